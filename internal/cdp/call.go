@@ -1,0 +1,123 @@
+package cdp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/chromedp/cdproto"
+	cdptypes "github.com/chromedp/cdproto/cdp"
+)
+
+// Error is Chrome's refusal of a command.
+type Error struct {
+	Method  string
+	Message string
+}
+
+func (e *Error) Error() string { return e.Method + ": " + e.Message }
+
+// Refused reports whether err is Chrome's refusal, as opposed to a time-out or a lost session.
+func Refused(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return ok
+}
+
+// Call sends a command and waits for its result.
+func Call[P, R any](ctx context.Context, s *Session, command cdptypes.Command[P, R], params P) (R, error) {
+	return Start(s, command, params).Wait(ctx)
+}
+
+// Do is Call for a command whose result is of no interest.
+func Do[P, R any](ctx context.Context, s *Session, command cdptypes.Command[P, R], params P) error {
+	return Start(s, command, params).Err(ctx)
+}
+
+// Post sends a command whose outcome changes nothing for the caller. It never blocks.
+func Post[P, R any](s *Session, command cdptypes.Command[P, R], params P) {
+	_, _ = s.conn.send(s, command.Method, params, nil)
+}
+
+// Start sends a command without waiting, so that several share one round trip.
+// Chrome receives commands in the order in which they were started.
+func Start[P, R any](s *Session, command cdptypes.Command[P, R], params P) *Reply[R] {
+	r := &Reply[R]{session: s, method: command.Method, message: make(chan *cdproto.Message, 1)}
+	r.id, r.sendErr = s.conn.send(s, command.Method, params, r.message)
+	return r
+}
+
+// Reply is the future result of a command. End it with exactly one call of
+// Wait, Err or Drop: Chrome never answers a command to a page that has gone.
+type Reply[R any] struct {
+	session *Session
+	method  string
+	id      int64
+	sendErr error
+	message chan *cdproto.Message
+}
+
+// Wait returns the result, or why there will be none.
+func (r *Reply[R]) Wait(ctx context.Context) (result R, err error) {
+	msg, err := r.receive(ctx)
+	if err != nil {
+		return result, err
+	}
+	if result, err = Decode[R](msg.Result); err != nil {
+		return result, fmt.Errorf("decoding the result of %s: %w", r.method, err)
+	}
+	return result, nil
+}
+
+// Err waits like Wait, and discards the result.
+func (r *Reply[R]) Err(ctx context.Context) error {
+	_, err := r.receive(ctx)
+	return err
+}
+
+// Drop gives up on the reply. It does no harm after Wait or Err, so it can be deferred.
+func (r *Reply[R]) Drop() { r.session.conn.takePending(r.id) }
+
+func (r *Reply[R]) receive(ctx context.Context) (*cdproto.Message, error) {
+	if r.sendErr != nil {
+		return nil, r.sendErr
+	}
+	var err error
+	select {
+	case msg := <-r.message:
+		return r.check(msg)
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	case <-r.session.Done():
+		err = r.session.Err()
+	}
+	r.Drop()
+	select {
+	case msg := <-r.message: // it came first, and select chose otherwise
+		return r.check(msg)
+	default:
+		return nil, err
+	}
+}
+
+func (r *Reply[R]) check(msg *cdproto.Message) (*cdproto.Message, error) {
+	if msg.Error != nil {
+		return nil, &Error{Method: r.method, Message: msg.Error.Message}
+	}
+	return msg, nil
+}
+
+// Pending is a Reply of any type.
+type Pending interface {
+	Err(ctx context.Context) error
+}
+
+// All waits for every reply and returns the first error.
+func All(ctx context.Context, replies ...Pending) error {
+	var first error
+	for _, reply := range replies {
+		if err := reply.Err(ctx); first == nil {
+			first = err
+		}
+	}
+	return first
+}

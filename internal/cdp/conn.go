@@ -1,0 +1,146 @@
+// Package cdp routes the Chrome DevTools Protocol over one transport: it
+// numbers commands, matches their replies, and hands each event to the CDP
+// session that it belongs to.
+//
+// One goroutine reads and one writes. Neither waits for a caller, so a page
+// that hangs or floods cannot hold up another.
+package cdp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+)
+
+// maxUnsent bounds the commands that wait for the transport. Only a browser
+// that has stopped reading fills it.
+const maxUnsent = 16384
+
+var (
+	// ErrDisconnected means that the connection to the browser has ended.
+	ErrDisconnected = errors.New("the browser has gone away")
+	// ErrDetached means that the page or frame behind a session has gone.
+	ErrDetached = errors.New("the page has been closed")
+
+	errBacklog = errors.New("the browser is not reading its commands")
+)
+
+// Conn is one connection to a browser.
+type Conn struct {
+	transport chromedp.Transport
+	unsent    chan *cdproto.Message
+	root      *Session
+
+	mu       sync.Mutex // guards the fields below; nothing is called while it is held
+	lastID   int64
+	pending  map[int64]chan<- *cdproto.Message
+	sessions map[target.SessionID]*Session
+}
+
+// NewConn takes over the transport and starts routing.
+func NewConn(transport chromedp.Transport) *Conn {
+	c := &Conn{
+		transport: transport,
+		unsent:    make(chan *cdproto.Message, maxUnsent),
+		pending:   map[int64]chan<- *cdproto.Message{},
+	}
+	c.root = newSession(context.Background(), c, "")
+	c.sessions = map[target.SessionID]*Session{"": c.root}
+	go c.read()
+	go c.write()
+	return c
+}
+
+// Root is the browser's own session. It ends when the connection does.
+func (c *Conn) Root() *Session { return c.root }
+
+// Close ends the connection and fails every call in flight.
+func (c *Conn) Close() {
+	c.root.end(ErrDisconnected)
+	_ = c.transport.Close() // a second close, or a dead peer: nothing is left to do
+}
+
+func (c *Conn) read() {
+	defer c.Close()
+	for {
+		msg := new(cdproto.Message)
+		if err := c.transport.Read(c.root.life, msg); err != nil {
+			return
+		}
+		if msg.ID != 0 {
+			if reply := c.takePending(msg.ID); reply != nil {
+				reply <- msg // buffered, and sent to once
+			}
+			continue
+		}
+		c.dispatch(msg)
+	}
+}
+
+func (c *Conn) dispatch(msg *cdproto.Message) {
+	event := Event{Method: string(msg.Method), Params: msg.Params}
+	if event.Method == target.DetachedFromTarget.Method {
+		if gone, err := Decode[target.EventDetachedFromTarget](event.Params); err == nil {
+			if s := c.session(gone.SessionID); s != nil {
+				s.end(ErrDetached)
+			}
+		}
+	}
+	if s := c.session(msg.SessionID); s != nil {
+		s.deliver(event)
+	}
+}
+
+func (c *Conn) write() {
+	for {
+		select {
+		case msg := <-c.unsent:
+			if err := c.transport.Write(c.root.life, msg); err != nil {
+				c.Close()
+				return
+			}
+		case <-c.root.Done():
+			return
+		}
+	}
+}
+
+// send queues a command. Its reply goes to the channel, or nowhere if that is nil.
+func (c *Conn) send(s *Session, method string, params any, reply chan<- *cdproto.Message) (int64, error) {
+	encoded, err := jsonv2.Marshal(params, chromedp.DefaultMarshalOptions)
+	if err != nil {
+		return 0, fmt.Errorf("encoding %s: %w", method, err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastID++
+	select {
+	case c.unsent <- &cdproto.Message{ID: c.lastID, SessionID: s.id, Method: cdproto.MethodType(method), Params: encoded}:
+	default:
+		return 0, errBacklog
+	}
+	if reply != nil {
+		c.pending[c.lastID] = reply
+	}
+	return c.lastID, nil
+}
+
+func (c *Conn) takePending(id int64) chan<- *cdproto.Message {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	reply := c.pending[id]
+	delete(c.pending, id)
+	return reply
+}
+
+func (c *Conn) session(id target.SessionID) *Session {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sessions[id]
+}

@@ -1,0 +1,92 @@
+package cdp
+
+import (
+	"context"
+	"sync/atomic"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+)
+
+// Session is one CDP session: the browser's own, a page's, or a frame's.
+type Session struct {
+	conn    *Conn
+	id      target.SessionID
+	life    context.Context // its cause is ErrDetached or ErrDisconnected
+	end     context.CancelCauseFunc
+	handler atomic.Pointer[func(Event)]
+}
+
+func newSession(parent context.Context, conn *Conn, id target.SessionID) *Session {
+	s := &Session{conn: conn, id: id}
+	s.life, s.end = context.WithCancelCause(parent)
+	return s
+}
+
+// Child starts routing for a session that s has attached to. Call it from the
+// handler of Target.attachedToTarget, so that no event is lost. The child ends
+// with s at the latest.
+func (s *Session) Child(id target.SessionID) *Session {
+	c := s.conn
+	child := newSession(s.life, c, id)
+	c.mu.Lock()
+	c.sessions[id] = child
+	c.mu.Unlock()
+	child.AfterEnd(func() {
+		c.mu.Lock()
+		delete(c.sessions, id)
+		c.mu.Unlock()
+	})
+	return child
+}
+
+// Root is the session of the browser that s belongs to.
+func (s *Session) Root() *Session { return s.conn.root }
+
+// Done is closed when the session has ended.
+func (s *Session) Done() <-chan struct{} { return s.life.Done() }
+
+// Err says why the session ended, and is nil until then.
+func (s *Session) Err() error { return context.Cause(s.life) }
+
+// AfterEnd runs f in a goroutine of its own once the session has ended.
+func (s *Session) AfterEnd(f func()) { context.AfterFunc(s.life, f) }
+
+// Handle sets the receiver of the session's events.
+//
+// It runs on the connection's reader, so it has seen every event that Chrome
+// sent before a reply by the time that reply is returned. In exchange it must
+// not block: it may Post commands, but never wait for one.
+func (s *Session) Handle(handler func(Event)) { s.handler.Store(&handler) }
+
+func (s *Session) deliver(event Event) {
+	if handler := s.handler.Load(); handler != nil {
+		(*handler)(event)
+	}
+}
+
+// Event is a protocol event whose parameters are still encoded.
+type Event struct {
+	Method string
+	Params jsonv2.Value
+}
+
+// On calls f if the event is of the given kind. An event that does not decode
+// comes from a protocol that has drifted, and is skipped.
+func On[E any](event Event, kind cdptypes.Event[E], f func(*E)) {
+	if event.Method != kind.Method {
+		return
+	}
+	if params, err := Decode[E](event.Params); err == nil {
+		f(&params)
+	}
+}
+
+// Decode reads protocol JSON. Lone surrogates in page text become U+FFFD.
+func Decode[T any](encoded []byte) (T, error) {
+	var value T
+	err := jsonv2.Unmarshal(encoded, &value, chromedp.DefaultUnmarshalOptions)
+	return value, err
+}

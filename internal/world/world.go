@@ -1,0 +1,216 @@
+// Package world runs our page scripts in an isolated world: one that shares a
+// document's DOM with the page, but none of its JavaScript. A page can neither
+// see these scripts nor replace the built-ins that they call.
+package world
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+const (
+	// Name is the world's name in Chrome's events.
+	Name = "cdmcp-mux"
+	// Group holds the handles that Object and Resolve return, until Release.
+	Group = "cdmcp-mux"
+)
+
+// ErrGone means that the world's document has been replaced or removed.
+var ErrGone = errors.New("the document is gone")
+
+// Bundle joins the scripts in the js folder of each file system into one scope.
+// A script offers functions to Go with expose({name}); see world.d.ts.
+func Bundle(sources ...fs.FS) string {
+	var b strings.Builder
+	b.WriteString("(() => {'use strict'; const api = {}; const expose = more => Object.assign(api, more);\n")
+	for _, source := range sources {
+		names, _ := fs.Glob(source, "js/*.js") // fails only on a malformed pattern
+		for _, name := range names {
+			script, _ := fs.ReadFile(source, name) // embedded, and just listed
+			b.Write(script)
+		}
+	}
+	b.WriteString("return api;})()")
+	return b.String()
+}
+
+// World is our scripts, running in one document. It never reaches another:
+// once that document has gone, every call fails with ErrGone.
+type World struct {
+	Session *cdp.Session
+	context runtime.ExecutionContextID
+	api     runtime.RemoteObjectID
+}
+
+// Open runs a Bundle in the frame's current document.
+func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle string) (*World, error) {
+	created, err := cdp.Call(ctx, s, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: Name})
+	if err != nil {
+		return nil, classify(err)
+	}
+	ran, err := cdp.Call(ctx, s, runtime.Evaluate, runtime.EvaluateParams{Expression: bundle, ContextID: created.ExecutionContextID})
+	if err != nil {
+		return nil, classify(err)
+	}
+	if ran.ExceptionDetails != nil {
+		return nil, scriptError(ran.ExceptionDetails)
+	}
+	return &World{Session: s, context: created.ExecutionContextID, api: ran.Result.ObjectID}, nil
+}
+
+// Call runs an exposed function, awaits it, and decodes what it returns.
+// An argument of type runtime.RemoteObjectID arrives as that object, any other as JSON.
+func Call[R any](ctx context.Context, w *World, function string, args ...any) (R, error) {
+	return Start[R](w, function, args...).Wait(ctx)
+}
+
+// Start is Call without the wait.
+func Start[R any](w *World, function string, args ...any) *Reply[R] {
+	return &Reply[R]{w.start(function, true, args)}
+}
+
+// Reply is the future result of an exposed function. End it with Wait or Drop.
+type Reply[R any] struct{ call call }
+
+// Wait returns the function's result; undefined gives R's zero value.
+func (r *Reply[R]) Wait(ctx context.Context) (result R, err error) {
+	returned, err := r.call.wait(ctx)
+	if err != nil || len(returned.Value) == 0 {
+		return result, err
+	}
+	return cdp.Decode[R](returned.Value)
+}
+
+// Drop gives up on the result.
+func (r *Reply[R]) Drop() {
+	if r.call.reply != nil {
+		r.call.reply.Drop()
+	}
+}
+
+// Object runs an exposed function and returns a handle to its result, or "" if that is no object.
+func (w *World) Object(ctx context.Context, function string, args ...any) (runtime.RemoteObjectID, error) {
+	returned, err := w.start(function, false, args).wait(ctx)
+	if err != nil {
+		return "", err
+	}
+	return returned.ObjectID, nil
+}
+
+// Resolve returns handles to nodes that Chrome has named. Nodes that have gone meanwhile are left out.
+func (w *World) Resolve(ctx context.Context, nodes []cdptypes.BackendNodeID) ([]runtime.RemoteObjectID, error) {
+	const batch = 256 // small enough for other sessions' commands to get in between
+	var handles []runtime.RemoteObjectID
+	for len(nodes) > 0 {
+		var replies []*cdp.Reply[dom.ResolveNodeResult]
+		for _, node := range nodes[:min(batch, len(nodes))] {
+			replies = append(replies, cdp.Start(w.Session, dom.ResolveNode,
+				dom.ResolveNodeParams{BackendNodeID: node, ExecutionContextID: w.context, ObjectGroup: Group}))
+		}
+		nodes = nodes[len(replies):]
+		var failure error
+		for _, reply := range replies {
+			if resolved, err := reply.Wait(ctx); err == nil && resolved.Object.ObjectID != "" {
+				handles = append(handles, resolved.Object.ObjectID)
+			} else if err != nil && !cdp.Refused(err) {
+				failure = err
+			}
+		}
+		if failure != nil {
+			return nil, classify(failure)
+		}
+	}
+	return handles, nil
+}
+
+// Release frees the handles from Object and Resolve, which would keep their nodes alive.
+func (w *World) Release() {
+	cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: Group})
+}
+
+type call struct {
+	reply *cdp.Reply[runtime.CallFunctionOnResult]
+	err   error
+}
+
+func (w *World) start(function string, byValue bool, args []any) call {
+	params := runtime.CallFunctionOnParams{
+		FunctionDeclaration: "function(...args){return this." + function + "(...args)}",
+		ObjectID:            w.api,
+		ReturnByValue:       &byValue,
+		AwaitPromise:        new(true),
+		ObjectGroup:         Group,
+	}
+	for _, arg := range args {
+		if handle, ok := arg.(runtime.RemoteObjectID); ok {
+			params.Arguments = append(params.Arguments, &runtime.CallArgument{ObjectID: handle})
+			continue
+		}
+		encoded, err := jsonv2.Marshal(arg, chromedp.DefaultMarshalOptions)
+		if err != nil {
+			return call{err: fmt.Errorf("encoding an argument of %s: %w", function, err)}
+		}
+		params.Arguments = append(params.Arguments, &runtime.CallArgument{Value: encoded})
+	}
+	return call{reply: cdp.Start(w.Session, runtime.CallFunctionOn, params)}
+}
+
+func (c call) wait(ctx context.Context) (*runtime.RemoteObject, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	returned, err := c.reply.Wait(ctx)
+	if err != nil {
+		return nil, classify(err)
+	}
+	if returned.ExceptionDetails != nil {
+		return nil, scriptError(returned.ExceptionDetails)
+	}
+	return returned.Result, nil
+}
+
+// goneMessages are Chrome's ways of saying that a document has gone. It has no code for that.
+var goneMessages = []string{
+	"Cannot find context", "Could not find object", "Execution context was destroyed",
+	"Inspected target navigated or closed", "No frame for given id", "Not attached to an active page",
+	"uniqueContextId not found",
+}
+
+// Gone reports whether a command failed because its document has gone.
+func Gone(err error) bool {
+	if refusal, ok := errors.AsType[*cdp.Error](err); ok {
+		for _, message := range goneMessages {
+			if strings.Contains(refusal.Message, message) {
+				return true
+			}
+		}
+	}
+	return errors.Is(err, ErrGone) || errors.Is(err, cdp.ErrDetached)
+}
+
+func classify(err error) error {
+	if Gone(err) {
+		return ErrGone
+	}
+	return err
+}
+
+func scriptError(details *runtime.ExceptionDetails) error {
+	text := details.Text
+	if details.Exception != nil {
+		text = details.Exception.Description
+	}
+	return fmt.Errorf("a page script of cdmcp-mux failed: %q", text)
+}
