@@ -1,0 +1,112 @@
+package chrome
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+var defaultArgs = []string{
+	"--no-startup-window", // every window belongs to a session
+	"--no-first-run",
+	"--no-default-browser-check",
+	"--enable-automation",
+	"--disable-infobars",
+	"--disable-search-engine-choice-screen",
+	"--hide-crash-restore-bubble",
+
+	// A page that nobody looks at must run as if somebody did.
+	"--disable-background-timer-throttling",
+	"--disable-backgrounding-occluded-windows",
+	"--disable-renderer-backgrounding",
+	"--allow-pre-commit-input",
+
+	// Prompts that an agent can neither see nor answer.
+	"--disable-hang-monitor",
+	"--disable-popup-blocking",
+	"--disable-prompt-on-repost",
+	"--password-store=basic",
+	"--use-mock-keychain",
+
+	// Work that no agent asked for.
+	"--disable-background-networking",
+	"--disable-breakpad",
+	"--disable-client-side-phishing-detection",
+	"--disable-component-extensions-with-background-pages",
+	"--disable-component-update",
+	"--disable-default-apps",
+	"--disable-extensions",
+	"--disable-field-trial-config",
+	"--disable-sync",
+	"--metrics-recording-only",
+
+	"--disable-dev-shm-usage", // containers give /dev/shm 64 MB
+	"--force-color-profile=srgb",
+}
+
+var headlessArgs = []string{"--headless", "--hide-scrollbars", "--mute-audio", "--screen-info={3840x2160}"}
+
+var disabledFeatures = []string{
+	// Each window would start a renderer for a toolbar: half of a session's memory.
+	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup",
+	"PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton",
+	// Chrome's one spare renderer serves one context, and is thrown away at each turn to another.
+	"SpareRendererForSitePerProcess",
+	// Documents kept for the back button cost memory and a process swap at each navigation.
+	"BackForwardCache", "ProactivelySwapBrowsingInstance",
+	// A prerendered page would replace a tab's target behind its owner's back.
+	"Prerender2",
+	// Input is dropped while the last page's picture is held.
+	"PaintHolding",
+	"Translate", "MediaRouter", "OptimizationHints", "AutofillServerCommunication", "LensOverlay",
+}
+
+// Without this, a screenshot of a tab that a popup has covered may never return.
+var enabledFeatures = []string{"CDPScreenshotNewSurface"}
+
+// Command says how to start a browser.
+type Command struct {
+	Executable string
+	Profile    string // the user data folder
+	Headless   bool
+	Args       []string // added to ours
+	IgnoreArgs []string // taken out of ours, by name
+	Env        []string // added to this process's environment
+}
+
+func (c Command) arguments() []string {
+	args := slices.Clone(defaultArgs)
+	if c.Headless {
+		args = append(args, headlessArgs...)
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chrome refuses to start as root otherwise
+	}
+	args = append(args,
+		"--disable-features="+strings.Join(disabledFeatures, ","),
+		"--enable-features="+strings.Join(enabledFeatures, ","))
+	args = slices.DeleteFunc(args, func(arg string) bool {
+		return slices.ContainsFunc(c.IgnoreArgs, func(ignored string) bool { return switchName(ignored) == switchName(arg) })
+	})
+	for _, extra := range c.Args {
+		args = addArgument(args, extra)
+	}
+	return append(args, "--remote-debugging-pipe", "--user-data-dir="+c.Profile)
+}
+
+// addArgument joins lists of features, of which Chrome would read only the last.
+func addArgument(args []string, extra string) []string {
+	name, value, _ := strings.Cut(extra, "=")
+	if name == "--disable-features" || name == "--enable-features" {
+		if i := slices.IndexFunc(args, func(arg string) bool { return switchName(arg) == name }); i >= 0 {
+			args[i] += "," + value
+			return args
+		}
+	}
+	return append(args, extra)
+}
+
+func switchName(arg string) string {
+	name, _, _ := strings.Cut(arg, "=")
+	return name
+}

@@ -1,0 +1,60 @@
+package chrome
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+)
+
+// remedies pairs what a dying browser prints, in lower case, with what to do about it.
+var remedies = []struct{ symptom, remedy string }{
+	{"singleton", profileInUse},
+	{"existing browser session", profileInUse},
+	{"profile appears to be in use", profileInUse},
+	{"sandbox", "Chrome's sandbox cannot start here. Allow unprivileged user namespaces, or, in a container that you trust, pass --chromeArg=--no-sandbox"},
+	{"missing x server", noDisplay},
+	{"cannot open display", noDisplay},
+	{"platform failed to initialize", noDisplay},
+	{"shared libraries", "Install the missing library, or install the browser with your package manager"},
+	{"non-default data directory", "Chrome refuses automation in its everyday profile. Leave out --userDataDir, or name another folder"},
+}
+
+const (
+	profileInUse = "Another browser has this profile open. Close it, or choose another profile with --profile NAME"
+	noDisplay    = "The display cannot be reached. Correct DISPLAY, or pass --headless"
+)
+
+func launchError(command Command, outcome, output string) error {
+	remedy := "Run it by hand to see whether it works, or name another browser with --executablePath or CDMCP_MUX_CHROMIUM"
+	for _, known := range remedies {
+		if strings.Contains(strings.ToLower(output), known.symptom) {
+			remedy = known.remedy
+			break
+		}
+	}
+	if output == "" {
+		output = "it printed nothing"
+	}
+	return fmt.Errorf("the browser %s %s.\nCause: %s\n%s", command.Executable, outcome, output, remedy)
+}
+
+// lastOutput keeps the end of what a browser prints.
+type lastOutput struct {
+	mu   sync.Mutex
+	tail []byte
+}
+
+func (o *lastOutput) Write(p []byte) (int, error) {
+	const keep = 2000
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.tail = append(o.tail, p...)
+	o.tail = o.tail[max(0, len(o.tail)-keep):]
+	return len(p), nil
+}
+
+func (o *lastOutput) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return strings.TrimSpace(strings.ToValidUTF8(string(o.tail), ""))
+}

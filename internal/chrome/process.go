@@ -1,0 +1,108 @@
+package chrome
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/chromedp"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+const (
+	startTimeout = 45 * time.Second
+	closeTimeout = 5 * time.Second
+)
+
+// Process is a browser that we started. It exits by itself when its pipe
+// closes, so it does not outlive this process.
+type Process struct {
+	Conn    *cdp.Conn
+	Version string // such as "Chrome/156.0.8078.73"
+
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+// Start runs the browser and returns once it answers.
+func Start(ctx context.Context, command Command) (*Process, error) {
+	if err := os.MkdirAll(command.Profile, 0o700); err != nil {
+		return nil, fmt.Errorf("the profile folder cannot be made: %w. Choose another with --userDataDir", err)
+	}
+	output := new(lastOutput)
+	p, err := spawn(command, output)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be run: %w. Name another browser with --executablePath or CDMCP_MUX_CHROMIUM", command.Executable, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	version, err := cdp.Call(ctx, p.Conn.Root(), browser.GetVersion, cdptypes.Empty{})
+	if err == nil {
+		p.Version = version.Product
+		return p, nil
+	}
+	outcome := fmt.Sprintf("did not answer within %s", startTimeout)
+	if errors.Is(err, cdp.ErrDisconnected) {
+		p.stop(time.Second) // it is on its way out; let it have its last words
+		outcome = fmt.Sprintf("ended as it started (%s)", p.cmd.ProcessState)
+	} else {
+		p.stop(0)
+	}
+	return nil, launchError(command, outcome, output.String())
+}
+
+func spawn(command Command, output *lastOutput) (*Process, error) {
+	theirCommands, ourCommands, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirCommands.Close()
+	ourReplies, theirReplies, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, ourCommands.Close())
+	}
+	defer theirReplies.Close()
+	pipe := chromedp.NewPipeConn(ourReplies, ourCommands)
+
+	cmd := exec.Command(command.Executable, command.arguments()...)
+	cmd.Env = append(os.Environ(), command.Env...)
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.WaitDelay = 250 * time.Millisecond // helper processes inherit the output, and may linger
+	passPipes(cmd, theirCommands, theirReplies)
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, pipe.Close())
+	}
+	p := &Process{Conn: cdp.NewConn(pipe), cmd: cmd, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait() // the outcome is in cmd.ProcessState
+		killFamily(cmd.Process)
+		p.Conn.Close()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// PID is the browser's process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Close asks the browser to save its profile and exit, kills it if it will
+// not, and returns once it has gone.
+func (p *Process) Close() {
+	cdp.Post(p.Conn.Root(), browser.Close, cdptypes.Empty{})
+	p.stop(closeTimeout)
+}
+
+func (p *Process) stop(patience time.Duration) {
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		killFamily(p.cmd.Process)
+		<-p.exited
+	}
+}

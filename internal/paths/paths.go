@@ -1,0 +1,77 @@
+// Package paths says where cdmcp-mux keeps its files.
+//
+// MCP clients pass on little more than HOME and PATH, so no place that two
+// clients must agree on depends on TMPDIR or XDG_RUNTIME_DIR.
+package paths
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/adrg/xdg"
+)
+
+// maxSocketPath is what fits sockaddr_un on macOS, the tightest system.
+const maxSocketPath = 103
+
+// State is the folder of everything that lasts: profiles, the log, the socket.
+func State() string { return filepath.Join(xdg.StateHome, "cdmcp-mux") }
+
+// Log is the daemon's log.
+func Log() string { return filepath.Join(State(), "mux.log") }
+
+// CrashLog receives what a detached daemon prints: why it could not start, or a panic.
+func CrashLog() string { return filepath.Join(State(), "daemon.err") }
+
+// Profile is the user data folder of a named profile.
+func Profile(name string) string { return filepath.Join(State(), "profiles", name) }
+
+// Socket is where a daemon listens.
+type Socket struct {
+	Path string
+	// foreignFolder is set when the user chose the folder. Its mode is then theirs to choose too.
+	foreignFolder bool
+}
+
+// SocketAt returns the socket at the chosen absolute path, or for "" the default one.
+func SocketAt(chosen string) Socket {
+	s := Socket{Path: chosen, foreignFolder: true}
+	if chosen == "" {
+		s = Socket{Path: filepath.Join(State(), "mux.sock")}
+	}
+	if len(s.Path) > maxSocketPath {
+		sum := sha256.Sum256([]byte(s.Path))
+		return Socket{Path: filepath.Join(shortFolder(), fmt.Sprintf("%x.sock", sum[:8]))}
+	}
+	return s
+}
+
+// Lock is the file whose holder is the socket's daemon.
+func (s Socket) Lock() string { return s.Path + ".lock" }
+
+// Prepare makes the socket's folder, and refuses one in which another user could plant a socket.
+func (s Socket) Prepare() error {
+	if s.foreignFolder {
+		return prepareForeign(filepath.Dir(s.Path))
+	}
+	return MakePrivate(filepath.Dir(s.Path))
+}
+
+// MakePrivate makes a folder that only this user can enter, or checks one that exists.
+func MakePrivate(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	info, err := os.Lstat(dir)
+	switch {
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return fmt.Errorf("%s is a symbolic link. Replace it with a real folder, or move the state with XDG_STATE_HOME", dir)
+	case !ownedByUser(info):
+		return fmt.Errorf("%s belongs to another user. Remove it, or move the state with XDG_STATE_HOME", dir)
+	}
+	return os.Chmod(dir, 0o700)
+}
