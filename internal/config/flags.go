@@ -1,0 +1,146 @@
+package config
+
+// Flag is one setting, as a flag, as a key of the configuration file and as a row of the manual.
+type Flag struct {
+	Name    string // in camelCase; kebab-case works as well
+	Aliases []string
+	Short   string
+	Env     string // the environment variable that sets it, if any
+	Value   string // a word for its value; "" for a boolean
+	List    bool   // it may be given several times
+	Scope   Scope
+	Help    string
+
+	set setter
+}
+
+// Scope says what a flag applies to.
+type Scope string
+
+// The scopes.
+const (
+	PerSession Scope = "session"
+	PerBrowser Scope = "browser"
+	PerDaemon  Scope = "daemon"
+	Accepted   Scope = "no effect"
+	Refused    Scope = "refused"
+)
+
+const configFlag = "config"
+
+// Flags is every setting, in the manual's order.
+var Flags = []Flag{
+	{Name: "headless", Env: "CDMCP_MUX_HEADLESS", Scope: PerBrowser, Help: "Run without windows. Unset: visible where there is a display",
+		set: boolean(func(o *Options, v bool) { o.Launch.Headless = &v })},
+	{Name: "executablePath", Short: "e", Env: "CDMCP_MUX_CHROMIUM", Value: "PATH", Scope: PerBrowser, Help: "The browser to run. Unset: Chrome, Chromium, Edge or Brave, whichever is found first",
+		set: command(func(o *Options, v string) { o.Launch.Executable = v })},
+	{Name: "channel", Value: "NAME", Scope: PerBrowser, Help: "Chrome's channel: stable, beta, dev or canary. Each has its own profile",
+		set: oneOf(func(o *Options, v string) { o.Launch.Channel = v }, "stable", "beta", "dev", "canary")},
+	{Name: "profile", Value: "NAME", Scope: PerBrowser, Help: "Use another profile, and so another browser. Default: default",
+		set: name(func(o *Options, v string) { o.Launch.Profile, o.Launch.UserDataDir = v, "" })},
+	{Name: "userDataDir", Env: "CDMCP_MUX_USER_DATA_DIR", Value: "DIR", Scope: PerBrowser, Help: "Keep the profile in this folder",
+		set: path(func(o *Options, v string) { o.Launch.UserDataDir = v })},
+	{Name: "chromeArg", Value: "ARG", List: true, Scope: PerBrowser, Help: "Pass an argument to the browser",
+		set: chromeArg(func(o *Options, v string) { o.Launch.Args = append(o.Launch.Args, v) })},
+	{Name: "ignoreDefaultChromeArg", Value: "ARG", List: true, Scope: PerBrowser, Help: "Leave out one of the default arguments",
+		set: text(func(o *Options, v string) { o.Launch.IgnoreArgs = append(o.Launch.IgnoreArgs, v) })},
+
+	{Name: "viewport", Value: "WxH", Scope: PerSession, Help: "The size of new pages, such as 1280x720",
+		set: size(func(o *Options, v Size) { o.Viewport = v })},
+	{Name: "proxyServer", Value: "URL", Scope: PerSession, Help: "Send the session's requests through this proxy",
+		set: text(func(o *Options, v string) { o.ProxyServer = v })},
+	{Name: "acceptInsecureCerts", Scope: PerSession, Help: "Load pages whose certificate is self-signed or expired",
+		set: boolean(func(o *Options, v bool) { o.AcceptInsecureCerts = v })},
+	{Name: "isolated", Scope: Accepted, Help: "Every session has its own empty cookies and storage anyway", set: ignored},
+
+	toggle(Input, "The input tools. On by default"),
+	toggle(Navigation, "The page and navigation tools. On by default"),
+	toggle(Emulation, "emulate and resize_page. On by default"),
+	toggle(Network, "The network tools. On by default"),
+	toggle(Debugging, "Snapshots, screenshots, scripts, the console and styles. On by default"),
+	toggle(Memory, "take_heapsnapshot. On by default"),
+	toggle(NetworkMocks, "mock_network and remove_network_mock"),
+	toggle(WebAuthn, "configure_webauthn"),
+	toggle(Vision, "click_at"),
+	toggle(Slim, "Offer only navigate, evaluate and screenshot"),
+	toggle(PageIDRouting, "Off: hide pageId and isolatedContext from the schemas. On by default"),
+	toggle(JavaScript, "Off: no evaluate_script, set_logpoints or initScript, and no javascript: or data: URLs. On by default"),
+
+	{Name: "workspace", Aliases: []string{"filesystemRoot"}, Value: "DIR", List: true, Scope: PerSession, Help: "One more folder in which tools may read and write",
+		set: path(func(o *Options, v string) { o.Workspaces = append(o.Workspaces, v) })},
+	{Name: "allowUnrestrictedPaths", Scope: PerSession, Help: "Let a client without MCP roots read and write anywhere",
+		set: boolean(func(o *Options, v bool) { o.UnrestrictedPaths = v })},
+	{Name: "fileNavigations", Scope: PerSession, Help: "Off: refuse file: URLs. On by default, for files that tools may read",
+		set: boolean(func(o *Options, v bool) { o.FileNavigations = v })},
+	{Name: "redactNetworkHeaders", Scope: PerSession, Help: "Mask credentials in the network tools' headers, URLs and bodies. On by default",
+		set: boolean(func(o *Options, v bool) { o.RedactNetworkHeaders = v })},
+	{Name: "maxNavigationSaved", Value: "N", Scope: PerSession, Help: "For how many navigations a page keeps messages and requests, 1 to 25. Default: 3",
+		set: number(func(o *Options, v int) { o.MaxNavigationSaved = v }, 1, 25)},
+	{Name: "screenshotFormat", Value: "FORMAT", Scope: PerSession, Help: "The default format: png, jpeg or webp",
+		set: oneOf(func(o *Options, v string) { o.Screenshot.Format = v }, "png", "jpeg", "webp")},
+	{Name: "screenshotQuality", Value: "N", Scope: PerSession, Help: "The default quality of JPEG and WebP, 0 to 100",
+		set: number(func(o *Options, v int) { o.Screenshot.Quality = &v }, 0, 100)},
+	{Name: "screenshotMaxWidth", Value: "PX", Scope: PerSession, Help: "Scale wider screenshots down",
+		set: number(func(o *Options, v int) { o.Screenshot.MaxWidth = v }, 1, maxPixels)},
+	{Name: "screenshotMaxHeight", Value: "PX", Scope: PerSession, Help: "Scale taller screenshots down",
+		set: number(func(o *Options, v int) { o.Screenshot.MaxHeight = v }, 1, maxPixels)},
+	{Name: "screencastFps", Aliases: []string{"experimentalScreencastFps"}, Value: "N", Scope: PerSession, Help: "Frames per second of recordings",
+		set: number(func(o *Options, v int) { o.ScreencastFPS = v }, 1, 120)},
+	{Name: "logFile", Value: "PATH", Scope: PerSession, Help: "Write the session's log to this file as well",
+		set: path(func(o *Options, v string) { o.LogFile = v })},
+	{Name: "debug", Env: "MCP_MUX_DEBUG", Scope: PerSession, Help: "Log each page id that is rewritten",
+		set: boolean(func(o *Options, v bool) { o.Debug = v })},
+	{Name: configFlag, Value: "PATH", Scope: PerSession, Help: "Read settings from a JSON file", set: ignored},
+
+	{Name: "socket", Env: "CDMCP_MUX_SOCKET", Value: "PATH", Scope: PerDaemon, Help: "The daemon's socket",
+		set: path(func(o *Options, v string) { o.Socket = v })},
+	{Name: "idleTimeout", Value: "TIME", Scope: PerDaemon, Help: "Exit after this long without sessions, such as 90s or 1h; 0 is never. Default: 5m",
+		set: setIdleTimeout},
+
+	{Name: "usageStatistics", Scope: Accepted, Help: "Nothing is ever collected", set: ignored},
+	{Name: "performanceCrux", Scope: Accepted, Help: "No URL is ever sent to CrUX", set: ignored},
+	{Name: "sourceMaps", Scope: Accepted, Help: "Stack traces and logpoints use the served scripts' lines", set: ignored},
+	{Name: "experimentalStructuredContent", Scope: Accepted, Help: "Results are always content blocks alone", set: ignored},
+	{Name: "experimentalIncludeAllPages", Scope: Accepted, Help: "A session lists all its pages, and only those", set: ignored},
+	{Name: "experimentalDevtools", Scope: Accepted, Help: "DevTools windows belong to no session", set: ignored},
+	{Name: "experimentalScreencast", Scope: Accepted, Help: "The browser records by itself", set: ignored},
+	{Name: "experimentalFfmpegPath", Value: "PATH", Scope: Accepted, Help: "Recording needs no ffmpeg", set: ignored},
+	{Name: string(Performance), Scope: Accepted, Help: "The performance tools are not offered", set: ignored},
+
+	refusedWhenOn("memoryDebugging", "The heap queries are not offered", "experimentalMemory"),
+	refusedWhenOn("categoryExtensions", "The extension tools are not offered"),
+	refusedWhenOn("categoryPwa", "The web app tools are not offered"),
+	refusedWhenOn("categoryExperimentalWebmcp", "The WebMCP tools are not offered"),
+	refusedWhenOn("categoryExperimentalThirdParty", "Pages' own developer tools are not offered"),
+	refusedWhenOn("watchConfig", "The configuration is read once, when a client starts"),
+	refusedWhenOn("autoConnect", noRunningChrome),
+	refused(Flag{Name: "browserUrl", Short: "u", Value: "URL", Help: noRunningChrome}),
+	refused(Flag{Name: "wsEndpoint", Short: "w", Value: "URL", Help: noRunningChrome}),
+	refused(Flag{Name: "wsHeaders", Value: "JSON", Help: noRunningChrome}),
+	refused(Flag{Name: "blockedUrlPattern", Value: "PATTERN", List: true, Help: noURLRules}),
+	refused(Flag{Name: "allowedUrlPattern", Value: "PATTERN", List: true, Help: noURLRules}),
+}
+
+const (
+	noRunningChrome = "cdmcp-mux launches its own browser"
+	noURLRules      = "URL patterns would not be enforced"
+)
+
+func toggle(s Switch, help string) Flag {
+	return Flag{Name: string(s), Scope: PerSession, Help: help, set: boolean(func(o *Options, v bool) { o.Switches[s] = v })}
+}
+
+func refused(f Flag) Flag {
+	f.Scope = Refused
+	f.set = func(*Options, string) error { return unsupported(f.Help) }
+	return f
+}
+
+func refusedWhenOn(name, why string, aliases ...string) Flag {
+	return Flag{Name: name, Aliases: aliases, Scope: Refused, Help: why, set: func(_ *Options, value string) error {
+		if on, err := parseBool(value); err != nil || !on {
+			return err
+		}
+		return unsupported(why)
+	}}
+}

@@ -1,0 +1,97 @@
+// Package config turns flags, environment variables and a configuration file
+// into one session's options.
+package config
+
+import "time"
+
+// Options is what one client has asked for. It travels to the daemon in the
+// hello, so every path in it is absolute.
+type Options struct {
+	Launch Launch `json:"launch"`
+
+	Viewport            Size   `json:"viewport,omitzero"`
+	ProxyServer         string `json:"proxyServer,omitempty"`
+	AcceptInsecureCerts bool   `json:"acceptInsecureCerts,omitempty"`
+
+	// Switches turn tools on and off. The key is the flag's name.
+	Switches map[Switch]bool `json:"switches"`
+
+	Workspaces           []string   `json:"workspaces,omitempty"`
+	UnrestrictedPaths    bool       `json:"unrestrictedPaths,omitempty"`
+	FileNavigations      bool       `json:"fileNavigations"`
+	RedactNetworkHeaders bool       `json:"redactNetworkHeaders"`
+	MaxNavigationSaved   int        `json:"maxNavigationSaved"`
+	Screenshot           Screenshot `json:"screenshot"`
+	ScreencastFPS        int        `json:"screencastFps,omitempty"`
+
+	LogFile string `json:"logFile,omitempty"`
+	Debug   bool   `json:"debug,omitempty"`
+
+	// IdleTimeout is the daemon's, and nil unless this client sets it.
+	IdleTimeout *time.Duration `json:"idleTimeout,omitempty"`
+	// Socket is where the daemon is, and "" for the default place.
+	Socket string `json:"-"`
+}
+
+// Launch holds the options that belong to a whole browser, and so can conflict between sessions.
+type Launch struct {
+	Profile     string   `json:"profile"`
+	UserDataDir string   `json:"userDataDir,omitempty"`
+	Executable  string   `json:"executable,omitempty"`
+	Channel     string   `json:"channel"`
+	Headless    *bool    `json:"headless,omitempty"` // nil: visible where there is a display
+	Args        []string `json:"args,omitempty"`
+	IgnoreArgs  []string `json:"ignoreArgs,omitempty"`
+}
+
+// Screenshot holds the defaults and limits of take_screenshot. Zero is unset.
+type Screenshot struct {
+	Format    string `json:"format"`
+	Quality   *int   `json:"quality,omitempty"`
+	MaxWidth  int    `json:"maxWidth,omitempty"`
+	MaxHeight int    `json:"maxHeight,omitempty"`
+}
+
+// Size is in CSS pixels.
+type Size struct {
+	Width  int `json:"width"`
+	Height int `json:"height"`
+}
+
+// Switch is a flag that tools or their arguments depend on.
+type Switch string
+
+// The switches.
+const (
+	Input         Switch = "categoryInput"
+	Navigation    Switch = "categoryNavigation"
+	Emulation     Switch = "categoryEmulation"
+	Performance   Switch = "categoryPerformance"
+	Network       Switch = "categoryNetwork"
+	NetworkMocks  Switch = "categoryNetworkMocks"
+	Debugging     Switch = "categoryDebugging"
+	Memory        Switch = "categoryMemory"
+	WebAuthn      Switch = "categoryWebauthn"
+	Vision        Switch = "experimentalVision"
+	Slim          Switch = "slim"
+	JavaScript    Switch = "javascriptEvaluation"
+	PageIDRouting Switch = "pageIdRouting"
+)
+
+// DefaultIdleTimeout is how long a daemon without sessions stays.
+const DefaultIdleTimeout = 5 * time.Minute
+
+// Default returns the options of a client that asks for nothing.
+func Default() Options {
+	return Options{
+		Launch: Launch{Profile: "default", Channel: "stable"},
+		Switches: map[Switch]bool{
+			Input: true, Navigation: true, Emulation: true, Performance: true, Network: true,
+			Debugging: true, Memory: true, JavaScript: true, PageIDRouting: true,
+		},
+		FileNavigations:      true,
+		RedactNetworkHeaders: true,
+		MaxNavigationSaved:   3,
+		Screenshot:           Screenshot{Format: "png"},
+	}
+}

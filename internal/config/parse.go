@@ -1,0 +1,153 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/pflag"
+)
+
+// setting is one value for one flag, and where it came from.
+type setting struct {
+	flag   *Flag
+	value  string
+	source string
+}
+
+// CommandLine collects the settings that pflag finds.
+type CommandLine struct{ given []setting }
+
+// Register adds every flag to the set, with its --no- form. Install Normalize
+// on the set too: it supplies the other spellings and the aliases.
+func (c *CommandLine) Register(set *pflag.FlagSet) {
+	for i := range Flags {
+		flag := &Flags[i]
+		added := set.VarPF(flagValue{c, flag, false}, kebab(flag.Name), flag.Short, flag.Help)
+		added.Hidden = flag.Scope == Accepted || flag.Scope == Refused
+		if flag.Value == "" {
+			added.NoOptDefVal = "true"
+			set.AddFlag(&pflag.Flag{Name: "no-" + added.Name, Hidden: true, NoOptDefVal: "true", Value: flagValue{c, flag, true}})
+		}
+	}
+}
+
+// Options resolves the settings. Flags win over the environment, and that over the configuration file.
+func (c *CommandLine) Options() (Options, error) {
+	var explicitFile string
+	for _, s := range c.given {
+		if s.flag.Name == configFlag {
+			explicitFile = s.value
+		}
+	}
+	settings, err := fromFile(explicitFile)
+	if err != nil {
+		return Options{}, err
+	}
+	for i := range Flags {
+		if value := os.Getenv(Flags[i].Env); value != "" {
+			settings = append(settings, setting{&Flags[i], value, Flags[i].Env})
+		}
+	}
+	// A list on the command line replaces the file's, as any other value does.
+	settings = slices.DeleteFunc(settings, func(s setting) bool {
+		return slices.ContainsFunc(c.given, func(given setting) bool { return given.flag == s.flag })
+	})
+	options := Default()
+	for _, s := range append(settings, c.given...) {
+		if err := s.flag.set(&options, s.value); err != nil {
+			return Options{}, fmt.Errorf("%s %w", s.source, err)
+		}
+	}
+	return options, nil
+}
+
+// Normalize makes --userDataDir and --user-data-dir one flag.
+func Normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	if flag := lookup(name); flag != nil {
+		return pflag.NormalizedName(kebab(flag.Name))
+	}
+	if positive, negated := strings.CutPrefix(name, "no-"); negated {
+		return "no-" + Normalize(nil, positive)
+	}
+	return pflag.NormalizedName(name)
+}
+
+// Rewrite spells out the two forms that chrome-devtools-mcp takes and pflag
+// does not: "--headless false", and several values after one list flag.
+func Rewrite(args []string) []string {
+	var rewritten []string
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		name, isFlag := strings.CutPrefix(arg, "--")
+		flag := lookup(name)
+		switch {
+		case !isFlag || flag == nil || i+1 == len(args):
+			rewritten = append(rewritten, arg)
+		case flag.Value == "" && args[i+1] != "true" && args[i+1] != "false":
+			rewritten = append(rewritten, arg)
+		default:
+			for more := true; more; {
+				i++
+				rewritten = append(rewritten, arg+"="+args[i])
+				more = flag.List && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-")
+			}
+		}
+	}
+	return rewritten
+}
+
+var withoutSeparators = strings.NewReplacer("-", "", "_", "")
+
+func lookup(name string) *Flag {
+	name = withoutSeparators.Replace(name)
+	for i := range Flags {
+		matches := func(known string) bool { return strings.EqualFold(known, name) }
+		if matches(Flags[i].Name) || slices.ContainsFunc(Flags[i].Aliases, matches) {
+			return &Flags[i]
+		}
+	}
+	return nil
+}
+
+func kebab(camel string) string {
+	var b strings.Builder
+	for _, r := range camel {
+		if unicode.IsUpper(r) {
+			b.WriteByte('-')
+		}
+		b.WriteRune(unicode.ToLower(r))
+	}
+	return b.String()
+}
+
+// flagValue is a Flag as pflag sees it.
+type flagValue struct {
+	line    *CommandLine
+	flag    *Flag
+	negated bool
+}
+
+func (v flagValue) String() string { return "" }
+
+func (v flagValue) Type() string {
+	if v.flag.Value == "" {
+		return "bool"
+	}
+	return v.flag.Value
+}
+
+func (v flagValue) Set(value string) error {
+	if v.negated {
+		on, err := parseBool(value)
+		if err != nil {
+			return err
+		}
+		value = strconv.FormatBool(!on)
+	}
+	v.line.given = append(v.line.given, setting{v.flag, value, "--" + v.flag.Name})
+	return nil
+}

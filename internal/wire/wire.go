@@ -1,0 +1,127 @@
+// Package wire is what is said on the daemon's socket before and beside MCP.
+//
+// A connection starts with one Hello line and one Welcome line. After them an
+// MCP connection carries JSON-RPC lines, and the others are over.
+package wire
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"cdmcp-mux/internal/config"
+)
+
+// Version counts changes that an older daemon would misread.
+const Version = 1
+
+// MaxLine bounds one line on the socket, in either direction.
+const MaxLine = 32 << 20
+
+// ExitDaemonRunning is the exit code of a daemon that found another holding the lock.
+const ExitDaemonRunning = 75
+
+// Request is what a connection is for.
+type Request string
+
+// The requests.
+const (
+	ServeMCP   Request = "mcp"
+	ShowStatus Request = "status"
+	Stop       Request = "stop"
+)
+
+// Hello opens a connection.
+type Hello struct {
+	Wire    int            `json:"wire"`
+	Request Request        `json:"request"`
+	Options config.Options `json:"options,omitzero"`
+	Client  Environment    `json:"client,omitzero"`
+}
+
+// Welcome answers a Hello.
+type Welcome struct {
+	Error  string  `json:"error,omitempty"`
+	PID    int     `json:"pid"`
+	Status *Status `json:"status,omitempty"`
+}
+
+// Environment is what the daemon must take from each client, not from the one that started it.
+type Environment struct {
+	Dir     string   `json:"dir"`
+	TempDir string   `json:"tempDir"`
+	Path    string   `json:"path"`
+	Display []string `json:"display,omitempty"` // NAME=value, for a visible browser
+}
+
+// CurrentEnvironment describes this process.
+func CurrentEnvironment() Environment {
+	dir, _ := os.Getwd() // a deleted folder leaves it empty, and relative paths are then refused
+	env := Environment{Dir: dir, TempDir: os.TempDir(), Path: os.Getenv("PATH")}
+	if os.Getenv("DISPLAY") == "" && os.Getenv("WAYLAND_DISPLAY") == "" {
+		return env
+	}
+	for _, name := range []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE"} {
+		if value := os.Getenv(name); value != "" {
+			env.Display = append(env.Display, name+"="+value)
+		}
+	}
+	return env
+}
+
+// release is set by the linker in release builds.
+var release string
+
+// ProductVersion is this binary's version.
+func ProductVersion() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "0.1.0-dev"
+}
+
+// ErrLineTooLong means that a line exceeded MaxLine. The line has been skipped.
+var ErrLineTooLong = errors.New("the message is larger than 32 MiB")
+
+// ReadLine returns the next line with its line break. A last line without one counts.
+func ReadLine(r *bufio.Reader) ([]byte, error) {
+	var line []byte
+	for size := 0; ; {
+		part, err := r.ReadSlice('\n')
+		if size += len(part); size <= MaxLine {
+			line = append(line, part...)
+		}
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case size > MaxLine:
+			return nil, ErrLineTooLong
+		case errors.Is(err, io.EOF) && size > 0:
+			return append(line, '\n'), nil
+		}
+		return line, err
+	}
+}
+
+// Read decodes the next line.
+func Read[T any](r *bufio.Reader) (message T, err error) {
+	line, err := ReadLine(r)
+	if err != nil {
+		return message, err
+	}
+	err = json.Unmarshal(line, &message)
+	return message, err
+}
+
+// Write sends a message as one line.
+func Write(w io.Writer, message any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(message)
+}

@@ -1,0 +1,166 @@
+// Package upstream keeps the daemon's browsers: one per profile, launched when
+// a session first needs it and shared by all whose launch options allow.
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/wire"
+)
+
+var errClosed = errors.New("the daemon is shutting down")
+
+// Pool is the daemon's browsers.
+type Pool struct {
+	log  *slog.Logger
+	life context.Context // ends launches when the pool closes
+	end  context.CancelFunc
+
+	mu       sync.Mutex          // guards browsers and each one's holders; never held while waiting
+	browsers map[string]*Browser // by profile folder
+}
+
+// NewPool returns a pool without browsers.
+func NewPool(log *slog.Logger) *Pool {
+	p := &Pool{log: log, browsers: map[string]*Browser{}}
+	p.life, p.end = context.WithCancel(context.Background())
+	return p
+}
+
+// Lease is one session's hold on a browser. While there is one, the browser is not relaunched for another client.
+type Lease struct {
+	Browser *Browser
+	// Notice tells the client how the browser differs from what it would expect, if it does.
+	Notice string
+
+	pool   *Pool
+	holder string
+}
+
+// Acquire returns the browser that serves the request, launching it if need be.
+// The holder's name is what other clients are told when their options conflict.
+func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Lease, error) {
+	lease, err := p.join(request, holder)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-lease.Browser.launched:
+		err = lease.Browser.launchErr
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		lease.Release()
+		return nil, err
+	}
+	return lease, nil
+}
+
+func (p *Pool) join(request Request, holder string) (*Lease, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.life.Err() != nil {
+		return nil, errClosed
+	}
+	profile := request.profile()
+	b := p.browsers[profile]
+	usable := b != nil && !b.ended()
+	if usable && len(b.holders) == 0 {
+		wanted, err := request.command()
+		usable = err == nil && sameLaunch(wanted, b.command)
+	}
+	if usable {
+		if conflict := request.conflict(b.command); conflict != "" {
+			return nil, fmt.Errorf("this profile's browser is in use by %s, and %s. Start this client with --profile NAME to give it a browser of its own",
+				b.holderNames(), conflict)
+		}
+	} else {
+		command, err := request.command()
+		if err != nil {
+			return nil, err
+		}
+		b = p.launch(command, b)
+		p.browsers[profile] = b
+	}
+	lease := &Lease{Browser: b, Notice: request.notice(b.command), pool: p, holder: holder}
+	b.holders[lease] = struct{}{}
+	return lease, nil
+}
+
+// launch starts a browser once its predecessor, if any, has let go of the profile.
+func (p *Pool) launch(command chrome.Command, predecessor *Browser) *Browser {
+	b := newBrowser(command)
+	go func() {
+		defer close(b.launched)
+		if predecessor != nil {
+			predecessor.close()
+		}
+		if b.launchErr = b.start(p.life); b.launchErr != nil {
+			p.log.Error("browser failed to start", "error", b.launchErr)
+			return
+		}
+		log := p.log.With("pid", b.process.PID())
+		log.Info("browser started", "version", b.process.Version, "headless", command.Headless, "profile", command.Profile)
+		b.Root().AfterEnd(func() { log.Info("browser ended") })
+	}()
+	return b
+}
+
+// Release lets go of the browser, which stays for the next session.
+func (l *Lease) Release() {
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	delete(l.Browser.holders, l)
+}
+
+func (b *Browser) holderNames() string {
+	var names []string
+	for lease := range b.holders {
+		names = append(names, lease.holder)
+	}
+	slices.Sort(names)
+	const most = 3
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("%d more", len(names)-most))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (p *Pool) all() (browsers []*Browser) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, profile := range slices.Sorted(maps.Keys(p.browsers)) {
+		browsers = append(browsers, p.browsers[profile])
+	}
+	return browsers
+}
+
+// Status describes the browsers that are starting or running.
+func (p *Pool) Status(ctx context.Context) []wire.BrowserStatus {
+	statuses := []wire.BrowserStatus{}
+	for _, b := range p.all() {
+		if !b.ended() {
+			statuses = append(statuses, b.status(ctx))
+		}
+	}
+	return statuses
+}
+
+// Close shuts every browser down and returns once they have gone.
+func (p *Pool) Close() {
+	p.end()
+	var closing sync.WaitGroup
+	for _, b := range p.all() {
+		closing.Go(b.close)
+	}
+	closing.Wait()
+}

@@ -1,0 +1,108 @@
+package upstream
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/wire"
+)
+
+// Request is the browser that a client asks for.
+type Request struct {
+	Launch config.Launch
+	Client wire.Environment
+}
+
+func (r Request) profile() string {
+	switch {
+	case r.Launch.UserDataDir != "":
+		return r.Launch.UserDataDir
+	case r.Launch.Channel != "stable": // an older build cannot open a newer one's profile
+		return paths.Profile(r.Launch.Profile + "@" + r.Launch.Channel)
+	default:
+		return paths.Profile(r.Launch.Profile)
+	}
+}
+
+func (r Request) hasDisplay() bool {
+	return runtime.GOOS == "darwin" || runtime.GOOS == "windows" || len(r.Client.Display) > 0
+}
+
+func (r Request) headless() bool {
+	if r.Launch.Headless != nil {
+		return *r.Launch.Headless
+	}
+	return !r.hasDisplay()
+}
+
+func (r Request) command() (chrome.Command, error) {
+	executable, err := chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path)
+	return chrome.Command{
+		Executable: executable,
+		Profile:    r.profile(),
+		Headless:   r.headless(),
+		Args:       r.Launch.Args,
+		IgnoreArgs: r.Launch.IgnoreArgs,
+		Env:        r.Client.Display,
+	}, err
+}
+
+func sameLaunch(a, b chrome.Command) bool {
+	return sameFile(a.Executable, b.Executable) && a.Headless == b.Headless &&
+		slices.Equal(a.Args, b.Args) && slices.Equal(a.IgnoreArgs, b.IgnoreArgs)
+}
+
+func sameFile(a, b string) bool {
+	realA, errA := filepath.EvalSymlinks(a)
+	realB, errB := filepath.EvalSymlinks(b)
+	return a == b || errA == nil && errB == nil && realA == realB
+}
+
+// conflict says what the running browser lacks of what the client asked for
+// by name. What the client left open is no conflict.
+func (r Request) conflict(running chrome.Command) string {
+	if r.Launch.Executable != "" || r.Launch.Channel != "stable" {
+		if wanted, err := r.command(); err != nil || !sameFile(wanted.Executable, running.Executable) {
+			return "it is " + running.Executable + ", not the browser that this client names"
+		}
+	}
+	if r.Launch.Headless != nil && !*r.Launch.Headless && running.Headless {
+		return "it is headless"
+	}
+	if arg, ok := firstMissing(r.Launch.Args, running.Args); ok {
+		return fmt.Sprintf("it runs without --chromeArg=%s", arg)
+	}
+	if arg, ok := firstMissing(r.Launch.IgnoreArgs, running.IgnoreArgs); ok {
+		return fmt.Sprintf("it runs without --ignoreDefaultChromeArg=%s", arg)
+	}
+	return ""
+}
+
+func firstMissing(wanted, present []string) (string, bool) {
+	for _, arg := range wanted {
+		if !slices.Contains(present, arg) {
+			return arg, true
+		}
+	}
+	return "", false
+}
+
+func (r Request) notice(running chrome.Command) string {
+	_, moreArgs := firstMissing(running.Args, r.Launch.Args)
+	switch {
+	case r.headless() && !running.Headless:
+		return "the browser is visible, not headless, because another session started it so."
+	case !r.headless() && running.Headless:
+		return "the browser is headless, because another session started it so."
+	case r.Launch.Headless == nil && running.Headless:
+		return "the browser is headless, because this client has no display (DISPLAY and WAYLAND_DISPLAY are unset)."
+	case moreArgs:
+		return "the browser runs with another session's --chromeArg."
+	}
+	return ""
+}
