@@ -1,0 +1,101 @@
+package snapshot
+
+import (
+	"context"
+	"strings"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/world"
+)
+
+const (
+	closedRootMarkup = `<template shadowrootmode="closed"`
+	// describeDepth keeps a reply within the nesting that Chrome can encode.
+	describeDepth = 40
+)
+
+// rootProbe tells whether there are closed shadow roots that the scripts don't know. Finding them
+// takes a description of every node; counting them in the markup costs a small part of that.
+type rootProbe struct {
+	markup *cdp.Reply[dom.GetOuterHTMLResult]
+	known  *world.Reply[int]
+}
+
+func (d *Document) startRootProbe() rootProbe {
+	return rootProbe{
+		markup: cdp.Start(d.world.Session, dom.GetOuterHTML, dom.GetOuterHTMLParams{ObjectID: d.handle, IncludeShadowDOM: new(true)}),
+		known:  world.Start[int](d.world, "countClosedRoots"),
+	}
+}
+
+func (p rootProbe) drop() {
+	p.markup.Drop()
+	p.known.Drop()
+}
+
+// learnRoots hands the closed roots over if the probe shows new ones, and reports whether it did.
+func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error) {
+	markup, err := probe.markup.Wait(ctx)
+	if err != nil {
+		return false, err
+	}
+	known, err := probe.known.Wait(ctx)
+	if err != nil {
+		return false, err
+	}
+	apparent := strings.Count(markup.OuterHTML, closedRootMarkup)
+	if apparent == known+d.lookalikes {
+		return false, nil
+	}
+	roots, err := d.findClosedRoots(ctx)
+	if err != nil {
+		return false, err
+	}
+	if err := d.handOver(ctx, "addClosedRoots", roots); err != nil {
+		return false, err
+	}
+	d.lookalikes = max(0, apparent-len(roots))
+	return true, nil
+}
+
+func (d *Document) findClosedRoots(ctx context.Context) ([]cdptypes.BackendNodeID, error) {
+	var roots []cdptypes.BackendNodeID
+	var pending []*cdp.Reply[dom.DescribeNodeResult]
+	describe := func(params dom.DescribeNodeParams) {
+		params.Depth, params.Pierce = new(int64(describeDepth)), new(true)
+		pending = append(pending, cdp.Start(d.world.Session, dom.DescribeNode, params))
+	}
+	var search func(*cdptypes.Node)
+	search = func(node *cdptypes.Node) {
+		if node.ChildNodeCount > 0 && len(node.Children) == 0 {
+			describe(dom.DescribeNodeParams{BackendNodeID: node.BackendNodeID})
+			return
+		}
+		if node.ShadowRootType == cdptypes.ShadowRootTypeClosed {
+			roots = append(roots, node.BackendNodeID)
+		}
+		for _, root := range node.ShadowRoots {
+			if root.ShadowRootType != cdptypes.ShadowRootTypeUserAgent {
+				search(root)
+			}
+		}
+		for _, child := range node.Children {
+			search(child)
+		}
+	}
+
+	var failure error
+	for describe(dom.DescribeNodeParams{ObjectID: d.handle}); len(pending) > 0; pending = pending[1:] {
+		described, err := pending[0].Wait(ctx)
+		if err == nil {
+			described.Node.ChildNodeCount = int64(len(described.Node.Children)) // never ask for it twice
+			search(described.Node)
+		} else if !cdp.Refused(err) { // a refusal is for a node that has gone meanwhile
+			failure = err
+		}
+	}
+	return roots, failure
+}

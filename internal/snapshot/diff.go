@@ -1,0 +1,85 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Diff lists the lines that have gone ("- ") and come ("+ "), in reading order and without
+// indentation. A line that has changed or moved is both.
+func Diff(before, after *Node) []string {
+	was, now := flatten(before), flatten(after)
+	var changes []string
+	report := func(prefix string, entries []entry) {
+		for _, e := range entries {
+			for _, line := range e.lines {
+				changes = append(changes, prefix+line)
+			}
+		}
+	}
+	next := match{}
+	for _, m := range append(unmoved(was, now), match{len(was), len(now)}) {
+		report("- ", was[next.was:m.was])
+		report("+ ", now[next.now:m.now])
+		next = match{m.was + 1, m.now + 1}
+	}
+	return changes
+}
+
+type entry struct {
+	uid, parent int
+	lines       []string
+}
+
+// match is a line's place in each snapshot.
+type match struct{ was, now int }
+
+func flatten(root *Node) []entry {
+	var entries []entry
+	var add func(n *Node, parent int)
+	add = func(n *Node, parent int) {
+		alone := n.with(nil)
+		alone.Continues = false // out of its paragraph, it needs its uid
+		entries = append(entries, entry{n.UID, parent, alone.lines()})
+		for _, child := range n.Children {
+			add(child, n.UID)
+		}
+	}
+	add(root, 0)
+	return entries
+}
+
+// unmoved returns the longest series of unchanged lines that are in the same order in both snapshots.
+func unmoved(was, now []entry) []match {
+	places := make(map[int]int, len(was))
+	for i, e := range was {
+		places[e.uid] = i
+	}
+	type link struct {
+		match
+		previous *link
+	}
+	var ends []*link // ends[n] closes the best series of n+1 lines so far
+	for i, e := range now {
+		place, known := places[e.uid]
+		if !known || was[place].parent != e.parent || !slices.Equal(was[place].lines, e.lines) {
+			continue
+		}
+		n, _ := slices.BinarySearchFunc(ends, place, func(end *link, place int) int { return cmp.Compare(end.was, place) })
+		end := &link{match: match{place, i}}
+		if n > 0 {
+			end.previous = ends[n-1]
+		}
+		if n == len(ends) {
+			ends = append(ends, nil)
+		}
+		ends[n] = end
+	}
+	series := make([]match, len(ends))
+	if len(ends) > 0 {
+		for n, end := len(ends)-1, ends[len(ends)-1]; end != nil; n, end = n-1, end.previous {
+			series[n] = end.match
+		}
+	}
+	return series
+}

@@ -1,0 +1,160 @@
+package snapshot
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/world"
+)
+
+// Scripts are the page scripts that a Document needs in its world.
+//
+//go:embed js/*.js
+var Scripts embed.FS
+
+// ErrRemoved means that the root of a subtree is no longer in its document.
+var ErrRemoved = errors.New("the element has been removed from the page")
+
+// Options choose what a capture holds.
+type Options struct {
+	// Root is the ID of a subtree, or 0 for the whole document.
+	Root int
+	// Verbose keeps wrappers and URLs.
+	Verbose bool
+}
+
+// Document is the snapshot state of one document. It is not safe for concurrent use.
+type Document struct {
+	world  *world.World
+	handle runtime.RemoteObjectID // the DOM document, once it has been needed
+	lastID int
+
+	listening map[cdptypes.BackendNodeID]bool // the pointer listeners that the scripts know of
+	// lookalikes counts the closed roots in the markup that are none, such as a script's text.
+	lookalikes int
+}
+
+// NewDocument prepares to capture the document of a world that runs Scripts.
+func NewDocument(w *world.World) *Document { return &Document{world: w} }
+
+// LastID is the highest ID in any capture so far.
+func (d *Document) LastID() int { return d.lastID }
+
+// Capture walks the document, but not its frames.
+func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) {
+	encoded, err := d.walk(ctx, options)
+	if err != nil {
+		return nil, classify(err)
+	}
+	if encoded == "" {
+		return nil, ErrRemoved
+	}
+	root, err := cdp.Decode[*Node]([]byte(encoded))
+	if err != nil {
+		return nil, fmt.Errorf("decoding a snapshot: %w", err)
+	}
+	root.Walk(func(n *Node) { d.lastID = max(d.lastID, n.ID) })
+	return root, nil
+}
+
+// Uncover hands the document's closed shadow roots to the scripts.
+func (d *Document) Uncover(ctx context.Context) error {
+	if err := d.attach(ctx); err != nil {
+		return classify(err)
+	}
+	probe := d.startRootProbe()
+	defer probe.drop()
+	_, err := d.learnRoots(ctx, probe)
+	return classify(err)
+}
+
+// walk runs the script, after telling it what only Chrome can see: listeners and closed roots.
+// These seldom change, so all but the first walk start along with the probes for them, and are
+// repeated only if those bring news.
+func (d *Document) walk(ctx context.Context, options Options) (string, error) {
+	if err := d.attach(ctx); err != nil {
+		return "", err
+	}
+	start := func() *world.Reply[string] {
+		return world.Start[string](d.world, "captureSnapshot", options.Root, options.Verbose)
+	}
+	listeners, roots := d.startListenerProbe(), d.startRootProbe()
+	defer listeners.Drop()
+	defer roots.drop()
+	var early *world.Reply[string]
+	if d.listening != nil {
+		early = start()
+		defer early.Drop()
+	}
+
+	newListeners, err := d.learnListeners(ctx, listeners)
+	if err != nil {
+		return "", err
+	}
+	newRoots, err := d.learnRoots(ctx, roots)
+	if err != nil {
+		return "", err
+	}
+	if early == nil || newListeners || newRoots {
+		return start().Wait(ctx)
+	}
+	return early.Wait(ctx)
+}
+
+// regroupParams differ from cdproto's in that they can name the empty group.
+type regroupParams struct {
+	ObjectID            runtime.RemoteObjectID `json:"objectId"`
+	FunctionDeclaration string                 `json:"functionDeclaration"`
+	ObjectGroup         string                 `json:"objectGroup"`
+}
+
+var regroup = cdptypes.Command[regroupParams, runtime.CallFunctionOnResult]{Method: runtime.CommandCallFunctionOn}
+
+// attach gets a handle to the document that is in no object group. Such a handle outlives
+// World.Release, and Chrome lists its listeners without the source text of each.
+func (d *Document) attach(ctx context.Context) error {
+	if d.handle != "" {
+		return nil
+	}
+	grouped, err := d.world.Object(ctx, "ownDocument")
+	if err != nil {
+		return err
+	}
+	ungrouped, err := cdp.Call(ctx, d.world.Session, regroup, regroupParams{ObjectID: grouped, FunctionDeclaration: "function(){return this}"})
+	if err != nil {
+		return err
+	}
+	d.handle = ungrouped.Result.ObjectID
+	return nil
+}
+
+// handOver passes nodes to an exposed function.
+func (d *Document) handOver(ctx context.Context, function string, nodes []cdptypes.BackendNodeID) error {
+	if len(nodes) == 0 {
+		return nil
+	}
+	handles, err := d.world.Resolve(ctx, nodes)
+	args := make([]any, len(handles))
+	for i, handle := range handles {
+		args[i] = handle
+		// One by one, since World.Release would also free handles that the caller holds.
+		defer cdp.Post(d.world.Session, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: handle})
+	}
+	if err == nil {
+		_, err = world.Call[struct{}](ctx, d.world, function, args...)
+	}
+	return err
+}
+
+func classify(err error) error {
+	if world.Gone(err) {
+		return world.ErrGone
+	}
+	return err
+}

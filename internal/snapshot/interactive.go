@@ -1,0 +1,97 @@
+package snapshot
+
+import "slices"
+
+// maxCaption is how many characters of a text may tell controls apart.
+const maxCaption = 80
+
+// Interactive returns the controls alone, within their frames, dialogs and named groups. Those that
+// a name doesn't tell apart keep their row or item, and the text that leads up to them.
+// The root is always kept, and is not modified.
+func Interactive(root *Node) *Node {
+	uses := namesakes{}
+	root.Walk(func(n *Node) {
+		if n.Control {
+			uses[signature{n.Role, n.Name}]++
+		}
+	})
+	controls, _ := uses.controlsIn(root)
+	return root.with(controls)
+}
+
+type signature struct{ role, name string }
+
+// namesakes counts the controls of each role and name.
+type namesakes map[signature]int
+
+func (uses namesakes) ambiguous(n *Node) bool {
+	return n.Control && (n.Name == "" || uses[signature{n.Role, n.Name}] > 1)
+}
+
+// controlsIn returns what stays of parent's children, and whether they still want a caption.
+func (uses namesakes) controlsIn(parent *Node) (kept []*Node, wanting bool) {
+	var caption *Node
+	captioned := false
+	for _, child := range parent.Children {
+		inner, innerWanting := uses.controlsIn(child)
+		if !child.Control && child.Role != roleTruncated && len(inner) == 0 {
+			if betterCaption(child, caption, parent) {
+				caption = child
+			}
+			continue
+		}
+		if uses.ambiguous(child) && len(child.Children) == 0 || innerWanting && !child.Control && child.Name == "" {
+			if caption != nil {
+				kept, captioned = append(kept, abridged(caption)), true
+			}
+			wanting = !captioned
+		}
+		caption = nil
+		switch {
+		case child.Control && child.Name == "" && len(inner) == 0:
+			kept = append(kept, child.with(firstCaption(child)))
+		case child.Control || child.Role == roleTruncated || uses.groups(child, inner):
+			kept = append(kept, child.with(inner))
+		default:
+			kept = append(kept, inner...)
+		}
+	}
+	if wanting && parent.isRecord() { // as with a checkbox, which precedes its text
+		return append(kept, firstCaption(parent)...), false
+	}
+	return kept, wanting
+}
+
+// groups reports whether n says something about the controls within it.
+func (uses namesakes) groups(n *Node, inner []*Node) bool {
+	if n.isRecord() {
+		return len(inner) > 1 && slices.ContainsFunc(inner, uses.ambiguous)
+	}
+	return n.Name != "" && n.Role != "heading" || slices.Contains([]string{roleFrame, "RootWebArea", "dialog", "alertdialog"}, n.Role)
+}
+
+// betterCaption prefers the nearest text, except that a record is known by its first and a heading beats prose.
+func betterCaption(candidate, current, parent *Node) bool {
+	if candidate.Name == "" || candidate.Continues {
+		return false
+	}
+	return current == nil || !parent.isRecord() && (current.Role != "heading" || candidate.Role == "heading")
+}
+
+func firstCaption(parent *Node) []*Node {
+	for _, child := range parent.Children {
+		if !child.Control && child.Name != "" {
+			return []*Node{abridged(child)}
+		}
+	}
+	return nil
+}
+
+func abridged(n *Node) *Node {
+	short := n.with(nil)
+	short.Continues = false
+	if name := []rune(n.Name); len(name) > maxCaption {
+		short.Name = string(name[:maxCaption]) + "…"
+	}
+	return short
+}

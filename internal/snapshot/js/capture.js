@@ -1,0 +1,91 @@
+// A document's snapshot, as Go receives it.
+
+/**
+ * @typedef {object} WireLine The JSON form of Go's Node.
+ * @property {number} id
+ * @property {string} [role]
+ * @property {string} [name]
+ * @property {States} [attributes]
+ * @property {true} [control]
+ * @property {true} [continues]
+ * @property {WireLine[]} [children]
+ */
+
+/**
+ * @param {number} rootId 0 for the whole document
+ * @param {boolean} verbose
+ * @returns {string} JSON, which crosses the protocol much faster than an object; empty if the root has gone
+ */
+function captureSnapshot(rootId, verbose) {
+  const root = rootId ? nodeOf(rootId) : document;
+  if (!root || !Node.prototype.contains.call(document, outermostHost(root))) return '';
+  const walk = new Walk(verbose);
+  const element = root instanceof Element ? root : parentOf(root);
+  return JSON.stringify(toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames));
+}
+
+/**
+ * @param {Node} node
+ * @returns {Node}
+ */
+function outermostHost(node) {
+  const root = Node.prototype.getRootNode.call(node);
+  return root instanceof ShadowRoot ? outermostHost(root.host) : node;
+}
+
+/**
+ * @param {Walk} walk
+ * @returns {Line}
+ */
+function documentLine(walk) {
+  const start = topModal() ?? builtin(document, 'documentElement');
+  let children = start ? walk.linesOf(start) : [];
+  const modal = topModal(); // the walk may have met one in a new shadow root
+  if (modal && modal !== start) children = walk.linesOf(modal);
+  const name = abridge(builtin(document, 'title'), MAX_NAME_LENGTH);
+  const url = abridge(location.href, location.protocol === 'data:' ? 255 : 2000);
+  return {node: document, role: 'RootWebArea', name, states: {url}, children};
+}
+
+/**
+ * @param {Element} element
+ * @param {Walk} walk
+ * @returns {Line}
+ */
+function subtreeLine(element, walk) {
+  if (!isDrawn(element)) return {node: element, role: roleOf(element), name: '', states: {hidden: ''}, children: []};
+  const children = walk.linesOf(element);
+  if (children.length === 1 && children[0].node === element) return children[0];
+  return {node: element, role: roleOf(element), name: '', children};
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function isDrawn(element) {
+  if (Element.prototype.checkVisibility.call(element)) return true;
+  const parent = parentOf(element);
+  const boxless = getComputedStyle(element).display === 'contents' || matchesSelector(element, 'option, optgroup');
+  return boxless && parent !== null && isDrawn(parent);
+}
+
+/**
+ * Ids are given here, so that they run in reading order and none is spent on a line that was dropped.
+ * @param {Line} line
+ * @param {Map<Node, string>} controlNames
+ * @returns {WireLine}
+ */
+function toWire({node, role, name, states, control, continues, children}, controlNames) {
+  return {
+    id: idOf(node),
+    role: role || undefined,
+    name: name || undefined,
+    attributes: states,
+    control: control || undefined,
+    continues: continues || undefined,
+    children: children.length > 0 ? withoutEchoes(children, controlNames).map(child => toWire(child, controlNames)) : undefined,
+  };
+}
+
+expose({captureSnapshot});

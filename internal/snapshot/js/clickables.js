@@ -1,0 +1,60 @@
+// Elements that react to the pointer without saying so by a role.
+/* exported pointerSign, iconHint, isPaintedBox */
+
+/** @type {WeakSet<Node>} Only Chrome knows who listens; Go passes it on. */
+const pointerListeners = new WeakSet();
+
+const MIN_BOX_SIZE = 24;
+
+/**
+ * @param {Element} element
+ * @param {boolean} startsPointerCursor
+ * @returns {'clickable' | 'draggable' | 'listens' | undefined} one that only listens may be doing so for its descendants
+ */
+function pointerSign(element, startsPointerCursor) {
+  if (element instanceof HTMLBodyElement || element instanceof HTMLHtmlElement) return undefined;
+  if (element instanceof HTMLLabelElement && element.control) return undefined;
+  if (attributeOf(element, 'draggable') === 'true') return 'draggable';
+  if (startsPointerCursor) return 'clickable';
+  return pointerListeners.has(element) || parseInt(attributeOf(element, 'tabindex')) >= 0 ? 'listens' : undefined;
+}
+
+/**
+ * Whatever may tell an agent what an element without words is for.
+ * @param {Element} element
+ */
+function iconHint(element) {
+  const parts = [element, ...selectAll(element, '*').slice(0, 8)];
+  /** @type {((part: Element) => string)[]} */
+  const clues = [
+    part => (tagOf(part) === 'title' ? part.textContent : attributeOf(part, 'title') || attributeOf(part, 'alt')),
+    part => (part instanceof SVGElement ? '' : attributeOf(part, 'id').replace(/^./, '#$&')),
+    part => attributeOf(part, 'data-testid') || attributeOf(part, 'name'),
+    part => (tagOf(part) === 'use' ? attributeOf(part, 'href') || attributeOf(part, 'xlink:href') : ''),
+  ];
+  for (const clue of clues) {
+    const hint = parts.map(clue).map(squeeze).find(Boolean);
+    if (hint) return abridge(hint, 80);
+  }
+  // The innermost classes come first: they name the icon, the outer ones only its frame.
+  const classes = new Set(parts.toReversed().flatMap(part => [...builtin(part, 'classList')]));
+  return abridge([...classes].map(name => `.${name}`).join(''), 80);
+}
+
+/**
+ * Whether an empty element is drawn as a box, as a drop zone is.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function isPaintedBox(element, style) {
+  if (style.borderTopStyle === 'none' && style.backgroundColor === 'rgba(0, 0, 0, 0)') return false;
+  const {width, height} = Element.prototype.getBoundingClientRect.call(element);
+  return width >= MIN_BOX_SIZE && height >= MIN_BOX_SIZE;
+}
+
+expose({
+  /** @param {Node[]} nodes */
+  addPointerListeners: (...nodes) => nodes.forEach(node => pointerListeners.add(node)),
+  /** @param {Node[]} nodes */
+  removePointerListeners: (...nodes) => nodes.forEach(node => pointerListeners.delete(node)),
+});

@@ -1,0 +1,88 @@
+// The flat tree: the DOM as it is rendered, through shadow roots and slots.
+/* exported shadowOf, knownShadowRoots, parentOf, renderedChildren, topModal */
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+const shadowsByHost = new WeakMap();
+/** @type {Set<WeakRef<ShadowRoot>>} */
+const shadowsMet = new Set();
+
+/** Elements whose children are data or fallback, and never drawn as such. */
+const OPAQUE_TAGS = new Set([
+  'audio', 'canvas', 'embed', 'frame', 'iframe', 'input', 'meter', 'progress', 'textarea', 'video',
+]);
+
+/** @param {ShadowRoot} root */
+function meetShadow(root) {
+  if (shadowsByHost.has(root.host)) return;
+  shadowsByHost.set(root.host, root);
+  shadowsMet.add(new WeakRef(root));
+}
+
+/**
+ * @param {Element} element
+ * @returns {ShadowRoot | null} its open root, or a closed one that Go has handed over
+ */
+function shadowOf(element) {
+  const open = builtin(element, 'shadowRoot');
+  if (open) meetShadow(open);
+  return open ?? shadowsByHost.get(element) ?? null;
+}
+
+/** @returns {Iterable<ShadowRoot>} the connected roots that were met or handed over */
+function* knownShadowRoots() {
+  for (const reference of shadowsMet) {
+    const root = reference.deref();
+    if (!root) shadowsMet.delete(reference);
+    else if (root.isConnected && root.ownerDocument === document) yield root;
+  }
+}
+
+/**
+ * @param {Node} node
+ * @returns {Element | null}
+ */
+function parentOf(node) {
+  const parent = builtin(node, 'parentNode');
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const root = shadowOf(parent);
+  if (!root) return parent;
+  // assignedSlot would keep the slots of a closed root secret.
+  return [...root.querySelectorAll('slot')].find(slot => slot.assignedNodes().includes(node)) ?? parent;
+}
+
+/**
+ * @param {Element} element
+ * @returns {Node[]}
+ */
+function renderedChildren(element) {
+  const tag = tagOf(element);
+  if (OPAQUE_TAGS.has(tag)) return [];
+  if (tag === 'details' && !matchesSelector(element, '[open]')) return selectAll(element, ':scope > summary').slice(0, 1);
+  if (tag === 'slot' && element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length > 0) return assigned;
+  }
+  const children = [];
+  for (let child = builtin(shadowOf(element) ?? element, 'firstChild'); child; child = builtin(child, 'nextSibling')) {
+    children.push(child);
+  }
+  return children;
+}
+
+/** @returns {Element | undefined} the modal dialog that makes the rest of the document inert */
+function topModal() {
+  const modals = [document, ...knownShadowRoots()].flatMap(root => selectAll(root, 'dialog:modal'));
+  if (modals.length < 2) return modals[0];
+  // Only the topmost can be hit, and its backdrop covers the viewport.
+  const isHit = (/** @type {Element} */ modal) =>
+    /** @type {Document | ShadowRoot} */ (modal.getRootNode()).elementFromPoint(0, 0) === modal;
+  return modals.find(isHit) ?? modals.at(-1);
+}
+
+expose({
+  ownDocument: () => document,
+  /** @param {ShadowRoot[]} roots */
+  addClosedRoots: (...roots) => roots.forEach(meetShadow),
+  countClosedRoots: () => [...knownShadowRoots()].filter(root => root.mode === 'closed').length,
+});

@@ -1,0 +1,112 @@
+// Deciding what an element's line says, once the lines within it are known.
+/* exported linesFor, WRAPPER_ROLES, withoutEchoes */
+
+/** Roles that say too little for a line, unless they have a name. */
+const WRAPPER_ROLES = new Set([
+  'blockquote', 'caption', 'code', 'definition', 'deletion', 'document', 'emphasis', 'figure', 'generic', 'group',
+  'insertion', 'list', 'mark', 'paragraph', 'rowgroup', 'separator', 'strong', 'subscript', 'superscript', 'term', 'time',
+]);
+
+/** Roles whose line only serves to keep several others together. */
+const GROUPING_ROLES = new Set(['cell', 'listitem', 'row']);
+
+/** Roles that are worth a line even with no name and nothing inside. */
+const STANDALONE_ROLES = new Set([
+  'Canvas', 'EmbeddedObject', 'Iframe', 'PluginObject', 'alertdialog', 'application', 'cell', 'columnheader', 'dialog',
+  'meter', 'progressbar', 'rowheader',
+]);
+
+/** An element that listens around more lines than this does so on their behalf. */
+const MAX_LISTENER_LINES = 4;
+const MAX_URL_LENGTH = 500;
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @param {ReturnType<typeof pointerSign>} sign
+ * @param {Line[]} children
+ * @param {boolean} verbose
+ * @returns {Line[]} its own line, or its children if it needs none
+ */
+function linesFor(element, role, sign, children, verbose) {
+  const name = accessibleName(element, role);
+  const states = statesOf(element, role);
+  /** @type {Line} */
+  const line = {node: element, role, name, states, children, control: CONTROL_ROLES.has(role)};
+
+  if (sign && !line.control && (sign !== 'listens' || !delegates(children))) {
+    line.control = true;
+    states[sign === 'draggable' ? 'draggable' : 'clickable'] = '';
+    if (!name && children.length <= 1 && !children.some(holdsControl)) line.name = contentName(element);
+  }
+  if (line.control && !/[\p{L}\p{N}]/u.test(line.name) && !children.some(child => child.name && child.name !== line.name)) {
+    const hint = iconHint(element);
+    if (hint && hint !== line.name) states.hint = hint;
+  }
+  if (verbose) {
+    const url = urlOf(element);
+    if (url) states.url = abridge(url, MAX_URL_LENGTH);
+  }
+  line.children = children.filter(child => !repeats(child, line));
+  return verbose || isTelling(line) ? [line] : unwrap(line);
+}
+
+/** @param {Line[]} children */
+function delegates(children) {
+  const count = (/** @type {Line[]} */ lines) => lines.reduce((sum, line) => sum + 1 + line.children.length, 0);
+  return count(children) > MAX_LISTENER_LINES || children.some(holdsControl);
+}
+
+/**
+ * @param {Line} line
+ * @returns {boolean}
+ */
+function holdsControl(line) {
+  return line.control || line.role === 'Iframe' || line.children.some(holdsControl);
+}
+
+/** @param {Element} element */
+function urlOf(element) {
+  if (element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement) return element.href;
+  return element instanceof HTMLImageElement ? element.currentSrc : '';
+}
+
+/**
+ * Whether a line says nothing that its parent's does not.
+ * @param {Line} child
+ * @param {Line} parent
+ */
+function repeats(child, parent) {
+  if (child.control || child.children.length > 0 || !['', 'image', 'generic'].includes(child.role)) return false;
+  const text = squeeze(child.name);
+  if (!parent.control && !CONTENT_NAMED_ROLES.has(parent.role)) return text !== '' && text === parent.name;
+  return parent.name.includes(text) || squeeze(parent.states?.value ?? '').includes(text);
+}
+
+/** @param {Line} line */
+function isTelling({role, name, states, control, children}) {
+  if (control || name || Object.keys(states ?? {}).some(state => state !== 'level')) return true;
+  if (WRAPPER_ROLES.has(role)) return false;
+  if (children.length === 0) return STANDALONE_ROLES.has(role);
+  return children.length > 1 || !GROUPING_ROLES.has(role);
+}
+
+/** @param {Line} line */
+function unwrap({node, children}) {
+  if (children.length === 1 && children[0].node instanceof Text) children[0].node = node;
+  return children;
+}
+
+/**
+ * Leaves out the text of labels that their controls carry as a name.
+ * @param {Line[]} siblings
+ * @param {Map<Node, string>} controlNames
+ */
+function withoutEchoes(siblings, controlNames) {
+  return siblings.filter((line, i) => {
+    if (line.role) return true;
+    if (line.labelled) return !controlNames.get(line.labelled)?.includes(squeeze(line.name));
+    const next = siblings[i + 1];
+    return !(next?.name === line.name && next.node instanceof Element && attributeOf(next.node, 'aria-labelledby'));
+  });
+}

@@ -1,0 +1,162 @@
+// Accessible names, after the W3C's algorithm as Chromium applies it.
+/* exported nameOf, accessibleName, contentName, UNDRAWN_TAGS, MAX_NAME_LENGTH */
+
+const MAX_NAME_LENGTH = 500;
+const MAX_NAME_NODES = 1000;
+
+/** Elements that are not drawn, whatever their computed display says. */
+const UNDRAWN_TAGS = new Set([
+  'clipPath', 'defs', 'desc', 'marker', 'mask', 'metadata', 'noscript', 'pattern', 'script', 'style', 'symbol', 'title',
+]);
+
+/** Containers whose content is no part of an ancestor's name. */
+const SELF_CONTAINED_ROLES = new Set([
+  'alert', 'alertdialog', 'application', 'article', 'banner', 'complementary', 'dialog', 'document', 'feed', 'figure',
+  'grid', 'group', 'listbox', 'log', 'main', 'menu', 'menubar', 'navigation', 'radiogroup', 'search', 'status',
+  'tablist', 'tabpanel', 'toolbar', 'tree', 'treegrid',
+]);
+
+const CAPTION_SELECTORS = new Map([['fieldset', ':scope > legend'], ['table', ':scope > caption']]);
+const DEFAULT_BUTTON_NAMES = new Map([['submit', 'Submit'], ['image', 'Submit'], ['reset', 'Reset'], ['file', 'Choose File']]);
+
+/**
+ * @typedef {object} Naming The state of one name's computation.
+ * @property {Set<Element>} visited
+ * @property {boolean} [referenced] within a target of aria-labelledby
+ * @property {boolean} [withHidden] that target is hidden, so hidden content counts
+ */
+
+/**
+ * @param {Element} element
+ * @returns {string} the name that a snapshot prints for it
+ */
+function nameOf(element) {
+  const role = roleOf(element);
+  return accessibleName(element, role) || (role === 'generic' ? contentName(element) : '');
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ */
+function accessibleName(element, role) {
+  const naming = {visited: new Set([element])};
+  const name = squeeze(declaredName(element, naming))
+    || (CONTENT_NAMED_ROLES.has(role) && squeeze(textOfContent(element, naming)))
+    || squeeze(attributeOf(element, 'title'))
+    || squeeze(attributeOf(element, 'placeholder') || attributeOf(element, 'aria-placeholder'));
+  return abridge(name, MAX_NAME_LENGTH);
+}
+
+/**
+ * The name that an element would have if its role took names from content.
+ * @param {Element} element
+ */
+function contentName(element) {
+  return abridge(squeeze(textOfContent(element, {visited: new Set([element])})), MAX_NAME_LENGTH);
+}
+
+/**
+ * @param {Element} element
+ * @param {Naming} naming
+ * @returns {string}
+ */
+function declaredName(element, naming) {
+  const targets = naming.referenced ? null : builtin(element, 'ariaLabelledByElements');
+  return targets?.map(target => textOfReference(target, element, naming)).join(' ').trim()
+    || attributeOf(element, 'aria-label').trim()
+    || labelsOf(element).map(label => textOfPart(label, naming)).join(' ').trim()
+    || nativeName(element, naming);
+}
+
+/**
+ * @param {Element} target
+ * @param {Element} referrer
+ * @param {Naming} naming
+ */
+function textOfReference(target, referrer, {visited}) {
+  const withHidden = !builtin(target, 'checkVisibility').call(target, {visibilityProperty: true})
+    || attributeOf(target, 'aria-hidden') === 'true';
+  const naming = {visited, referenced: true, withHidden};
+  return target === referrer ? declaredName(target, naming) || textOfContent(target, naming) : textOfPart(target, naming);
+}
+
+/**
+ * @param {Element} element
+ * @param {Naming} naming
+ * @returns {string}
+ */
+function nativeName(element, naming) {
+  if (element instanceof HTMLInputElement) {
+    if (element.type === 'image') return element.alt || element.value || element.title || 'Submit';
+    const caption = ['button', 'submit', 'reset'].includes(element.type) ? element.getAttribute('value') : null;
+    return caption ?? DEFAULT_BUTTON_NAMES.get(element.type) ?? '';
+  }
+  if (element instanceof HTMLImageElement || element instanceof HTMLAreaElement) return element.alt;
+  if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
+  if (element instanceof SVGElement) return element.querySelector(':scope > title')?.textContent ?? '';
+  const selector = CAPTION_SELECTORS.get(tagOf(element));
+  const caption = selector && element.querySelector(selector);
+  return caption ? textOfPart(caption, naming) : '';
+}
+
+/**
+ * What an element contributes to the name of another.
+ * @param {Element} element
+ * @param {Naming} naming
+ * @returns {string}
+ */
+function textOfPart(element, naming) {
+  if (naming.visited.has(element) || naming.visited.size > MAX_NAME_NODES) return '';
+  const tag = tagOf(element);
+  if (UNDRAWN_TAGS.has(tag)) return '';
+  const {display, visibility} = getComputedStyle(element);
+  if (!naming.withHidden && (display === 'none' || attributeOf(element, 'aria-hidden') === 'true')) return '';
+  naming.visited.add(element);
+  if (tag === 'br') return ' ';
+  if (!naming.withHidden && visibility !== 'visible') return textOfContent(element, naming);
+
+  const role = roleOf(element);
+  const own = controlValue(element, role) || declaredName(element, naming);
+  if (own) return ` ${own} `;
+  const content = naming.referenced || !SELF_CONTAINED_ROLES.has(role) ? textOfContent(element, naming) : '';
+  const title = !content.trim() && (role !== 'generic' || naming.referenced) && attributeOf(element, 'title');
+  if (title) return ` ${title} `;
+  return display === 'inline' ? content : ` ${content} `;
+}
+
+/**
+ * @param {Element} element
+ * @param {Naming} naming
+ * @returns {string}
+ */
+function textOfContent(element, naming) {
+  const style = getComputedStyle(element);
+  const shown = naming.withHidden || style.visibility === 'visible';
+  let text = shown ? generatedText(element, '::before') : '';
+  for (const child of renderedChildren(element)) {
+    if (child instanceof Element) text += textOfPart(child, naming);
+    else if (shown && child instanceof Text) text += isMasked(style) ? MASK : child.data;
+  }
+  return shown ? text + generatedText(element, '::after') : text;
+}
+
+/**
+ * @param {Element} element
+ * @param {'::before' | '::after'} pseudo
+ */
+function generatedText(element, pseudo) {
+  const style = getComputedStyle(element, pseudo);
+  const {content} = style;
+  if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
+  // Functions such as url("…") are matched only so that their strings are passed over.
+  const tokens = content.match(/[\w-]+\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"(?:[^"\\]|\\.)*"|\//g) ?? /** @type {string[]} */ ([]);
+  const alternative = tokens.indexOf('/') + 1;
+  const text = tokens.slice(alternative).filter(token => token.startsWith('"')).map(unquoteCss).join('');
+  return style.display === 'inline' && !alternative ? text : ` ${text} `;
+}
+
+/** @param {string} literal */
+function unquoteCss(literal) {
+  return literal.slice(1, -1).replace(/\\(?:([\da-f]{1,6}) ?|(.))/g, (_, hex, plain) => plain ?? String.fromCodePoint(parseInt(hex, 16)));
+}

@@ -1,0 +1,55 @@
+// What controls hold. Every value is read here, so that no password gets out.
+/* exported controlValue, isMasked, MASK */
+
+/** Of a fixed length, which gives nothing away. */
+const MASK = '••••••••';
+
+/** @type {WeakSet<Element>} Remembered, because "show password" turns them into text fields. */
+const passwordFields = new WeakSet();
+
+const RANGE_ROLES = new Set(['meter', 'progressbar', 'scrollbar', 'slider', 'spinbutton']);
+
+/**
+ * Whether the style draws text as bullets.
+ * @param {CSSStyleDeclaration} style
+ */
+function isMasked(style) {
+  return ['disc', 'circle', 'square'].includes(style.getPropertyValue('-webkit-text-security'));
+}
+
+/** @param {Element} element */
+function holdsSecret(element) {
+  if (matchesSelector(element, 'input:is([type=password i], [autocomplete*="-password" i])')) passwordFields.add(element);
+  return passwordFields.has(element) || isMasked(getComputedStyle(element));
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @returns {string} empty if it has none
+ */
+function controlValue(element, role) {
+  const value = unmaskedValue(element, role);
+  return value && holdsSecret(element) ? MASK : value;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ */
+function unmaskedValue(element, role) {
+  if (element instanceof HTMLInputElement) {
+    if (element.type === 'file') return [...(element.files ?? [])].map(file => file.name).join(', ');
+    return ['button', 'checkbox', 'image', 'radio', 'reset', 'submit'].includes(element.type) ? '' : element.value;
+  }
+  if (element instanceof HTMLTextAreaElement) return element.value;
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(option => option.label).join(', ');
+  if (element instanceof HTMLProgressElement) return element.position < 0 ? '' : String(element.value);
+  if (element instanceof HTMLMeterElement) return String(element.value);
+  if (RANGE_ROLES.has(role)) return attributeOf(element, 'aria-valuenow');
+  if (element instanceof HTMLElement && ['textbox', 'searchbox', 'combobox'].includes(role)) {
+    const wrapsControls = role === 'combobox' && selectAll(element, 'input, [role=listbox]').length > 0;
+    return wrapsControls ? '' : builtin(element, 'innerText').trim();
+  }
+  return '';
+}

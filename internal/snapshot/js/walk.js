@@ -1,0 +1,252 @@
+// The walk over what a document draws.
+/* exported Walk */
+
+/**
+ * @typedef {object} Surroundings What an element inherits from the walk above it.
+ * @property {Flow} flow
+ * @property {number} depth in the flat tree
+ * @property {boolean} prose within a paragraph, or the like
+ * @property {boolean} pointer the cursor is a hand already
+ * @property {boolean} pressable within a link or a button, which takes all clicks
+ */
+
+const MAX_WALK_DEPTH = 400;
+const MAX_WALK_NODES = 500_000;
+const MAX_WALK_TEXT = 4_000_000;
+
+const PROSE_TAGS = new Set(['address', 'blockquote', 'dd', 'dl', 'dt', 'p', 'pre']);
+
+class Walk {
+  /** @type {Map<Node, string>} */
+  controlNames = new Map();
+  #nodesLeft = MAX_WALK_NODES;
+  #textLeft = MAX_WALK_TEXT;
+  #stopped = false;
+  #verbose;
+
+  /** @param {boolean} verbose */
+  constructor(verbose) {
+    this.#verbose = verbose;
+  }
+
+  /**
+   * @param {Element} element
+   * @returns {Line[]}
+   */
+  linesOf(element) {
+    const flow = new Flow();
+    this.#visit(element, {flow, depth: 0, prose: false, pointer: false, pressable: false});
+    flow.edge(false, false);
+    return flow.lines;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Surroundings} outer
+   */
+  #visit(element, outer) {
+    const tag = tagOf(element);
+    if (UNDRAWN_TAGS.has(tag)) return;
+    const style = getComputedStyle(element);
+    const {display} = style;
+    if (display === 'none' || matchesSelector(element, '[inert]')) return;
+    if (tag === 'br') return outer.flow.lineBreak();
+    if (outer.depth > MAX_WALK_DEPTH) return this.#cut(element, outer, 'nested too deeply; take a snapshot of this uid');
+
+    const pointer = style.cursor === 'pointer';
+    const inner = {...outer, depth: outer.depth + 1, pointer};
+    const inline = isInline(tag, display);
+    if (style.visibility === 'visible') {
+      const role = roleOf(element);
+      const sign = outer.pressable ? undefined : pointerSign(element, pointer && !outer.pointer);
+      const mayGetLine = sign || !WRAPPER_ROLES.has(role) || (this.#verbose && !inline)
+        || matchesSelector(element, '[aria-label], [aria-labelledby], fieldset, optgroup');
+      if (mayGetLine) return this.#visitApart(element, style, role, sign, inner);
+    }
+    if (element instanceof HTMLLabelElement && element.control) this.#visitLabel(element, element.control, style, inner);
+    else if (inline) this.#visitInline(element, style, display, inner);
+    else this.#visitBlock(element, style, inner);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {string} display
+   * @param {Surroundings} inner
+   */
+  #visitInline(element, style, display, inner) {
+    const {flow} = inner;
+    const boxed = display !== 'inline' && display !== 'contents';
+    const start = flow.position;
+    if (boxed) flow.space();
+    if (!boxed || style.contentVisibility !== 'hidden') this.#visitChildren(element, style, inner);
+    if (boxed) flow.space();
+    if (display !== 'contents') flow.claim(element, start);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Surroundings} inner
+   */
+  #visitBlock(element, style, inner) {
+    const {flow} = inner;
+    const prose = PROSE_TAGS.has(tagOf(element));
+    flow.edge(inner.prose, prose);
+    if (style.contentVisibility === 'hidden') return;
+    const start = flow.position;
+    this.#visitChildren(element, style, {...inner, prose});
+    flow.claim(element, start);
+    const isEmptyBox = flow.position === start && !prose && !inner.pressable && !builtin(element, 'firstElementChild')
+      && style.visibility === 'visible' && isPaintedBox(element, style);
+    if (isEmptyBox) flow.add({node: element, role: 'generic', name: '', states: hintStates(element), children: []}, false);
+    flow.edge(prose, prose);
+  }
+
+  /**
+   * Visits an element that may get a line of its own.
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {string} role
+   * @param {ReturnType<typeof pointerSign>} sign
+   * @param {Surroundings} inner
+   */
+  #visitApart(element, style, role, sign, inner) {
+    const pressable = inner.pressable || role === 'button' || LINK_ROLES.has(role);
+    const children = this.#linesWithin(element, style, {...inner, pressable});
+    const lines = linesFor(element, role, sign, children, this.#verbose);
+    if (lines[0]?.node === element && lines[0].role) this.#account(lines[0]);
+    for (const line of lines) inner.flow.add(line, inner.prose);
+    if (!isInline(tagOf(element), style.display)) inner.flow.edge(inner.prose, false);
+  }
+
+  /**
+   * @param {HTMLLabelElement} label
+   * @param {HTMLElement} control
+   * @param {CSSStyleDeclaration} style
+   * @param {Surroundings} inner
+   */
+  #visitLabel(label, control, style, inner) {
+    let lines = this.#linesWithin(label, style, inner);
+    const standsIn = style.visibility === 'visible' && matchesSelector(control, 'input:is([type=checkbox], [type=radio], [type=file])')
+      && !control.checkVisibility({visibilityProperty: true});
+    if (standsIn) {
+      lines = linesFor(control, roleOf(control), undefined, lines, this.#verbose);
+      lines[0].node = label; // the only part that can be clicked
+    } else {
+      if (lines.length === 1 && lines[0].node instanceof Text) lines[0].node = label;
+      for (const line of lines) line.labelled = control;
+    }
+    for (const line of lines) inner.flow.add(line, inner.prose);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Surroundings} inner
+   * @returns {Line[]}
+   */
+  #linesWithin(element, style, inner) {
+    if (element instanceof HTMLSelectElement) return this.#optionLines(element);
+    if (element instanceof HTMLImageElement) return areasOf(element).flatMap(area => linesFor(area, 'link', undefined, [], this.#verbose));
+    if (style.contentVisibility === 'hidden') return [];
+    const flow = new Flow();
+    this.#visitChildren(element, style, {...inner, flow, prose: false});
+    flow.edge(false, false);
+    return flow.lines;
+  }
+
+  /**
+   * @param {Element} list a select or an optgroup
+   * @returns {Line[]}
+   */
+  #optionLines(list) {
+    return [...builtin(list, 'children')].flatMap(child => {
+      if (getComputedStyle(child).display === 'none' || --this.#nodesLeft < 0) return [];
+      if (child instanceof HTMLOptionElement) return linesFor(child, 'option', undefined, [], this.#verbose);
+      const options = this.#optionLines(child);
+      return child instanceof HTMLOptGroupElement ? linesFor(child, 'group', undefined, options, this.#verbose) : options;
+    });
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Surroundings} inner
+   */
+  #visitChildren(element, style, inner) {
+    for (const child of renderedChildren(element)) {
+      if (this.#stopped) return;
+      if (--this.#nodesLeft < 0 || this.#textLeft < 0) this.#stop(child, inner);
+      else if (child instanceof Text) this.#visitText(child, style, inner);
+      else if (child instanceof Element) this.#visit(child, inner);
+    }
+  }
+
+  /**
+   * @param {Text} node
+   * @param {CSSStyleDeclaration} style its parent's
+   * @param {Surroundings} inner
+   */
+  #visitText(node, style, inner) {
+    const {data} = node;
+    if (data === ' ' && !inner.prose) return inner.flow.space();
+    if (style.visibility !== 'visible') return;
+    const verbatim = /^\s|\s\s|[\n\t]|\s$/.test(data) && style.whiteSpaceCollapse !== 'collapse';
+    const text = isMasked(style) && data.trim() ? MASK : data.slice(0, this.#textLeft);
+    inner.flow.write(node, text, verbatim);
+    this.#textLeft -= data.length;
+    if (this.#textLeft < 0) this.#stop(parentOf(node) ?? node, inner);
+  }
+
+  /** @param {Line} line */
+  #account({node, role, name, states, control}) {
+    // A line costs its punctuation too, so that empty controls cannot pile up without end.
+    this.#textLeft -= 20 + role.length + name.length + Object.values(states ?? {}).join('').length;
+    if (control) this.controlNames.set(node, name);
+  }
+
+  /**
+   * @param {Node} node
+   * @param {Surroundings} surroundings
+   */
+  #stop(node, surroundings) {
+    this.#stopped = true;
+    this.#cut(node, surroundings, 'the page is too large; the rest is left out');
+  }
+
+  /**
+   * @param {Node} node
+   * @param {Surroundings} surroundings
+   * @param {string} reason
+   */
+  #cut(node, {flow, prose}, reason) {
+    flow.add({node, role: 'Truncated', name: reason, children: []}, prose);
+  }
+}
+
+/**
+ * Whether an element's text runs on with its neighbours'. Boxes that an agent may aim at do not.
+ * @param {string} tag
+ * @param {string} display
+ */
+function isInline(tag, display) {
+  if (display === 'inline' || display === 'contents') return true;
+  return /^inline|^ruby|math$/.test(display) && tag !== 'div';
+}
+
+/**
+ * @param {Element} element
+ * @returns {States}
+ */
+function hintStates(element) {
+  const hint = iconHint(element);
+  return hint ? {hint} : {};
+}
+
+/** @param {HTMLImageElement} image */
+function areasOf(image) {
+  if (!image.useMap) return [];
+  const root = /** @type {Document | ShadowRoot} */ (image.getRootNode());
+  return selectAll(root, `map[name="${CSS.escape(image.useMap.slice(1))}"] area[href]`);
+}

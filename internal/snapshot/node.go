@@ -1,0 +1,51 @@
+// Package snapshot describes a page as lines of text that an agent can read and
+// act on. A script walks the document in an isolated world, which is many times
+// faster than asking Chrome for its accessibility tree.
+package snapshot
+
+const (
+	roleFrame     = "Iframe"
+	roleTruncated = "Truncated"
+)
+
+// Node is one line of a snapshot, with the lines indented below it.
+type Node struct {
+	// ID is the node's number within its document.
+	ID int `json:"id"`
+	// UID is the number that an agent sees. The caller sets it.
+	UID int `json:"-"`
+	// Role is one of Chromium's role names, or empty for text.
+	Role string `json:"role"`
+	// Name is the accessible name, or the text.
+	Name string `json:"name"`
+	// Attributes are states and values. An empty value prints as a bare word.
+	Attributes map[string]string `json:"attributes"`
+	// Control says that an agent can act on the node.
+	Control bool `json:"control"`
+	// Continues marks text that carries on a paragraph after a link.
+	Continues bool    `json:"continues"`
+	Children  []*Node `json:"children"`
+}
+
+// IsFrame reports whether the node is an element that holds another document.
+func (n *Node) IsFrame() bool { return n.Role == roleFrame }
+
+// Walk visits n and its descendants in reading order, including children that visit appends.
+func (n *Node) Walk(visit func(*Node)) {
+	visit(n)
+	for _, child := range n.Children {
+		child.Walk(visit)
+	}
+}
+
+func (n *Node) isText() bool { return n.Role == "" }
+
+// with returns a copy of n that has other children.
+func (n *Node) with(children []*Node) *Node {
+	copied := *n
+	copied.Children = children
+	return &copied
+}
+
+// isRecord reports whether the node's lines are all about one thing.
+func (n *Node) isRecord() bool { return n.Role == "row" || n.Role == "listitem" || n.Role == "article" }

@@ -1,0 +1,92 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+)
+
+// Query returns the lines that contain text, whatever its case, and how many there are. With each
+// come its ancestors, the lines just before and after it, its first descendants, and the rest of
+// its table row or list item. The root is always kept, and is not modified.
+func Query(root *Node, text string) (*Node, int) {
+	needle := fold(text)
+	kept := map[*Node]bool{}
+	count := 0
+	var search func(path []*Node, index int)
+	search = func(path []*Node, index int) {
+		n := path[len(path)-1]
+		if n.contains(needle) {
+			count++
+			keepContext(kept, path, index)
+		}
+		for i, child := range n.Children {
+			search(append(path, child), i)
+		}
+	}
+	search([]*Node{root}, 0)
+	return prune(root, kept), count
+}
+
+// maxContext is how many lines of a match's subtree, row or item come with it.
+const maxContext = 12
+
+// keepContext marks the last node of path, which is its parent's child number index, and what is near it.
+func keepContext(kept map[*Node]bool, path []*Node, index int) {
+	for _, ancestor := range path {
+		kept[ancestor] = true
+	}
+	if len(path) == 1 {
+		return
+	}
+	keepFirst(kept, path[len(path)-1], maxContext)
+	siblings := path[len(path)-2].Children
+	for _, neighbour := range siblings[max(0, index-1):min(len(siblings), index+2)] {
+		if neighbour.Name != "" {
+			kept[neighbour] = true
+		}
+	}
+	for _, ancestor := range slices.Backward(path) {
+		if ancestor.isRecord() {
+			keepFirst(kept, ancestor, maxContext)
+			break
+		}
+	}
+}
+
+// keepFirst marks up to limit lines from n on, and returns how many more it could have.
+func keepFirst(kept map[*Node]bool, n *Node, limit int) int {
+	kept[n] = true
+	limit--
+	for _, child := range n.Children {
+		if limit == 0 {
+			break
+		}
+		limit = keepFirst(kept, child, limit)
+	}
+	return limit
+}
+
+func prune(n *Node, kept map[*Node]bool) *Node {
+	var children []*Node
+	for _, child := range n.Children {
+		if kept[child] || child.Role == roleTruncated {
+			children = append(children, prune(child, kept))
+		}
+	}
+	pruned := n.with(children)
+	pruned.Continues = false // what it continued may be gone
+	return pruned
+}
+
+// contains matches the text as the page has it, and the line as an agent has read it.
+func (n *Node) contains(needle string) bool {
+	line := strings.Join(n.lines(), "")
+	if !n.Continues {
+		_, line, _ = strings.Cut(line, " ") // or a search for a number would find uids
+	}
+	return slices.ContainsFunc([]string{n.Name, n.Attributes["value"], line}, func(text string) bool {
+		return strings.Contains(fold(text), needle)
+	})
+}
+
+func fold(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }

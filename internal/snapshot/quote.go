@@ -1,0 +1,43 @@
+package snapshot
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Quote puts page text in double quotes, such that it can neither end them nor start a line.
+func Quote(text string) string {
+	var b strings.Builder
+	b.Grow(len(text) + 2)
+	b.WriteByte('"')
+	for _, r := range text { // invalid bytes arrive as U+FFFD
+		if escaped := escape(r); escaped != "" {
+			b.WriteString(escaped)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	b.WriteByte('"')
+	return b.String()
+}
+
+// escape returns what stands for r between quotes, or "" if it stands for itself.
+func escape(r rune) string {
+	switch r {
+	case '"':
+		return `\"`
+	case '\\':
+		return `\\`
+	case '\n':
+		return `\n`
+	case '\r':
+		return `\r`
+	case '\t':
+		return `\t`
+	}
+	if unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+		return fmt.Sprintf(`\u%04x`, r)
+	}
+	return ""
+}
