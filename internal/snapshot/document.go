@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/cdp"
@@ -107,30 +108,31 @@ func (d *Document) walk(ctx context.Context, options Options) (string, error) {
 	return early.Wait(ctx)
 }
 
-// regroupParams differ from cdproto's in that they can name the empty group.
-type regroupParams struct {
-	ObjectID            runtime.RemoteObjectID `json:"objectId"`
-	FunctionDeclaration string                 `json:"functionDeclaration"`
-	ObjectGroup         string                 `json:"objectGroup"`
-}
-
-var regroup = cdptypes.Command[regroupParams, runtime.CallFunctionOnResult]{Method: runtime.CommandCallFunctionOn}
-
-// attach gets a handle to the document that is in no object group. Such a handle outlives
-// World.Release, and Chrome lists its listeners without the source text of each.
+// attach gets a handle to the document in the page's own world, and in no object group.
+//
+// Listing listeners through a handle from an isolated world mixes up the two worlds' wrappers of
+// nodes with inline handlers, and then crashes the renderer. With a group, Chrome would send the
+// source text of every listener.
 func (d *Document) attach(ctx context.Context) error {
 	if d.handle != "" {
 		return nil
 	}
-	grouped, err := d.world.Object(ctx, "ownDocument")
+	isolated, err := d.world.Object(ctx, "ownDocument")
 	if err != nil {
 		return err
 	}
-	ungrouped, err := cdp.Call(ctx, d.world.Session, regroup, regroupParams{ObjectID: grouped, FunctionDeclaration: "function(){return this}"})
+	described, err := cdp.Call(ctx, d.world.Session, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: isolated, Depth: new(int64(0))})
 	if err != nil {
 		return err
 	}
-	d.handle = ungrouped.Result.ObjectID
+	resolved, err := cdp.Call(ctx, d.world.Session, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: described.Node.BackendNodeID})
+	if cdp.Refused(err) {
+		return world.ErrGone
+	}
+	if err != nil {
+		return err
+	}
+	d.handle = resolved.Object.ObjectID
 	return nil
 }
 

@@ -136,7 +136,7 @@ function textOfContent(element, naming) {
   let text = shown ? generatedText(element, '::before') : '';
   for (const child of renderedChildren(element)) {
     if (child instanceof Element) text += textOfPart(child, naming);
-    else if (shown && child instanceof Text) text += isMasked(style) ? MASK : child.data;
+    else if (shown && child instanceof Text) text += drawnText(child.data, style);
   }
   return shown ? text + generatedText(element, '::after') : text;
 }

@@ -1,5 +1,5 @@
 // What controls hold. Every value is read here, so that no password gets out.
-/* exported controlValue, isMasked, MASK */
+/* exported controlValue, drawnText, MASK */
 
 /** Of a fixed length, which gives nothing away. */
 const MASK = '••••••••';
@@ -15,6 +15,26 @@ const RANGE_ROLES = new Set(['meter', 'progressbar', 'scrollbar', 'slider', 'spi
  */
 function isMasked(style) {
   return ['disc', 'circle', 'square'].includes(style.getPropertyValue('-webkit-text-security'));
+}
+
+/**
+ * Text as its style draws it.
+ * @param {string} text
+ * @param {CSSStyleDeclaration} style
+ */
+function drawnText(text, style) {
+  if (!/\S/.test(text)) return text;
+  if (isMasked(style)) return MASK;
+  switch (style.textTransform) {
+    case 'uppercase':
+      return text.toUpperCase();
+    case 'lowercase':
+      return text.toLowerCase();
+    case 'capitalize':
+      return text.replace(/(?:^|[\s(-])\S/g, start => start.toUpperCase());
+    default:
+      return text;
+  }
 }
 
 /** @param {Element} element */

@@ -49,7 +49,7 @@ class Walk {
     if (UNDRAWN_TAGS.has(tag)) return;
     const style = getComputedStyle(element);
     const {display} = style;
-    if (display === 'none' || matchesSelector(element, '[inert]')) return;
+    if (display === 'none' || style.getPropertyValue('interactivity') === 'inert') return;
     if (tag === 'br') return outer.flow.lineBreak();
     if (outer.depth > MAX_WALK_DEPTH) return this.#cut(element, outer, 'nested too deeply; take a snapshot of this uid');
 
@@ -193,7 +193,7 @@ class Walk {
     if (data === ' ' && !inner.prose) return inner.flow.space();
     if (style.visibility !== 'visible') return;
     const verbatim = /^\s|\s\s|[\n\t]|\s$/.test(data) && style.whiteSpaceCollapse !== 'collapse';
-    const text = isMasked(style) && data.trim() ? MASK : data.slice(0, this.#textLeft);
+    const text = drawnText(data.slice(0, this.#textLeft), style);
     inner.flow.write(node, text, verbatim);
     this.#textLeft -= data.length;
     if (this.#textLeft < 0) this.#stop(parentOf(node) ?? node, inner);
