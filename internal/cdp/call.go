@@ -109,6 +109,7 @@ func (r *Reply[R]) check(msg *cdproto.Message) (*cdproto.Message, error) {
 // Pending is a Reply of any type.
 type Pending interface {
 	Err(ctx context.Context) error
+	Drop()
 }
 
 // All waits for every reply and returns the first error.

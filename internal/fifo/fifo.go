@@ -1,0 +1,66 @@
+// Package fifo lets goroutines take turns in an order that is fixed before they run.
+package fifo
+
+import (
+	"context"
+	"sync"
+)
+
+// Queue hands out turns. Its zero value is ready to use.
+type Queue struct {
+	mu   sync.Mutex
+	last <-chan struct{} // closed when the newest turn is over
+}
+
+// Turn is one place in a Queue. It must be ended with Done, whether or not it was waited for.
+type Turn struct {
+	previous <-chan struct{}
+	over     chan struct{}
+	once     sync.Once
+}
+
+// Join takes the next place. It never blocks.
+func (q *Queue) Join() *Turn {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	turn := &Turn{previous: q.last, over: make(chan struct{})}
+	q.last = turn.over
+	return turn
+}
+
+// Wait returns once every earlier turn is over.
+func (t *Turn) Wait(ctx context.Context) error {
+	if t.isNext() {
+		return nil
+	}
+	select {
+	case <-t.previous:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Done ends the turn. It may be called again. A turn that is given up early
+// still keeps later ones behind those before it.
+func (t *Turn) Done() {
+	t.once.Do(func() {
+		if t.isNext() {
+			close(t.over)
+			return
+		}
+		go func() {
+			<-t.previous
+			close(t.over)
+		}()
+	})
+}
+
+func (t *Turn) isNext() bool {
+	select {
+	case <-t.previous:
+		return true
+	default:
+		return t.previous == nil
+	}
+}

@@ -1,0 +1,187 @@
+// Package keys reads key combinations such as "Control+a" and turns keys and text into Chrome's key events.
+package keys
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// Chord is one key with the modifiers that are held for it.
+type Chord struct {
+	modifiers []modifier
+	key       kb.Key
+}
+
+type modifier struct {
+	bit kb.Modifier
+	key kb.Key
+}
+
+var (
+	alt     = modifier{kb.ModifierAlt, kb.Key{Key: "Alt", Code: "AltLeft", Windows: 18}}
+	control = modifier{kb.ModifierCtrl, kb.Key{Key: "Control", Code: "ControlLeft", Windows: 17}}
+	meta    = modifier{kb.ModifierMeta, kb.Key{Key: "Meta", Code: "MetaLeft", Windows: 91}}
+	shift   = modifier{kb.ModifierShift, kb.Key{Key: "Shift", Code: "ShiftLeft", Windows: 16}}
+)
+
+func modifierNamed(name string) (modifier, bool) {
+	switch strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), "left"), "right") {
+	case "alt", "option":
+		return alt, true
+	case "control", "ctrl":
+		return control, true
+	case "meta", "cmd", "command", "win", "super":
+		return meta, true
+	case "shift":
+		return shift, true
+	}
+	return modifier{}, false
+}
+
+// named maps key and code names, in lower case, to keys of the US layout.
+var named = sync.OnceValue(func() map[string]kb.Key {
+	names := map[string]kb.Key{}
+	for _, r := range slices.Sorted(maps.Keys(kb.Keys)) {
+		key := *kb.Keys[r]
+		for _, name := range []string{strings.ToLower(key.Key), strings.ToLower(key.Code)} {
+			if _, taken := names[name]; !taken && !key.Shift {
+				names[name] = key
+			}
+		}
+	}
+	for alias, name := range map[string]string{
+		"esc": "escape", "return": "enter", "del": "delete", "spacebar": "space", "pgup": "pageup", "pgdn": "pagedown",
+		"up": "arrowup", "down": "arrowdown", "left": "arrowleft", "right": "arrowright",
+	} {
+		names[alias] = names[name]
+	}
+	for name, character := range map[string]string{"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "decimal": "."} {
+		code := map[string]int64{"*": 106, "+": 107, "-": 109, ".": 110, "/": 111}[character]
+		names["numpad"+name] = kb.Key{Key: character, Code: "Numpad" + strings.ToUpper(name[:1]) + name[1:], Text: character, Windows: code}
+	}
+	for digit := range int64(10) {
+		character := fmt.Sprint(digit)
+		names["numpad"+character] = kb.Key{Key: character, Code: "Numpad" + character, Text: character, Windows: 96 + digit}
+	}
+	names["numpadenter"] = kb.Key{Key: "Enter", Code: "NumpadEnter", Text: "\r", Windows: 13}
+	return names
+})
+
+// Parse reads "[Modifier+]...Key". Names may be in any case; "Control++" is the plus key.
+func Parse(combination string) (Chord, error) {
+	var chord Chord
+	rest := combination
+	for {
+		name, after, found := strings.Cut(rest, "+")
+		if !found || name == "" {
+			break
+		}
+		held, ok := modifierNamed(strings.TrimSpace(name))
+		if !ok {
+			return Chord{}, fmt.Errorf("%q is not a modifier. Use Control, Shift, Alt or Meta", name)
+		}
+		if !chord.holds(held) {
+			chord.modifiers = append(chord.modifiers, held)
+		}
+		rest = after
+	}
+	if trimmed := strings.TrimSpace(rest); trimmed != "" {
+		rest = trimmed
+	}
+	if r, size := utf8.DecodeRuneInString(rest); size > 0 && size == len(rest) {
+		if chord.isShortcut() { // people write Ctrl+A for the key A, and mean no Shift
+			r = unicode.ToLower(r)
+		}
+		chord.key = forRune(r)
+	} else if alone, ok := modifierNamed(rest); ok {
+		chord.key = alone.key
+	} else if chord.key, ok = named()[strings.ToLower(rest)]; !ok || rest == "" {
+		return Chord{}, fmt.Errorf("%q is not a key. Use a character, or a name such as Enter, Tab, Escape, ArrowDown or F5", rest)
+	}
+	if chord.holds(shift) {
+		chord.key = shifted(chord.key)
+	}
+	return chord, nil
+}
+
+// ForRune is the key press that types a character.
+func ForRune(r rune) Chord { return Chord{key: forRune(r)} }
+
+func forRune(r rune) kb.Key {
+	if r == '\n' {
+		r = '\r'
+	}
+	// Above ASCII, the table uses letters' code points for keys such as Alt.
+	if key := kb.Keys[r]; key != nil && r <= unicode.MaxASCII {
+		return *key
+	}
+	return kb.Key{Key: string(r), Text: string(r)}
+}
+
+func shifted(key kb.Key) kb.Key {
+	for r, other := range kb.Keys {
+		if r <= unicode.MaxASCII && other.Shift && other.Code == key.Code {
+			return *other
+		}
+	}
+	return key
+}
+
+func (c Chord) holds(m modifier) bool { return slices.Contains(c.modifiers, m) }
+
+func (c Chord) isShortcut() bool { return c.holds(control) || c.holds(meta) }
+
+// command is the editing command of a shortcut. Chrome on macOS runs none unless
+// told, and naming it makes Control and Meta work alike on every system.
+func (c Chord) command() string {
+	switch {
+	case c.key.Code == "Insert" && c.holds(shift):
+		return "paste"
+	case !c.isShortcut() || c.holds(alt):
+		return ""
+	case c.holds(shift):
+		return map[string]string{"KeyZ": "redo", "KeyV": "pasteAndMatchStyle"}[c.key.Code]
+	}
+	return map[string]string{"KeyA": "selectAll", "KeyC": "copy", "KeyX": "cut", "KeyV": "paste", "KeyZ": "undo", "KeyY": "redo"}[c.key.Code]
+}
+
+// Pastes reports whether the chord reads the clipboard.
+func (c Chord) Pastes() bool { return strings.HasPrefix(c.command(), "paste") || c.key.Key == "Paste" }
+
+// Events are the presses and releases of the chord, in order.
+func (c Chord) Events() []input.DispatchKeyEventParams {
+	var held kb.Modifier
+	event := func(kind input.DispatchKeyEventType, key kb.Key) input.DispatchKeyEventParams {
+		modifiers := held
+		if key.Shift {
+			modifiers |= kb.ModifierShift
+		}
+		return input.DispatchKeyEventParams{Type: kind, Key: key.Key, Code: key.Code, WindowsVirtualKeyCode: key.Windows, Modifiers: int64(modifiers)}
+	}
+	var events []input.DispatchKeyEventParams
+	for _, m := range c.modifiers {
+		held |= m.bit
+		events = append(events, event(kb.KeyRawDown, m.key))
+	}
+	press := event(kb.KeyRawDown, c.key)
+	if command := c.command(); command != "" {
+		press.Commands = []string{command}
+	}
+	if c.key.Text != "" && held&^kb.ModifierShift == 0 {
+		press.Type, press.Text, press.UnmodifiedText = kb.KeyDown, c.key.Text, c.key.Text
+	}
+	events = append(events, press, event(kb.KeyUp, c.key))
+	for _, m := range slices.Backward(c.modifiers) {
+		held &^= m.bit
+		events = append(events, event(kb.KeyUp, m.key))
+	}
+	return events
+}

@@ -1,0 +1,93 @@
+// Package pagelog keeps what one page has logged and requested, within bounds.
+package pagelog
+
+import (
+	"slices"
+	"sync"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+// maxEntries bounds a page's messages, and its requests. The oldest are dropped, and counted.
+const maxEntries = 1000
+
+// Log is one page's console messages and network requests, frames and workers included.
+type Log struct {
+	mu         sync.Mutex // guards everything below; nothing is called while it is held
+	kept       int        // navigations
+	navigation int        // counts the main frame's documents
+	acting     bool
+	messages   ring[*Message]
+	requests   ring[*Request]
+	chains     map[network.RequestID]*chain
+}
+
+// New returns an empty log.
+func New() *Log { return &Log{kept: 1, chains: map[network.RequestID]*chain{}} }
+
+// Keep sets for how many navigations, the current one included, entries stay.
+func (l *Log) Keep(navigations int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.kept = navigations
+}
+
+// Record takes in an event of the page, or of one of its frames or workers.
+func (l *Log) Record(s *cdp.Session, event cdp.Event) {
+	l.recordConsole(s, event)
+	l.recordNetwork(s, event)
+}
+
+// Navigated starts the lists anew, for the document that the loader has fetched.
+func (l *Log) Navigated(loader cdptypes.LoaderID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.navigation++
+	l.messages.dropped, l.requests.dropped = 0, 0
+	if document := l.chains[network.RequestID(loader)]; document != nil {
+		for _, hop := range document.hops {
+			hop.navigation = l.navigation
+		}
+	}
+	oldest := l.navigation - l.kept + 1
+	l.messages.entries = slices.DeleteFunc(l.messages.entries, func(m *Message) bool { return m.navigation < oldest })
+	l.requests.entries = slices.DeleteFunc(l.requests.entries, func(r *Request) bool {
+		if r.navigation < oldest {
+			l.forget(r)
+		}
+		return r.navigation < oldest
+	})
+}
+
+// entry is what messages and requests have in common.
+type entry struct {
+	ID         int
+	navigation int
+	unprompted bool // it came while no action was under way
+}
+
+// ring numbers entries from 1 and keeps the newest.
+type ring[T any] struct {
+	entries []T
+	lastID  int
+	dropped int // since the last navigation
+}
+
+func (r *ring[T]) next(l *Log) entry {
+	r.lastID++
+	return entry{ID: r.lastID, navigation: l.navigation, unprompted: !l.acting}
+}
+
+func (r *ring[T]) add(newest T) (evicted T, full bool) {
+	if full = len(r.entries) == maxEntries; full {
+		var none T
+		evicted, r.entries[0] = r.entries[0], none
+		r.entries = r.entries[1:]
+		r.dropped++
+	}
+	r.entries = append(r.entries, newest)
+	return evicted, full
+}

@@ -1,0 +1,246 @@
+package tab
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/pagelog"
+	"cdmcp-mux/internal/world"
+)
+
+// maxNoted bounds the dialogs, popups and downloads that one action keeps track of.
+const maxNoted = 20
+
+// Outcome is what came of an action.
+type Outcome struct {
+	Report
+	pagelog.Effects
+
+	// URL is where the page is now, if it has moved.
+	URL string
+	// Document is the request that brought a new document; nil if there is none, or it took no request.
+	Document    *pagelog.Request
+	NewDocument bool
+	FrameMoved  bool // a frame inside the page has navigated
+	Loading     bool // a navigation is still under way
+	Closed      bool
+	FileChooser bool
+	Dialog      *Dialog
+	Answered    []Answered
+	Popups      int
+	Downloads   int
+}
+
+// action follows one action from just before its input until its effects are over.
+type action struct {
+	tab     *Tab
+	mark    pagelog.Mark
+	url     string
+	loader  cdptypes.LoaderID
+	watched []*document // the target's first
+	// lookTwice spends two more frames before it says that nothing happened.
+	lookTwice bool
+	report    Report
+
+	// Guarded by Tab.mu, as events fill them in.
+	navigations    map[*frame]int // the frames that began to navigate, with their moves before that
+	answered       []Answered
+	popupsExpected []string // by URL
+	popups         []*Tab
+	wantsDownload  bool
+	downloads      []<-chan struct{} // each is closed when its download is over
+	chooser        *page.EventFileChooserOpened
+	drag           *input.DragData
+}
+
+func (t *Tab) beginAction() *action {
+	a := &action{tab: t, mark: t.Log.Begin(), navigations: map[*frame]int{}, lookTwice: true}
+	t.update(func() { a.url, a.loader, t.action = t.main.url, t.main.loader, a })
+	return a
+}
+
+// resumeAction goes on with the documents of the action that a dialog interrupted, if one did.
+func (t *Tab) resumeAction() *action {
+	interrupted := read(t, func() *action { return t.action })
+	a := t.beginAction()
+	a.lookTwice = false
+	t.update(func() {
+		if interrupted != nil {
+			a.watched = interrupted.watched
+		}
+		if t.main.navigating() {
+			a.navigates(t.main)
+		}
+	})
+	return a
+}
+
+// act runs an action's input, then waits for what that has caused.
+func (t *Tab) act(ctx context.Context, send func(context.Context, *action) error) (*Outcome, error) {
+	a := t.beginAction()
+	return a.run(ctx, func(ctx context.Context) error { return send(ctx, a) })
+}
+
+func (a *action) run(ctx context.Context, send func(context.Context) error) (*Outcome, error) {
+	t := a.tab
+	running, stop := t.WhileRunning(ctx)
+	defer stop()
+	err := send(running)
+	if err == nil {
+		err = a.settle(running)
+	}
+	outcome := a.end()
+	switch {
+	case errors.Is(err, ErrDialog), errors.Is(err, errPopupDialog):
+		return outcome, nil
+	case errors.Is(t.session.Err(), cdp.ErrDetached) && a.acted(err):
+		outcome.Closed = true
+		return outcome, nil
+	case world.Gone(err):
+		return nil, errLeft
+	case err != nil:
+		return nil, err
+	}
+	return outcome, nil
+}
+
+// acted tells an action whose own input closed the page from one that found it closed.
+func (a *action) acted(err error) bool { return err == nil || len(a.watched) > 0 }
+
+// end sums the action up. One that a dialog has interrupted stays, for HandleDialog to go on with.
+func (a *action) end() *Outcome {
+	t := a.tab
+	outcome := &Outcome{Report: a.report, Effects: t.Log.End(a.mark)}
+	t.update(func() {
+		outcome.Dialog, outcome.Answered, outcome.FileChooser = t.dialog, a.answered, a.chooser != nil
+		outcome.Popups, outcome.Downloads = len(a.popups), len(a.downloads)
+		outcome.NewDocument = t.main.loader != a.loader
+		if outcome.NewDocument || t.main.url != a.url {
+			outcome.URL = t.main.url
+		}
+		if hops := t.Log.Chain(network.RequestID(t.main.loader)); outcome.NewDocument && len(hops) > 0 {
+			outcome.Document = &hops[len(hops)-1]
+		}
+		for f, before := range a.navigations {
+			outcome.FrameMoved = outcome.FrameMoved || f != t.main && f.moves != before
+			outcome.Loading = outcome.Loading || f == t.main && (f.pending != "" || f.loading)
+		}
+		t.autoAnswer = nil
+		if t.dialog != nil || t.action != a {
+			return
+		}
+		t.action = nil
+		for _, doc := range a.watched {
+			if doc.frame.doc == doc {
+				world.Start[struct{}](doc.world, "unwatchPage").Drop()
+			}
+		}
+	})
+	if outcome.Copied {
+		t.settings.Clipboard.Copied()
+	}
+	return outcome
+}
+
+// watch notes a document whose scripts have started to watch, and starts the
+// documents around it and beside it, to which it may pass the action on.
+func (a *action) watch(target *document) {
+	t := a.tab
+	t.update(func() {
+		add := func(doc *document) {
+			if doc != nil && !slices.Contains(a.watched, doc) && len(a.watched) < maxNoted {
+				a.watched = append(a.watched, doc)
+				if doc != target {
+					world.Start[struct{}](doc.world, "watchPage").Drop()
+				}
+			}
+		}
+		for f := target.frame; f != nil; f = f.parent {
+			add(f.doc)
+		}
+		for _, f := range t.frames {
+			if f.session == target.world.Session { // one in another process may hang, and then so would we
+				add(f.doc)
+			}
+		}
+	})
+}
+
+// The methods below run with Tab.mu held, and on nil between actions.
+
+func (a *action) navigates(f *frame) {
+	if a == nil {
+		return
+	}
+	if _, noted := a.navigations[f]; !noted {
+		a.navigations[f] = f.moves
+	}
+}
+
+// abandons expects a download after a navigation that got content and did not show it.
+func (a *action) abandons(hops []pagelog.Request) {
+	if a != nil && len(hops) > 0 && hops[len(hops)-1].Status == http.StatusOK {
+		a.wantsDownload = true
+	}
+}
+
+func (t *Tab) trackAction(event cdp.Event) {
+	a := t.action
+	if a == nil {
+		return
+	}
+	cdp.On(event, page.WindowOpen, func(e *page.EventWindowOpen) {
+		if len(a.popupsExpected) < maxNoted {
+			a.popupsExpected = append(a.popupsExpected, e.URL)
+		}
+	})
+	cdp.On(event, page.FileChooserOpened, func(e *page.EventFileChooserOpened) { a.chooser = e })
+	cdp.On(event, input.DragIntercepted, func(e *input.EventDragIntercepted) { a.drag = e.Data })
+}
+
+// popupOpened notes a page that this one has opened, and reports whether that one may reach files too.
+func (t *Tab) popupOpened(popup *Tab) (reachesFiles bool) {
+	t.update(func() {
+		if a := t.action; a != nil && len(a.popups) < maxNoted {
+			a.popups = append(a.popups, popup)
+		}
+		reachesFiles = t.guardsFiles()
+	})
+	return reachesFiles
+}
+
+// popupBlocked ends the wait of the action that opened the popup: the two may share a renderer.
+func (t *Tab) popupBlocked(popup *Tab) {
+	t.update(func() {
+		if t.action != nil && slices.Contains(t.action.popups, popup) {
+			t.interrupt(errPopupDialog)
+		}
+	})
+}
+
+// DownloadBegan tells the action under way, here or in the opener, of a download that is over when done closes.
+func (t *Tab) DownloadBegan(done <-chan struct{}) {
+	note := func(t *Tab) {
+		if a := t.action; a != nil && len(a.downloads) < maxNoted {
+			a.downloads = append(a.downloads, done)
+		}
+	}
+	var opener *Tab
+	t.update(func() {
+		note(t)
+		if t.main.moves == 0 { // a popup that was opened for the download
+			opener = t.opener
+		}
+	})
+	if opener != nil {
+		opener.update(func() { note(opener) })
+	}
+}

@@ -1,0 +1,143 @@
+package tab
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/text"
+)
+
+var (
+	// ErrDialog means that the page is stopped at a dialog.
+	ErrDialog = errors.New("a dialog is open, and the page is stopped until it is answered. Call handle_dialog")
+
+	errNoDialog    = errors.New("no dialog is open on this page")
+	errPopupDialog = errors.New("a page that this one opened is stopped at a dialog")
+)
+
+// Dialog is an alert, confirm, prompt or beforeunload dialog.
+type Dialog struct {
+	Type, Message, Default string
+}
+
+// Answer is what to do with a dialog.
+type Answer struct {
+	Accept bool
+	Text   *string // for a prompt; nil sends its default
+}
+
+// Answered is a dialog that an action answered by itself.
+type Answered struct {
+	Dialog
+	Accepted bool
+}
+
+// Dialog returns the open dialog, or nil.
+func (t *Tab) Dialog() *Dialog { return read(t, func() *Dialog { return t.dialog }) }
+
+// trackDialog reports whether the event has stopped the page.
+func (t *Tab) trackDialog(event cdp.Event) (stopped bool) {
+	cdp.On(event, page.JavascriptDialogOpening, func(e *page.EventJavascriptDialogOpening) {
+		dialog := Dialog{Type: string(e.Type), Message: text.Cut(e.Message, 2000, "…"), Default: e.DefaultPrompt}
+		if t.autoAnswer != nil && t.action != nil && len(t.action.answered) < maxNoted {
+			if answer, ok := t.autoAnswer(dialog); ok {
+				t.action.answered = append(t.action.answered, Answered{dialog, answer.Accept})
+				cdp.Post(t.session, page.HandleJavaScriptDialog, answer.params(dialog))
+				return
+			}
+		}
+		t.dialog, stopped = &dialog, true
+		t.interrupt(ErrDialog)
+	})
+	if event.Method == page.JavascriptDialogClosed.Method {
+		t.dialog = nil
+	}
+	return stopped
+}
+
+func (a Answer) params(dialog Dialog) page.HandleJavaScriptDialogParams {
+	if a.Text == nil {
+		a.Text = &dialog.Default
+	}
+	return page.HandleJavaScriptDialogParams{Accept: a.Accept, PromptText: *a.Text}
+}
+
+// HandleDialog answers the open dialog, and finishes the action that it had interrupted. It needs no turn.
+func (t *Tab) HandleDialog(ctx context.Context, answer Answer) (*Outcome, error) {
+	turn := t.Queue() // before the answer, so that no other call gets between it and its effects
+	defer turn.Done()
+	dialog := t.Dialog()
+	if dialog == nil {
+		return nil, errNoDialog
+	}
+	a := t.resumeAction()
+	if err := cdp.Do(ctx, t.session, page.HandleJavaScriptDialog, answer.params(*dialog)); err != nil {
+		a.end()
+		return nil, err
+	}
+	t.update(func() {
+		if t.dialog == dialog { // and not the next one already
+			t.dialog = nil
+		}
+	})
+	if err := turn.Wait(ctx); err != nil {
+		a.end()
+		return nil, err
+	}
+	return a.run(ctx, func(context.Context) error { return nil })
+}
+
+// WhileRunning returns a context that ends, with ErrDialog or ErrCrashed as its
+// cause, as soon as the page can no longer answer. Chrome would leave commands hanging.
+func (t *Tab) WhileRunning(ctx context.Context) (context.Context, context.CancelFunc) {
+	return t.untilInterrupted(ctx, true)
+}
+
+func (t *Tab) untilInterrupted(ctx context.Context, includingNow bool) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	t.update(func() {
+		t.interrupts[&cancel] = struct{}{}
+		switch {
+		case includingNow && t.crashed:
+			cancel(ErrCrashed)
+		case includingNow && t.dialog != nil:
+			cancel(ErrDialog)
+		}
+	})
+	return ctx, func() {
+		t.update(func() { delete(t.interrupts, &cancel) })
+		cancel(nil)
+	}
+}
+
+func (t *Tab) interrupt(cause error) {
+	for cancel := range t.interrupts {
+		(*cancel)(cause)
+	}
+}
+
+// Free stops what an abandoned call may have left running, so that the tab takes the next one.
+func (t *Tab) Free() { t.stopRunawayScripts(context.Background(), 250*time.Millisecond) }
+
+// stopRunawayScripts ends the script of each renderer that does not answer in time.
+func (t *Tab) stopRunawayScripts(ctx context.Context, patience time.Duration) {
+	probes := map[*cdp.Session]cdp.Pending{}
+	for _, s := range t.FrameSessions() {
+		probes[s] = cdp.Start(s, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"})
+	}
+	probing, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for s, probe := range probes {
+		silent := errors.Is(probe.Err(probing), context.DeadlineExceeded) && ctx.Err() == nil
+		// A dialog and a navigation keep a healthy renderer silent too.
+		if silent && read(t, func() bool { return t.dialog == nil && t.main.pending == "" }) {
+			cdp.Post(s, runtime.TerminateExecution, cdptypes.Empty{})
+		}
+	}
+}

@@ -1,0 +1,210 @@
+package tab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/runtime"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/fifo"
+	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/world"
+)
+
+var bundle = sync.OnceValue(func() string { return world.Bundle(snapshot.Scripts, scripts) })
+
+// document is our scripts in one document of one frame.
+type document struct {
+	frame    *frame
+	world    *world.World
+	snapshot *snapshot.Document
+	walks    fifo.Queue // guards snapshot, which a text search uses without the tab's turn
+	uids     []uidRange // guarded by the turn
+}
+
+func (d *document) uncover(ctx context.Context) error {
+	turn := d.walks.Join()
+	defer turn.Done()
+	if err := turn.Wait(ctx); err != nil {
+		return err
+	}
+	return d.snapshot.Uncover(ctx)
+}
+
+// uidRange maps a run of the document's own ids, which count from 1, to the session's uids.
+type uidRange struct{ firstID, firstUID, count int }
+
+// document returns the frame's current document, opening our world in it at first use.
+func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
+	t.mu.Lock()
+	doc, s, loader := f.doc, f.session, f.loader
+	t.mu.Unlock()
+	if doc != nil {
+		return doc, nil
+	}
+	w, err := world.Open(ctx, s, f.id, bundle())
+	if err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if f.loader != loader || f.session != s {
+		return nil, world.ErrGone
+	}
+	if f.doc == nil { // wait_for takes no turn, and may have been here too
+		f.doc = &document{frame: f, world: w, snapshot: snapshot.NewDocument(w)}
+	}
+	return f.doc, nil
+}
+
+// inDocument runs f in the frame's current document, and again if a navigation replaces that meanwhile.
+func inDocument[T any](ctx context.Context, t *Tab, f *frame, do func(*document) (T, error)) (result T, err error) {
+	const attempts = 8 // a chain of redirecting pages is seldom longer
+	for range attempts {
+		var doc *document
+		if doc, err = t.document(ctx, f); err == nil {
+			result, err = do(doc)
+		}
+		if !world.Gone(err) {
+			return result, err
+		}
+		if t.session.Err() != nil {
+			return result, t.session.Err()
+		}
+		t.update(func() {
+			if f.doc == doc {
+				f.doc = nil
+			}
+		})
+	}
+	return result, errors.New("the page keeps navigating. Try again once it has come to rest")
+}
+
+// element is a node that a snapshot has given a uid.
+type element struct {
+	doc *document
+	id  int
+}
+
+// element finds the node behind "e14" or "@e14".
+func (t *Tab) element(uid string) (element, error) {
+	digits, ok := strings.CutPrefix(strings.TrimPrefix(strings.TrimSpace(uid), "@"), "e")
+	number, err := strconv.Atoi(digits)
+	if !ok || err != nil {
+		return element{}, fmt.Errorf("%q is not a uid. Use one such as e14, from take_snapshot", uid)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, f := range t.frames {
+		if f.doc == nil {
+			continue
+		}
+		for _, r := range f.doc.uids {
+			if offset := number - r.firstUID; offset >= 0 && offset < r.count {
+				return element{f.doc, r.firstID + offset}, nil
+			}
+		}
+	}
+	switch {
+	case !t.reading.taken:
+		return element{}, fmt.Errorf("this page has no snapshot yet, so it has no %s. Call take_snapshot first", uid)
+	case int64(number) > t.settings.UIDs.Load() || number < 1:
+		return element{}, fmt.Errorf("no snapshot has had the uid %s. Take a new snapshot and use one from there", uid)
+	default:
+		return element{}, fmt.Errorf("%s is from a document that this page has left, or from another page. Take a new snapshot", uid)
+	}
+}
+
+var errLeft = Obstacle("the element's document is gone. Take a new snapshot")
+
+// step runs a page script that may report an obstacle.
+func step[T any](ctx context.Context, doc *document, function string, args ...any) (T, error) {
+	answer, err := world.Call[struct {
+		Value    T        `json:"value"`
+		Obstacle Obstacle `json:"obstacle"`
+	}](ctx, doc.world, function, args...)
+	if err == nil && answer.Obstacle != "" {
+		err = answer.Obstacle
+	}
+	return answer.Value, err
+}
+
+// describeNode asks Chrome about a node that one of our scripts returns. It is nil if the script returns none.
+func describeNode(ctx context.Context, doc *document, function string, args ...any) (*cdptypes.Node, error) {
+	defer doc.world.Release()
+	handle, err := doc.world.Object(ctx, function, args...)
+	if err != nil || handle == "" {
+		return nil, err
+	}
+	described, err := cdp.Call(ctx, doc.world.Session, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: handle})
+	return described.Node, err
+}
+
+// Node is an element as Chrome's own domains name it.
+type Node struct {
+	Session *cdp.Session
+	*cdptypes.Node
+
+	frame *frame
+}
+
+// Node finds the element behind a uid; for a line of text, the element around it.
+func (t *Tab) Node(ctx context.Context, uid string) (Node, error) {
+	e, err := t.element(uid)
+	if err != nil {
+		return Node{}, err
+	}
+	node, err := describeNode(ctx, e.doc, "elementOf", e.id)
+	if world.Gone(err) {
+		return Node{}, errLeft
+	}
+	if err == nil && node == nil {
+		err = Obstacle(uid + " has been removed from the page. Take a new snapshot")
+	}
+	return Node{Session: e.doc.world.Session, Node: node, frame: e.doc.frame}, err
+}
+
+// childFrame returns the frame inside the frame element that a script returns, or nil.
+func (t *Tab) childFrame(ctx context.Context, doc *document, function string, args ...any) (*frame, error) {
+	node, err := describeNode(ctx, doc, function, args...)
+	if err != nil || node == nil || node.FrameID == "" {
+		return nil, err
+	}
+	return read(t, func() *frame { return t.frame(node.FrameID, doc.frame) }), nil
+}
+
+// owner returns the parent's document, and a handle in it to the frame's element. Release the parent's world after.
+func (t *Tab) owner(ctx context.Context, f *frame) (*document, runtime.RemoteObjectID, error) {
+	parent, err := t.document(ctx, read(t, func() *frame { return f.parent }))
+	if err != nil {
+		return nil, "", err
+	}
+	found, err := cdp.Call(ctx, parent.world.Session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: f.id})
+	if cdp.Refused(err) {
+		err = world.ErrGone
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	handles, err := parent.world.Resolve(ctx, []cdptypes.BackendNodeID{found.BackendNodeID})
+	if err != nil {
+		return nil, "", err
+	}
+	if len(handles) == 0 {
+		return nil, "", world.ErrGone
+	}
+	return parent, handles[0], nil
+}
+
+// nextFrame returns once the page has drawn a frame, and so has heard of what changed before.
+func (t *Tab) nextFrame(ctx context.Context) error {
+	_, err := inDocument(ctx, t, t.main, func(doc *document) (struct{}, error) { return world.Call[struct{}](ctx, doc.world, "nextFrame") })
+	return err
+}

@@ -1,0 +1,79 @@
+package tab
+
+import (
+	"context"
+	"errors"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+// Drag presses on one element and releases on another. Both HTML drag and drop and pointer-driven widgets follow it.
+func (t *Tab) Drag(ctx context.Context, fromUID, toUID string) (*Outcome, error) {
+	from, errFrom := t.element(fromUID)
+	to, errTo := t.element(toUID)
+	if errFrom != nil || errTo != nil {
+		return nil, errors.Join(errFrom, errTo)
+	}
+	return t.act(ctx, func(ctx context.Context, a *action) error {
+		if _, _, err := a.aim(ctx, to, "drop"); err != nil { // so that nothing is picked up that cannot be put down
+			return err
+		}
+		start, _, err := a.aim(ctx, from, "drop")
+		if err != nil {
+			return err
+		}
+		// Chrome would hand an HTML drag to the desktop, out of our reach.
+		cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
+		defer cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{})
+		end, err := a.carry(ctx, start, to)
+		release := t.mouse(input.DispatchMouseEventTypeMouseReleased, end, 1)
+		if err != nil {
+			cdp.Post(t.session, input.CancelDragging, cdptypes.Empty{})
+			release.Drop()
+			return err
+		}
+		return release.Err(ctx)
+	})
+}
+
+// carry presses at the start and moves onto the element, in the small steps that drag libraries expect.
+func (a *action) carry(ctx context.Context, start Point, to element) (end Point, err error) {
+	t := a.tab
+	const moved = input.DispatchMouseEventTypeMouseMoved
+	end = start
+	if err := cdp.All(ctx, t.mouse(moved, start, 0), t.mouse(input.DispatchMouseEventTypeMousePressed, start, 1)); err != nil {
+		return end, err
+	}
+	// An HTML drag must begin before we scroll its source away.
+	if err := t.mouse(moved, Point{start.X + 6, start.Y + 6}, 1).Err(ctx); err != nil {
+		return end, err
+	}
+	inner, err := step[Point](ctx, to.doc, "dropPoint", to.id)
+	if err != nil {
+		return end, err
+	}
+	end = inner
+	if err := t.throughFrames(ctx, to.doc, "pointThroughFrame", &end, func(outer placeInParent) { end = outer.Point }); err != nil {
+		return start, err
+	}
+	const steps = 6
+	data := func() *input.DragData { return a.drag }
+	for i := 1.0; i <= steps && read(t, data) == nil; i++ {
+		if err := t.mouse(moved, Point{start.X + (end.X-start.X)*i/steps, start.Y + (end.Y-start.Y)*i/steps}, 1).Err(ctx); err != nil {
+			return end, err
+		}
+	}
+	dragged := read(t, data)
+	if dragged == nil {
+		return end, t.mouse(moved, end, 1).Err(ctx) // widgets take the place of the move before the last
+	}
+	for _, kind := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {
+		if err := cdp.Do(ctx, t.session, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: end.X, Y: end.Y, Data: dragged}); err != nil {
+			return end, err
+		}
+	}
+	return end, nil
+}

@@ -1,0 +1,183 @@
+package tab
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/config"
+)
+
+// Emulation is what a tab pretends. Its zero value pretends nothing. It is replaced whole, never changed.
+type Emulation struct {
+	Network     NetworkPreset
+	CPURate     float64 // above 1 slows the page down
+	Geolocation *Position
+	UserAgent   string
+	Media       map[string]string // by media feature
+	Viewport    *Viewport
+	Headers     map[string]string
+}
+
+// Position is a place on Earth, in degrees.
+type Position struct{ Latitude, Longitude float64 }
+
+// Viewport is an emulated screen.
+type Viewport struct {
+	Width             int     `json:"width"`
+	Height            int     `json:"height"`
+	DeviceScaleFactor float64 `json:"deviceScaleFactor"`
+	IsMobile          bool    `json:"isMobile"`
+	HasTouch          bool    `json:"hasTouch"`
+	IsLandscape       bool    `json:"isLandscape"`
+}
+
+// NetworkPreset is the name of one of DevTools' network conditions, or "" for none.
+type NetworkPreset string
+
+// conditions returns DevTools' figures, in milliseconds and bytes per second, and how much longer loads then take.
+func (p NetworkPreset) conditions() (c network.Conditions, slowness float64) {
+	switch p {
+	case "Offline":
+		return network.Conditions{Offline: true}, 1
+	case "Slow 3G":
+		return network.Conditions{Latency: 2000, DownloadThroughput: 50_000, UploadThroughput: 50_000}, 10
+	case "Fast 3G":
+		return network.Conditions{Latency: 562.5, DownloadThroughput: 180_000, UploadThroughput: 84_375}, 5
+	case "Slow 4G":
+		return network.Conditions{Latency: 562.5, DownloadThroughput: 180_000, UploadThroughput: 84_375}, 2.5
+	case "Fast 4G":
+		return network.Conditions{Latency: 165, DownloadThroughput: 1_012_500, UploadThroughput: 168_750}, 1
+	default:
+		return network.Conditions{DownloadThroughput: -1, UploadThroughput: -1}, 1
+	}
+}
+
+// Stretch lengthens a time limit by as much as the emulation slows the page down.
+func (e Emulation) Stretch(limit time.Duration) time.Duration {
+	_, slowness := e.Network.conditions()
+	return time.Duration(math.Round(float64(limit) * slowness * max(e.CPURate, 1)))
+}
+
+// NavigationTimeout is the default time that a navigation may take.
+func (e Emulation) NavigationTimeout() time.Duration { return e.Stretch(navigationLimit) }
+
+// Emulation returns what the tab pretends now.
+func (t *Tab) Emulation() Emulation { return read(t, func() Emulation { return t.emulation }) }
+
+// Emulate replaces what the tab pretends, in all its frames, and waits for the page to adjust.
+func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
+	if e.Geolocation != nil {
+		err := cdp.Do(ctx, t.session.Root(), browser.SetPermission, browser.SetPermissionParams{
+			Permission: &browser.PermissionDescriptor{Name: "geolocation"}, Setting: browser.PermissionSettingGranted, BrowserContextID: t.Context,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	var replies []cdp.Pending
+	t.update(func() {
+		before := t.emulation
+		t.emulation = e
+		for _, s := range t.frameSessions()[1:] {
+			drop(e.apply(s, before)) // a frame that hangs or goes must not fail the call
+		}
+		replies = e.apply(t.session, before)
+		if e.Viewport != nil || before.Viewport != nil {
+			replies = append(replies, t.applyViewport()...)
+		}
+	})
+	if err := cdp.All(ctx, replies...); err != nil {
+		return err
+	}
+	return t.nextFrame(ctx)
+}
+
+// Resize sets the size of the page's viewport, and of its window where there is one to see.
+func (t *Tab) Resize(ctx context.Context, size config.Size) error {
+	root := t.session.Root()
+	if window, err := cdp.Call(ctx, root, browser.GetWindowForTarget, browser.GetWindowForTargetParams{TargetID: t.Target}); err == nil {
+		// A window has a least size and may be maximised, so the override below is what makes the size exact.
+		_ = cdp.Do(ctx, root, browser.SetContentsSize, browser.SetContentsSizeParams{WindowID: window.WindowID, Width: int64(size.Width), Height: int64(size.Height)})
+	}
+	var replies []cdp.Pending
+	t.update(func() {
+		t.size = size
+		if t.emulation.Viewport != nil {
+			resized := *t.emulation.Viewport
+			resized.Width, resized.Height = size.Width, size.Height
+			t.emulation.Viewport = &resized
+		}
+		replies = t.applyViewport()
+	})
+	if err := cdp.All(ctx, replies...); err != nil {
+		return err
+	}
+	return t.nextFrame(ctx)
+}
+
+// apply sends what differs from the emulation before.
+func (e Emulation) apply(s *cdp.Session, before Emulation) (replies []cdp.Pending) {
+	add := func(reply cdp.Pending) { replies = append(replies, reply) }
+	if e.Network != before.Network {
+		c, _ := e.Network.conditions()
+		add(cdp.Start(s, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: []*network.Conditions{&c}}))
+		add(cdp.Start(s, network.OverrideNetworkState, network.OverrideNetworkStateParams{
+			Offline: c.Offline, Latency: c.Latency, DownloadThroughput: c.DownloadThroughput, UploadThroughput: c.UploadThroughput,
+		}))
+	}
+	if e.CPURate != before.CPURate {
+		add(cdp.Start(s, emulation.SetCPUThrottlingRate, emulation.SetCPUThrottlingRateParams{Rate: max(e.CPURate, 1)}))
+	}
+	if at := e.Geolocation; at != nil {
+		add(cdp.Start(s, emulation.SetGeolocationOverride, emulation.SetGeolocationOverrideParams{Latitude: &at.Latitude, Longitude: &at.Longitude, Accuracy: new(1.0)}))
+	} else if before.Geolocation != nil {
+		// Clearing the override would give the page, which keeps its permission, the machine's true place.
+		add(cdp.Start(s, emulation.SetGeolocationOverride, emulation.SetGeolocationOverrideParams{}))
+	}
+	if e.UserAgent != before.UserAgent {
+		add(cdp.Start(s, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: e.UserAgent}))
+	}
+	if !maps.Equal(e.Media, before.Media) {
+		var features []*emulation.MediaFeature
+		for _, name := range slices.Sorted(maps.Keys(e.Media)) {
+			features = append(features, &emulation.MediaFeature{Name: name, Value: e.Media[name]})
+		}
+		add(cdp.Start(s, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}))
+	}
+	if !maps.Equal(e.Headers, before.Headers) {
+		headers := network.Headers{}
+		for name, value := range e.Headers {
+			headers[name] = value
+		}
+		add(cdp.Start(s, network.SetExtraHTTPHeaders, network.SetExtraHTTPHeadersParams{Headers: headers}))
+	}
+	return replies
+}
+
+// applyViewport sends the emulated viewport, or else the tab's own size. The caller holds t.mu.
+func (t *Tab) applyViewport() []cdp.Pending {
+	v := Viewport{Width: t.size.Width, Height: t.size.Height}
+	metrics := emulation.SetDeviceMetricsOverrideParams{}
+	if t.emulation.Viewport != nil {
+		v = *t.emulation.Viewport
+		metrics.ScreenOrientation = &emulation.ScreenOrientation{Type: emulation.ScreenOrientationTypePortraitPrimary}
+	}
+	if v.IsLandscape {
+		metrics.ScreenOrientation = &emulation.ScreenOrientation{Type: emulation.ScreenOrientationTypeLandscapePrimary, Angle: 90}
+	}
+	metrics.Width, metrics.Height, metrics.DeviceScaleFactor, metrics.Mobile = int64(v.Width), int64(v.Height), v.DeviceScaleFactor, v.IsMobile
+	touch := cdp.Start(t.session, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: v.HasTouch})
+	if v.Width == 0 {
+		return []cdp.Pending{touch, cdp.Start(t.session, emulation.ClearDeviceMetricsOverride, cdptypes.Empty{})}
+	}
+	return []cdp.Pending{touch, cdp.Start(t.session, emulation.SetDeviceMetricsOverride, metrics)}
+}

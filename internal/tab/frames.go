@@ -1,0 +1,159 @@
+package tab
+
+import (
+	"strings"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+// frame is one frame and the state of its navigation. Tab.mu guards it.
+type frame struct {
+	id      cdptypes.FrameID
+	parent  *frame
+	session *cdp.Session
+	url     string
+	doc     *document // nil until our scripts are needed in the current document
+
+	// A navigation is requested, then pending until it commits or is given up, then loading.
+	requested time.Time
+	pending   cdptypes.LoaderID
+	loader    cdptypes.LoaderID // of the current document
+	loading   bool
+	stopped   bool // Chrome has reported the end of the current document's load
+	gaveUp    bool // a navigation has ended without a document
+	moves     int  // counts commits, within a document too
+}
+
+// frame returns the frame with this id, which starts in its parent's process.
+func (t *Tab) frame(id cdptypes.FrameID, parent *frame) *frame {
+	f := t.frames[id]
+	if f == nil {
+		f = &frame{id: id, parent: parent, session: t.session, stopped: true}
+		if parent != nil {
+			f.session = parent.session
+		}
+		t.frames[id] = f
+	}
+	return f
+}
+
+// HasFrame reports whether the frame is this tab's.
+func (t *Tab) HasFrame(id cdptypes.FrameID) bool {
+	return read(t, func() bool { return t.frames[id] != nil })
+}
+
+func (t *Tab) removeChildren(parent *frame) {
+	for id, f := range t.frames {
+		if f.parent == parent {
+			t.removeChildren(f)
+			delete(t.frames, id)
+		}
+	}
+}
+
+func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
+	known := func(id cdptypes.FrameID, change func(*frame)) {
+		if f := t.frames[id]; f != nil {
+			change(f)
+		}
+	}
+	cdp.On(event, page.FrameAttached, func(e *page.EventFrameAttached) {
+		known(e.ParentFrameID, func(parent *frame) { t.frame(e.FrameID, parent).parent = parent })
+	})
+	cdp.On(event, page.FrameDetached, func(e *page.EventFrameDetached) {
+		if f := t.frames[e.FrameID]; f != nil && e.Reason != page.FrameDetachedReasonSwap { // a swap only moves it to another process
+			t.removeChildren(f)
+			delete(t.frames, f.id)
+		}
+	})
+	cdp.On(event, page.FrameRequestedNavigation, func(e *page.EventFrameRequestedNavigation) {
+		if e.Disposition == page.ClientNavigationDispositionCurrentTab {
+			known(e.FrameID, func(f *frame) {
+				f.requested = time.Now()
+				t.action.navigates(f)
+			})
+		}
+	})
+	cdp.On(event, page.FrameStartedNavigating, func(e *page.EventFrameStartedNavigating) {
+		known(e.FrameID, func(f *frame) {
+			f.requested, f.pending = time.Time{}, e.LoaderID
+			t.action.navigates(f)
+		})
+	})
+	cdp.On(event, page.FrameNavigated, func(e *page.EventFrameNavigated) { t.committed(s, e.Frame) })
+	cdp.On(event, page.NavigatedWithinDocument, func(e *page.EventNavigatedWithinDocument) {
+		known(e.FrameID, func(f *frame) {
+			f.url, f.requested = e.URL, time.Time{}
+			f.moves++
+			if len(t.Log.Chain(network.RequestID(f.pending))) == 0 { // it was this one that was pending
+				f.pending = ""
+			}
+		})
+	})
+	cdp.On(event, network.LoadingFailed, func(e *network.EventLoadingFailed) {
+		// Other failures go on to commit an error page.
+		if e.Type == network.ResourceTypeDocument && strings.Contains(e.ErrorText, "ERR_ABORTED") {
+			t.abandoned(cdptypes.LoaderID(e.RequestID))
+		}
+	})
+	if event.Method == page.LoadEventFired.Method && s == t.session {
+		t.main.loading = false
+	}
+	cdp.On(event, page.FrameStoppedLoading, func(e *page.EventFrameStoppedLoading) {
+		known(e.FrameID, func(f *frame) {
+			// The first stop after a commit is that document's, and may arrive behind the next navigation's start.
+			if f.stopped && len(t.Log.Chain(network.RequestID(f.pending))) == 0 {
+				f.pending = ""
+			}
+			f.loading, f.stopped = false, true
+		})
+	})
+}
+
+func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
+	f := t.main
+	if committed.ParentID != "" {
+		parent := t.frames[committed.ParentID]
+		if parent == nil {
+			return
+		}
+		f = t.frame(committed.ID, parent)
+	}
+	t.removeChildren(f)
+	f.session, f.doc, f.loader = s, nil, committed.LoaderID
+	f.url = committed.URL + committed.URLFragment
+	if committed.UnreachableURL != "" {
+		f.url = committed.UnreachableURL
+	}
+	if f.pending == f.loader {
+		f.pending = ""
+	}
+	f.requested, f.loading, f.stopped = time.Time{}, true, false
+	f.moves++
+	if f == t.main {
+		t.crashed = false
+		t.Log.Navigated(f.loader)
+	}
+}
+
+// abandoned ends a navigation that leaves the document as it is: a download, a 204, or one that was stopped.
+func (t *Tab) abandoned(loader cdptypes.LoaderID) {
+	for _, f := range t.frames {
+		if f.pending == loader {
+			f.pending, f.gaveUp = "", true
+			t.action.abandons(t.Log.Chain(network.RequestID(loader)))
+		}
+	}
+}
+
+// requestPatience is how long a requested navigation may take to start. The page can cancel it without a word.
+const requestPatience = 500 * time.Millisecond
+
+func (f *frame) navigating() bool {
+	return f.pending != "" || f.loading || time.Since(f.requested) < requestPatience
+}

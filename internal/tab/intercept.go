@@ -1,0 +1,93 @@
+package tab
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+// interceptLimit bounds how long an interceptor may hold one request.
+const interceptLimit = time.Minute
+
+// Interceptor sees a tab's requests before they are sent.
+type Interceptor struct {
+	// Pattern is Chrome's wildcard for the URLs to pause. Another interceptor's requests reach Decide too.
+	Pattern string
+	// Decide runs in a goroutine of its own. It answers the request and returns true, or passes it on.
+	Decide func(ctx context.Context, s *cdp.Session, request *fetch.EventRequestPaused) bool
+}
+
+// Intercept puts an interceptor behind those that the tab has.
+func (t *Tab) Intercept(ctx context.Context, interceptor *Interceptor) error {
+	return cdp.All(ctx, t.changeIntercepts(func(all []*Interceptor) []*Interceptor { return append(all, interceptor) })...)
+}
+
+// StopIntercepting removes an interceptor.
+func (t *Tab) StopIntercepting(ctx context.Context, interceptor *Interceptor) error {
+	return cdp.All(ctx, t.changeIntercepts(func(all []*Interceptor) []*Interceptor {
+		return slices.DeleteFunc(all, func(other *Interceptor) bool { return other == interceptor })
+	})...)
+}
+
+func (t *Tab) changeIntercepts(change func([]*Interceptor) []*Interceptor) (replies []cdp.Pending) {
+	t.update(func() {
+		t.intercepts = change(slices.Clone(t.intercepts)) // requests in flight still range over the old list
+		for _, s := range t.frameSessions() {
+			replies = append(replies, t.applyIntercepts(s)...)
+		}
+	})
+	return replies
+}
+
+func (t *Tab) applyIntercepts(s *cdp.Session) []cdp.Pending {
+	if len(t.intercepts) == 0 {
+		return []cdp.Pending{cdp.Start(s, fetch.Disable, cdptypes.Empty{})}
+	}
+	var patterns []*fetch.RequestPattern
+	for _, interceptor := range t.intercepts {
+		patterns = append(patterns, &fetch.RequestPattern{URLPattern: interceptor.Pattern})
+	}
+	return []cdp.Pending{cdp.Start(s, fetch.Enable, fetch.EnableParams{Patterns: patterns})}
+}
+
+func (t *Tab) trackIntercepts(s *cdp.Session, event cdp.Event) {
+	cdp.On(event, fetch.RequestPaused, func(request *fetch.EventRequestPaused) {
+		interceptors := t.intercepts
+		go func() {
+			ctx, cancel := context.WithTimeout(context.Background(), interceptLimit)
+			defer cancel()
+			if !slices.ContainsFunc(interceptors, func(i *Interceptor) bool { return i.Decide(ctx, s, request) }) {
+				cdp.Post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: request.RequestID})
+			}
+		}()
+	})
+}
+
+const filePattern = "file:*"
+
+func (t *Tab) guardsFiles() bool {
+	return slices.ContainsFunc(t.intercepts, func(i *Interceptor) bool { return i.Pattern == filePattern })
+}
+
+// guardFiles holds a local page's links, frames and scripts to the session's
+// file rules. Chrome itself keeps web pages from files, so other tabs need no guard.
+func (t *Tab) guardFiles() []cdp.Pending {
+	if read(t, t.guardsFiles) {
+		return nil
+	}
+	guard := &Interceptor{Pattern: filePattern, Decide: func(ctx context.Context, s *cdp.Session, paused *fetch.EventRequestPaused) bool {
+		if !strings.HasPrefix(paused.Request.URL, "file:") || t.settings.CheckFile(ctx, paused.Request.URL) == nil {
+			return false
+		}
+		cdp.Post(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAccessDenied})
+		return true
+	}}
+	return t.changeIntercepts(func(all []*Interceptor) []*Interceptor { return slices.Insert(all, 0, guard) })
+}

@@ -1,0 +1,92 @@
+/* exported Obstacle, reportingObstacles, describe, attached, elementFor, isInside, closestInTree, focusedElement, requireEnabled, patiently */
+
+/** Why an action cannot be done. A passing one may clear up if we wait. */
+class Obstacle extends Error {
+  /** @param {string} message */
+  constructor(message, passing = false) {
+    super(message);
+    this.passing = passing;
+  }
+}
+
+/**
+ * Makes a function answer Go with {value} or {obstacle}.
+ * @param {(...args: any[]) => unknown} step
+ * @returns {(...args: any[]) => Promise<{value?: unknown, obstacle?: string}>}
+ */
+function reportingObstacles(step) {
+  return async (...args) => {
+    try {
+      return {value: await step(...args)};
+    } catch (error) {
+      if (error instanceof Obstacle) return {obstacle: error.message};
+      throw error;
+    }
+  };
+}
+
+/**
+ * Tries again at each frame while an obstacle may pass, as a fading overlay does.
+ * @template T
+ * @param {() => T} attempt
+ * @returns {Promise<T>}
+ */
+async function patiently(attempt) {
+  const deadline = performance.now() + 400;
+  for (;;) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!(error instanceof Obstacle && error.passing) || performance.now() > deadline) throw error;
+    }
+    await nextFrame();
+  }
+}
+
+/** Names a node as a snapshot would, or else by its markup. @param {Node} node */
+function describe(node) {
+  const element = elementFor(node);
+  const role = roleOf(element);
+  const isPlain = !role || role === 'generic' || role === 'none';
+  const markup = element.localName + (element.id ? `#${element.id}` : '') + (element.classList[0] ? `.${element.classList[0]}` : '');
+  const text = (nameOf(element) || (isPlain && element instanceof HTMLElement ? element.innerText : '')).trim().replace(/\s+/g, ' ');
+  return (isPlain ? markup.slice(0, 80) : role) + (text ? ` ${JSON.stringify(text.slice(0, 60).toWellFormed())}` : '');
+}
+
+/** @param {number} id @returns {Node} */
+function attached(id) {
+  const node = nodeOf(id);
+  if (!node?.isConnected) throw new Obstacle('the element has been removed from the page. Take a new snapshot');
+  return node;
+}
+
+/** The element that stands for a line of a snapshot. @param {Node} node @returns {Element} */
+function elementFor(node) {
+  return node instanceof Element ? node : parentOf(node) ?? document.documentElement;
+}
+
+/** @type {(start: Element | null, matches: (element: Element) => boolean) => Element | null} */
+const closestInTree = (start, matches) => {
+  let element = start;
+  while (element && !matches(element)) element = parentOf(element);
+  return element;
+};
+
+/** @type {(inner: Element | null, outer: Element) => boolean} */
+const isInside = (inner, outer) => closestInTree(inner, element => element === outer) !== null;
+
+/** @returns {Element | null} */
+function focusedElement() {
+  let element = document.activeElement;
+  for (let inner; element && (inner = shadowOf(element)?.activeElement);) element = inner;
+  return element;
+}
+
+/** @param {Element} element */
+function requireEnabled(element) {
+  const control = element instanceof HTMLLabelElement && element.control || element;
+  const disabled = control.matches(':disabled') || closestInTree(control, e => e.matches('button:disabled, [aria-disabled="true" i]'));
+  if (disabled) throw new Obstacle(`${describe(control)} is disabled`, true);
+}
+
+expose({elementOf: id => nodeOf(id)?.isConnected ? elementFor(attached(id)) : undefined});

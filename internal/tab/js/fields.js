@@ -1,0 +1,256 @@
+/* exported takesText, clickOption */
+
+/** @typedef {{matches: boolean, holds: string}} FieldState What a field holds after an action, and whether that is what was asked for. */
+
+const TYPED_INPUTS = ['text', 'search', 'email', 'password', 'tel', 'url', 'number'];
+/** @type {Record<string, string>} Inputs that take their value whole, and what it must look like. */
+const PICKED_INPUTS = {
+  'date': 'YYYY-MM-DD', 'time': 'HH:MM', 'datetime-local': 'YYYY-MM-DDTHH:MM', 'month': 'YYYY-MM', 'week': 'YYYY-Www',
+  'color': '#rrggbb', 'range': 'a number',
+};
+const TOGGLE_ROLES = ['checkbox', 'radio', 'switch', 'menuitemcheckbox', 'menuitemradio'];
+
+/** @param {Element} element */
+function takesText(element) {
+  if (element instanceof HTMLInputElement) return TYPED_INPUTS.includes(element.type) || element.type in PICKED_INPUTS;
+  return element instanceof HTMLTextAreaElement || isEditor(element);
+}
+
+/** @param {Element} element @returns {element is HTMLElement} */
+function isEditor(element) {
+  return element instanceof HTMLElement && (element.isContentEditable || 'editContext' in element && element.editContext !== null);
+}
+
+/** The field that an agent means by a label, an option, a widget's wrapper or a line of an editor. @param {Element} element */
+function fieldFor(element) {
+  if (element instanceof HTMLLabelElement) return element.control ?? element;
+  if (element instanceof HTMLOptionElement) return element.closest('select') ?? element;
+  if (element instanceof HTMLElement && element.isContentEditable) {
+    return closestInTree(element, e => !(e.parentElement?.isContentEditable)) ?? element;
+  }
+  if (takesText(element) || !['combobox', 'textbox', 'searchbox', 'spinbutton'].includes(roleOf(element))) return element;
+  return (shadowOf(element) ?? element).querySelector('input:not([type=hidden]), textarea, [contenteditable]') ?? element;
+}
+
+/** @param {Element} field */
+function requireWritable(field) {
+  requireEnabled(field);
+  if ('readOnly' in field && field.readOnly || field.ariaReadOnly === 'true') throw new Obstacle(`${describe(field)} is read-only`);
+}
+
+/** Editors and styled selects hide their real field, and no pointer could reach that. @param {HTMLElement} field */
+async function focusField(field) {
+  await patiently(() => {
+    requireWritable(field);
+    const {width, height} = field.getBoundingClientRect();
+    const disguised = field.checkVisibility() && (Math.min(width, height) < 4 || !field.checkVisibility({opacityProperty: true}));
+    if (!disguised) reachablePoint(field);
+  });
+  const watch = watchPage();
+  field.focus();
+  return watch;
+}
+
+/** No trusted input can set a picker or a closed select, so this stands in for it. @param {Element} field */
+function announceChange(field) {
+  field.dispatchEvent(new Event('input', {bubbles: true, composed: true}));
+  field.dispatchEvent(new Event('change', {bubbles: true}));
+}
+
+/** @type {(value: string, secret: boolean) => string} */
+const showValue = (value, secret) => secret ? `${value.length} characters` : JSON.stringify(value.slice(0, 200).toWellFormed());
+
+/** @type {(watch: Watch, read: () => string, wanted: string, secret?: boolean) => void} */
+const expectValue = (watch, read, wanted, secret = false) => {
+  watch.checks.push(() => {
+    const value = read();
+    watch.report.field = {matches: value === wanted, holds: showValue(value, secret)};
+  });
+};
+
+/** @param {HTMLSelectElement} select @param {string} wanted */
+function findOption(select, wanted) {
+  const options = [...select.options].sort((a, b) => Number(a.matches(':disabled')) - Number(b.matches(':disabled')));
+  const loosely = (/** @type {string} */ text) => text.trim().replace(/\s+/g, ' ').toLowerCase();
+  return options.find(o => o.label === wanted) ?? options.find(o => o.value === wanted) ?? options.find(o => loosely(o.label) === loosely(wanted));
+}
+
+/** A multiple select takes a JSON array, or a list with commas or line breaks. @param {string} value @returns {string[]} */
+function splitChoices(value) {
+  try {
+    const parsed = JSON.parse(value);
+    if (Array.isArray(parsed)) return parsed.map(String);
+  } catch {
+    // A plain list, then.
+  }
+  return value.split(value.includes('\n') ? '\n' : ',').map(choice => choice.trim()).filter(Boolean);
+}
+
+/** @param {HTMLSelectElement} select @param {string} value */
+function optionsFor(select, value) {
+  const choices = select.multiple && !findOption(select, value) ? splitChoices(value) : [value];
+  return choices.map(choice => {
+    const option = findOption(select, choice);
+    if (option) return option;
+    const labels = [...select.options].map(o => JSON.stringify(o.label.slice(0, 60)));
+    const listed = labels.slice(0, 40).join(', ') + (labels.length > 40 ? ` and ${labels.length - 40} more` : '');
+    throw new Obstacle(`${describe(select)} has no option ${JSON.stringify(choice)}. Its options are ${listed || 'none'}`);
+  });
+}
+
+/** @param {HTMLSelectElement} select @param {HTMLOptionElement[]} chosen */
+async function chooseOptions(select, chosen) {
+  requireEnabled(select);
+  const disabled = chosen.find(option => option.matches(':disabled'));
+  if (disabled) throw new Obstacle(`the option ${JSON.stringify(disabled.label)} is disabled`);
+  const watch = await focusField(select);
+  const labels = (/** @type {(option: HTMLOptionElement) => boolean} */ keep) => [...select.options].filter(keep).map(o => o.label).join(', ');
+  expectValue(watch, () => labels(option => option.selected), labels(option => chosen.includes(option)));
+  if (select.multiple) for (const option of select.options) option.selected = chosen.includes(option);
+  else select.selectedIndex = chosen[0].index;
+  announceChange(select);
+}
+
+/** @param {HTMLOptionElement} option */
+function clickOption(option) {
+  return chooseOptions(/** @type {HTMLSelectElement} */ (option.closest('select')), [option]);
+}
+
+/** @param {HTMLInputElement} input @param {string} value */
+async function pickValue(input, value) {
+  const probe = Object.assign(document.createElement('input'), {type: input.type, value});
+  const isRange = input.type === 'range';
+  const valid = isRange ? isNumber(value) : input.type === 'color' ? /^#[\da-f]{6}$/i.test(value) : Boolean(probe.value) || !value;
+  if (!valid) throw new Obstacle(`${JSON.stringify(value)} is not a valid ${input.type} for ${describe(input)}. Write it as ${PICKED_INPUTS[input.type]}`);
+  expectValue(await focusField(input), () => input.value, isRange ? String(Number(value)) : probe.value);
+  input.value = value; // this world's setter, so a framework's own record of the value sees a change
+  announceChange(input);
+}
+
+/** @param {string} value */
+const isNumber = value => /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value);
+
+/** @param {Element} toggle */
+const isChecked = toggle => toggle instanceof HTMLInputElement ? toggle.checked : toggle.ariaChecked === 'true';
+
+/** @param {Element} toggle @param {string} value @returns {Promise<FillPlan>} */
+async function planToggle(toggle, value) {
+  const wanted = value.trim().toLowerCase();
+  if (wanted !== 'true' && wanted !== 'false') throw new Obstacle(`${describe(toggle)} takes "true" or "false", not ${JSON.stringify(value)}`);
+  const isRight = String(isChecked(toggle)) === wanted;
+  if (!isRight && wanted === 'false' && roleOf(toggle).endsWith('radio')) {
+    throw new Obstacle(`${describe(toggle)} cannot be turned off. Choose another in its group`);
+  }
+  const point = isRight ? undefined : await patiently(() => (requireEnabled(toggle), reachablePoint(toggle)));
+  const watch = watchPage();
+  expectValue(watch, () => String(isChecked(toggle)), wanted);
+  if (point) watch.expectPointer(toggle, true);
+  return point ? {step: 'click', point} : {step: 'none'};
+}
+
+/** Editors differ in how they show line breaks and indentation. @param {string} text */
+const looseText = text => text.replace(/[\u200b\ufeff]/g, '').split('\n').map(line => line.trim().replace(/\s+/g, ' ')).filter(Boolean).join('\n');
+
+/** An editor's text, without the placeholder that it may show while empty. @param {HTMLElement} editor */
+function editorText(editor) {
+  const placeholder = editor.querySelector(':is([aria-hidden=true], [contenteditable=false])[class*=placeholder i], [data-slate-placeholder]');
+  return placeholder?.textContent === editor.textContent.replace(/\ufeff/g, '') ? '' : looseText(editor.innerText);
+}
+
+/** @typedef {{step: 'none' | 'click' | 'type' | 'selectAllAndType', point?: Point}} FillPlan What Go must do with trusted input. */
+
+/**
+ * Checks that a field can take the value, and readies it. Nothing changes if it cannot.
+ * @param {{id: number, value: string}} request
+ * @returns {Promise<FillPlan>}
+ */
+async function planFill({id, value}) {
+  const field = fieldFor(elementFor(attached(id)));
+  if (field instanceof HTMLSelectElement) {
+    await chooseOptions(field, optionsFor(field, value));
+    return {step: 'none'};
+  }
+  if (field.matches('input[type=checkbox i], input[type=radio i]') || TOGGLE_ROLES.includes(roleOf(field))) return planToggle(field, value);
+  if (field instanceof HTMLInputElement && field.type in PICKED_INPUTS) {
+    await pickValue(field, value);
+    return {step: 'none'};
+  }
+  if (field.matches('input[type=file i]')) throw new Obstacle(`${describe(field)} takes files. Use upload_file`);
+  if (!takesText(field)) {
+    if (field.ariaReadOnly === 'true') requireWritable(field);
+    throw new Obstacle(`${describe(field)} is not a field that can be filled. Use click, or choose a textbox, select or checkbox`);
+  }
+  return planTyping(/** @type {HTMLElement} */ (field), value);
+}
+
+/** @param {HTMLElement} field @param {string} value @returns {Promise<FillPlan>} */
+async function planTyping(field, value) {
+  const type = field instanceof HTMLInputElement ? field.type : '';
+  if (type === 'number' && value && !isNumber(value)) throw new Obstacle(`${describe(field)} takes a number, and ${JSON.stringify(value)} is none`);
+  if (type && /[\r\n]/.test(value)) throw new Obstacle(`${describe(field)} holds one line, and the value has a line break. Use press_key for Enter`);
+  const watch = await focusField(field);
+  // Some widgets pass the focus on to a field of their own; anywhere else, the text would go astray.
+  const focused = focusedElement();
+  if (!focused || !isInside(focused, field) && !(takesText(focused) && !field.checkVisibility())) {
+    throw new Obstacle(`${describe(field)} does not keep the focus${focused && focused !== document.body ? `: it went to ${describe(focused)}` : ''}`);
+  }
+  if (focused instanceof HTMLInputElement || focused instanceof HTMLTextAreaElement) {
+    expectValue(watch, () => focused.value, value.replace(/\r\n?/g, '\n'), type === 'password');
+    focused.select();
+    return {step: 'type'};
+  }
+  expectValue(watch, () => editorText(field), looseText(value));
+  return {step: 'selectAllAndType'};
+}
+
+/**
+ * Checks that keys have somewhere to go, and starts to watch.
+ * @param {boolean} forText
+ * @returns {boolean} Whether the focus is inside a frame, whose document must be asked instead.
+ */
+function planKeys(forText) {
+  const focused = focusedElement();
+  if (focused?.matches('iframe, frame')) return true;
+  if (forText) {
+    if (!focused || focused === document.body && !isEditor(focused)) throw new Obstacle('nothing has the focus. Click or fill a field first');
+    if (takesText(focused)) requireWritable(focused);
+  }
+  watchPage().expectKeys();
+  return false;
+}
+
+/** Makes the report say whether typed text is in the focused field. @param {string} text */
+function expectTyped(text) {
+  const field = focusedElement();
+  const watch = currentWatch;
+  const isPlain = field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement && TYPED_INPUTS.includes(field.type);
+  if (!watch || !isPlain) return;
+  watch.checks.push(() => {
+    // A field that passed the focus on, as the boxes of a code do, holds just its share.
+    if (field.value.includes(text) || focusedElement() !== field) return;
+    watch.report.field = {matches: false, holds: showValue(field.value, field.type === 'password')};
+  });
+}
+
+/** @param {number} id @returns {HTMLInputElement | undefined} The file input that the element is, or labels. */
+function fileInputOf(id) {
+  const node = nodeOf(id);
+  const field = node?.isConnected ? fieldFor(elementFor(node)) : null;
+  return field instanceof HTMLInputElement && field.type === 'file' ? field : undefined;
+}
+
+/** @param {HTMLInputElement} input @param {number} count */
+function planUpload(input, count) {
+  requireEnabled(input);
+  if (count > 1 && !input.multiple) throw new Obstacle(`${describe(input)} takes one file, not ${count}`);
+  watchPage();
+}
+
+expose({
+  expectTyped,
+  fileInputOf,
+  focusedElement,
+  planFill: reportingObstacles(planFill),
+  planKeys: reportingObstacles(planKeys),
+  planUpload: reportingObstacles(planUpload),
+});

@@ -1,0 +1,167 @@
+/* exported reachablePoint, elementAt, countsAsHit */
+
+/** @typedef {{x: number, y: number}} Point */
+
+/** Where in a box to try, as fractions of its size: the middle first. */
+const POINTER_SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
+
+/** The innermost element that a pointer at this place would hit. @param {Point} point */
+function elementAt({x, y}) {
+  let hit = document.elementFromPoint(x, y);
+  for (let inner; hit && (inner = shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit;) hit = inner;
+  return hit;
+}
+
+/** A styled control's own label counts as the control. @param {Element | null} hit @param {Element} target */
+function countsAsHit(hit, target) {
+  if (!hit) return false;
+  if (isInside(hit, target)) return true;
+  // Chrome reports slotted text as its host, though the pointer is on the slot's surroundings.
+  if (shadowOf(hit) && isInside(target, hit) && target.querySelector('slot')) return true;
+  if (target instanceof HTMLLabelElement) return hit === target.control;
+  const receiver = closestInTree(hit, element => element.matches('label, a[href], button'));
+  return receiver instanceof HTMLLabelElement && receiver.control === target;
+}
+
+/** @param {Node} node @returns {DOMRect[]} */
+function boxesOf(node) {
+  let boxes = node instanceof Element ? [...node.getClientRects()] : [];
+  if (!boxes.some(box => box.width && box.height)) { // text, or an element that only its children give a shape
+    const range = new Range();
+    range.selectNodeContents(node);
+    boxes = [...range.getClientRects()];
+  }
+  return boxes.filter(box => box.width >= 1 && box.height >= 1).slice(0, 8);
+}
+
+/** @param {Node} node @returns {Point[]} */
+function pointsOn(node) {
+  const boxes = node instanceof HTMLAreaElement ? areaBoxes(node) : boxesOf(node);
+  return boxes.flatMap(box => {
+    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+    const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+    return width < 1 || height < 1 ? [] : POINTER_SPOTS.map(([fx, fy]) => ({x: left + width * fx, y: top + height * fy}));
+  });
+}
+
+/** @param {HTMLAreaElement} area */
+function imageOf(area) {
+  return document.querySelector(`img[usemap="#${CSS.escape(area.closest('map')?.name ?? '')}"]`);
+}
+
+/** @param {HTMLAreaElement} area @returns {DOMRect[]} */
+function areaBoxes(area) {
+  const image = imageOf(area)?.getBoundingClientRect();
+  if (!image || !area.coords) return image ? [image] : [];
+  const coords = area.coords.split(/[\s,]+/).map(Number);
+  const corners = area.shape === 'circle' ? [coords[0] - 1, coords[1] - 1, coords[0] + 1, coords[1] + 1] : coords;
+  const [xs, ys] = [0, 1].map(axis => corners.filter((_, i) => i % 2 === axis));
+  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  return [new DOMRect(image.left + left, image.top + top, Math.max(...xs) - left, Math.max(...ys) - top)];
+}
+
+/** @param {Node} node @param {ScrollLogicalPosition} block */
+function bringIntoView(node, block) {
+  const element = node instanceof HTMLAreaElement && imageOf(node) || elementFor(node);
+  element.scrollIntoView({block, inline: 'center', behavior: 'instant'});
+  const [box] = boxesOf(node);
+  if (box && (box.bottom <= 0 || box.top >= innerHeight)) { // text, far down a tall element
+    window.scrollBy({top: box.top - innerHeight / 2, behavior: 'instant'});
+  }
+}
+
+/**
+ * Finds a place at which a pointer hits the node, scrolling if need be.
+ * @param {Node} node
+ * @returns {Point}
+ */
+function reachablePoint(node) {
+  const target = elementFor(node);
+  const labels = 'labels' in target && target.labels instanceof NodeList ? [...target.labels] : [];
+  /** @type {Element | null} */
+  let cover = null;
+  for (const surface of [node, ...labels]) {
+    // One alignment may put it under a sticky header, and another under a banner.
+    for (const block of /** @type {const} */ ([null, 'center', 'end', 'start'])) {
+      if (block) bringIntoView(surface, block);
+      for (const point of pointsOn(surface)) {
+        const hit = elementAt(point);
+        if (countsAsHit(hit, target)) return point;
+        if (!isInside(target, hit ?? target) || hit?.matches('dialog, html:has(dialog:modal)')) cover = hit;
+      }
+    }
+  }
+  if (!target.checkVisibility({visibilityProperty: true}) || !boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`, true);
+  const modal = document.querySelector('dialog:modal');
+  if (modal && !isInside(target, modal)) cover = modal;
+  if (cover) throw new Obstacle(`${describe(node)} is covered by ${describe(cover)}. Close or move that first`, true);
+  if (!pointsOn(node).length) throw new Obstacle(`${describe(node)} is outside the viewport, and scrolling does not bring it in`, true);
+  throw new Obstacle(`${describe(node)} takes no pointer events: it is clipped, inert or has pointer-events: none`, true);
+}
+
+/** Waits, for a second at most, until no animation moves the element. @param {Element} element */
+async function untilStill(element) {
+  const moving = () => document.getAnimations().some(({playState, effect}) =>
+    playState === 'running' && effect instanceof KeyframeEffect && effect.target && isInside(element, effect.target));
+  const place = () => JSON.stringify(element.getBoundingClientRect());
+  for (let before, deadline = performance.now() + 1000; moving() && before !== place() && performance.now() < deadline;) {
+    before = place();
+    await nextFrame();
+    await nextFrame(); // an animation's first frame shows no movement yet
+  }
+}
+
+/**
+ * Says where to point at an element, and starts to watch for what follows.
+ * @param {{id: number, purpose: 'click' | 'hover' | 'drop'}} request
+ * @returns {Promise<Point & {selected?: boolean}>}
+ */
+async function aim({id, purpose}) {
+  const element = elementFor(attached(id));
+  if (purpose === 'click' && element instanceof HTMLOptionElement && element.closest('select')) {
+    await clickOption(element);
+    return {x: 0, y: 0, selected: true};
+  }
+  await untilStill(element);
+  const point = await patiently(() => {
+    if (purpose === 'click') requireEnabled(elementFor(attached(id)));
+    return reachablePoint(attached(id));
+  });
+  const watch = watchPage();
+  watch.expectPointer(element, purpose === 'click');
+  if (purpose === 'hover') watch.compareShown();
+  return point;
+}
+
+/** Scrolls to a node and returns its box in this frame's viewport. @param {number} id */
+function boxInView(id) {
+  const node = attached(id);
+  if (!boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`);
+  const element = elementFor(node);
+  element.scrollIntoView({block: 'nearest', inline: 'nearest', behavior: 'instant'});
+  const {x, y, width, height} = node === element && element.getClientRects().length ? element.getBoundingClientRect() : boxesOf(node)[0];
+  return {x, y, width, height};
+}
+
+/** Where to drop on a node. What is being dragged may lie over it by now. @param {number} id @returns {Point} */
+function dropPoint(id) {
+  const node = attached(id);
+  if (!pointsOn(node).length) bringIntoView(node, 'center');
+  return pointsOn(node)[0] ?? reachablePoint(node);
+}
+
+/** Names what is at a place, and starts to watch. @param {Point} point */
+function aimAt(point) {
+  const hit = elementAt(point);
+  if (!hit) throw new Obstacle(`(${point.x}, ${point.y}) is outside the viewport, which is ${innerWidth}x${innerHeight}`);
+  watchPage();
+  return describe(hit);
+}
+
+expose({
+  aim: reportingObstacles(aim),
+  aimAt: reportingObstacles(aimAt),
+  boxInView: reportingObstacles(boxInView),
+  dropPoint: reportingObstacles(dropPoint),
+  pixelRatio: () => devicePixelRatio,
+});

@@ -1,0 +1,71 @@
+/** @typedef {{texts: string[], visible: boolean}} Search */
+
+/** @param {string} text */
+const squeezed = text => text.replace(/\s+/g, ' ');
+
+/** @param {Document | ShadowRoot} root @returns {Generator<Document | ShadowRoot>} */
+function* rootsUnder(root) {
+  yield root;
+  for (const element of root.querySelectorAll('*')) {
+    const shadow = shadowOf(element);
+    if (shadow) yield* rootsUnder(shadow);
+  }
+}
+
+/** A root's text, shown or not, but never the source of its scripts and styles. @param {Document | ShadowRoot} root */
+function allText(root) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  let text = '';
+  while (walker.nextNode()) {
+    if (!walker.currentNode.parentElement?.matches('script, style, noscript, title')) text += walker.currentNode.nodeValue;
+  }
+  return text;
+}
+
+/** @param {Document | ShadowRoot} root */
+function shownText(root) {
+  return [...root.childNodes].map(node => {
+    if (node instanceof HTMLElement) return node.checkVisibility() ? node.innerText : '';
+    return node instanceof Text && parentOf(node)?.checkVisibility({visibilityProperty: true}) ? node.data : '';
+  }).join(' ');
+}
+
+/** The first of the texts that is on the page, as part of its text or as a whole name. @param {Search} search */
+function findText({texts, visible}) {
+  for (const root of rootsUnder(document)) {
+    const content = squeezed(visible ? shownText(root) : `${allText(root)} ${shownText(root)}`);
+    const names = [...root.querySelectorAll('[aria-label], [alt], [title], [placeholder], input[value]')]
+      .filter(element => !visible || element.checkVisibility({visibilityProperty: true})).map(nameOf);
+    if (root === document) names.push(document.title);
+    const found = texts.find(text => content.includes(squeezed(text)) || names.includes(text));
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+/**
+ * Looks now, then again after each change, until the limit. Changes that no
+ * observer sees, such as a style's, are caught when Go asks again.
+ * @param {Search} search
+ * @param {number} limit
+ */
+async function awaitText(search, limit) {
+  const deadline = performance.now() + limit;
+  for (;;) {
+    const started = performance.now();
+    const found = findText(search);
+    const now = performance.now();
+    if (found !== undefined || now >= deadline) return found;
+    /** @type {MutationObserver | undefined} */
+    let observer;
+    const changed = new Promise(resolve => {
+      observer = new MutationObserver(resolve);
+      for (const root of rootsUnder(document)) observer.observe(root, {subtree: true, childList: true, characterData: true, attributes: true});
+    });
+    // On a busy page, searching may take a fifth of the time at most.
+    await Promise.all([Promise.race([changed, pause(deadline - now)]), pause(4 * (now - started))]);
+    observer?.disconnect();
+  }
+}
+
+expose({awaitText});

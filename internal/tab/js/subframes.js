@@ -1,0 +1,38 @@
+/** Where a frame's content starts in this document's viewport. @param {Element} frame */
+function frameOrigin(frame) {
+  const box = frame.getBoundingClientRect();
+  const style = getComputedStyle(frame);
+  const scale = frame instanceof HTMLElement && frame.offsetWidth ? box.width / frame.offsetWidth : 1;
+  return {
+    x: box.left + (frame.clientLeft + parseFloat(style.paddingLeft)) * scale,
+    y: box.top + (frame.clientTop + parseFloat(style.paddingTop)) * scale,
+    scale,
+  };
+}
+
+/** @param {Element} frame @param {Point} inner @returns {Point} */
+function outerPoint(frame, inner) {
+  const {x, y, scale} = frameOrigin(frame);
+  return {x: x + inner.x * scale, y: y + inner.y * scale};
+}
+
+/** Scrolls this document until a place in the frame shows, and returns the frame's origin. @param {Element} frame @param {Point} inner */
+function revealInFrame(frame, inner) {
+  if (elementAt(outerPoint(frame, inner)) !== frame) {
+    frame.scrollIntoView({block: 'center', inline: 'center', behavior: 'instant'});
+    const {x, y} = outerPoint(frame, inner);
+    window.scrollBy({left: x - innerWidth / 2, top: y - innerHeight / 2, behavior: 'instant'});
+  }
+  return frameOrigin(frame);
+}
+
+/** Turns a place in a frame into one in this document at which a pointer hits the frame. @param {Element} frame @param {Point} inner */
+function pointThroughFrame(frame, inner) {
+  revealInFrame(frame, inner);
+  const point = outerPoint(frame, inner);
+  const hit = elementAt(point);
+  if (hit === frame) return point;
+  throw new Obstacle(hit ? `the element's frame is covered by ${describe(hit)}. Close or move that first` : "the element's frame is outside the viewport");
+}
+
+expose({pointThroughFrame: reportingObstacles(pointThroughFrame), revealInFrame: reportingObstacles(revealInFrame)});

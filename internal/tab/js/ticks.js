@@ -1,0 +1,29 @@
+/* exported nextTask, nextFrame, pause */
+
+/** @type {MessageChannel | undefined} */
+let taskChannel;
+/** @type {(() => void)[]} */
+const taskWaiters = [];
+
+/** Resolves after the tasks that are queued now. @returns {Promise<void>} */
+function nextTask() {
+  if (!taskChannel) {
+    taskChannel = new MessageChannel();
+    taskChannel.port1.onmessage = () => taskWaiters.shift()?.();
+  }
+  taskChannel.port2.postMessage(0);
+  return new Promise(resolve => taskWaiters.push(resolve));
+}
+
+/** @param {number} ms @returns {Promise<void>} */
+function pause(ms) {
+  return new Promise(resolve => setTimeout(resolve, ms));
+}
+
+/** Resolves once a frame has been drawn. Frames that are out of sight draw none, hence the bound. */
+async function nextFrame() {
+  await Promise.race([new Promise(requestAnimationFrame), pause(100)]);
+  await nextTask();
+}
+
+expose({nextFrame});

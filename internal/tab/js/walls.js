@@ -1,0 +1,89 @@
+/* exported findWall */
+
+/**
+ * A page that stands between an agent and what it came for. A wall is judged by
+ * what the page asks for and by how little else it offers, never by a mention.
+ * @typedef {{kind: 'login' | 'second factor' | 'captcha' | 'block'}} Wall
+ */
+
+const SIGN_IN_WORDS = /\b(sign[ _-]?(in|on)|log[ _-]?(in|on)|authenticat|anmeld|einloggen|connexion|se connecter|iniciar sesi|entrar|accedi|inloggen)|войти|вход|ログイン|登录|登入|로그인/i;
+const SECOND_FACTOR_WORDS = /two[ -](factor|step)|2[ -]step|\b(2fa|mfa|t?otp)\b|authenticator|(verification|authentication|one[ -]time|\d[ -]digit) (pass)?code|one[ -]time password/i;
+const HUMAN_CHECK_WORDS = /(verify|confirm|prove)( that)? you( are|['’]re) (a )?human|are you (a )?(human|robot)|(i['’]m|i am|you are|you['’]re) not a robot/i;
+const BLOCK_WORDS = /^\W*((error )?\d{3,4}\W+)?(sorry\W+)?(access (to this page has been |is )?(denied|blocked)|you( have|['’]ve) been (blocked|rate.limited)|you are being rate.limited|too many requests|(your )?request (was |has been )?(blocked|rejected)|rate limit exceeded|(we('ve| have) detected )?unusual traffic)[\s.!]*($|[|–—:-])/i;
+const CAPTCHA_WIDGETS = [
+  'iframe:is([src*=captcha i], [title*=captcha i], [src*="challenges.cloudflare.com"], [src*=arkoselabs]):not([src*="size=invisible"], [src*=youtube])',
+  ':is(.g-recaptcha, .h-captcha, .cf-turnstile):not(button, input, [data-size=invisible])',
+  'input:is([name*=captcha i], [id*=captcha i])',
+].join();
+const PAGE_MARGINS = 'aside, header, footer, nav, [role=complementary], [role=banner], [role=contentinfo], [role=navigation]';
+const MODALS = 'dialog:modal, [aria-modal=true]';
+/** Characters of other content below which a page has nothing else to offer. */
+const BARE_PAGE = 120;
+const SHORT_PAGE = 700;
+
+/** @param {string} selector */
+function shownElements(selector) {
+  return [document, ...knownShadowRoots()]
+    .flatMap(root => [...root.querySelectorAll(selector)].slice(0, 30))
+    .filter(element => element.checkVisibility({visibilityProperty: true}));
+}
+
+/** How much text the page has outside its margins and the given part. It stops counting at a short page's worth. @param {Element | null} part */
+function contentBeside(part) {
+  const walker = document.createTreeWalker(document.documentElement, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, node => {
+    if (!(node instanceof Element)) return NodeFilter.FILTER_ACCEPT;
+    const isOut = node === part || node.matches(PAGE_MARGINS) || !node.checkVisibility() && getComputedStyle(node).display !== 'contents';
+    return isOut ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_SKIP;
+  });
+  let length = 0;
+  while (length <= SHORT_PAGE && walker.nextNode()) length += walker.currentNode.nodeValue?.trim().length ?? 0;
+  return length;
+}
+
+/** @param {Element} field */
+const formAround = field => field.closest(`form, ${MODALS}`) ?? field.parentElement?.parentElement ?? field;
+
+/** Whether a prompt is what the page is about. @param {Element} prompt @param {boolean} announced Whether the page's headline names it. */
+function dominates(prompt, announced) {
+  if (prompt.closest(MODALS)) return true;
+  if (prompt.closest(PAGE_MARGINS)) return false;
+  const form = formAround(prompt);
+  return contentBeside(form === document.body || form === document.documentElement ? null : form) <= (announced ? SHORT_PAGE : BARE_PAGE);
+}
+
+/** @returns {Wall | undefined} */
+function findWall() {
+  if (window !== top || !document.documentElement) return undefined;
+  const headlines = [document.title, ...shownElements('h1').filter(h => !h.closest(PAGE_MARGINS)).slice(0, 2).map(h => h.textContent)]
+    .map(text => text.trim().slice(0, 200));
+  const headline = headlines.join(' ');
+  const fields = shownElements('input:not([type]), input:is([type=text], [type=email], [type=tel], [type=number], [type=password])')
+    .filter(field => !field.closest(PAGE_MARGINS) || field.closest(MODALS));
+  const wording = (/** @type {Element} */ field) => {
+    const form = formAround(field);
+    const submit = form.querySelector('input[type=submit]')?.getAttribute('value');
+    return `${form.textContent.slice(0, 1000)} ${submit ?? ''} ${nameOf(field)}`;
+  };
+
+  const captcha = shownElements(CAPTCHA_WIDGETS).find(widget => widget.getBoundingClientRect().top > -1000);
+  if (captcha && dominates(captcha, true)) return {kind: 'captcha'};
+  const checkbox = shownElements('input[type=checkbox], [role=checkbox]').slice(0, 3).find(box => HUMAN_CHECK_WORDS.test(nameOf(box)));
+  if (checkbox ? dominates(checkbox, true) : HUMAN_CHECK_WORDS.test(headline) && contentBeside(null) <= 2 * BARE_PAGE) return {kind: 'captcha'};
+
+  const code = fields.find(field => field.matches('[autocomplete~=one-time-code]')) ??
+    (fields.length === 1 && SECOND_FACTOR_WORDS.test(`${headline} ${wording(fields[0])}`) && /code|otp|token|pin/i.test(fields[0].outerHTML + nameOf(fields[0])) ? fields[0] : undefined);
+  if (code && dominates(code, true)) return {kind: 'second factor'};
+
+  const announced = SIGN_IN_WORDS.test(`${headline} ${location.pathname}`);
+  const passwords = fields.filter(field => field.matches('[type=password]'));
+  const [prompt] = passwords.length ? passwords : fields.filter(field => announced && field.matches('[type=email], [autocomplete~=username]'));
+  // A form that sets a password, or asks for much else, is a registration or a settings page.
+  if (prompt && passwords.length <= 1 && !prompt.matches('[autocomplete~=new-password]') &&
+      fields.filter(field => formAround(field) === formAround(prompt)).length <= 3) {
+    const asksToSignIn = announced || SIGN_IN_WORDS.test(wording(prompt)) || prompt.matches('[autocomplete~=current-password]');
+    if (asksToSignIn && dominates(prompt, announced)) return {kind: 'login'};
+  }
+
+  if (headlines.some(text => BLOCK_WORDS.test(text)) && contentBeside(null) <= SHORT_PAGE) return {kind: 'block'};
+  return undefined;
+}

@@ -1,0 +1,208 @@
+/* exported watchPage, currentWatch */
+
+/**
+ * What an action did to one document. The mirror of `report` in settle.go.
+ * @typedef {object} Report
+ * @property {boolean} [dom]
+ * @property {boolean} [value] A field's value or state changed.
+ * @property {boolean} [scrolled]
+ * @property {boolean} [selection]
+ * @property {boolean} [media]
+ * @property {boolean} [copied]
+ * @property {boolean} [download] The page has asked for one.
+ * @property {boolean} [requesting] A request that the action caused is still under way.
+ * @property {string} [focus] What has the focus now, if it moved.
+ * @property {string} [invalid] Why a form refused to be sent.
+ * @property {string} [intercepted] What came between the pointer and its target.
+ * @property {FieldState} [field]
+ * @property {Wall} [wall]
+ */
+
+/** Asks the tracker in the page's own world (track.js) a question. @param {string} question */
+const askTracker = question => !performance.dispatchEvent(new Event(`cdmcp-mux:${question}`, {cancelable: true}));
+
+const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
+const MERE_DECORATION = /color|shadow|outline|border|background|text-decoration|fill|stroke|filter/;
+const LONGEST_ANIMATION = 500;
+
+/** Observes one document from just before an action until it has settled. */
+class Watch {
+  /** @type {Report} */
+  report = {};
+  /** @type {(() => void)[]} Each adds to the report at the end. */
+  checks = [];
+  pointerArrived = false;
+  #listening = new AbortController();
+  #mutations = new MutationObserver(() => this.#noteMutation());
+  #oldAnimations = new Set(document.getAnimations());
+  #oldWall = findWall();
+
+  constructor() {
+    askTracker('begin');
+    for (const root of [document, ...knownShadowRoots()]) {
+      this.#mutations.observe(root, {subtree: true, childList: true, attributes: true, characterData: true});
+      this.#on(root, ['input', 'change', 'reset'], () => this.#note('value'));
+      this.#on(root, ['beforetoggle'], () => this.#note('dom'));
+      this.#on(root, ['play', 'pause'], () => this.#note('media'));
+      this.#on(root, ['invalid'], ({target}) => {
+        const field = /** @type {HTMLInputElement} */ (target);
+        if (field.type !== 'password') this.report.invalid ??= `${describe(field)}: ${JSON.stringify(field.validationMessage)}`;
+        else this.report.invalid ??= describe(field);
+      });
+    }
+    this.#on(window, ['copy', 'cut'], () => this.#note('copied'));
+    this.#on(window.navigation ?? window, ['navigate'], event => {
+      if ('downloadRequest' in event && event.downloadRequest !== null) this.#note('download');
+    });
+  }
+
+  /** @param {EventTarget} target @param {string[]} types @param {(event: Event) => void} listener */
+  #on(target, types, listener) {
+    for (const type of types) target.addEventListener(type, listener, {capture: true, signal: this.#listening.signal});
+  }
+
+  /** @param {'dom' | 'value' | 'media' | 'copied' | 'download' | 'scrolled'} effect */
+  #note(effect) {
+    if (!askTracker('background')) this.report[effect] = true;
+  }
+
+  #noteMutation() {
+    this.#note('dom');
+    if (this.report.dom) this.#mutations.disconnect();
+  }
+
+  /**
+   * Checks the press as it happens: a menu may open over the target when the
+   * pointer arrives. A press that would hit something else is kept from the page.
+   * @param {Element} target
+   * @param {boolean} willPress
+   */
+  expectPointer(target, willPress) {
+    this.#on(window, ['pointermove'], () => this.pointerArrived = true);
+    if (!willPress) return;
+    let checked = false;
+    this.#on(window, PRESS_EVENTS, event => {
+      if (!event.isTrusted || !(event instanceof MouseEvent)) return;
+      if (!checked) {
+        checked = true;
+        // Mouse events round their place; pointerdown, which comes first, does not.
+        const hit = elementAt({x: event.clientX, y: event.clientY});
+        if (!countsAsHit(hit, target)) this.report.intercepted = describe(hit ?? document);
+      }
+      if (!this.report.intercepted) return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    });
+    this.compareFocus(takesText);
+  }
+
+  /** For :hover styles, which show things without touching the DOM. */
+  compareShown() {
+    const shown = () => [...document.querySelectorAll('*')].filter(e => e.checkVisibility({visibilityProperty: true, opacityProperty: true})).length;
+    const before = shown();
+    this.checks.push(() => this.report.dom ||= shown() !== before);
+  }
+
+  /** @param {(element: Element) => boolean} counts */
+  compareFocus(counts) {
+    const before = focusedElement();
+    this.checks.push(() => {
+      const now = focusedElement();
+      if (now && now !== before && counts(now)) this.report.focus = describe(now);
+    });
+  }
+
+  /** Keys move the focus, the selection and the scroll position. */
+  expectKeys() {
+    const selection = () => {
+      const field = /** @type {Partial<HTMLInputElement>} */ (focusedElement() ?? {});
+      const {anchorOffset, focusOffset, direction} = getSelection() ?? {};
+      return [field.selectionStart, field.selectionEnd, anchorOffset, focusOffset, direction].join();
+    };
+    const before = selection();
+    this.checks.push(() => this.report.selection = selection() !== before);
+    this.compareFocus(() => true);
+    this.#on(window, ['scroll'], () => this.#note('scrolled'));
+  }
+
+  /** The short animations that the action started, after which a page often goes on. */
+  animations() {
+    return document.getAnimations().filter(animation => {
+      if (this.#oldAnimations.has(animation) || animation.playState !== 'running') return false;
+      if (animation instanceof CSSTransition && MERE_DECORATION.test(animation.transitionProperty)) return false;
+      return Number(animation.effect?.getComputedTiming().endTime) <= LONGEST_ANIMATION;
+    });
+  }
+
+  /** @returns {Report} */
+  read() {
+    for (const check of this.checks) check();
+    const wall = findWall();
+    return {...this.report, copied: this.report.copied || askTracker('copied'), wall: wall?.kind === this.#oldWall?.kind ? undefined : wall};
+  }
+
+  stop() {
+    this.#listening.abort();
+    this.#mutations.disconnect();
+  }
+}
+
+/** @type {Watch | undefined} */
+let currentWatch;
+
+function watchPage() {
+  currentWatch?.stop();
+  return currentWatch = new Watch();
+}
+
+function unwatchPage() {
+  currentWatch?.stop();
+  currentWatch = undefined;
+  askTracker('end');
+}
+
+/** Waits until the work that the action caused is done. @param {AbortSignal} deadline */
+async function untilIdle(deadline) {
+  while (!deadline.aborted) {
+    // Two tasks let a finished request's or timer's callbacks start what comes next.
+    await nextTask();
+    await nextTask();
+    const busy = askTracker('busy');
+    const animations = busy ? [] : currentWatch?.animations() ?? [];
+    if (!busy && !animations.length) return;
+    const waiting = new AbortController();
+    await new Promise(resolve => {
+      const options = {signal: waiting.signal};
+      deadline.addEventListener('abort', resolve, options);
+      if (busy) performance.addEventListener('cdmcp-mux:progress', resolve, options);
+      else Promise.allSettled(animations.map(animation => animation.finished)).then(resolve);
+      if (deadline.aborted) resolve(undefined);
+    });
+    waiting.abort();
+  }
+}
+
+/**
+ * @param {{limit: number, lookTwice: boolean}} request
+ * @returns {Promise<Report>}
+ */
+async function settle({limit, lookTwice}) {
+  const deadline = AbortSignal.timeout(limit);
+  await untilIdle(deadline);
+  let report = currentWatch?.read() ?? {wall: findWall()};
+  if (lookTwice && !Object.values(report).some(Boolean)) {
+    // Scrolling, observers and messages between frames show only after a frame or two.
+    await nextFrame();
+    await nextFrame();
+    await untilIdle(deadline);
+    report = currentWatch?.read() ?? report;
+  }
+  return {...report, requesting: askTracker('requesting')};
+}
+
+expose({
+  settle,
+  watchPage: () => void watchPage(),
+  unwatchPage,
+  pointerArrived: () => currentWatch?.pointerArrived,
+});

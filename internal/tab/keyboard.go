@@ -1,0 +1,163 @@
+package tab
+
+import (
+	"context"
+	"runtime"
+	"strings"
+
+	"github.com/chromedp/cdproto/input"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/keys"
+	"cdmcp-mux/internal/world"
+)
+
+const errForeignClipboard = Obstacle("this session has not copied what is on the clipboard, which all sessions share. Copy it again, or use fill")
+
+// Press presses a key with its modifiers, on whatever has the focus.
+func (t *Tab) Press(ctx context.Context, chord keys.Chord) (*Outcome, error) {
+	if chord.Pastes() && !t.settings.Clipboard.IsOurs() {
+		return nil, errForeignClipboard
+	}
+	return t.act(ctx, func(ctx context.Context, a *action) error {
+		if _, err := a.findFocus(ctx, false); err != nil {
+			return err
+		}
+		return t.press(ctx, chord)
+	})
+}
+
+// Type types text key by key into whatever has the focus, then presses the submit key if there is one.
+func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outcome, error) {
+	if submit != nil && submit.Pastes() && !t.settings.Clipboard.IsOurs() {
+		return nil, errForeignClipboard
+	}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	return t.act(ctx, func(ctx context.Context, a *action) error {
+		doc, err := a.findFocus(ctx, true)
+		if err != nil {
+			return err
+		}
+		if submit == nil && !strings.ContainsAny(text, "\n\t") { // these may rightly empty the field
+			world.Start[struct{}](doc.world, "expectTyped", text).Drop()
+		}
+		for _, r := range text {
+			// One at a time: input outranks the page's other tasks, and its answer to one key must come before the next.
+			if err := t.press(ctx, keys.ForRune(r)); err != nil {
+				return err
+			}
+		}
+		if submit == nil {
+			return nil
+		}
+		return t.press(ctx, *submit)
+	})
+}
+
+// findFocus follows the focus down through frames, and starts to watch where it ends.
+func (a *action) findFocus(ctx context.Context, forText bool) (*document, error) {
+	t := a.tab
+	for f := t.main; ; {
+		var doc *document
+		inFrame, err := inDocument(ctx, t, f, func(current *document) (bool, error) {
+			doc = current
+			return step[bool](ctx, doc, "planKeys", forText)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if !inFrame {
+			a.watch(doc)
+			return doc, nil
+		}
+		if f, err = t.childFrame(ctx, doc, "focusedElement"); err != nil {
+			return nil, err
+		}
+		if f == nil {
+			return nil, Obstacle("the focus is in a frame that has no document. Click a field first")
+		}
+	}
+}
+
+func (t *Tab) press(ctx context.Context, chord keys.Chord) error {
+	var replies []cdp.Pending
+	for _, event := range chord.Events() {
+		replies = append(replies, cdp.Start(t.session, input.DispatchKeyEvent, event))
+	}
+	return cdp.All(ctx, replies...)
+}
+
+// Fill replaces a field's value, and reads it back once the page has had its say.
+func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
+	e, err := t.element(uid)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := t.act(ctx, func(ctx context.Context, a *action) error {
+		request := struct {
+			ID    int    `json:"id"`
+			Value string `json:"value"`
+		}{e.id, value}
+		plan, err := step[struct {
+			Step  string `json:"step"`
+			Point Point  `json:"point"`
+		}](ctx, e.doc, "planFill", request)
+		if err != nil {
+			return err
+		}
+		a.watch(e.doc)
+		switch plan.Step {
+		case "click":
+			at, err := t.reach(ctx, e.doc, plan.Point)
+			if err != nil {
+				return err
+			}
+			return t.click(ctx, at, 1)
+		case "selectAllAndType":
+			if err := t.selectAll(ctx, e.doc); err != nil {
+				return err
+			}
+			return t.replaceSelection(ctx, value)
+		case "type":
+			return t.replaceSelection(ctx, value)
+		default:
+			return nil
+		}
+	})
+	if err == nil && outcome.Intercepted != "" {
+		return nil, Obstacle("the field is covered by " + outcome.Intercepted + " once the pointer is on it. Close or move that first")
+	}
+	return outcome, err
+}
+
+// selectAll uses the key, since an editor's model holds more than its DOM shows. It learns of the selection a frame later.
+func (t *Tab) selectAll(ctx context.Context, doc *document) error {
+	combination := "Control+a"
+	if runtime.GOOS == "darwin" {
+		combination = "Meta+a"
+	}
+	chord, err := keys.Parse(combination)
+	if err == nil {
+		err = t.press(ctx, chord)
+	}
+	if err == nil {
+		_, err = world.Call[struct{}](ctx, doc.world, "nextFrame")
+	}
+	return err
+}
+
+// replaceSelection enters text as an on-screen keyboard does: all at once,
+// between a press and a release that wake the widgets which listen for keys.
+func (t *Tab) replaceSelection(ctx context.Context, text string) error {
+	if text == "" {
+		return t.press(ctx, keys.ForRune('\b'))
+	}
+	const composing = 229
+	press := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeRawKeyDown, Key: "Unidentified", WindowsVirtualKeyCode: composing}
+	release := press
+	release.Type = input.DispatchKeyEventTypeKeyUp
+	return cdp.All(ctx,
+		cdp.Start(t.session, input.DispatchKeyEvent, press),
+		cdp.Start(t.session, input.InsertText, input.InsertTextParams{Text: text}),
+		cdp.Start(t.session, input.DispatchKeyEvent, release))
+}

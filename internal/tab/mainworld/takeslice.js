@@ -1,0 +1,13 @@
+/* exported takeSlice */
+
+/**
+ * Takes the start off a long text from serialize.js, without splitting a character.
+ * @this {[string]}
+ * @param {number} size
+ */
+function takeSlice(size) {
+  const end = Number(this[0].codePointAt(size - 1)) > 0xffff ? size + 1 : size;
+  const slice = this[0].slice(0, end);
+  this[0] = this[0].slice(end);
+  return slice;
+}

@@ -1,0 +1,160 @@
+package tab
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/world"
+)
+
+// Point is a place in a viewport, in CSS pixels.
+type Point struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+// Click clicks an element, count times in a row.
+func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error) {
+	e, err := t.element(uid)
+	if err != nil {
+		return nil, err
+	}
+	// A press that would have missed is kept from the page, so it is safe to aim again.
+	const attempts = 2
+	var outcome *Outcome
+	for range attempts {
+		outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
+			at, done, err := a.aim(ctx, e, "click")
+			if err != nil || done {
+				return err
+			}
+			return t.click(ctx, at, count)
+		})
+		if err != nil || outcome.Intercepted == "" {
+			return outcome, err
+		}
+	}
+	return nil, Obstacle(fmt.Sprintf("the element is covered by %s once the pointer is on it. Close or move that first", outcome.Intercepted))
+}
+
+// ClickAt clicks a place in the viewport, and says what was there.
+func (t *Tab) ClickAt(ctx context.Context, at Point, count int) (hit string, outcome *Outcome, err error) {
+	outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
+		hit, err = inDocument(ctx, t, t.main, func(doc *document) (string, error) {
+			defer a.watch(doc)
+			return step[string](ctx, doc, "aimAt", at)
+		})
+		if err != nil {
+			return err
+		}
+		return t.click(ctx, at, count)
+	})
+	return hit, outcome, err
+}
+
+// Hover moves the pointer onto an element.
+func (t *Tab) Hover(ctx context.Context, uid string) (*Outcome, error) {
+	e, err := t.element(uid)
+	if err != nil {
+		return nil, err
+	}
+	return t.act(ctx, func(ctx context.Context, a *action) error {
+		at, _, err := a.aim(ctx, e, "hover")
+		if err != nil {
+			return err
+		}
+		return t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0).Err(ctx)
+	})
+}
+
+// aim finds where in the tab's viewport the element can be hit. An option of a
+// closed select has no such place: it is chosen instead, and the action is done.
+func (a *action) aim(ctx context.Context, e element, purpose string) (at Point, done bool, err error) {
+	request := struct {
+		ID      int    `json:"id"`
+		Purpose string `json:"purpose"`
+	}{e.id, purpose}
+	aimed, err := step[struct {
+		Point
+		Selected bool `json:"selected"`
+	}](ctx, e.doc, "aim", request)
+	if err != nil {
+		return at, false, err
+	}
+	a.watch(e.doc)
+	if aimed.Selected {
+		return at, true, nil
+	}
+	at, err = a.tab.reach(ctx, e.doc, aimed.Point)
+	return at, false, err
+}
+
+// reach turns a place in a document into one in the tab's viewport.
+func (t *Tab) reach(ctx context.Context, doc *document, at Point) (Point, error) {
+	err := t.throughFrames(ctx, doc, "pointThroughFrame", &at, func(outer placeInParent) { at = outer.Point })
+	if err != nil || doc.world.Session == t.session {
+		return at, err
+	}
+	// The browser routes input to a frame of another process by the last picture
+	// that it drew, which may be older than our scrolling. Moves are harmless, so try with those.
+	for deadline := time.Now().Add(2 * time.Second); time.Now().Before(deadline); {
+		if err := t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0).Err(ctx); err != nil {
+			return at, err
+		}
+		if arrived, err := world.Call[bool](ctx, doc.world, "pointerArrived"); arrived || err != nil {
+			return at, err
+		}
+	}
+	return at, Obstacle("the pointer does not reach the element's frame")
+}
+
+type placeInParent struct {
+	Point
+	Scale float64 `json:"scale"`
+}
+
+// throughFrames calls a script in each document around this one, innermost first, with the frame's element and arg.
+func (t *Tab) throughFrames(ctx context.Context, doc *document, function string, arg any, each func(placeInParent)) error {
+	for doc.frame != t.main {
+		parent, owner, err := t.owner(ctx, doc.frame)
+		if err != nil {
+			return err
+		}
+		place, err := step[placeInParent](ctx, parent, function, owner, arg)
+		parent.world.Release()
+		if err != nil {
+			return err
+		}
+		each(place)
+		doc = parent
+	}
+	return nil
+}
+
+// click sends its events together: a move alone would wait for the next frame.
+func (t *Tab) click(ctx context.Context, at Point, count int) error {
+	events := []cdp.Pending{t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0)}
+	for n := 1; n <= count; n++ {
+		events = append(events, t.mouse(input.DispatchMouseEventTypeMousePressed, at, n), t.mouse(input.DispatchMouseEventTypeMouseReleased, at, n))
+	}
+	return cdp.All(ctx, events...)
+}
+
+// mouse sends one event. With clicks above 0 the left button is involved.
+func (t *Tab) mouse(kind input.DispatchMouseEventType, at Point, clicks int) cdp.Pending {
+	event := input.DispatchMouseEventParams{Type: kind, X: at.X, Y: at.Y}
+	if clicks > 0 {
+		event.Button = input.MouseButtonLeft
+		if kind != input.DispatchMouseEventTypeMouseMoved {
+			event.ClickCount = int64(clicks)
+		}
+		if kind != input.DispatchMouseEventTypeMouseReleased {
+			event.Buttons, event.Force = 1, 0.5
+		}
+	}
+	return cdp.Start(t.session, input.DispatchMouseEvent, event)
+}

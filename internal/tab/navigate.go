@@ -1,0 +1,143 @@
+package tab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+// Navigation says where a tab should go.
+type Navigation struct {
+	Type        string // "url", "back", "forward" or "reload"
+	URL         string
+	IgnoreCache bool
+	InitScript  string        // runs before the new document's own scripts, for this navigation only
+	Stay        bool          // dismiss a beforeunload dialog instead of accepting it
+	Timeout     time.Duration // 0 for the default
+}
+
+// ErrStayed means that the page asked before it was left, and was allowed to stay.
+var ErrStayed = errors.New("the page asked whether to leave, and its beforeunload dialog was dismissed")
+
+// Navigate goes to a page and waits for it to load. An HTTP error status is an outcome, not an error.
+func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
+	if n.Timeout <= 0 {
+		n.Timeout = t.Emulation().NavigationTimeout()
+	}
+	timedOut := fmt.Errorf("the page did not load within %d ms. Raise timeout, or check that the server answers", n.Timeout.Milliseconds())
+	ctx, cancel := context.WithTimeoutCause(ctx, n.Timeout, timedOut)
+	defer cancel()
+	running, stop := t.untilInterrupted(ctx, false)
+	defer stop()
+
+	a := t.beginAction()
+	a.lookTwice = false
+	err := t.navigate(running, a, n)
+	if err == nil {
+		// The page is there: if time runs out on its start-up work, that is no failure.
+		if err = a.settle(running); errors.Is(err, timedOut) {
+			err = nil
+		}
+	}
+	outcome := a.end()
+	if err == nil || errors.Is(err, ErrDialog) {
+		return outcome, nil
+	}
+	if ctx.Err() != nil && read(t, func() bool { return t.main.pending != "" }) {
+		// Chrome holds back every command to a page whose navigation is pending.
+		cdp.Post(t.session, page.StopLoading, cdptypes.Empty{})
+	}
+	return nil, err
+}
+
+func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
+	if err := t.clearTheWay(ctx, n); err != nil {
+		return err
+	}
+	if n.InitScript != "" {
+		added, err := cdp.Call(ctx, t.session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: n.InitScript})
+		if err != nil {
+			return err
+		}
+		defer cdp.Post(t.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams(added))
+	}
+	var moves int
+	t.update(func() {
+		moves, t.main.gaveUp = t.main.moves, false
+		a.navigates(t.main)
+		t.autoAnswer = func(d Dialog) (Answer, bool) { return Answer{Accept: !n.Stay}, d.Type == "beforeunload" }
+	})
+	stayed := func() bool { return n.Stay && len(a.answered) > 0 }
+
+	failure, err := t.startNavigation(ctx, a, n)
+	switch {
+	case err != nil:
+		return err
+	case read(t, stayed):
+		return ErrStayed
+	case strings.HasPrefix(n.URL, "javascript:"), read(t, func() bool { return a.wantsDownload }):
+		return nil
+	case strings.Contains(failure, "ERR_ABORTED"):
+		return errors.New(failure + ": the server sent no content, or the page stopped the navigation")
+	}
+	err = t.await(ctx, func() bool {
+		return stayed() || t.main.gaveUp && t.main.moves == moves && t.main.pending == "" || t.main.moves != moves
+	})
+	if err == nil {
+		err = a.awaitFrames(ctx, func(f *frame) bool { return f == t.main })
+	}
+	if err == nil && read(t, stayed) {
+		return ErrStayed
+	}
+	return err
+}
+
+// clearTheWay deals with what would keep the old document from going.
+func (t *Tab) clearTheWay(ctx context.Context, n Navigation) error {
+	if t.Dialog() != nil {
+		if err := cdp.Do(ctx, t.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}); err != nil && !cdp.Refused(err) {
+			return err
+		}
+	}
+	if read(t, func() bool { return !t.crashed && t.main.moves > 0 }) {
+		t.stopRunawayScripts(ctx, time.Second)
+	}
+	if strings.HasPrefix(strings.TrimPrefix(n.URL, "view-source:"), "file:") {
+		return cdp.All(ctx, t.guardFiles()...)
+	}
+	return nil
+}
+
+// startNavigation returns Chrome's reason if the request has failed already.
+func (t *Tab) startNavigation(ctx context.Context, a *action, n Navigation) (failure string, err error) {
+	switch n.Type {
+	case "reload":
+		return "", cdp.Do(ctx, t.session, page.Reload, page.ReloadParams{IgnoreCache: &n.IgnoreCache})
+	case "back", "forward":
+		history, err := cdp.Call(ctx, t.session, page.GetNavigationHistory, cdptypes.Empty{})
+		if err != nil {
+			return "", err
+		}
+		index := int(history.CurrentIndex) + 1
+		if n.Type == "back" {
+			index -= 2
+		}
+		if index < 0 || index >= len(history.Entries) {
+			return "", fmt.Errorf("the history has no page to go %s to", n.Type)
+		}
+		return "", cdp.Do(ctx, t.session, page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[index].ID})
+	default:
+		started, err := cdp.Call(ctx, t.session, page.Navigate, page.NavigateParams{URL: n.URL})
+		if started.IsDownload {
+			t.update(func() { a.wantsDownload = true })
+		}
+		return started.ErrorText, err
+	}
+}

@@ -1,0 +1,46 @@
+package tab
+
+import "context"
+
+// Scroll says what to scroll, and how far.
+type Scroll struct {
+	UID       string `json:"-"` // "" for the page's main scroller
+	Direction string `json:"direction"`
+	Amount    int    `json:"amount"` // in CSS pixels; 0 for most of the scroller's size
+}
+
+// Scrolled is where a scroller stands.
+type Scrolled struct {
+	Scroller string `json:"scroller"`
+	Position int    `json:"position"`
+	Range    int    `json:"range"`
+}
+
+// Scroll moves the scroller around an element, or the one that fills most of the page.
+func (t *Tab) Scroll(ctx context.Context, scroll Scroll) (scrolled Scrolled, outcome *Outcome, err error) {
+	outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
+		e, err := t.elementOrPage(ctx, scroll.UID)
+		if err != nil {
+			return err
+		}
+		request := struct {
+			Scroll
+			ID int `json:"id"`
+		}{scroll, e.id}
+		if scrolled, err = step[Scrolled](ctx, e.doc, "scrollPage", request); err != nil {
+			return err
+		}
+		a.watch(e.doc)
+		a.lookTwice = false
+		return nil
+	})
+	return scrolled, outcome, err
+}
+
+// elementOrPage takes "" for the main document, whose id is 0.
+func (t *Tab) elementOrPage(ctx context.Context, uid string) (element, error) {
+	if uid != "" {
+		return t.element(uid)
+	}
+	return inDocument(ctx, t, t.main, func(doc *document) (element, error) { return element{doc: doc}, nil })
+}

@@ -1,0 +1,205 @@
+package tab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/world"
+)
+
+// The longest waits for an action's effects. Each ends as soon as its cause does.
+const (
+	workLimit       = 3 * time.Second  // requests, timers, frames' navigations, popups, downloads
+	startUpLimit    = time.Second      // what a new document starts after it has loaded
+	navigationLimit = 10 * time.Second // the main frame's, up to its load event
+)
+
+// Report is what the page's documents saw of an action. It mirrors Report in watch.js.
+type Report struct {
+	DOM         bool   `json:"dom"`
+	Value       bool   `json:"value"`
+	Scrolled    bool   `json:"scrolled"`
+	Selection   bool   `json:"selection"`
+	Media       bool   `json:"media"`
+	Copied      bool   `json:"copied"`
+	Download    bool   `json:"download"`
+	Requesting  bool   `json:"requesting"`
+	Focus       string `json:"focus"`
+	Invalid     string `json:"invalid"`
+	Intercepted string `json:"intercepted"`
+	Field       *Field `json:"field"`
+	Wall        Wall   `json:"wall"`
+}
+
+// Field is what a field holds after it was filled.
+type Field struct {
+	Matches bool   `json:"matches"`
+	Holds   string `json:"holds"` // quoted; for a password, its length
+}
+
+// Wall is a page that has come between the agent and its aim.
+type Wall struct {
+	Kind string `json:"kind"` // "login", "second factor", "captcha", "block", or "" for none
+}
+
+func (r *Report) add(other Report) {
+	*r = Report{
+		DOM: r.DOM || other.DOM, Value: r.Value || other.Value, Scrolled: r.Scrolled || other.Scrolled,
+		Selection: r.Selection || other.Selection, Media: r.Media || other.Media, Copied: r.Copied || other.Copied,
+		Download: r.Download || other.Download, Requesting: r.Requesting || other.Requesting,
+		Focus: cmp.Or(r.Focus, other.Focus), Invalid: cmp.Or(r.Invalid, other.Invalid), Intercepted: cmp.Or(r.Intercepted, other.Intercepted),
+		Field: cmp.Or(other.Field, r.Field), Wall: cmp.Or(other.Wall, r.Wall),
+	}
+}
+
+// errPatience ends a wait that is allowed to fail: the outcome then says what is still under way.
+var errPatience = errors.New("waited long enough")
+
+// within runs a wait for at most the limit, which is no error.
+func within(ctx context.Context, limit time.Duration, wait func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errPatience)
+	defer cancel()
+	if err := wait(ctx); !errors.Is(err, errPatience) {
+		return err
+	}
+	return nil
+}
+
+// settle waits for the action's effects: the work in its documents, the code
+// and the navigations that this work asks for, and what those start in turn.
+func (a *action) settle(ctx context.Context) error {
+	t := a.tab
+	stretch := t.Emulation().Stretch
+	err := within(ctx, stretch(navigationLimit), func(ctx context.Context) error {
+		if err := a.settleDocuments(ctx, a.watched, stretch(workLimit)); err != nil {
+			return err
+		}
+		return a.settleNavigations(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	return within(ctx, stretch(workLimit), a.awaitOffspring)
+}
+
+func (a *action) settleDocuments(ctx context.Context, docs []*document, limit time.Duration) error {
+	t := a.tab
+	deadline := time.Now().Add(limit)
+	for {
+		a.report.Requesting = false
+		for _, doc := range docs {
+			request := struct {
+				Limit     int64 `json:"limit"`
+				LookTwice bool  `json:"lookTwice"`
+			}{max(time.Until(deadline).Milliseconds(), 1), a.lookTwice && doc == docs[0] && !read(t, a.hasVisibleEffect)}
+			report, err := world.Call[Report](ctx, doc.world, "settle", request)
+			if err != nil && !world.Gone(err) {
+				return err
+			}
+			a.report.add(report)
+		}
+		if !t.Log.LoadingCode(a.mark) || time.Now().After(deadline) || read(t, t.main.navigating) {
+			return nil
+		}
+		err := within(ctx, time.Until(deadline), func(ctx context.Context) error {
+			return t.await(ctx, func() bool { return !t.Log.LoadingCode(a.mark) })
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (a *action) hasVisibleEffect() bool {
+	return len(a.navigations)+len(a.popupsExpected)+len(a.answered) > 0 || a.chooser != nil
+}
+
+// settleNavigations waits for the frames that the action has set going, and for
+// the start-up work of a new main document, which may navigate again.
+func (a *action) settleNavigations(ctx context.Context) error {
+	t := a.tab
+	stretch := t.Emulation().Stretch
+	for settled := a.loader; ; {
+		if err := a.awaitFrames(ctx, func(f *frame) bool { return f == t.main }); err != nil {
+			return err
+		}
+		loader := read(t, func() cdptypes.LoaderID { return t.main.loader })
+		if loader == settled {
+			break
+		}
+		settled = loader
+		// What the old document showed or held is moot now.
+		a.report.Wall, a.report.Field, a.lookTwice = Wall{}, nil, false
+		doc, err := t.document(ctx, t.main)
+		if err == nil {
+			t.update(func() { a.watched = append(a.watched, doc) })
+			err = a.settleDocuments(ctx, []*document{doc}, stretch(startUpLimit))
+		}
+		if err != nil && !world.Gone(err) {
+			return err
+		}
+	}
+	return within(ctx, stretch(workLimit), func(ctx context.Context) error {
+		return a.awaitFrames(ctx, func(f *frame) bool { return f != t.main })
+	})
+}
+
+func (a *action) awaitFrames(ctx context.Context, chosen func(*frame) bool) error {
+	t := a.tab
+	arrived := func() bool {
+		for f := range a.navigations {
+			if chosen(f) && t.frames[f.id] == f && f.navigating() {
+				return false
+			}
+		}
+		return true
+	}
+	for !read(t, arrived) {
+		// No event marks the moment at which a request to navigate has waited too long.
+		if err := within(ctx, requestPatience, func(ctx context.Context) error { return t.await(ctx, arrived) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitOffspring waits for the popups and downloads that the action has asked for.
+func (a *action) awaitOffspring(ctx context.Context) error {
+	t := a.tab
+	if err := t.await(ctx, func() bool { return len(a.popups) >= len(a.popupsExpected) }); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	popups, expected := slices.Clone(a.popups), slices.Clone(a.popupsExpected)
+	t.mu.Unlock()
+	wantsDownload := a.report.Download
+	for i, popup := range popups {
+		if i < len(expected) && (expected[i] == "" || expected[i] == "about:blank") {
+			continue
+		}
+		err := popup.await(ctx, func() bool {
+			return popup.dialog != nil || (popup.main.moves > 0 || popup.main.gaveUp) && !popup.main.navigating()
+		})
+		if err != nil && !errors.Is(err, cdp.ErrDetached) {
+			return err
+		}
+		wantsDownload = wantsDownload || read(popup, func() bool { return popup.main.moves == 0 && popup.dialog == nil })
+	}
+	if err := t.await(ctx, func() bool { return len(a.downloads) > 0 || !wantsDownload && !a.wantsDownload }); err != nil {
+		return err
+	}
+	for _, done := range read(t, func() []<-chan struct{} { return slices.Clone(a.downloads) }) {
+		select {
+		case <-done:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package tab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/world"
+)
+
+const (
+	// framePatience keeps one frame that hangs from taking the whole snapshot with it.
+	framePatience = 3 * time.Second
+	maxFrames     = 100
+)
+
+// readings is what a tab remembers of its snapshots.
+type readings struct {
+	taken   bool
+	whole   *snapshot.Node // the last one of the whole page
+	verbose bool
+}
+
+// Capture is a snapshot, with the one of the whole page before it if that is comparable.
+type Capture struct {
+	Root, Previous *snapshot.Node
+}
+
+// Snapshot captures the page with its frames, or the subtree of the element with this uid.
+func (t *Tab) Snapshot(ctx context.Context, uid string, verbose bool) (Capture, error) {
+	walk := &snapshotWalk{tab: t, verbose: verbose}
+	if uid != "" {
+		e, err := t.element(uid)
+		if err != nil {
+			return Capture{}, err
+		}
+		root, err := walk.document(ctx, e.doc, e.id)
+		if errors.Is(err, snapshot.ErrRemoved) || world.Gone(err) {
+			err = fmt.Errorf("%s has been removed from the page. Take a new snapshot", uid)
+		}
+		return Capture{Root: root}, err
+	}
+	root, err := walk.frame(ctx, t.main)
+	if err != nil {
+		return Capture{}, err
+	}
+	capture := Capture{Root: root}
+	if t.reading.verbose == verbose {
+		capture.Previous = t.reading.whole
+	}
+	t.reading = readings{taken: true, whole: root, verbose: verbose}
+	return capture, nil
+}
+
+type snapshotWalk struct {
+	tab     *Tab
+	verbose bool
+	frames  int
+}
+
+func (w *snapshotWalk) frame(ctx context.Context, f *frame) (*snapshot.Node, error) {
+	return inDocument(ctx, w.tab, f, func(doc *document) (*snapshot.Node, error) { return w.document(ctx, doc, 0) })
+}
+
+func (w *snapshotWalk) document(ctx context.Context, doc *document, rootID int) (*snapshot.Node, error) {
+	turn := doc.walks.Join()
+	defer turn.Done()
+	if err := turn.Wait(ctx); err != nil {
+		return nil, err
+	}
+	root, err := doc.snapshot.Capture(ctx, snapshot.Options{Root: rootID, Verbose: w.verbose})
+	if err != nil {
+		return nil, err
+	}
+	w.tab.allotUIDs(doc)
+	var frames []*snapshot.Node
+	root.Walk(func(n *snapshot.Node) {
+		n.UID = doc.uid(n.ID)
+		if n.IsFrame() {
+			frames = append(frames, n)
+		}
+	})
+	for _, owner := range frames {
+		content, err := w.content(ctx, doc, owner)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if err != nil {
+			content = &snapshot.Node{UID: owner.UID, Role: "note", Name: "This frame is left out: " + err.Error()}
+		}
+		if content != nil {
+			owner.Children = append(owner.Children, content)
+		}
+	}
+	return root, nil
+}
+
+func (w *snapshotWalk) content(ctx context.Context, doc *document, owner *snapshot.Node) (*snapshot.Node, error) {
+	if w.frames++; w.frames > maxFrames {
+		return nil, errors.New("the page has too many. Take a snapshot of its uid")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, framePatience, errors.New("it does not answer"))
+	defer cancel()
+	child, err := w.tab.childFrame(ctx, doc, "nodeOf", owner.ID)
+	if err != nil || child == nil {
+		return nil, err
+	}
+	return w.frame(ctx, child)
+}
+
+// allotUIDs gives uids to the ids that the document has handed out since its last capture.
+func (t *Tab) allotUIDs(doc *document) {
+	next := 1
+	if len(doc.uids) > 0 {
+		last := doc.uids[len(doc.uids)-1]
+		next = last.firstID + last.count
+	}
+	if count := doc.snapshot.LastID() - next + 1; count > 0 {
+		lastUID := int(t.settings.UIDs.Add(int64(count)))
+		doc.uids = append(doc.uids, uidRange{firstID: next, firstUID: lastUID - count + 1, count: count})
+	}
+}
+
+func (d *document) uid(id int) int {
+	for _, r := range d.uids {
+		if offset := id - r.firstID; offset >= 0 && offset < r.count {
+			return r.firstUID + offset
+		}
+	}
+	return 0
+}

@@ -1,0 +1,199 @@
+// Package tab drives one browser tab: its frames, navigation, input, snapshots
+// and scripts, and the wait for what an action has caused.
+package tab
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"sync"
+	"sync/atomic"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/fifo"
+	"cdmcp-mux/internal/pagelog"
+)
+
+// Tab is one page target. Methods that read or act on the page's content need
+// the caller's Turn; the others may be called at any time.
+type Tab struct {
+	Target  target.ID
+	Context cdptypes.BrowserContextID
+	Log     *pagelog.Log
+
+	session *cdp.Session
+	turns   fifo.Queue
+	reading readings // guarded by the turn
+
+	// mu guards the fields below and the frames' own. The reader of the CDP
+	// connection takes it, so it is never held while waiting. Order: Tab.mu, Log's.
+	mu         sync.Mutex
+	changed    chan struct{} // closed at the next event; nil while nobody waits
+	settings   Settings
+	main       *frame
+	frames     map[cdptypes.FrameID]*frame
+	sessions   map[*cdp.Session]string // the page's, its remote frames' and its workers', with their target types
+	opener     *Tab
+	crashed    bool
+	dialog     *Dialog
+	autoAnswer func(Dialog) (Answer, bool)
+	interrupts map[*context.CancelCauseFunc]struct{}
+	action     *action // the one under way, or that a dialog has interrupted
+	emulation  Emulation
+	size       config.Size
+	intercepts []*Interceptor
+	followers  map[*Follower]struct{}
+	features   map[reflect.Type]any
+}
+
+// Settings is what a tab takes from the session that owns it.
+type Settings struct {
+	Viewport            config.Size
+	AcceptInsecureCerts bool
+	KeptNavigations     int
+	// UIDs counts element ids for the whole session, so that one page's never hit another's elements.
+	UIDs      *atomic.Int64
+	Clipboard Clipboard
+	// CheckFile says whether a file: URL may be loaded.
+	CheckFile func(ctx context.Context, url string) error
+}
+
+// Clipboard guards the one clipboard that all contexts of a browser share.
+type Clipboard interface {
+	// Copied records that this session has filled it.
+	Copied()
+	// IsOurs reports whether it was this session that filled it last.
+	IsOurs() bool
+}
+
+// New takes over a paused page. Call Configure, then Resume; a spare tab does it the other way round.
+func New(s *cdp.Session, info *target.Info) *Tab {
+	t := &Tab{
+		Target:     info.TargetID,
+		Context:    info.BrowserContextID,
+		Log:        pagelog.New(),
+		session:    s,
+		frames:     map[cdptypes.FrameID]*frame{},
+		sessions:   map[*cdp.Session]string{},
+		interrupts: map[*context.CancelCauseFunc]struct{}{},
+		followers:  map[*Follower]struct{}{},
+		features:   map[reflect.Type]any{},
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.main = t.frame(cdptypes.FrameID(info.TargetID), nil)
+	t.main.url = "about:blank"
+	t.attach(s, "page")
+	return t
+}
+
+// Configure applies its owner's settings. The opener is the tab whose page opened this one, or nil.
+func (t *Tab) Configure(settings Settings, opener *Tab) {
+	guardFiles := opener != nil && opener.popupOpened(t)
+	t.Log.Keep(settings.KeptNavigations)
+	t.mu.Lock()
+	t.settings, t.size, t.opener = settings, settings.Viewport, opener
+	t.applySettings(t.session)
+	if t.size != (config.Size{}) {
+		drop(t.applyViewport())
+	}
+	t.mu.Unlock()
+	if guardFiles {
+		drop(t.guardFiles())
+	}
+}
+
+// Resume lets a new page run.
+func (t *Tab) Resume() { resume(t.session) }
+
+// Session is the CDP session of the tab's main frame. It ends when the tab closes.
+func (t *Tab) Session() *cdp.Session { return t.session }
+
+// Queue takes the next turn to use the page.
+func (t *Tab) Queue() *fifo.Turn { return t.turns.Join() }
+
+// Close closes the tab without asking its page, and waits until it has gone.
+func (t *Tab) Close(ctx context.Context) error {
+	cdp.Post(t.session.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: t.Target})
+	select {
+	case <-t.session.Done():
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// URL is the address of the main frame's document.
+func (t *Tab) URL() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.main.url
+}
+
+// Title is the page's title, or "". The browser answers, so a page that hangs does not matter.
+func (t *Tab) Title(ctx context.Context) string {
+	history, err := cdp.Call(ctx, t.session, page.GetNavigationHistory, cdptypes.Empty{})
+	if err != nil || history.CurrentIndex < 0 || int(history.CurrentIndex) >= len(history.Entries) {
+		return ""
+	}
+	return history.Entries[history.CurrentIndex].Title
+}
+
+// BringToFront raises the tab's window.
+func (t *Tab) BringToFront(ctx context.Context) error {
+	return cdp.Do(ctx, t.session, page.BringToFront, cdptypes.Empty{})
+}
+
+// await returns once the condition holds. It is tested with t.mu held, after each event.
+func (t *Tab) await(ctx context.Context, condition func() bool) error {
+	for {
+		t.mu.Lock()
+		if condition() {
+			t.mu.Unlock()
+			return nil
+		}
+		if t.changed == nil {
+			t.changed = make(chan struct{})
+		}
+		changed := t.changed
+		t.mu.Unlock()
+		select {
+		case <-changed:
+		case <-t.session.Done():
+			return t.session.Err()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// update changes the tab's state and wakes those who await it.
+func (t *Tab) update(change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+	if t.changed != nil {
+		close(t.changed)
+		t.changed = nil
+	}
+}
+
+// read looks at the tab's state.
+func read[T any](t *Tab, look func() T) T {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return look()
+}
+
+// Obstacle is a reason, found in the page, why an action cannot be done. Nothing has been changed.
+type Obstacle string
+
+func (o Obstacle) Error() string { return string(o) }
+
+// ErrCrashed means that the tab's renderer has died.
+var ErrCrashed = errors.New("the page has crashed. Reload it with navigate_page, or close it")

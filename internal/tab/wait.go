@@ -1,0 +1,68 @@
+package tab
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"cdmcp-mux/internal/world"
+)
+
+// searchRound is how long a frame is watched before it is searched for closed shadow roots again.
+const searchRound = 500 * time.Millisecond
+
+// AwaitText returns the first of the texts to appear in any frame, across navigations. It needs no turn.
+func (t *Tab) AwaitText(ctx context.Context, texts []string, visible bool) (string, error) {
+	search := struct {
+		Texts   []string `json:"texts"`
+		Visible bool     `json:"visible"`
+	}{texts, visible}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	found := make(chan string, 1)
+	watch := func(f *frame) {
+		for ctx.Err() == nil && t.HasFrame(f.id) {
+			text, err := inDocument(ctx, t, f, func(doc *document) (*string, error) {
+				if err := doc.uncover(ctx); err != nil {
+					return nil, err
+				}
+				return world.Call[*string](ctx, doc.world, "awaitText", search, searchRound.Milliseconds())
+			})
+			if text != nil {
+				select {
+				case found <- *text:
+					cancel()
+				default:
+				}
+			}
+			if err != nil { // a frame between two documents: the next event may bring one
+				_ = within(ctx, searchRound, t.nextEvent)
+			}
+		}
+	}
+	watched := map[*frame]bool{}
+	err := t.await(ctx, func() bool {
+		maps.DeleteFunc(watched, func(f *frame, _ bool) bool { return t.frames[f.id] != f })
+		for _, f := range t.frames {
+			if !watched[f] && len(watched) < maxFrames {
+				watched[f] = true
+				go watch(f)
+			}
+		}
+		return false
+	})
+	select {
+	case text := <-found:
+		return text, nil
+	default:
+		return "", err
+	}
+}
+
+func (t *Tab) nextEvent(ctx context.Context) error {
+	asked := 0
+	return t.await(ctx, func() bool {
+		asked++
+		return asked > 1
+	})
+}

@@ -1,0 +1,60 @@
+// Package text makes untrusted text safe to print.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line escapes whatever could start a new line or steer a terminal, so that the text stays within the line it is put in.
+func Line(s string) string {
+	if !strings.ContainsFunc(s, unsafe) && utf8.ValidString(s) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		switch {
+		case r == '\n':
+			b.WriteString(`\n`)
+		case r == '\r':
+			b.WriteString(`\r`)
+		case unsafe(r):
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func unsafe(r rune) bool {
+	return r != '\t' && (unicode.IsControl(r) || r == '\u2028' || r == '\u2029' || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069')
+}
+
+// Cut keeps the first most characters, and adds the marker if there were more.
+func Cut(s string, most int, marker string) string {
+	if len(s) <= most {
+		return s
+	}
+	count := 0
+	for i := range s {
+		if count == most {
+			return s[:i] + marker
+		}
+		count++
+	}
+	return s
+}
+
+// URL shortens a URL for a list, where a data: URL would drown the rest.
+func URL(url string) string { return Cut(url, 255, "... <truncated>") }
+
+// Count is "1 page" or "2 pages".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
