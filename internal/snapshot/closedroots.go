@@ -54,7 +54,7 @@ func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error
 	if err != nil {
 		return false, err
 	}
-	if err := d.handOver(ctx, "addClosedRoots", roots); err != nil {
+	if err := d.handOver(ctx, roots, "addClosedRoots"); err != nil {
 		return false, err
 	}
 	d.lookalikes = max(0, apparent-len(roots))

@@ -39,7 +39,7 @@ func flatten(root *Node) []entry {
 	var add func(n *Node, parent int)
 	add = func(n *Node, parent int) {
 		alone := n.with(nil)
-		alone.Continues = false // out of its paragraph, it needs its uid
+		alone.Fragment = false // out of its paragraph, it needs its uid
 		entries = append(entries, entry{n.UID, parent, alone.lines()})
 		for _, child := range n.Children {
 			add(child, n.UID)

@@ -36,7 +36,7 @@ type Document struct {
 	handle runtime.RemoteObjectID // the DOM document, once it has been needed
 	lastID int
 
-	listening map[cdptypes.BackendNodeID]bool // the pointer listeners that the scripts know of
+	listening map[cdptypes.BackendNodeID]hearing // what the scripts have been told; nil before the first walk
 	// lookalikes counts the closed roots in the markup that are none, such as a script's text.
 	lookalikes int
 }
@@ -136,15 +136,11 @@ func (d *Document) attach(ctx context.Context) error {
 	return nil
 }
 
-// handOver passes nodes to an exposed function.
-func (d *Document) handOver(ctx context.Context, function string, nodes []cdptypes.BackendNodeID) error {
-	if len(nodes) == 0 {
-		return nil
-	}
+// handOver calls an exposed function with args, followed by the nodes.
+func (d *Document) handOver(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
 	handles, err := d.world.Resolve(ctx, nodes)
-	args := make([]any, len(handles))
-	for i, handle := range handles {
-		args[i] = handle
+	for _, handle := range handles {
+		args = append(args, handle)
 		// One by one, since World.Release would also free handles that the caller holds.
 		defer cdp.Post(d.world.Session, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: handle})
 	}

@@ -72,7 +72,7 @@ func (uses namesakes) groups(n *Node, inner []*Node) bool {
 
 // betterCaption prefers the nearest text, except that a record is known by its first and a heading beats prose.
 func betterCaption(candidate, current, parent *Node) bool {
-	if candidate.Name == "" || candidate.Continues {
+	if candidate.Name == "" || candidate.Fragment {
 		return false
 	}
 	return current == nil || !parent.isRecord() && (current.Role != "heading" || candidate.Role == "heading")
@@ -89,7 +89,7 @@ func firstCaption(parent *Node) []*Node {
 
 func abridged(n *Node) *Node {
 	short := n.with(nil)
-	short.Continues = false
+	short.Fragment = false
 	if name := []rune(n.Name); len(name) > maxCaption {
 		short.Name = string(name[:maxCaption]) + "…"
 	}

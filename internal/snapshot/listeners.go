@@ -17,9 +17,21 @@ const (
 	maxOwnListeners = 40
 )
 
-var pointerEvents = []string{
-	"click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "drop",
-}
+// hearing is how a node listens to the pointer.
+type hearing string
+
+const (
+	deaf hearing = ""
+	// hearsPresses makes a node a clickable, unless it turns out to delegate.
+	hearsPresses hearing = "presses"
+	// hearsPassively is for hovering, and for a framework's root.
+	hearsPassively hearing = "passively"
+)
+
+var (
+	pressEvents = []string{"click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "drop"}
+	hoverEvents = []string{"mouseenter", "mouseover", "pointerenter", "pointerover"}
+)
 
 type listenerProbe = *cdp.Reply[domdebugger.GetEventListenersResult]
 
@@ -36,37 +48,42 @@ func (d *Document) learnListeners(ctx context.Context, probe listenerProbe) (boo
 		return false, err
 	}
 	listening := pointerListeners(found.Listeners)
-	added, removed := missingFrom(d.listening, listening), missingFrom(listening, d.listening)
-	if err := d.handOver(ctx, "addPointerListeners", added); err != nil {
-		return false, err
+	changes := map[hearing][]cdptypes.BackendNodeID{}
+	for node, how := range listening {
+		if d.listening[node] != how {
+			changes[how] = append(changes[how], node)
+		}
 	}
-	if err := d.handOver(ctx, "removePointerListeners", removed); err != nil {
-		return false, err
+	for node := range d.listening {
+		if listening[node] == deaf {
+			changes[deaf] = append(changes[deaf], node)
+		}
+	}
+	for how, nodes := range changes {
+		if err := d.handOver(ctx, nodes, "setHearing", how); err != nil {
+			return false, err
+		}
 	}
 	d.listening = listening
-	return len(added)+len(removed) > 0, nil
+	return len(changes) > 0, nil
 }
 
-func pointerListeners(listeners []*domdebugger.EventListener) map[cdptypes.BackendNodeID]bool {
+func pointerListeners(listeners []*domdebugger.EventListener) map[cdptypes.BackendNodeID]hearing {
 	counts := map[cdptypes.BackendNodeID]int{}
 	for _, listener := range listeners {
 		counts[listener.BackendNodeID]++
 	}
-	nodes := map[cdptypes.BackendNodeID]bool{}
+	nodes := map[cdptypes.BackendNodeID]hearing{}
 	for _, listener := range listeners {
-		node := listener.BackendNodeID
-		if slices.Contains(pointerEvents, listener.Type) && counts[node] <= maxOwnListeners && len(nodes) < maxListening {
-			nodes[node] = true
+		node, press := listener.BackendNodeID, slices.Contains(pressEvents, listener.Type)
+		switch {
+		case len(nodes) == maxListening:
+			return nodes
+		case press && counts[node] <= maxOwnListeners:
+			nodes[node] = hearsPresses
+		case nodes[node] == deaf && (press || slices.Contains(hoverEvents, listener.Type)):
+			nodes[node] = hearsPassively
 		}
 	}
 	return nodes
-}
-
-func missingFrom(set, candidates map[cdptypes.BackendNodeID]bool) (missing []cdptypes.BackendNodeID) {
-	for node := range candidates {
-		if !set[node] {
-			missing = append(missing, node)
-		}
-	}
-	return missing
 }

@@ -22,8 +22,8 @@ type Node struct {
 	Attributes map[string]string `json:"attributes"`
 	// Control says that an agent can act on the node.
 	Control bool `json:"control"`
-	// Continues marks text that carries on a paragraph after a link.
-	Continues bool    `json:"continues"`
+	// Fragment marks running text beside a link, or after a control that interrupts it. It prints no uid.
+	Fragment bool    `json:"fragment"`
 	Children  []*Node `json:"children"`
 }
 

@@ -74,14 +74,14 @@ func prune(n *Node, kept map[*Node]bool) *Node {
 		}
 	}
 	pruned := n.with(children)
-	pruned.Continues = false // what it continued may be gone
+	pruned.Fragment = false // the uids around it may be gone
 	return pruned
 }
 
 // contains matches the text as the page has it, and the line as an agent has read it.
 func (n *Node) contains(needle string) bool {
 	line := strings.Join(n.lines(), "")
-	if !n.Continues {
+	if !n.Fragment {
 		_, line, _ = strings.Cut(line, " ") // or a search for a number would find uids
 	}
 	return slices.ContainsFunc([]string{n.Name, n.Attributes["value"], line}, func(text string) bool {

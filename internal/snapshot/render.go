@@ -18,8 +18,10 @@ const (
 // Render prints a tree as lines, without their line ends.
 func Render(root *Node) []string {
 	var lines []string
+	hints := map[signature]string{}
 	var render func(n *Node, depth int)
 	render = func(n *Node, depth int) {
+		n = withoutRepeatedHint(n, hints)
 		indent := strings.Repeat("  ", min(depth, maxIndent))
 		for _, line := range n.lines() {
 			lines = append(lines, indent+line)
@@ -32,6 +34,22 @@ func Render(root *Node) []string {
 	return lines
 }
 
+// withoutRepeatedHint explains a symbol once, for as long as it goes on meaning the same.
+func withoutRepeatedHint(n *Node, last map[signature]string) *Node {
+	if !n.Control || n.Name == "" {
+		return n
+	}
+	symbol, hint := signature{n.Role, n.Name}, n.Attributes["hint"]
+	if hint == "" || hint != last[symbol] {
+		last[symbol] = hint
+		return n
+	}
+	n = n.with(n.Children)
+	n.Attributes = maps.Clone(n.Attributes)
+	delete(n.Attributes, "hint")
+	return n
+}
+
 // lines prints the node alone: one line, unless its text or value is too long for that.
 func (n *Node) lines() []string {
 	var words, overflow []string
@@ -42,7 +60,7 @@ func (n *Node) lines() []string {
 		}
 		return Quote(pieces[0])
 	}
-	if !n.Continues {
+	if !n.Fragment {
 		words = append(words, "uid=e"+strconv.Itoa(n.UID))
 	}
 	if !n.isText() {

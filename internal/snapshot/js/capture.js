@@ -7,7 +7,7 @@
  * @property {string} [name]
  * @property {States} [attributes]
  * @property {true} [control]
- * @property {true} [continues]
+ * @property {true} [fragment]
  * @property {WireLine[]} [children]
  */
 
@@ -18,7 +18,7 @@
  */
 function captureSnapshot(rootId, verbose) {
   const root = rootId ? nodeOf(rootId) : document;
-  if (!root || !Node.prototype.contains.call(document, outermostHost(root))) return '';
+  if (!root || !document.contains(outermostHost(root))) return '';
   const walk = new Walk(verbose);
   const element = root instanceof Element ? root : parentOf(root);
   return JSON.stringify(toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames));
@@ -38,11 +38,11 @@ function outermostHost(node) {
  * @returns {Line}
  */
 function documentLine(walk) {
-  const start = topModal() ?? builtin(document, 'documentElement');
+  const start = topModal() ?? document.documentElement;
   let children = start ? walk.linesOf(start) : [];
   const modal = topModal(); // the walk may have met one in a new shadow root
   if (modal && modal !== start) children = walk.linesOf(modal);
-  const name = abridge(builtin(document, 'title'), MAX_NAME_LENGTH);
+  const name = abridge(document.title, MAX_NAME_LENGTH);
   const url = abridge(location.href, location.protocol === 'data:' ? 255 : 2000);
   return {node: document, role: 'RootWebArea', name, states: {url}, children};
 }
@@ -64,7 +64,7 @@ function subtreeLine(element, walk) {
  * @returns {boolean}
  */
 function isDrawn(element) {
-  if (Element.prototype.checkVisibility.call(element)) return true;
+  if (elementPrototype.checkVisibility.call(element)) return true;
   const parent = parentOf(element);
   const boxless = getComputedStyle(element).display === 'contents' || matchesSelector(element, 'option, optgroup');
   return boxless && parent !== null && isDrawn(parent);
@@ -76,14 +76,14 @@ function isDrawn(element) {
  * @param {Map<Node, string>} controlNames
  * @returns {WireLine}
  */
-function toWire({node, role, name, states, control, continues, children}, controlNames) {
+function toWire({node, role, name, states, control, fragment, children}, controlNames) {
   return {
     id: idOf(node),
     role: role || undefined,
     name: name || undefined,
     attributes: states,
     control: control || undefined,
-    continues: continues || undefined,
+    fragment: fragment || undefined,
     children: children.length > 0 ? withoutEchoes(children, controlNames).map(child => toWire(child, controlNames)) : undefined,
   };
 }

@@ -1,8 +1,12 @@
 // Elements that react to the pointer without saying so by a role.
-/* exported pointerSign, iconHint, isPaintedBox */
+/* exported pointerSign, listensForPresses, isOverheard, iconHint, isPaintedBox */
 
-/** @type {WeakSet<Node>} Only Chrome knows who listens; Go passes it on. */
-const pointerListeners = new WeakSet();
+/**
+ * Only Chrome knows who listens to the pointer; Go passes it on.
+ * @type {WeakMap<Node, Hearing>}
+ * @typedef {'presses' | 'passively' | ''} Hearing see hearing in Go
+ */
+const pointerListeners = new WeakMap();
 
 const MIN_BOX_SIZE = 24;
 
@@ -12,11 +16,28 @@ const MIN_BOX_SIZE = 24;
  * @returns {'clickable' | 'draggable' | 'listens' | undefined} one that only listens may be doing so for its descendants
  */
 function pointerSign(element, startsPointerCursor) {
-  if (element instanceof HTMLBodyElement || element instanceof HTMLHtmlElement) return undefined;
-  if (element instanceof HTMLLabelElement && element.control) return undefined;
+  const tag = tagOf(element);
+  if (tag === 'body' || tag === 'html' || controlOf(element)) return undefined;
   if (attributeOf(element, 'draggable') === 'true') return 'draggable';
   if (startsPointerCursor) return 'clickable';
-  return pointerListeners.has(element) || parseInt(attributeOf(element, 'tabindex')) >= 0 ? 'listens' : undefined;
+  return listensForPresses(element) || parseInt(attributeOf(element, 'tabindex')) >= 0 ? 'listens' : undefined;
+}
+
+/** @param {Element} element */
+function listensForPresses(element) {
+  return pointerListeners.get(element) === 'presses';
+}
+
+/**
+ * Whether any script would learn of the pointer's acts on a node.
+ * @param {Node} node
+ */
+function isOverheard(node) {
+  for (let at = /** @type {Node | null} */ (node); at; at = parentOf(at)) {
+    const root = isElement(at) && shadowOf(at);
+    if (pointerListeners.get(at) || (root && pointerListeners.get(root))) return true;
+  }
+  return Boolean(pointerListeners.get(document));
 }
 
 /**
@@ -48,13 +69,14 @@ function iconHint(element) {
  */
 function isPaintedBox(element, style) {
   if (style.borderTopStyle === 'none' && style.backgroundColor === 'rgba(0, 0, 0, 0)') return false;
-  const {width, height} = Element.prototype.getBoundingClientRect.call(element);
+  const {width, height} = elementPrototype.getBoundingClientRect.call(element);
   return width >= MIN_BOX_SIZE && height >= MIN_BOX_SIZE;
 }
 
 expose({
-  /** @param {Node[]} nodes */
-  addPointerListeners: (...nodes) => nodes.forEach(node => pointerListeners.add(node)),
-  /** @param {Node[]} nodes */
-  removePointerListeners: (...nodes) => nodes.forEach(node => pointerListeners.delete(node)),
+  /**
+   * @param {Hearing} hearing
+   * @param {Node[]} nodes
+   */
+  setHearing: (hearing, ...nodes) => nodes.forEach(node => pointerListeners.set(node, hearing)),
 });

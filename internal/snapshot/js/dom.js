@@ -1,6 +1,25 @@
 // Reading the DOM safely. A form's fields shadow its built-in properties
 // (<input name="firstChild">), in an isolated world too.
-/* exported builtin, attributeOf, tagOf, matchesSelector, selectAll, squeeze, abridge */
+/* exported builtin, getterOf, attributeOf, tagOf, matchesSelector, selectAll, squeeze, abridge, isElement, isText, elementPrototype */
+
+// Kept at hand, because looking up a window's globals is slow.
+const formPrototype = HTMLFormElement.prototype;
+const elementPrototype = Element.prototype;
+
+/**
+ * Like builtin, and faster, for the few properties that are read of every node.
+ * @template {Node} N
+ * @template {keyof N} K
+ * @param {N} prototype
+ * @param {K} property
+ * @returns {(node: N) => N[K]}
+ */
+function getterOf(prototype, property) {
+  return Function.prototype.call.bind(Object.getOwnPropertyDescriptor(prototype, property)?.get);
+}
+
+const tagOf = getterOf(elementPrototype, 'localName');
+const nodeTypeOf = getterOf(Node.prototype, 'nodeType');
 
 /**
  * @template {Node} N
@@ -10,8 +29,7 @@
  * @returns {N[K]}
  */
 function builtin(node, property) {
-  const shadowed = node instanceof HTMLFormElement || node === /** @type {Node} */ (document);
-  return shadowed ? Reflect.get(Object.getPrototypeOf(node), property, node) : node[property];
+  return Object.getPrototypeOf(node) === formPrototype ? Reflect.get(formPrototype, property, node) : node[property];
 }
 
 /**
@@ -20,12 +38,23 @@ function builtin(node, property) {
  * @returns {string} empty if the attribute is missing
  */
 function attributeOf(element, name) {
-  return Element.prototype.getAttribute.call(element, name) ?? '';
+  return elementPrototype.getAttribute.call(element, name) ?? '';
 }
 
-/** @param {Element} element */
-function tagOf(element) {
-  return builtin(element, 'localName');
+/**
+ * @param {Node} node
+ * @returns {node is Element}
+ */
+function isElement(node) {
+  return nodeTypeOf(node) === 1;
+}
+
+/**
+ * @param {Node} node
+ * @returns {node is Text}
+ */
+function isText(node) {
+  return nodeTypeOf(node) === 3;
 }
 
 /**
@@ -34,7 +63,7 @@ function tagOf(element) {
  * @returns {boolean}
  */
 function matchesSelector(element, selector) {
-  return Element.prototype.matches.call(element, selector);
+  return elementPrototype.matches.call(element, selector);
 }
 
 /**
@@ -51,7 +80,7 @@ function selectAll(scope, selector) {
  * @param {string} text
  */
 function squeeze(text) {
-  return text.replace(/\s+/g, ' ').trim();
+  return text.replace(/\s{2,}|[^\S ]/g, ' ').trim(); // single spaces are most, and need no replacing
 }
 
 /**

@@ -6,6 +6,10 @@ const shadowsByHost = new WeakMap();
 /** @type {Set<WeakRef<ShadowRoot>>} */
 const shadowsMet = new Set();
 
+const firstChildOf = getterOf(Node.prototype, 'firstChild');
+const nextSiblingOf = getterOf(Node.prototype, 'nextSibling');
+const openShadowOf = getterOf(elementPrototype, 'shadowRoot');
+
 /** Elements whose children are data or fallback, and never drawn as such. */
 const OPAQUE_TAGS = new Set([
   'audio', 'canvas', 'embed', 'frame', 'iframe', 'input', 'meter', 'progress', 'textarea', 'video',
@@ -23,7 +27,7 @@ function meetShadow(root) {
  * @returns {ShadowRoot | null} its open root, or a closed one that Go has handed over
  */
 function shadowOf(element) {
-  const open = builtin(element, 'shadowRoot');
+  const open = openShadowOf(element);
   if (open) meetShadow(open);
   return open ?? shadowsByHost.get(element) ?? null;
 }
@@ -64,7 +68,7 @@ function renderedChildren(element) {
     if (assigned.length > 0) return assigned;
   }
   const children = [];
-  for (let child = builtin(shadowOf(element) ?? element, 'firstChild'); child; child = builtin(child, 'nextSibling')) {
+  for (let child = firstChildOf(shadowOf(element) ?? element); child; child = nextSiblingOf(child)) {
     children.push(child);
   }
   return children;

@@ -9,7 +9,7 @@
  * @property {Line[]} children
  * @property {States} [states]
  * @property {boolean} [control] an agent can act on it
- * @property {boolean} [continues] text that carries on after a link
+ * @property {boolean} [fragment] running text that is printed without a uid
  * @property {Element} [labelled] the control whose label this text is
  */
 
@@ -29,7 +29,8 @@ class Flow {
   #atLineStart = false;
   /** @type {Line | undefined} the last line, if the next paragraph may join it */
   #prose;
-  #afterLink = false;
+  /** Whether a control has interrupted the prose. */
+  #interrupted = false;
 
   /** Changes whenever a run starts or a line is added; odd while a run is open. */
   get position() {
@@ -80,10 +81,12 @@ class Flow {
    * @param {boolean} inProse
    */
   add(line, inProse) {
+    const leadsUpToLink = inProse && this.#first && LINK_ROLES.has(line.role);
     this.#endRun(inProse);
+    if (leadsUpToLink && this.#prose) this.#prose.fragment = true;
     this.lines.push(line);
+    this.#interrupted = inProse && Boolean(line.control) && (LINK_ROLES.has(line.role) || Boolean(this.#prose));
     this.#prose = undefined;
-    this.#afterLink = inProse && LINK_ROLES.has(line.role);
   }
 
   /**
@@ -93,8 +96,9 @@ class Flow {
    */
   edge(inProse, joinable) {
     this.#endRun(inProse);
-    this.#afterLink = false;
-    if (!joinable) this.#prose = undefined;
+    if (joinable) return;
+    this.#prose = undefined;
+    this.#interrupted = false;
   }
 
   /** @param {boolean} inProse */
@@ -104,7 +108,7 @@ class Flow {
     if (inProse && this.#prose && this.#prose.name.length + name.length < MAX_MERGED_LENGTH) {
       this.#prose.name += `\n${name}`;
     } else {
-      const line = {node: this.#holder ?? this.#first, role: '', name, children: [], continues: this.#afterLink};
+      const line = {node: this.#holder ?? this.#first, role: '', name, children: [], fragment: inProse && this.#interrupted};
       this.lines.push(line);
       this.#prose = inProse ? line : undefined;
     }

@@ -1,5 +1,5 @@
 // Which labels belong to which control.
-/* exported labelsOf */
+/* exported labelsOf, controlOf */
 
 /**
  * The labels property searches the whole document for each control, which is
@@ -24,4 +24,12 @@ function labelsOf(element) {
     queueMicrotask(() => labelsByRoot.delete(root));
   }
   return index.get(element) ?? [];
+}
+
+/**
+ * @param {Element} element
+ * @returns {HTMLElement | null} the control of which it is a label
+ */
+function controlOf(element) {
+  return tagOf(element) === 'label' && element instanceof HTMLLabelElement ? element.control : null;
 }

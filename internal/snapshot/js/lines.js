@@ -1,5 +1,5 @@
 // Deciding what an element's line says, once the lines within it are known.
-/* exported linesFor, WRAPPER_ROLES, withoutEchoes */
+/* exported linesFor, foldRow, WRAPPER_ROLES, withoutEchoes */
 
 /** Roles that say too little for a line, unless they have a name. */
 const WRAPPER_ROLES = new Set([
@@ -29,17 +29,20 @@ const MAX_URL_LENGTH = 500;
  * @returns {Line[]} its own line, or its children if it needs none
  */
 function linesFor(element, role, sign, children, verbose) {
-  const name = accessibleName(element, role);
-  const states = statesOf(element, role);
+  const plain = GROUPING_ROLES.has(role) && !builtin(element, 'hasAttributes').call(element);
+  const name = plain ? '' : accessibleName(element, role);
+  const states = plain ? {} : statesOf(element, role);
   /** @type {Line} */
   const line = {node: element, role, name, states, children, control: CONTROL_ROLES.has(role)};
 
   if (sign && !line.control && (sign !== 'listens' || !delegates(children))) {
     line.control = true;
     states[sign === 'draggable' ? 'draggable' : 'clickable'] = '';
-    if (!name && children.length <= 1 && !children.some(holdsControl)) line.name = contentName(element);
+    // What is drawn says more than a tooltip, which is kept as a hint where that is only a symbol.
+    const unnamed = !name || name === squeeze(attributeOf(element, 'title'));
+    if (unnamed && children.length <= 1 && !children.some(holdsControl)) line.name = contentName(element) || name;
   }
-  if (line.control && !/[\p{L}\p{N}]/u.test(line.name) && !children.some(child => child.name && child.name !== line.name)) {
+  if (line.control && !hasWords(line.name) && !children.some(child => child.name && child.name !== line.name)) {
     const hint = iconHint(element);
     if (hint && hint !== line.name) states.hint = hint;
   }
@@ -49,6 +52,11 @@ function linesFor(element, role, sign, children, verbose) {
   }
   line.children = children.filter(child => !repeats(child, line));
   return verbose || isTelling(line) ? [line] : unwrap(line);
+}
+
+/** @param {string} text */
+function hasWords(text) {
+  return /[a-z\d]/i.test(text) || /[\p{L}\p{N}]/u.test(text); // the second is slow to compile
 }
 
 /** @param {Line[]} children */
@@ -93,8 +101,21 @@ function isTelling({role, name, states, control, children}) {
 
 /** @param {Line} line */
 function unwrap({node, children}) {
-  if (children.length === 1 && children[0].node instanceof Text) children[0].node = node;
+  if (children.length === 1 && isText(children[0].node)) children[0].node = node;
   return children;
+}
+
+/**
+ * Puts a row on one line if its cells are only there to be read.
+ * @param {Line} row
+ */
+function foldRow(row) {
+  if (row.role !== 'row' || row.name || row.control) return;
+  const isPlain = (/** @type {Line} */ cell) =>
+    cell.role ? cell.role === 'cell' && !cell.control && !cell.name && cell.children.length === 0 : !cell.name.includes('|');
+  if (!row.children.every(isPlain) || row.children.some(cell => isOverheard(cell.node))) return;
+  row.name = row.children.map(cell => cell.name).join(' | ').trim();
+  row.children = [];
 }
 
 /**

@@ -87,6 +87,8 @@ function textOfReference(target, referrer, {visited}) {
  * @returns {string}
  */
 function nativeName(element, naming) {
+  const tag = tagOf(element);
+  if (tag === 'span' || tag === 'div') return '';
   if (element instanceof HTMLInputElement) {
     if (element.type === 'image') return element.alt || element.value || element.title || 'Submit';
     const caption = ['button', 'submit', 'reset'].includes(element.type) ? element.getAttribute('value') : null;
@@ -95,7 +97,7 @@ function nativeName(element, naming) {
   if (element instanceof HTMLImageElement || element instanceof HTMLAreaElement) return element.alt;
   if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
   if (element instanceof SVGElement) return element.querySelector(':scope > title')?.textContent ?? '';
-  const selector = CAPTION_SELECTORS.get(tagOf(element));
+  const selector = CAPTION_SELECTORS.get(tag);
   const caption = selector && element.querySelector(selector);
   return caption ? textOfPart(caption, naming) : '';
 }
@@ -135,8 +137,8 @@ function textOfContent(element, naming) {
   const shown = naming.withHidden || style.visibility === 'visible';
   let text = shown ? generatedText(element, '::before') : '';
   for (const child of renderedChildren(element)) {
-    if (child instanceof Element) text += textOfPart(child, naming);
-    else if (shown && child instanceof Text) text += drawnText(child.data, style);
+    if (isElement(child)) text += textOfPart(child, naming);
+    else if (shown && isText(child)) text += drawnText(child.data, style);
   }
   return shown ? text + generatedText(element, '::after') : text;
 }

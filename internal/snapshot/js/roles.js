@@ -123,8 +123,8 @@ function tablePartRole(part) {
  * @param {Element} element
  */
 function isEditingHost(element) {
-  if (element instanceof HTMLBodyElement) return element.isContentEditable;
-  if (!(element instanceof HTMLElement) || builtin(element, 'contentEditable') === 'inherit') return false;
+  if (!matchesSelector(element, 'body, [contenteditable]') || !(element instanceof HTMLElement)) return false;
+  if (tagOf(element) === 'body') return element.isContentEditable; // as in design mode
   const parent = builtin(element, 'parentElement');
   return builtin(element, 'isContentEditable') && !(parent && builtin(parent, 'isContentEditable'));
 }

@@ -47,7 +47,7 @@ function statesOf(element, role) {
 function ariaStates(element, role) {
   /** @type {Record<string, string | boolean>} */
   const states = {};
-  for (const attribute of Element.prototype.getAttributeNames.call(element)) {
+  for (const attribute of elementPrototype.getAttributeNames.call(element)) {
     if (!attribute.startsWith('aria-')) continue;
     const name = attribute.slice('aria-'.length);
     const text = attributeOf(element, attribute).trim();
@@ -66,6 +66,7 @@ function ariaStates(element, role) {
  * @returns {Record<string, string | boolean>}
  */
 function nativeStates(element, role) {
+  if (role === 'link') return {};
   if (element instanceof HTMLInputElement) return {...entryStates(element), ...inputStates(element)};
   if (element instanceof HTMLTextAreaElement) return {...entryStates(element), multiline: true};
   if (element instanceof HTMLSelectElement) {

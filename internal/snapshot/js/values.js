@@ -8,6 +8,7 @@ const MASK = '••••••••';
 const passwordFields = new WeakSet();
 
 const RANGE_ROLES = new Set(['meter', 'progressbar', 'scrollbar', 'slider', 'spinbutton']);
+const VALUED_ROLES = new Set([...RANGE_ROLES, 'combobox', 'listbox', 'searchbox', 'textbox']);
 
 /**
  * Whether the style draws text as bullets.
@@ -49,6 +50,7 @@ function holdsSecret(element) {
  * @returns {string} empty if it has none
  */
 function controlValue(element, role) {
+  if (!VALUED_ROLES.has(role) && tagOf(element) !== 'input') return '';
   const value = unmaskedValue(element, role);
   return value && holdsSecret(element) ? MASK : value;
 }

@@ -6,6 +6,7 @@
  * @property {Flow} flow
  * @property {number} depth in the flat tree
  * @property {boolean} prose within a paragraph, or the like
+ * @property {boolean} visible
  * @property {boolean} pointer the cursor is a hand already
  * @property {boolean} pressable within a link or a button, which takes all clicks
  */
@@ -15,6 +16,7 @@ const MAX_WALK_NODES = 500_000;
 const MAX_WALK_TEXT = 4_000_000;
 
 const PROSE_TAGS = new Set(['address', 'blockquote', 'dd', 'dl', 'dt', 'p', 'pre']);
+const MARKUP_TAGS = new Set(['b', 'code', 'em', 'i', 'span', 'strong']);
 
 class Walk {
   /** @type {Map<Node, string>} */
@@ -35,7 +37,7 @@ class Walk {
    */
   linesOf(element) {
     const flow = new Flow();
-    this.#visit(element, {flow, depth: 0, prose: false, pointer: false, pressable: false});
+    this.#visit(element, {flow, depth: 0, prose: false, visible: true, pointer: false, pressable: false});
     flow.edge(false, false);
     return flow.lines;
   }
@@ -49,21 +51,26 @@ class Walk {
     if (UNDRAWN_TAGS.has(tag)) return;
     const style = getComputedStyle(element);
     const {display} = style;
-    if (display === 'none' || style.getPropertyValue('interactivity') === 'inert') return;
+    if (display === 'none') return;
     if (tag === 'br') return outer.flow.lineBreak();
     if (outer.depth > MAX_WALK_DEPTH) return this.#cut(element, outer, 'nested too deeply; take a snapshot of this uid');
 
     const pointer = style.cursor === 'pointer';
-    const inner = {...outer, depth: outer.depth + 1, pointer};
+    const startsPointer = pointer && !outer.pointer;
+    const inner = {...outer, depth: outer.depth + 1, pointer, visible: style.visibility === 'visible'};
+    if (display === 'inline' && !startsPointer && isMereMarkup(element, tag)) return this.#visitInline(element, style, display, inner);
+    if (style.getPropertyValue('interactivity') === 'inert') return;
+
     const inline = isInline(tag, display);
-    if (style.visibility === 'visible') {
+    if (inner.visible) {
       const role = roleOf(element);
-      const sign = outer.pressable ? undefined : pointerSign(element, pointer && !outer.pointer);
+      const sign = outer.pressable ? undefined : pointerSign(element, startsPointer);
       const mayGetLine = sign || !WRAPPER_ROLES.has(role) || (this.#verbose && !inline)
         || matchesSelector(element, '[aria-label], [aria-labelledby], fieldset, optgroup');
       if (mayGetLine) return this.#visitApart(element, style, role, sign, inner);
     }
-    if (element instanceof HTMLLabelElement && element.control) this.#visitLabel(element, element.control, style, inner);
+    const control = controlOf(element);
+    if (control) this.#visitLabel(element, control, style, inner);
     else if (inline) this.#visitInline(element, style, display, inner);
     else this.#visitBlock(element, style, inner);
   }
@@ -91,14 +98,14 @@ class Walk {
    */
   #visitBlock(element, style, inner) {
     const {flow} = inner;
-    const prose = PROSE_TAGS.has(tagOf(element));
+    const prose = isProse(element, inner.prose);
     flow.edge(inner.prose, prose);
     if (style.contentVisibility === 'hidden') return;
     const start = flow.position;
     this.#visitChildren(element, style, {...inner, prose});
     flow.claim(element, start);
     const isEmptyBox = flow.position === start && !prose && !inner.pressable && !builtin(element, 'firstElementChild')
-      && style.visibility === 'visible' && isPaintedBox(element, style);
+      && inner.visible && isPaintedBox(element, style);
     if (isEmptyBox) flow.add({node: element, role: 'generic', name: '', states: hintStates(element), children: []}, false);
     flow.edge(prose, prose);
   }
@@ -113,28 +120,28 @@ class Walk {
    */
   #visitApart(element, style, role, sign, inner) {
     const pressable = inner.pressable || role === 'button' || LINK_ROLES.has(role);
-    const children = this.#linesWithin(element, style, {...inner, pressable});
+    const children = this.#linesWithin(element, style, {...inner, pressable, prose: role === 'listitem' || role === 'cell'});
     const lines = linesFor(element, role, sign, children, this.#verbose);
+    if (role === 'row' && !this.#verbose && inner.depth > 1) lines.forEach(foldRow);
     if (lines[0]?.node === element && lines[0].role) this.#account(lines[0]);
     for (const line of lines) inner.flow.add(line, inner.prose);
-    if (!isInline(tagOf(element), style.display)) inner.flow.edge(inner.prose, false);
   }
 
   /**
-   * @param {HTMLLabelElement} label
+   * @param {Element} label
    * @param {HTMLElement} control
    * @param {CSSStyleDeclaration} style
    * @param {Surroundings} inner
    */
   #visitLabel(label, control, style, inner) {
-    let lines = this.#linesWithin(label, style, inner);
-    const standsIn = style.visibility === 'visible' && matchesSelector(control, 'input:is([type=checkbox], [type=radio], [type=file])')
+    let lines = this.#linesWithin(label, style, {...inner, prose: false});
+    const standsIn = inner.visible && matchesSelector(control, 'input:is([type=checkbox], [type=radio], [type=file])')
       && !control.checkVisibility({visibilityProperty: true});
     if (standsIn) {
       lines = linesFor(control, roleOf(control), undefined, lines, this.#verbose);
       lines[0].node = label; // the only part that can be clicked
     } else {
-      if (lines.length === 1 && lines[0].node instanceof Text) lines[0].node = label;
+      if (lines.length === 1 && isText(lines[0].node)) lines[0].node = label;
       for (const line of lines) line.labelled = control;
     }
     for (const line of lines) inner.flow.add(line, inner.prose);
@@ -147,12 +154,13 @@ class Walk {
    * @returns {Line[]}
    */
   #linesWithin(element, style, inner) {
-    if (element instanceof HTMLSelectElement) return this.#optionLines(element);
-    if (element instanceof HTMLImageElement) return areasOf(element).flatMap(area => linesFor(area, 'link', undefined, [], this.#verbose));
+    const tag = tagOf(element);
+    if (tag === 'select') return this.#optionLines(element);
+    if (tag === 'img') return areasOf(element).flatMap(area => linesFor(area, 'link', undefined, [], this.#verbose));
     if (style.contentVisibility === 'hidden') return [];
     const flow = new Flow();
-    this.#visitChildren(element, style, {...inner, flow, prose: false});
-    flow.edge(false, false);
+    this.#visitChildren(element, style, {...inner, flow});
+    flow.edge(inner.prose, false);
     return flow.lines;
   }
 
@@ -178,8 +186,8 @@ class Walk {
     for (const child of renderedChildren(element)) {
       if (this.#stopped) return;
       if (--this.#nodesLeft < 0 || this.#textLeft < 0) this.#stop(child, inner);
-      else if (child instanceof Text) this.#visitText(child, style, inner);
-      else if (child instanceof Element) this.#visit(child, inner);
+      else if (isText(child)) this.#visitText(child, style, inner);
+      else if (isElement(child)) this.#visit(child, inner);
     }
   }
 
@@ -191,7 +199,7 @@ class Walk {
   #visitText(node, style, inner) {
     const {data} = node;
     if (data === ' ' && !inner.prose) return inner.flow.space();
-    if (style.visibility !== 'visible') return;
+    if (!inner.visible) return;
     const verbatim = /^\s|\s\s|[\n\t]|\s$/.test(data) && style.whiteSpaceCollapse !== 'collapse';
     const text = drawnText(data.slice(0, this.#textLeft), style);
     inner.flow.write(node, text, verbatim);
@@ -226,6 +234,16 @@ class Walk {
 }
 
 /**
+ * Whether an element only styles its text. Most do, and need none of the other questions asked.
+ * @param {Element} element
+ * @param {string} tag
+ */
+function isMereMarkup(element, tag) {
+  return MARKUP_TAGS.has(tag) && !listensForPresses(element)
+    && !element.matches('[role], [aria-label], [aria-labelledby], [tabindex], [draggable], [contenteditable], [inert]');
+}
+
+/**
  * Whether an element's text runs on with its neighbours'. Boxes that an agent may aim at do not.
  * @param {string} tag
  * @param {string} display
@@ -233,6 +251,17 @@ class Walk {
 function isInline(tag, display) {
   if (display === 'inline' || display === 'contents') return true;
   return /^inline|^ruby|math$/.test(display) && tag !== 'div';
+}
+
+/**
+ * Whether a block's text may share a line with its neighbours'.
+ * @param {Element} block
+ * @param {boolean} inProse
+ */
+function isProse(block, inProse) {
+  const tag = tagOf(block);
+  if (tag !== 'div') return PROSE_TAGS.has(tag);
+  return block.matches(inProse ? ':has(> p, > pre, > div > pre)' : ':has(> pre, > div:only-child > pre)');
 }
 
 /**
@@ -244,9 +273,10 @@ function hintStates(element) {
   return hint ? {hint} : {};
 }
 
-/** @param {HTMLImageElement} image */
+/** @param {Element} image */
 function areasOf(image) {
-  if (!image.useMap) return [];
+  const map = attributeOf(image, 'usemap').slice(1);
+  if (!map) return [];
   const root = /** @type {Document | ShadowRoot} */ (image.getRootNode());
-  return selectAll(root, `map[name="${CSS.escape(image.useMap.slice(1))}"] area[href]`);
+  return selectAll(root, `map[name="${CSS.escape(map)}"] area[href]`);
 }
