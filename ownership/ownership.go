@@ -45,6 +45,13 @@ type Table[P any] struct {
 // NewTable starts a session's table.
 func (r *Registry[P]) NewTable() *Table[P] { return &Table[P]{registry: r} }
 
+// SkipIDs leaves the next count ids unused.
+func (t *Table[P]) SkipIDs(count int) {
+	t.registry.mu.Lock()
+	defer t.registry.mu.Unlock()
+	t.lastID += count
+}
+
 // Claim gives the target to this session and returns its new page id.
 func (t *Table[P]) Claim(target string, page P) (int, error) {
 	r := t.registry
@@ -84,6 +91,13 @@ func (t *Table[P]) Resolve(id int) (Entry[P], error) {
 	return Entry[P]{}, fmt.Errorf("no page with id %d in this session. Call list_pages to see its pages", id)
 }
 
+// IsNew reports whether the session has never had a page.
+func (t *Table[P]) IsNew() bool {
+	t.registry.mu.Lock()
+	defer t.registry.mu.Unlock()
+	return t.lastID == 0
+}
+
 // Select makes a page the one that calls without a page id act on.
 func (t *Table[P]) Select(id int) {
 	t.registry.mu.Lock()
@@ -96,6 +110,9 @@ func (t *Table[P]) Select(id int) {
 func (t *Table[P]) Selected() (Entry[P], error) {
 	t.registry.mu.Lock()
 	defer t.registry.mu.Unlock()
+	if t.selected == 0 && len(t.entries) > 0 {
+		t.selected = t.entries[0].ID
+	}
 	if i, found := t.index(t.selected); found {
 		return t.entries[i], nil
 	}

@@ -11,8 +11,7 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"cdmcp-mux/internal/files"
 )
 
 // fileVersion is the newest format of the configuration file. A file without "version" has this first one.
@@ -30,13 +29,9 @@ func fromFile(file string) ([]setting, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--config %w", err)
 	}
-	saved, err := os.ReadFile(file)
+	content, err := files.ReadText(file)
 	if err != nil {
 		return nil, fmt.Errorf("the configuration file cannot be read: %w", err)
-	}
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w. Save it as UTF-8", file, err)
 	}
 	var values map[string]json.RawMessage
 	if err := json.Unmarshal(content, &values); err != nil {

@@ -135,6 +135,11 @@ func (t *Tab) URL() string {
 	return t.main.url
 }
 
+// Document identifies the main frame's document.
+func (t *Tab) Document() cdptypes.LoaderID {
+	return read(t, func() cdptypes.LoaderID { return t.main.loader })
+}
+
 // Title is the page's title, or "". The browser answers, so a page that hangs does not matter.
 func (t *Tab) Title(ctx context.Context) string {
 	history, err := cdp.Call(ctx, t.session, page.GetNavigationHistory, cdptypes.Empty{})

@@ -40,6 +40,8 @@ type Hello struct {
 	Request Request        `json:"request"`
 	Options config.Options `json:"options,omitzero"`
 	Client  Environment    `json:"client,omitzero"`
+	// Restarts counts the daemons that this client has outlived.
+	Restarts int `json:"restarts,omitempty"`
 }
 
 // Welcome answers a Hello.

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cdmcp-mux/internal/text"
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/shim"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show the daemon, its browsers and its sessions", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "Print JSON")
+	cmd.RunE = a.run(func(in invocation) error {
+		link, err := shim.Dial(in.hello(wire.ShowStatus))
+		if err != nil {
+			return err
+		}
+		defer link.Close()
+		if *asJSON {
+			return printJSON(link.Welcome.Status)
+		}
+		return printStatus(os.Stdout, link.Welcome.Status)
+	})
+	return cmd
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func printStatus(out io.Writer, status *wire.Status) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) {
+		for i, cell := range cells {
+			cells[i] = strings.ReplaceAll(text.Line(cell), "\t", " ")
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // Flush reports it
+	}
+	row("daemon", fmt.Sprintf("pid %d, version %s, up %s", status.PID, status.Version, since(status.Started)))
+	for _, b := range status.Browsers {
+		row("browser", describeBrowser(b))
+	}
+	if len(status.Browsers) == 0 {
+		row("browser", "not started")
+	}
+	row()
+	if len(status.Sessions) == 0 {
+		row("No sessions.")
+		return table.Flush()
+	}
+	row("SESSION", "NAME", "CLIENT", "DIRECTORY", "AGE", "LAST CALL", "PAGES")
+	for _, s := range status.Sessions {
+		cells := []string{s.ID, s.Name, cmp.Or(s.Client, "-"), s.Cwd, since(s.Started), describeCall(s.LastCall)}
+		if len(s.Pages) == 0 {
+			row(append(cells, "-")...)
+		}
+		for _, page := range s.Pages {
+			row(append(cells, describePage(page))...)
+			cells = make([]string, len(cells))
+		}
+	}
+	return table.Flush()
+}
+
+func describeBrowser(b wire.BrowserStatus) string {
+	if b.State != "running" {
+		return b.State + ", profile " + b.Profile
+	}
+	mode := "visible"
+	if b.Headless {
+		mode = "headless"
+	}
+	return fmt.Sprintf("pid %d, %s, %s, profile %s", b.PID, b.Version, mode, b.Profile)
+}
+
+func describeCall(call *wire.CallStatus) string {
+	switch {
+	case call == nil:
+		return "-"
+	case call.Running:
+		return fmt.Sprintf("%s, running for %s", call.Tool, since(call.Started))
+	}
+	return fmt.Sprintf("%s, %s ago", call.Tool, since(call.Started))
+}
+
+func describePage(page wire.PageStatus) string {
+	url := text.Cut(page.URL, 60, "…")
+	if page.Title == "" {
+		return fmt.Sprintf("%d: %s", page.ID, url)
+	}
+	return fmt.Sprintf("%d: %s (%s)", page.ID, text.Cut(page.Title, 30, "…"), url)
+}
+
+func since(start time.Time) string { return time.Since(start).Round(time.Second).String() }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/shim"
+)
+
+const stopTimeout = 30 * time.Second
+
+func (a *app) stopCommand() *cobra.Command {
+	return &cobra.Command{Use: "stop", Short: "Close the browser and end the daemon", Args: cobra.NoArgs, RunE: a.run(runStop)}
+}
+
+func runStop(in invocation) error {
+	link, err := shim.Dial(in.hello(wire.Stop))
+	if errors.Is(err, shim.ErrNoDaemon) {
+		fmt.Println("No daemon is running.")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	// The daemon ends the connection when its browsers have gone, and exits a moment later.
+	if err := link.SetDeadline(time.Now().Add(stopTimeout)); err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, link); errors.Is(err, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("the daemon has not stopped within %s. End process %d", stopTimeout, link.Welcome.PID)
+	}
+	awaitExit(link.Welcome.PID)
+	fmt.Println("The daemon has stopped.")
+	return nil
+}
+
+// awaitExit gives up soon: a process that nobody reaps never goes.
+func awaitExit(pid int) {
+	process, err := os.FindProcess(pid)
+	for deadline := time.Now().Add(500 * time.Millisecond); err == nil && time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		err = process.Signal(syscall.Signal(0))
+	}
+}

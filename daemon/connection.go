@@ -1,0 +1,100 @@
+package daemon
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/wire"
+)
+
+const (
+	helloTimeout  = 10 * time.Second
+	statusTimeout = 2 * time.Second
+)
+
+// connection is one client of the socket, after its hello.
+type connection struct {
+	net.Conn
+	in    *bufio.Reader
+	hello wire.Hello
+}
+
+// serve is a connection's whole life.
+func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
+	defer conn.Close()
+	if err := checkPeer(conn); err != nil {
+		d.log.Warn("connection refused", "error", err)
+		return
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	impatient := time.AfterFunc(helloTimeout, func() { _ = conn.Close() })
+	c := &connection{Conn: conn, in: bufio.NewReader(conn)}
+	var err error
+	c.hello, err = wire.Read[wire.Hello](c.in)
+	impatient.Stop()
+
+	switch {
+	case ctx.Err() != nil: // with no welcome, the client starts the next daemon
+	case err != nil:
+		c.refuse(fmt.Errorf("the first line is no hello: %w. Connect through cdmcp-mux", err))
+	case c.hello.Request == wire.Stop:
+		c.welcome(wire.Welcome{})
+		d.stop(errors.New("asked to stop"))
+		<-d.stopped // the end of the connection tells the client so
+	case c.hello.Request == wire.ShowStatus:
+		c.welcome(wire.Welcome{Status: d.status(ctx)})
+	case c.hello.Wire != wire.Version || c.hello.Request != wire.ServeMCP:
+		c.refuse(fmt.Errorf("the running daemon is version %s, which cannot serve this client. Run cdmcp-mux stop", wire.ProductVersion()))
+	case d.idle.hold(c.hello.Options.IdleTimeout):
+		defer d.idle.release()
+		d.serveMCP(ctx, c)
+	}
+}
+
+func (c *connection) welcome(welcome wire.Welcome) {
+	welcome.PID = os.Getpid()
+	_ = wire.Write(c, welcome) // a client that has left is noticed at the next read
+}
+
+func (c *connection) refuse(err error) { c.welcome(wire.Welcome{Error: err.Error()}) }
+
+func (d *daemon) status(ctx context.Context) *wire.Status {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	status := &wire.Status{PID: os.Getpid(), Version: wire.ProductVersion(), Started: d.started, Socket: d.socket.Path}
+	status.Browsers, status.Sessions = d.host.Status(ctx)
+	return status
+}
+
+// openSession starts the session that a hello describes, and returns the function that ends it.
+func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]string, error)) (*session.Session, func(), error) {
+	log, closeLog := d.logFile, func() error { return nil }
+	if path := hello.Options.LogFile; path != "" {
+		_ = os.MkdirAll(filepath.Dir(path), 0o700) // the open says what is wrong
+		own, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--logFile cannot be written: %w", err)
+		}
+		log, closeLog = io.MultiWriter(log, own), own.Close
+	}
+	s, err := d.host.Open(session.Client{
+		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts,
+		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots,
+	})
+	if err != nil {
+		_ = closeLog() // nothing was written
+		return nil, nil, err
+	}
+	return s, func() {
+		s.Close()
+		_ = closeLog() // every line went out as it was written
+	}, nil
+}

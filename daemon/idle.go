@@ -1,0 +1,63 @@
+package daemon
+
+import (
+	"sync"
+	"time"
+
+	"cdmcp-mux/internal/config"
+)
+
+// startUpGrace is how long a new daemon waits at least for the client that started it.
+const startUpGrace = 2 * time.Second
+
+// idleTimer ends the daemon once nobody has held it for its timeout.
+type idleTimer struct {
+	mu      sync.Mutex
+	timer   *time.Timer
+	timeout time.Duration // 0 is never
+	holders int
+	expired bool
+}
+
+func newIdleTimer(timeout *time.Duration, expire func()) *idleTimer {
+	t := &idleTimer{timeout: config.DefaultIdleTimeout}
+	if timeout != nil {
+		t.timeout = *timeout
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.timer = time.AfterFunc(max(t.timeout, startUpGrace), func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.holders == 0 && t.timeout > 0 {
+			t.expired = true
+			expire()
+		}
+	})
+	return t
+}
+
+// hold keeps the daemon until release, and reports false if it is too late for that.
+// The last client to name a timeout decides it.
+func (t *idleTimer) hold(timeout *time.Duration) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.expired {
+		return false
+	}
+	if timeout != nil {
+		t.timeout = *timeout
+	}
+	t.holders++
+	return true
+}
+
+func (t *idleTimer) release() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.holders--; t.holders == 0 {
+		t.timer.Reset(t.timeout)
+	}
+}
+
+func (t *idleTimer) stop() { t.timer.Stop() }

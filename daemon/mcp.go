@@ -1,0 +1,161 @@
+package daemon
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/wire"
+)
+
+const (
+	maxInFlight = 64
+	// farewell is how long requests may still run after their client has stopped sending.
+	farewell = 500 * time.Millisecond
+)
+
+var errCancelled = errors.New("the call was cancelled")
+
+// mcpConnection feeds one client's messages to an MCP server of its own. The
+// library's stdio loop cannot: it keeps one session for the whole process.
+type mcpConnection struct {
+	*connection
+	session *session.Session
+	server  *server.MCPServer
+	client  *mcpClient
+	running sync.WaitGroup
+
+	writing sync.Mutex // a client that does not read blocks its own writers, and nobody else
+
+	mu       sync.Mutex                    // guards inFlight
+	inFlight map[string]context.CancelFunc // by request id, as JSON
+}
+
+func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
+	c := &mcpConnection{connection: conn, inFlight: map[string]context.CancelFunc{}}
+	c.client = &mcpClient{send: c.send}
+	s, end, err := d.openSession(conn.hello, c.client.roots)
+	if err != nil {
+		conn.refuse(err)
+		return
+	}
+	defer end()
+	c.session, c.client.session = s, s
+	c.server = c.newServer()
+	conn.welcome(wire.Welcome{})
+
+	ctx, cancel := context.WithCancel(c.server.WithContext(ctx, c.client))
+	defer cancel()
+	c.readMessages(ctx)
+	defer time.AfterFunc(farewell, func() {
+		cancel()
+		_ = conn.Close() // frees the writers
+	}).Stop()
+	c.running.Wait()
+}
+
+// envelope is what the loop needs to know of a message.
+type envelope struct {
+	ID     json.RawMessage `json:"id"`
+	Method string          `json:"method"`
+	Result json.RawMessage `json:"result"`
+	Error  json.RawMessage `json:"error"`
+}
+
+func (c *mcpConnection) readMessages(ctx context.Context) {
+	for {
+		line, err := wire.ReadLine(c.in)
+		switch {
+		case errors.Is(err, wire.ErrLineTooLong):
+			c.send(wire.Failure(nil, mcp.INVALID_REQUEST, err.Error()))
+		case err != nil:
+			return
+		case len(bytes.TrimSpace(line)) > 0:
+			c.dispatch(ctx, line)
+		}
+	}
+}
+
+func (c *mcpConnection) dispatch(ctx context.Context, line []byte) {
+	var message envelope
+	wellFormed := json.Unmarshal(line, &message) == nil
+	switch {
+	case wellFormed && message.Method == "" && (message.Result != nil || message.Error != nil):
+		c.client.answered(message)
+	case wellFormed && message.Method == string(mcp.MethodNotificationCancelled):
+		c.cancel(line)
+	case !wellFormed || message.ID == nil || message.Method == string(mcp.MethodInitialize):
+		// At once, since what follows may depend on it. The library words the protocol's errors.
+		if response := c.server.HandleMessage(ctx, line); response != nil {
+			c.send(response)
+		}
+	default:
+		c.start(ctx, message, line)
+	}
+}
+
+type arrivalKey struct{}
+
+// start answers a request in a goroutine of its own.
+func (c *mcpConnection) start(ctx context.Context, request envelope, line []byte) {
+	id := request.ID
+	ctx, cancel := context.WithCancelCause(ctx)
+	if err := c.admit(string(id), func() { cancel(errCancelled) }); err != nil {
+		cancel(nil)
+		c.send(wire.Failure(id, mcp.INVALID_REQUEST, err.Error()))
+		return
+	}
+	arrival := c.session.Arrive()
+	if request.Method != string(mcp.MethodToolsCall) {
+		arrival.Done()
+	}
+	c.running.Go(func() {
+		defer cancel(nil)
+		response := c.server.HandleMessage(context.WithValue(ctx, arrivalKey{}, arrival), line)
+		arrival.Done()   // if it never reached a tool
+		c.writing.Lock() // before its place is free, so that a client that does not read cannot pile up more
+		defer c.writing.Unlock()
+		c.mu.Lock()
+		delete(c.inFlight, string(id))
+		c.mu.Unlock()
+		if response != nil && ctx.Err() == nil {
+			_ = wire.Write(c, response) // a client that has left is noticed at the next read
+		}
+	})
+}
+
+func (c *mcpConnection) admit(id string, cancel context.CancelFunc) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.inFlight[id] != nil:
+		return errors.New("a request with this id is still running")
+	case len(c.inFlight) >= maxInFlight:
+		return fmt.Errorf("this client has %d requests running, which is its limit. Wait for one to end", maxInFlight)
+	}
+	c.inFlight[id] = cancel
+	return nil
+}
+
+// cancel is done here, in order of arrival: the library would miss a request whose goroutine has yet to run.
+func (c *mcpConnection) cancel(line []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.inFlight[wire.CancelledID(line)]; cancel != nil {
+		cancel()
+	}
+}
+
+func (c *mcpConnection) send(message any) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_ = wire.Write(c, message) // a client that has left is noticed at the next read
+}

@@ -1,0 +1,160 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/wire"
+)
+
+const (
+	// rootsPatience is for clients that declare roots and never answer.
+	rootsPatience = 2 * time.Second
+	rootsInput    = "roots"
+)
+
+// mcpClient is what is known of the other end: the library's session, and the client's roots.
+type mcpClient struct {
+	session     *session.Session
+	send        func(message any)
+	initialized atomic.Bool
+
+	mu           sync.Mutex // guards the fields below
+	info         mcp.Implementation
+	capabilities mcp.ClientCapabilities
+	questions    int
+	question     *rootsQuestion // the last one, until the client says that its roots have changed
+}
+
+type rootsQuestion struct {
+	id       json.RawMessage
+	answered chan struct{} // folders is valid once it is closed
+	folders  []string
+}
+
+var _ server.SessionWithClientInfo = (*mcpClient)(nil)
+
+func (c *mcpClient) SessionID() string { return c.session.ID }
+func (c *mcpClient) Initialize()       { c.initialized.Store(true) }
+func (c *mcpClient) Initialized() bool { return c.initialized.Load() }
+
+// NotificationChannel is nil, which makes the library drop its notifications: the tool list never changes.
+func (c *mcpClient) NotificationChannel() chan<- mcp.JSONRPCNotification { return nil }
+
+func (c *mcpClient) GetClientInfo() mcp.Implementation {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.info
+}
+
+func (c *mcpClient) SetClientInfo(info mcp.Implementation) {
+	c.session.SetClient(info.Name)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.info = info
+}
+
+func (c *mcpClient) GetClientCapabilities() mcp.ClientCapabilities {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.capabilities
+}
+
+func (c *mcpClient) SetClientCapabilities(capabilities mcp.ClientCapabilities) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.capabilities = capabilities
+}
+
+// roots asks the client for its roots, at the first path that needs them.
+func (c *mcpClient) roots(ctx context.Context) ([]string, error) {
+	if c.GetClientCapabilities().Roots == nil {
+		return nil, nil
+	}
+	if trip, ok := ctx.Value(roundTripKey{}).(*roundTrip); ok {
+		return trip.roots()
+	}
+	question := c.askForRoots()
+	select {
+	case <-question.answered:
+		return question.folders, nil
+	case <-time.After(rootsPatience):
+		return nil, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (c *mcpClient) askForRoots() *rootsQuestion {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.question == nil {
+		c.questions++
+		c.question = &rootsQuestion{id: fmt.Appendf(nil, `"roots-%d"`, c.questions), answered: make(chan struct{})}
+		go c.send(wire.Message{JSONRPC: mcp.JSONRPC_VERSION, ID: c.question.id, Method: string(mcp.MethodListRoots)})
+	}
+	return c.question
+}
+
+// answered takes the client's responses, which the library would drop.
+func (c *mcpClient) answered(response envelope) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if q := c.question; q != nil && q.id != nil && string(q.id) == string(response.ID) {
+		var listed mcp.ListRootsResult
+		_ = json.Unmarshal(response.Result, &listed) // an error means no roots
+		q.id, q.folders = nil, folders(listed)
+		close(q.answered)
+	}
+}
+
+func (c *mcpClient) forgetRoots() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.question = nil
+}
+
+func folders(listed mcp.ListRootsResult) (paths []string) {
+	for _, root := range listed.Roots {
+		if path, err := files.FromURL(root.URI); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// roundTrip serves the stateless revision, in which a server cannot send a
+// request: a call that needs the roots ends, and the client repeats it with them.
+// Tools check their paths before they act, so nothing is done twice.
+type roundTrip struct {
+	given  *mcp.ListRootsResult
+	wanted atomic.Bool
+}
+
+type roundTripKey struct{}
+
+func withRoundTrip(ctx context.Context, request mcp.CallToolRequest) (context.Context, *roundTrip) {
+	trip := &roundTrip{given: server.RootsResponse(request.Params.InputResponses, rootsInput)}
+	if server.IsModernRequest(ctx) {
+		ctx = context.WithValue(ctx, roundTripKey{}, trip)
+	}
+	return ctx, trip
+}
+
+func (t *roundTrip) roots() ([]string, error) {
+	if t.given == nil {
+		t.wanted.Store(true)
+		return nil, errors.New("the client has not sent its roots")
+	}
+	return folders(*t.given), nil
+}

@@ -1,0 +1,25 @@
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+)
+
+// checkPeer refuses another user's process, should the socket's mode have let it in.
+func checkPeer(conn *net.UnixConn) error {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var uid int
+	var failure error
+	if err := errors.Join(raw.Control(func(fd uintptr) { uid, failure = peerUID(int(fd)) }), failure); err != nil {
+		return err
+	}
+	if uid != os.Geteuid() {
+		return fmt.Errorf("the peer is user %d", uid)
+	}
+	return nil
+}

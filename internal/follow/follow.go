@@ -1,0 +1,67 @@
+// Package follow reads the lines of a file that another process appends to and rotates.
+package follow
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+)
+
+const pollInterval = 100 * time.Millisecond
+
+// Reader returns each whole line of a file once.
+type Reader struct {
+	path    string
+	file    *os.File // nil until the path exists, and after a rotation
+	partial string
+}
+
+// File starts at the beginning of a file, which need not exist yet.
+func File(path string) *Reader { return &Reader{path: path} }
+
+// Lines returns the lines that have come since the last call.
+func (r *Reader) Lines() (lines []string, err error) {
+	if r.file == nil {
+		if r.file, err = os.Open(r.path); err != nil {
+			return nil, err
+		}
+	}
+	// Checked before the read, so that the old file's last lines are not lost.
+	opened, _ := r.file.Stat()
+	named, _ := os.Stat(r.path)
+	rotated := !os.SameFile(opened, named)
+
+	more, err := io.ReadAll(r.file)
+	lines = strings.Split(r.partial+string(more), "\n")
+	lines, r.partial = lines[:len(lines)-1], lines[len(lines)-1]
+	if rotated {
+		r.Close()
+	}
+	return lines, err
+}
+
+// Await is Lines that waits until there are some.
+func (r *Reader) Await(ctx context.Context) ([]string, error) {
+	for {
+		if lines, err := r.Lines(); len(lines) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return lines, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// Close lets go of the file.
+func (r *Reader) Close() {
+	if r.file != nil {
+		_ = r.file.Close() // it was only read
+	}
+	r.file, r.partial = nil, ""
+}

@@ -1,0 +1,54 @@
+// Package secrets masks credentials by the names under which they travel.
+package secrets
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Mask stands for a value that was removed.
+const Mask = "<redacted>"
+
+// name matches the name of a header, a parameter or a key that holds a credential.
+const name = `[\w.%\[\]-]*(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|access[_-]?key|private[_-]?key|authorization|credentials?|signature|session[_-]?id|cookie|csrf|xsrf)(?:[_-]?(?:id|key|value|confirmation|\d))?(?:\]|%5d)?` +
+	`|(?:\w+[_.-])?(?:pwd|pass|auth|jwt|otp|sig|sid|session|cvv|cvc)`
+
+// The patterns are compiled at first use, so that a shim does not pay for them.
+var patterns = sync.OnceValue(func() (p struct{ header, userInfo, query, form, json, part, bearer *regexp.Regexp }) {
+	p.header = regexp.MustCompile(`(?i)^(?:x-)?(?:` + name + `)$`)
+	p.userInfo = regexp.MustCompile(`(://)[^/?#\s"]+@`)
+	p.query = regexp.MustCompile(`(?i)([?&#;](?:` + name + `|key|code)=)[^&#\s"]+`)
+	p.form = regexp.MustCompile(`(?i)^((?:` + name + `)=)[^&\s]+`)
+	p.json = regexp.MustCompile(`(?i)("(?:` + name + `)"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|\d+)`)
+	p.part = regexp.MustCompile(`(?i)(form-data; name="(?:` + name + `)"\r?\n\r?\n)[^\r\n]+`)
+	p.bearer = regexp.MustCompile(`\b(?:(Bearer )[\w.~+/=-]{8,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
+	return p
+})
+
+// MaskURL masks the user, the password and the credential parameters of every URL in the text.
+func MaskURL(text string) string {
+	if !strings.ContainsAny(text, "@=") {
+		return text
+	}
+	text = patterns().userInfo.ReplaceAllString(text, "${1}"+Mask+"@")
+	return patterns().query.ReplaceAllString(text, "${1}"+Mask)
+}
+
+// MaskHeader returns a header's value without credentials.
+func MaskHeader(name, value string) string {
+	if patterns().header.MatchString(name) && !strings.HasPrefix(name, "access-control-") {
+		return Mask
+	}
+	return patterns().bearer.ReplaceAllString(MaskURL(value), "${1}"+Mask)
+}
+
+// MaskBody masks the credential fields of JSON and of forms, and tokens that are known by their shape.
+func MaskBody(body string) string {
+	p := patterns()
+	body = p.json.ReplaceAllString(body, `${1}"`+Mask+`"`)
+	for _, pattern := range []*regexp.Regexp{p.form, p.part, p.bearer} {
+		body = pattern.ReplaceAllString(body, "${1}"+Mask)
+	}
+	return MaskURL(body)
+}

@@ -1,0 +1,87 @@
+// Package session is what one client has in the browser: its contexts, pages, downloads and limits.
+package session
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/ownership"
+	"cdmcp-mux/upstream"
+)
+
+// MaxSessions bounds the sessions of one daemon.
+const MaxSessions = 256
+
+// Host is a daemon's sessions, and the browsers that they share.
+type Host struct {
+	log      *slog.Logger
+	pool     *upstream.Pool
+	registry ownership.Registry[*Page]
+
+	mu       sync.Mutex // guards the fields below; nothing is called while it is held
+	lastID   int
+	sessions map[*Session]struct{}
+	commons  map[*upstream.Browser]*common
+}
+
+// NewHost returns a host that has launched nothing yet.
+func NewHost(log *slog.Logger) *Host {
+	return &Host{log: log, pool: upstream.NewPool(log), sessions: map[*Session]struct{}{}, commons: map[*upstream.Browser]*common{}}
+}
+
+func (h *Host) add(s *Session) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.sessions) >= MaxSessions {
+		return fmt.Errorf("the daemon has %d sessions, which is its limit. See them with cdmcp-mux status, and end some", MaxSessions)
+	}
+	h.lastID++
+	s.number, s.ID = h.lastID, fmt.Sprintf("s%d", h.lastID)
+	h.sessions[s] = struct{}{}
+	return nil
+}
+
+func (h *Host) remove(s *Session) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.sessions, s)
+}
+
+// Sessions returns the sessions, oldest first.
+func (h *Host) Sessions() []*Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(h.sessions), func(a, b *Session) int { return a.number - b.number })
+}
+
+// privateFrom returns the folders that the session's tools must stay out of.
+func (h *Host) privateFrom(s *Session) []string {
+	folders := []string{paths.State()}
+	for _, other := range h.Sessions() {
+		if other != s {
+			folders = append(folders, other.scratch)
+		}
+		if dir := other.Options.Launch.UserDataDir; dir != "" {
+			folders = append(folders, dir)
+		}
+	}
+	return folders
+}
+
+// Status describes the browsers and the sessions. What the browser has not told when ctx ends is left empty.
+func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.SessionStatus) {
+	sessions := []wire.SessionStatus{}
+	for _, s := range h.Sessions() {
+		sessions = append(sessions, s.status(ctx))
+	}
+	return h.pool.Status(ctx), sessions
+}
+
+// Close shuts the browsers down, and returns once they have gone.
+func (h *Host) Close() { h.pool.Close() }

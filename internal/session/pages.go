@@ -1,0 +1,190 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/text"
+	"cdmcp-mux/ownership"
+	"cdmcp-mux/upstream"
+)
+
+// MaxPages bounds the pages of one session, and its named contexts.
+const MaxPages = 100
+
+var errTooManyPages = fmt.Errorf("this session has %d pages, which is its limit. Close some with close_page", MaxPages)
+
+// Page is a tab under its session's id.
+type Page struct {
+	ID  int
+	Tab *tab.Tab
+	// Context is the name of its isolatedContext, or "".
+	Context string
+
+	announced bool // guarded by Session.mu
+}
+
+// Listing is a session's pages at one moment.
+type Listing = ownership.Listing[*Page]
+
+// NewPage opens a blank page in the named context, and launches the browser if need be.
+func (s *Session) NewPage(ctx context.Context, contextName string) (*Page, error) {
+	if len(s.Peek().Entries) >= MaxPages {
+		return nil, errTooManyPages
+	}
+	r, err := s.realm(ctx, contextName)
+	if err != nil {
+		return nil, err
+	}
+	return r.newPage()
+}
+
+func (s *Session) realm(ctx context.Context, name string) (*realm, error) {
+	turn := s.setUp.Join()
+	defer turn.Done()
+	if err := turn.Wait(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.enterBrowser(ctx); err != nil {
+		return nil, err
+	}
+	if r := s.realms[name]; r != nil {
+		return r, nil
+	}
+	if len(s.realms) >= MaxPages {
+		return nil, fmt.Errorf("this session has %d isolated contexts, which is its limit. Use one of their names", MaxPages)
+	}
+	shared := s.common.Load()
+	var r *realm
+	if s.Options.ProxyServer == "" {
+		r = shared.takeSpare()
+	}
+	if r == nil {
+		var err error
+		if r, err = newRealm(shared.browser, s.Options.ProxyServer); err != nil {
+			return nil, err
+		}
+	}
+	r.assign(s, name, tab.Settings{
+		Viewport: s.Options.Viewport, AcceptInsecureCerts: s.Options.AcceptInsecureCerts, KeptNavigations: s.Options.MaxNavigationSaved,
+		UIDs: &s.uids, Clipboard: clipboard{shared, s}, CheckFile: s.CheckURL,
+	})
+	s.realms[name] = r
+	return r, nil
+}
+
+// enterBrowser makes sure of a lease on a browser that runs. The caller has the set-up turn.
+func (s *Session) enterBrowser(ctx context.Context) error {
+	if s.ended {
+		return errEnded
+	}
+	if s.lease != nil && s.lease.Browser.Root().Err() == nil {
+		return nil
+	}
+	s.leaveBrowser()
+	lease, err := s.host.pool.Acquire(ctx, upstream.Request{Launch: s.Options.Launch, Client: s.environment}, s.label())
+	if err != nil {
+		return err
+	}
+	s.lease = lease
+	s.common.Store(s.host.commonOf(lease.Browser))
+	if lease.Notice != "" {
+		s.Note(lease.Notice)
+	}
+	return nil
+}
+
+// claim enters a tab in the page table. The client is told later of one that it has not asked for.
+func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Page, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.pages.Peek().Entries) >= MaxPages {
+		return nil, errTooManyPages
+	}
+	page = &Page{Tab: t, Context: contextName, announced: askedFor}
+	if page.ID, err = s.pages.Claim(string(t.Target), page); err != nil {
+		return nil, err
+	}
+	t.Session().AfterEnd(s.sweep)
+	return page, nil
+}
+
+// sweep forgets the pages that have closed. Lookups call it too, so that none returns a page known to be gone.
+func (s *Session) sweep() {
+	for _, entry := range s.pages.Peek().Entries {
+		t := entry.Page.Tab
+		ended := t.Session().Err()
+		if ended == nil {
+			continue
+		}
+		url := t.URL()
+		s.mu.Lock()
+		if s.pages.Release(entry.ID) && errors.Is(ended, cdp.ErrDisconnected) && len(s.lostURLs) < MaxPages {
+			s.lostURLs = append(s.lostURLs, text.URL(url))
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *Session) pageOf(id target.ID) *Page {
+	for _, entry := range s.pages.Peek().Entries {
+		if entry.Page.Tab.Target == id {
+			return entry.Page
+		}
+	}
+	return nil
+}
+
+// Page returns the page with this id, or for nil the selected one. A session without pages gets a blank one.
+func (s *Session) Page(ctx context.Context, id *int) (*Page, error) {
+	entry, err := s.lookUp(id)
+	// Prompts written for a browser that starts with one page name it before they have listed it.
+	if errors.Is(err, ownership.ErrNoPages) || err != nil && id != nil && *id == 1 && s.pages.IsNew() {
+		if _, err = s.List(ctx); err == nil {
+			entry, err = s.lookUp(id)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Log.Debug("page id rewritten", "pageId", entry.ID, "target", entry.Target)
+	return entry.Page, nil
+}
+
+func (s *Session) lookUp(id *int) (ownership.Entry[*Page], error) {
+	s.sweep()
+	s.mu.Lock() // a page that is being claimed gets its id under it
+	defer s.mu.Unlock()
+	if id == nil {
+		return s.pages.Selected()
+	}
+	return s.pages.Resolve(*id)
+}
+
+// Select makes the page with this id the one that calls without an id act on.
+func (s *Session) Select(id int) { s.pages.Select(id) }
+
+// List returns the pages for the client to read. A session without any gets a blank one.
+func (s *Session) List(ctx context.Context) (Listing, error) {
+	if len(s.Peek().Entries) == 0 {
+		if _, err := s.NewPage(ctx, ""); err != nil {
+			return Listing{}, err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pages.List(), nil
+}
+
+// Peek returns the pages and changes nothing.
+func (s *Session) Peek() Listing {
+	s.sweep()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pages.Peek()
+}

@@ -1,0 +1,112 @@
+package session
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/upstream"
+)
+
+// realm is one BrowserContext and whose it is. Every page that opens in it is that session's.
+type realm struct {
+	context *upstream.Context
+
+	mu       sync.Mutex // guards the fields below; the connection's reader takes it
+	session  *Session   // nil while the realm is a spare
+	name     string     // its isolatedContext
+	settings tab.Settings
+	blank    *tab.Tab // a spare's tab, until it is used
+	opening  int      // pages that we have asked for and not yet been given
+}
+
+func newRealm(b *upstream.Browser, proxy string) (*realm, error) {
+	r := new(realm)
+	var err error
+	if r.context, err = b.NewContext(r, proxy); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *realm) assign(s *Session, name string, settings tab.Settings) {
+	r.mu.Lock()
+	r.session, r.name, r.settings = s, name, settings
+	r.mu.Unlock()
+	r.context.SaveDownloadsIn(s.scratch)
+}
+
+// newPage opens a blank page for the realm's session.
+func (r *realm) newPage() (*Page, error) {
+	r.mu.Lock()
+	blank, s := r.blank, r.session
+	r.blank = nil
+	r.opening++
+	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.opening--
+	}()
+	if blank != nil && blank.Session().Err() == nil {
+		blank.Configure(r.settings, nil)
+		return s.claim(blank, r.name, true)
+	}
+	id, err := r.context.NewPage()
+	if err != nil {
+		return nil, err
+	}
+	if page := s.pageOf(id); page != nil {
+		return page, nil
+	}
+	return nil, errors.New("the new page closed as it opened. Try again")
+}
+
+// PageOpened implements upstream.Owner.
+func (r *realm) PageOpened(cdpSession *cdp.Session, info *target.Info) {
+	t := tab.New(cdpSession, info)
+	defer t.Resume() // a paused popup would stop its opener, even if it is to be closed
+	r.mu.Lock()
+	s, askedFor := r.session, r.opening > 0 && info.OpenerID == ""
+	if s == nil {
+		r.blank = t
+	}
+	r.mu.Unlock()
+	if s == nil {
+		return
+	}
+	if _, err := s.claim(t, r.name, askedFor); err != nil {
+		s.Note("a popup was closed: " + err.Error() + ".")
+		cdp.Post(cdpSession.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
+		return
+	}
+	var opener *tab.Tab
+	if page := s.pageOf(info.OpenerID); page != nil {
+		opener = page.Tab
+	}
+	t.Configure(r.settings, opener)
+}
+
+func (r *realm) owner() *Session {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.session
+}
+
+// DownloadBegan implements upstream.Owner.
+func (r *realm) DownloadBegan(e *browser.EventDownloadWillBegin) {
+	if s := r.owner(); s != nil {
+		s.downloadBegan(e)
+	}
+}
+
+// DownloadProgressed implements upstream.Owner.
+func (r *realm) DownloadProgressed(e *browser.EventDownloadProgress) {
+	if s := r.owner(); s != nil {
+		s.downloadProgressed(e)
+	}
+}

@@ -1,0 +1,161 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/fifo"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/tab"
+)
+
+const (
+	defaultLimit = 30 * time.Second
+	// longLimit is for work that rightly takes minutes: a script, a heap snapshot.
+	longLimit = 3 * time.Minute
+	// longestWait bounds a caller's own timeout.
+	longestWait = time.Hour
+	// ownLimit marks a tool that has a timeout argument, and leaves it time to report on that.
+	ownLimit = longestWait + defaultLimit
+)
+
+// Request is one call of a tool.
+type Request struct {
+	Session   *session.Session
+	Arguments json.RawMessage
+	// Arrival is the call's place in its session's line. Call ends it.
+	Arrival *fifo.Turn
+}
+
+// call is a Request on its way through, and the reply that it gathers.
+type call struct {
+	reply
+	session *session.Session
+	arrival *fifo.Turn
+	page    *session.Page // nil for a tool that uses none
+	tab     *tab.Tab      // the page's
+	turn    *fifo.Turn    // at the tab, if the tool takes one
+}
+
+// Call is the one way to run a tool: validate, find the page, take its turn, run, report.
+func (t *Tool) Call(ctx context.Context, request Request) Result {
+	started := time.Now()
+	c := &call{session: request.Session, arrival: request.Arrival}
+	defer c.arrival.Done()
+	defer c.session.BeginCall(t.Name)()
+
+	err := t.guarded(ctx, c, request.Arguments)
+	if problem, ok := errors.AsType[*invalidArgument](err); ok {
+		c.session.Log.Info("call refused", "tool", t.Name, "field", problem.field)
+		return refusal(t.Name, problem)
+	}
+	result := c.result(ctx, explain(err))
+	c.session.Log.Info("call", "tool", t.Name, "ms", time.Since(started).Milliseconds(), "failed", result.IsError, "verdict", result.Verdict)
+	return result
+}
+
+// guarded keeps a fault in one tool from ending every session.
+func (t *Tool) guarded(ctx context.Context, c *call, encoded json.RawMessage) (err error) {
+	defer func() {
+		if c.turn != nil {
+			c.turn.Done()
+		}
+		if fault := recover(); fault != nil {
+			c.session.Log.Error("tool panicked", "tool", t.Name, "stack", string(debug.Stack()))
+			err = fmt.Errorf("%s has failed on a fault in cdmcp-mux: %v. Please report it, with the stack from cdmcp-mux tail", t.Name, fault)
+		}
+	}()
+	arguments, err := t.checkArguments(c.session.Options, encoded)
+	if err != nil {
+		return err
+	}
+	if err := c.arrival.Wait(ctx); err != nil {
+		return err
+	}
+	if t.page != noPage {
+		if err := c.findPage(ctx, arguments["pageId"], t.page); err != nil {
+			return err
+		}
+	}
+	if encoded, err = json.Marshal(arguments); err != nil {
+		return err
+	}
+	return t.runWithin(ctx, c, encoded)
+}
+
+func (c *call) findPage(ctx context.Context, given any, use pageUse) error {
+	var id *int
+	if n, ok := given.(int); ok {
+		id = &n
+	}
+	page, err := c.session.Page(ctx, id)
+	if err != nil {
+		return err
+	}
+	return c.usePage(ctx, page, use)
+}
+
+// usePage lets the session's next call in, and waits for the page's turn if the use needs it.
+func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) error {
+	c.page, c.tab = page, page.Tab
+	if use.takesTurn() {
+		c.turn = c.tab.Queue()
+	}
+	if use != namedPage { // select_page and close_page change what later calls find
+		c.arrival.Done()
+	}
+	if c.turn == nil {
+		return nil
+	}
+	return c.turn.Wait(ctx)
+}
+
+func (t *Tool) runWithin(ctx context.Context, c *call, arguments []byte) error {
+	limit := cmp.Or(t.limit, defaultLimit)
+	if c.tab != nil && limit != ownLimit {
+		limit = c.tab.Emulation().Stretch(limit)
+	}
+	bounded, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the page did not answer within %s. Try again, or reload it", limit))
+	defer cancel()
+	running := bounded
+	if t.page == runningPage || t.page == actedPage || t.page == readPage {
+		untilStopped, stop := c.tab.WhileRunning(bounded)
+		defer stop()
+		if err := context.Cause(untilStopped); err != nil {
+			return err
+		}
+		if t.page != actedPage {
+			running = untilStopped
+		}
+	}
+	err := t.run.call(running, c, arguments)
+	if err != nil && bounded.Err() != nil && c.turn != nil {
+		c.tab.Free()
+	}
+	return err
+}
+
+// explain adds what to do next to the errors of layers that do not know of tools.
+func explain(err error) error {
+	switch {
+	case errors.Is(err, cdp.ErrDisconnected):
+		return fmt.Errorf("%w, and the call's outcome is unknown. Call new_page to start it again", err)
+	case errors.Is(err, cdp.ErrDetached):
+		return fmt.Errorf("%w. Call list_pages to see the others", err)
+	}
+	return err
+}
+
+// waitLimit reads a timeout argument, in which 0 and less ask for the default.
+func waitLimit(milliseconds int, otherwise time.Duration) time.Duration {
+	if milliseconds <= 0 {
+		return otherwise
+	}
+	return min(time.Duration(milliseconds)*time.Millisecond, longestWait)
+}

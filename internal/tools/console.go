@@ -1,0 +1,177 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/audits"
+	cdptypes "github.com/chromedp/cdproto/cdp"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/pagelog"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/text"
+)
+
+// pagePatience is how long a list or a detail waits for what only a running page can tell.
+const pagePatience = time.Second
+
+func consoleTools() []*Tool {
+	debugging := needs(config.Debugging)
+	return []*Tool{
+		{Name: "list_console_messages", Description: "List the console's messages since the last navigation.",
+			Needs: debugging, Effect: ReadOnly, page: anyPage, run: handle(listConsoleMessages)},
+		{Name: "get_console_message", Description: "Show a message's arguments and stack.",
+			Needs: debugging, Effect: ReadOnly, page: anyPage, run: handle(getConsoleMessage)},
+	}
+}
+
+type consoleArguments struct {
+	Types []string `json:"types,omitempty" enum:"log,debug,info,error,warn,dir,dirxml,table,trace,clear,startGroup,startGroupCollapsed,endGroup,assert,profile,profileEnd,count,timeEnd,verbose,issue"`
+	filtering
+	Preserved       bool   `json:"includePreservedMessages,omitempty"`
+	Stacks          bool   `json:"includeStackTraces,omitempty"`
+	ServiceWorkerID string `json:"serviceWorkerId,omitempty"`
+	paging
+}
+
+// repeated is a message and how many times in a row it came.
+type repeated struct {
+	*pagelog.Message
+	times int
+}
+
+func listConsoleMessages(ctx context.Context, c *call, args consoleArguments) error {
+	pattern, err := args.compile()
+	if err != nil {
+		return err
+	}
+	if args.ServiceWorkerID != "" {
+		return invalid("serviceWorkerId", "names an extension's worker, and this session has none. Leave it out")
+	}
+	c.collectIssues(ctx)
+	messages, dropped := c.tab.Log.Messages(args.Preserved)
+	var kept []repeated
+	for _, m := range messages {
+		last := len(kept) - 1
+		switch {
+		case len(args.Types) > 0 && !slices.Contains(args.Types, m.Type), !pattern.MatchString(m.Text):
+		case last >= 0 && kept[last].Type == m.Type && kept[last].Text == m.Text && kept[last].ArgCount == m.ArgCount:
+			kept[last].times++
+		default:
+			kept = append(kept, repeated{m, 1})
+		}
+	}
+	c.body.add("## Console messages")
+	addDropped(&c.body, dropped, "message")
+	if len(kept) == 0 {
+		c.body.add("<no console messages found>")
+		return nil
+	}
+	for _, m := range onePage(&c.body, kept, args.paging) {
+		c.body.add("%s", m.line())
+		if args.Stacks {
+			addStack(&c.body, "  ", m.Message)
+		}
+	}
+	return nil
+}
+
+func addDropped(to *lines, dropped int, noun string) {
+	if dropped > 0 {
+		to.add("Note: %s dropped, the oldest first.", text.Count(dropped, noun))
+	}
+}
+
+func (m repeated) line() string {
+	line := fmt.Sprintf("msgid=%d [%s] %s", m.ID, m.Type, text.Cut(m.Text, 1000, "... <truncated>"))
+	switch {
+	case m.Type == "issue":
+		return fmt.Sprintf("%s (count: %d)", line, m.times)
+	case m.times > 1:
+		return fmt.Sprintf("%s (%d args) [%d times]", line, m.ArgCount, m.times)
+	}
+	return fmt.Sprintf("%s (%d args)", line, m.ArgCount)
+}
+
+// issueCollection starts once for a tab. Chrome then reports the issues that it has kept, and later ones.
+type issueCollection struct{ once sync.Once }
+
+func (c *call) collectIssues(ctx context.Context) {
+	tab.Feature[issueCollection](c.tab).once.Do(func() {
+		enable := func(s *cdp.Session) cdp.Pending { return cdp.Start(s, audits.Enable, cdptypes.Empty{}) }
+		c.tab.Follow(tab.Follower{Attached: func(s *cdp.Session) { enable(s).Drop() }})
+		var replies []cdp.Pending
+		for _, s := range c.tab.FrameSessions() {
+			replies = append(replies, enable(s))
+		}
+		ctx, stop := c.whileAnswering(ctx)
+		defer stop()
+		_ = cdp.All(ctx, replies...) // a page that is busy reports its issues to a later list
+	})
+}
+
+// whileAnswering bounds a question to a page whose turn the call does not have.
+func (c *call) whileAnswering(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, pagePatience)
+	ctx, stop := c.tab.WhileRunning(ctx)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+func addStack(to *lines, indent string, m *pagelog.Message) {
+	for _, frame := range m.Stack {
+		file := "<anonymous>"
+		if frame.URL != "" {
+			file = path.Base(frame.URL)
+		}
+		to.add("%sat %s (%s:%d:%d)", indent, cmp.Or(frame.FunctionName, "<anonymous>"), file, frame.LineNumber+1, frame.ColumnNumber+1)
+	}
+}
+
+type messageArguments struct {
+	ID int `json:"msgid"`
+}
+
+func getConsoleMessage(ctx context.Context, c *call, args messageArguments) error {
+	messages, _ := c.tab.Log.Messages(true)
+	i := slices.IndexFunc(messages, func(m *pagelog.Message) bool { return m.ID == args.ID })
+	if i < 0 {
+		return fmt.Errorf("this page has no message with msgid %d. Call list_console_messages", args.ID)
+	}
+	m := messages[i]
+	c.body.add("ID: %d", m.ID)
+	c.body.add("Message: %s> %s", m.Type, m.Text)
+	if m.Details != "" {
+		c.body.add("### Affected resources")
+		c.body.addBlock(m.Details)
+	}
+	if len(m.Arguments) > 0 {
+		c.body.add("### Arguments")
+	}
+	ctx, stop := c.whileAnswering(ctx)
+	defer stop()
+	for i, argument := range m.Arguments {
+		value := argument.Preview
+		if argument.Object != "" {
+			// Errors, elements and maps have no JSON to speak of, and an object may be gone with its document.
+			if whole, err := tab.JSON(ctx, m.Session, argument.Object); err == nil && whole != "{}" && whole != "undefined" {
+				value = whole
+			}
+		}
+		c.body.add("Arg #%d: %s", i, value)
+	}
+	if len(m.Stack) > 0 {
+		c.body.add("### Stack trace")
+		addStack(&c.body, "", m)
+	}
+	return nil
+}

@@ -1,0 +1,274 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/keys"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/text"
+)
+
+func inputTools() []*Tool {
+	input := needs(config.Input)
+	return []*Tool{
+		{Name: "click", Description: "Click an element, or choose an option.",
+			Needs: input, Effect: Destructive, page: actedPage, run: handle(click)},
+		{Name: "click_at", Description: "Click a place in the viewport, in CSS pixels.",
+			Needs: needs(config.Input, config.Vision), Effect: Destructive, page: actedPage, run: handle(clickAt)},
+		{Name: "hover", Description: "Move the pointer onto an element.",
+			Needs: input, page: actedPage, run: handle(hover)},
+		{Name: "drag", Description: "Drag one element onto another.",
+			Needs: input, Effect: Destructive, page: actedPage, run: handle(drag)},
+		{Name: "scroll", Description: "Scroll the page, or the scroller around uid. With uid alone, bring it into view.",
+			Needs: input, page: actedPage, run: handle(scroll)},
+		{Name: "fill", Description: "Replace a field's or editor's value. A select takes a label or value (several: a JSON list); a checkbox true or false; a date YYYY-MM-DD.",
+			Needs: input, Effect: Destructive, page: actedPage, run: handle(fill)},
+		{Name: "fill_form", Description: "Fill several fields in order. Prefer it to many calls of fill.",
+			Needs: input, Effect: Destructive, page: actedPage, limit: longLimit, run: handle(fillForm)},
+		{Name: "type_text", Description: "Type key by key into the focused element.",
+			Needs: input, Effect: Destructive, page: actedPage, limit: longLimit, run: handle(typeText)},
+		{Name: "press_key", Description: "Press a key or a combination, such as Enter or Control+a.",
+			Needs: input, Effect: Destructive, page: actedPage, run: handle(pressKey)},
+		{Name: "upload_file", Description: "Give local files to a file input, or to the element that opens a file chooser.",
+			Needs: input, Effect: Destructive, page: actedPage, run: handle(uploadFile)},
+	}
+}
+
+// thenSnapshot is the argument that most actions share.
+type thenSnapshot struct {
+	IncludeSnapshot bool `json:"includeSnapshot,omitempty"`
+}
+
+// acted reports an action that was done, with a snapshot if one is wanted and the page can give it.
+func (c *call) acted(ctx context.Context, outcome *tab.Outcome, then thenSnapshot, headline string) error {
+	c.lead.add("%s", headline)
+	c.report(outcome)
+	if then.IncludeSnapshot {
+		c.snapshotIfPossible(ctx)
+	}
+	return nil
+}
+
+type clicks struct {
+	Double bool `json:"dblClick,omitempty"`
+}
+
+func (c clicks) describe() (count int, verb string) {
+	if c.Double {
+		return 2, "double clicked"
+	}
+	return 1, "clicked"
+}
+
+type clickArguments struct {
+	UID string `json:"uid"`
+	clicks
+	thenSnapshot
+}
+
+func click(ctx context.Context, c *call, args clickArguments) error {
+	count, verb := args.describe()
+	outcome, err := c.tab.Click(ctx, args.UID, count)
+	if err != nil {
+		return err
+	}
+	return c.acted(ctx, outcome, args.thenSnapshot, "Successfully "+verb+" on the element.")
+}
+
+type clickAtArguments struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+	clicks
+	thenSnapshot
+}
+
+func clickAt(ctx context.Context, c *call, args clickAtArguments) error {
+	count, verb := args.describe()
+	hit, outcome, err := c.tab.ClickAt(ctx, tab.Point{X: args.X, Y: args.Y}, count)
+	if err != nil {
+		return err
+	}
+	return c.acted(ctx, outcome, args.thenSnapshot, fmt.Sprintf("Successfully %s at the coordinates, on %s.", verb, hit))
+}
+
+type hoverArguments struct {
+	UID string `json:"uid"`
+	thenSnapshot
+}
+
+func hover(ctx context.Context, c *call, args hoverArguments) error {
+	outcome, err := c.tab.Hover(ctx, args.UID)
+	if err != nil {
+		return err
+	}
+	return c.acted(ctx, outcome, args.thenSnapshot, "Successfully hovered over the element.")
+}
+
+type dragArguments struct {
+	From string `json:"from_uid"`
+	To   string `json:"to_uid"`
+	thenSnapshot
+}
+
+func drag(ctx context.Context, c *call, args dragArguments) error {
+	outcome, err := c.tab.Drag(ctx, args.From, args.To)
+	if err != nil {
+		return err
+	}
+	return c.acted(ctx, outcome, args.thenSnapshot, "Successfully dragged the element.")
+}
+
+type scrollArguments struct {
+	UID       string `json:"uid,omitempty"`
+	Direction string `json:"direction,omitempty" enum:"down,up,left,right,top,bottom"`
+	Amount    int    `json:"amount,omitempty" min:"1" help:"px; default: most of a screen"`
+	thenSnapshot
+}
+
+func scroll(ctx context.Context, c *call, args scrollArguments) error {
+	if args.UID == "" || args.Amount > 0 {
+		args.Direction = cmp.Or(args.Direction, "down")
+	}
+	at, outcome, err := c.tab.Scroll(ctx, tab.Scroll{UID: args.UID, Direction: args.Direction, Amount: args.Amount})
+	if err != nil {
+		return err
+	}
+	headline := fmt.Sprintf("Successfully scrolled %s to %d of %d px.", at.Scroller, at.Position, at.Range)
+	if !outcome.Scrolled {
+		headline = fmt.Sprintf("Nothing moved: %s is at %d of %d px already.", at.Scroller, at.Position, at.Range)
+	}
+	return c.acted(ctx, outcome, args.thenSnapshot, headline)
+}
+
+type field struct {
+	UID   string `json:"uid"`
+	Value string `json:"value"`
+}
+
+type fillArguments struct {
+	field
+	thenSnapshot
+}
+
+func fill(ctx context.Context, c *call, args fillArguments) error {
+	outcome, err := c.tab.Fill(ctx, args.UID, args.Value)
+	if err != nil {
+		return err
+	}
+	headline := "Successfully filled out the element."
+	if outcome.Field != nil && !outcome.Field.Matches {
+		headline = "The value was entered, and the page changed it."
+	}
+	return c.acted(ctx, outcome, args.thenSnapshot, headline)
+}
+
+type fillFormArguments struct {
+	Elements []field `json:"elements" min:"1"`
+	thenSnapshot
+}
+
+func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
+	total := len(args.Elements)
+	overall := &judgement{verdict: Succeeded, reason: text.Count(total, "field") + " filled"}
+	var doubts []string
+	for i, element := range args.Elements {
+		outcome, err := c.tab.Fill(ctx, element.UID, element.Value)
+		if err != nil {
+			return fmt.Errorf("%s: %w. %d of %d fields were filled before it, and stay so", element.UID, err, i, total)
+		}
+		c.reportEvents(outcome)
+		overall.effects.ConsoleErrors += outcome.ConsoleErrors
+		overall.effects.FailedRequests += outcome.FailedRequests
+		if verdict, reason := judge(outcome); verdict != Succeeded {
+			doubts = append(doubts, element.UID+": "+reason)
+			if overall.verdict == Succeeded || overall.verdict == Uncertain {
+				overall.verdict = verdict
+			}
+		}
+		if outcome.Dialog != nil && i+1 < total {
+			overall.verdict, doubts = Uncertain, append(doubts, fmt.Sprintf("a dialog opened after %d of %d fields, and the rest are not filled", i+1, total))
+			break
+		}
+	}
+	if len(doubts) == 0 {
+		c.lead.add("Successfully filled out the form.")
+	} else {
+		c.lead.add("The form is filled out only in part.")
+		overall.reason = strings.Join(doubts, "; ")
+	}
+	c.judgement = overall
+	if args.IncludeSnapshot {
+		c.snapshotIfPossible(ctx)
+	}
+	return nil
+}
+
+type typeArguments struct {
+	Text      string `json:"text"`
+	SubmitKey string `json:"submitKey,omitempty" help:"Pressed afterwards, such as Enter"`
+}
+
+func typeText(ctx context.Context, c *call, args typeArguments) error {
+	typed := text.Cut(args.Text, 200, "…")
+	var submit *keys.Chord
+	if args.SubmitKey != "" {
+		chord, err := keys.Parse(args.SubmitKey)
+		if err != nil {
+			return invalid("submitKey", "is wrong: %v", err)
+		}
+		submit, typed = &chord, typed+" + "+args.SubmitKey
+	}
+	outcome, err := c.tab.Type(ctx, args.Text, submit)
+	if err != nil {
+		return err
+	}
+	return c.acted(ctx, outcome, thenSnapshot{}, fmt.Sprintf("Typed text %q", typed))
+}
+
+type pressArguments struct {
+	Key string `json:"key"`
+	thenSnapshot
+}
+
+func pressKey(ctx context.Context, c *call, args pressArguments) error {
+	chord, err := keys.Parse(args.Key)
+	if err != nil {
+		return invalid("key", "is wrong: %v", err)
+	}
+	outcome, err := c.tab.Press(ctx, chord)
+	if err != nil {
+		return err
+	}
+	return c.acted(ctx, outcome, args.thenSnapshot, "Successfully pressed key: "+args.Key)
+}
+
+type uploadArguments struct {
+	UID       string   `json:"uid"`
+	FilePaths []string `json:"filePaths,omitempty"`
+	FilePath  string   `json:"filePath,omitempty"`
+	thenSnapshot
+}
+
+func uploadFile(ctx context.Context, c *call, args uploadArguments) (err error) {
+	paths := args.FilePaths
+	if args.FilePath != "" {
+		paths = append(paths, args.FilePath)
+	}
+	if len(paths) == 0 {
+		return invalid("filePaths", "needs at least 1 item")
+	}
+	for i, path := range paths {
+		if paths[i], err = c.session.Files.Existing(ctx, path); err != nil {
+			return err
+		}
+	}
+	outcome, err := c.tab.Upload(ctx, args.UID, paths)
+	if err != nil {
+		return err
+	}
+	return c.acted(ctx, outcome, args.thenSnapshot, fmt.Sprintf("File uploaded from %s.", strings.Join(paths, ", ")))
+}

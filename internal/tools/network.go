@@ -1,0 +1,185 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/chromedp/cdproto/network"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/pagelog"
+	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/text"
+)
+
+const maxInlineBody = 10_000
+
+func networkTools() []*Tool {
+	return []*Tool{
+		{Name: "list_network_requests", Description: "List the requests since the last navigation.",
+			Needs: needs(config.Network), Effect: ReadOnly, page: anyPage, run: handle(listNetworkRequests)},
+		{Name: "get_network_request", Description: "Show a request's headers and bodies, or save the bodies.",
+			Needs: needs(config.Network), page: anyPage, run: handle(getNetworkRequest)},
+	}
+}
+
+type requestListArguments struct {
+	Types []string `json:"resourceTypes,omitempty" enum:"document,stylesheet,image,media,font,script,texttrack,xhr,fetch,prefetch,eventsource,websocket,manifest,signedexchange,ping,cspviolationreport,preflight,fedcm,other"`
+	filtering
+	Preserved bool `json:"includePreservedRequests,omitempty"`
+	paging
+}
+
+func listNetworkRequests(_ context.Context, c *call, args requestListArguments) error {
+	pattern, err := args.compile()
+	if err != nil {
+		return err
+	}
+	requests, dropped := c.tab.Log.Requests(args.Preserved)
+	requests = slices.DeleteFunc(requests, func(r pagelog.Request) bool {
+		// What is masked is not searched, or a pattern could spell it out.
+		return len(args.Types) > 0 && !slices.Contains(args.Types, r.Type) ||
+			!pattern.MatchString(c.maskURL(r.URL)) && !pattern.MatchString(c.requestLine(r))
+	})
+	c.body.add("## Network requests")
+	addDropped(&c.body, dropped, "request")
+	if len(requests) == 0 {
+		c.body.add("No requests found.")
+		return nil
+	}
+	for _, r := range onePage(&c.body, requests, args.paging) {
+		c.body.add("%s", c.requestLine(r))
+	}
+	return nil
+}
+
+func (c *call) requestLine(r pagelog.Request) string {
+	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, text.URL(c.maskURL(r.URL)), requestStatus(r))
+}
+
+func requestStatus(r pagelog.Request) string {
+	switch {
+	case r.Status != 0:
+		return strconv.Itoa(r.Status)
+	case r.Failure != "":
+		return r.Failure
+	}
+	return "pending"
+}
+
+func (c *call) masks() bool { return c.session.Options.RedactNetworkHeaders }
+
+func (c *call) maskURL(url string) string {
+	if c.masks() {
+		return secrets.MaskURL(url)
+	}
+	return url
+}
+
+type requestArguments struct {
+	ID           *int   `json:"reqid,omitempty"`
+	RequestFile  string `json:"requestFilePath,omitempty"`
+	ResponseFile string `json:"responseFilePath,omitempty"`
+}
+
+func getNetworkRequest(ctx context.Context, c *call, args requestArguments) error {
+	if args.ID == nil {
+		return invalid("reqid", "is required. Take it from list_network_requests")
+	}
+	requests, _ := c.tab.Log.Requests(true)
+	hasID := func(r pagelog.Request) bool { return r.ID == *args.ID }
+	var hops []pagelog.Request
+	if i := slices.IndexFunc(requests, hasID); i >= 0 {
+		hops = c.tab.Log.Chain(requests[i].ChromeID)
+	}
+	hop := slices.IndexFunc(hops, hasID)
+	if hop < 0 {
+		return fmt.Errorf("this page has no request with reqid %d. Call list_network_requests", *args.ID)
+	}
+	r := hops[hop]
+	c.body.add("## Request %s", c.maskURL(r.URL))
+	c.body.add("Status: %s", requestStatus(r))
+	c.addHeaders("Request", r.RequestHeaders)
+	if r.HasBody {
+		err := c.addBody(ctx, "Request", args.RequestFile, ".network-request", func(ctx context.Context) ([]byte, error) {
+			sent, err := cdp.Call(ctx, r.Session, network.GetRequestPostData, network.GetRequestPostDataParams{RequestID: r.ChromeID})
+			return sent.PostData, err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	c.addHeaders("Response", r.ResponseHeaders)
+	if r.Finished && r.Status != 0 && !r.Redirected && r.Type != "websocket" {
+		err := c.addBody(ctx, "Response", args.ResponseFile, ".network-response", func(ctx context.Context) ([]byte, error) {
+			received, err := cdp.Call(ctx, r.Session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: r.ChromeID})
+			return received.Body, err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if r.Failure != "" {
+		c.body.add("### Request failed with")
+		c.body.addBlock(r.Failure)
+	}
+	if hop > 0 {
+		c.body.add("### Redirect chain")
+		for _, earlier := range hops[:hop] {
+			c.body.add("%s", c.requestLine(earlier))
+		}
+	}
+	return nil
+}
+
+func (c *call) addHeaders(side string, headers []pagelog.Header) {
+	if len(headers) > 0 {
+		c.body.add("### %s Headers", side)
+	}
+	for _, h := range headers {
+		if c.masks() {
+			h.Value = secrets.MaskHeader(h.Name, h.Value)
+		}
+		c.body.add("- %s:%s", h.Name, h.Value)
+	}
+}
+
+// addBody shows a body, or saves it as it was sent.
+func (c *call) addBody(ctx context.Context, side, path, extension string, fetch func(context.Context) ([]byte, error)) error {
+	running, stop := c.tab.WhileRunning(ctx)
+	defer stop()
+	body, err := fetch(running)
+	c.body.add("### %s Body", side)
+	switch {
+	case err != nil && path != "":
+		return fmt.Errorf("the browser no longer has the body, so nothing was saved: %w", err)
+	case err != nil:
+		c.body.add("<not available anymore>")
+	case path != "":
+		if path, err = c.session.Files.Resolve(ctx, files.WithExtension(path, extension)); err != nil {
+			return err
+		}
+		if err := files.Save(path, body); err != nil {
+			return err
+		}
+		c.body.add("Saved to %s.", path)
+	case len(body) == 0:
+		c.body.add("<empty response>")
+	case !utf8.Valid(body) || bytes.ContainsRune(body, 0):
+		c.body.add("<binary data>")
+	default:
+		// Twice the length, so that a secret which straddles the cut is still seen whole.
+		shown := text.Cut(string(body), 2*maxInlineBody, "")
+		if c.masks() {
+			shown = secrets.MaskBody(shown)
+		}
+		c.body.addBlock(text.Cut(shown, maxInlineBody, "... <truncated>"))
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/text"
+)
+
+func pageTools() []*Tool {
+	navigation := needs(config.Navigation)
+	return []*Tool{
+		{Name: "list_pages", Description: "List this session's pages.",
+			Needs: navigation, Effect: ReadOnly, limit: longLimit, run: handle(listPages)},
+		{Name: "new_page", Description: "Open a URL in a new page, and select it.",
+			Needs: navigation, limit: ownLimit, run: handle(newPage)},
+		{Name: "select_page", Description: "Choose the page for calls without pageId.",
+			Needs: navigation, Effect: ReadOnly, page: namedPage, run: handle(selectPage)},
+		{Name: "close_page", Description: "Close a page. The last one stays open.",
+			Needs: navigation, Effect: Destructive, page: namedPage, run: handle(closePage)},
+		{Name: "navigate_page", Description: "Go to a URL, back or forward, or reload.",
+			Needs: navigation, Effect: Destructive, page: replacedPage, limit: ownLimit, run: handle(navigatePage)},
+		{Name: "handle_dialog", Description: "Answer the open alert, confirm, prompt or beforeunload dialog.",
+			Needs: needs(config.Input), Effect: Destructive, page: anyPage, run: handle(handleDialog)},
+	}
+}
+
+type noArguments struct{}
+
+func listPages(ctx context.Context, c *call, _ noArguments) error { return c.listPages(ctx) }
+
+type newPageArguments struct {
+	URL             string `json:"url"`
+	Background      bool   `json:"background,omitempty"` // always so: a page never takes the desktop's focus
+	IsolatedContext string `json:"isolatedContext,omitempty" needs:"pageIdRouting" help:"Pages with one name share cookies and storage of their own"`
+	Timeout         int    `json:"timeout,omitempty" help:"ms"`
+}
+
+func newPage(ctx context.Context, c *call, args newPageArguments) error {
+	url := strings.TrimSpace(args.URL)
+	if err := c.session.CheckURL(ctx, url); err != nil {
+		return err
+	}
+	before := c.session.Peek().Selected
+	page, err := c.session.NewPage(ctx, text.Cut(args.IsolatedContext, 200, ""))
+	if err != nil {
+		return err
+	}
+	c.session.Select(page.ID) // now, so that calls which were sent behind this one queue for it
+	err = c.usePage(ctx, page, replacedPage)
+	if err == nil {
+		err = c.navigate(ctx, tab.Navigation{Type: "url", URL: url, Timeout: waitLimit(args.Timeout, 0)})
+	}
+	if err != nil {
+		if c.session.Peek().Selected == page.ID {
+			c.session.Select(before)
+		}
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), defaultLimit)
+		defer cancel()
+		return errors.Join(fmt.Errorf("%s did not open: %w", text.URL(url), err), page.Tab.Close(closing))
+	}
+	c.movedTo = ""
+	c.session.Select(page.ID)
+	return c.listPages(ctx)
+}
+
+type selectPageArguments struct {
+	BringToFront bool `json:"bringToFront,omitempty"`
+}
+
+func selectPage(ctx context.Context, c *call, args selectPageArguments) error {
+	c.session.Select(c.page.ID)
+	if args.BringToFront {
+		if err := c.tab.BringToFront(ctx); err != nil {
+			return err
+		}
+	}
+	return c.listPages(ctx)
+}
+
+func closePage(ctx context.Context, c *call, _ noArguments) error {
+	if len(c.session.Peek().Entries) == 1 {
+		c.lead.add("The last page was not closed: a session keeps one, which closes when the session ends.")
+	} else if err := c.tab.Close(ctx); err != nil {
+		return err
+	}
+	return c.listPages(ctx)
+}
+
+type navigateArguments struct {
+	Type               string `json:"type,omitempty" enum:"url,back,forward,reload"`
+	URL                string `json:"url,omitempty"`
+	IgnoreCache        bool   `json:"ignoreCache,omitempty" help:"For reload"`
+	HandleBeforeUnload string `json:"handleBeforeUnload,omitempty" enum:"accept,dismiss"`
+	InitScript         string `json:"initScript,omitempty" needs:"javascriptEvaluation" help:"Runs before the page's scripts, this once"`
+	Timeout            int    `json:"timeout,omitempty" help:"ms"`
+}
+
+func navigatePage(ctx context.Context, c *call, args navigateArguments) error {
+	n := tab.Navigation{
+		Type: cmp.Or(args.Type, "url"), IgnoreCache: args.IgnoreCache, InitScript: args.InitScript,
+		Stay: args.HandleBeforeUnload == "dismiss", Timeout: waitLimit(args.Timeout, 0),
+	}
+	done, undone := "navigated "+n.Type, "navigate "+n.Type
+	switch n.Type {
+	case "url":
+		if n.URL = strings.TrimSpace(args.URL); n.URL == "" {
+			return invalid("url", "is required, unless type is back, forward or reload")
+		}
+		if err := c.session.CheckURL(ctx, n.URL); err != nil {
+			return err
+		}
+		done, undone = "navigated to "+text.URL(n.URL), "navigate to "+text.URL(n.URL)
+	case "reload":
+		done, undone = "reloaded the page", "reload the page"
+	}
+	failure := c.navigate(ctx, n)
+	var headline lines
+	if failure == nil {
+		headline.add("Successfully %s.", done)
+	} else {
+		headline.add("Unable to %s.", undone)
+	}
+	c.lead = append(headline, c.lead...)
+	if c.movedTo == n.URL || n.Type == "reload" {
+		c.movedTo = ""
+	}
+	if c.tab.Session().Err() != nil {
+		return failure
+	}
+	return cmp.Or(failure, c.listPages(ctx))
+}
+
+// navigate fails if no document came, and gives a verdict on the one that did.
+func (c *call) navigate(ctx context.Context, n tab.Navigation) error {
+	outcome, err := c.tab.Navigate(ctx, n)
+	if err != nil {
+		return err
+	}
+	if failure := loadFailure(outcome.Document); failure != "" {
+		return fmt.Errorf("%s at %s. Check the address, and that its server is up", failure, text.URL(outcome.Document.URL))
+	}
+	if outcome.URL == "" && outcome.Downloads == 0 && outcome.Dialog == nil && n.URL == c.tab.URL() {
+		outcome.URL = n.URL // to the fragment at which it stood
+	}
+	c.report(outcome)
+	return nil
+}
+
+type dialogArguments struct {
+	Action     string  `json:"action" enum:"accept,dismiss"`
+	PromptText *string `json:"promptText,omitempty"`
+}
+
+func handleDialog(ctx context.Context, c *call, args dialogArguments) error {
+	outcome, err := c.tab.HandleDialog(ctx, tab.Answer{Accept: args.Action == "accept", Text: args.PromptText})
+	if err != nil {
+		return err
+	}
+	c.lead.add("Successfully %sed the dialog.", args.Action)
+	c.report(outcome)
+	if c.judgement.verdict == Uncertain && whyDoubt(outcome) == "" {
+		c.judgement.verdict, c.judgement.reason = Succeeded, "the dialog closed"
+	}
+	return c.listPages(ctx)
+}

@@ -1,0 +1,107 @@
+package tools
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cdmcp-mux/internal/config"
+)
+
+// Schema is as much of JSON Schema as every client and model accepts.
+//
+// It is derived from an argument struct's tags: json names the field, which is
+// required unless it says omitempty; help, enum, min and max describe it (for a
+// list, enum is its items' and min its length); needs names a switch that it depends on.
+type Schema struct {
+	Type        string             `json:"type"`
+	Description string             `json:"description,omitempty"`
+	Enum        []string           `json:"enum,omitempty"`
+	Minimum     *float64           `json:"minimum,omitempty"`
+	Maximum     *float64           `json:"maximum,omitempty"`
+	MinItems    int                `json:"minItems,omitempty"`
+	Items       *Schema            `json:"items,omitempty"`
+	Properties  map[string]*Schema `json:"properties,omitzero"`
+	Required    []string           `json:"required,omitempty"`
+
+	order []string // of the properties
+	needs config.Switch
+}
+
+// Schema describes the arguments that a client with these options is offered.
+func (t *Tool) Schema(options config.Options) *Schema {
+	schema := t.accepted()
+	for name, property := range schema.Properties {
+		if property.needs != "" && !options.Switches[property.needs] {
+			delete(schema.Properties, name)
+		}
+	}
+	return schema
+}
+
+// accepted describes every argument that the tool knows.
+func (t *Tool) accepted() *Schema {
+	schema := schemaOf(t.run.arguments)
+	switch {
+	case t.page == namedPage:
+		schema.add("pageId", &Schema{Type: "integer"}, true)
+	case t.page != noPage && !slices.Contains(t.Needs, config.Slim):
+		schema.add("pageId", &Schema{Type: "integer", needs: config.PageIDRouting}, false)
+	}
+	return schema
+}
+
+func (s *Schema) add(name string, property *Schema, required bool) {
+	s.Properties[name], s.order = property, append(s.order, name)
+	if required {
+		s.Required = append(s.Required, name)
+	}
+}
+
+func schemaOf(t reflect.Type) *Schema {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return schemaOf(t.Elem())
+	case reflect.Bool:
+		return &Schema{Type: "boolean"}
+	case reflect.Int:
+		return &Schema{Type: "integer"}
+	case reflect.Float64:
+		return &Schema{Type: "number"}
+	case reflect.Slice:
+		return &Schema{Type: "array", Items: schemaOf(t.Elem())}
+	case reflect.Struct:
+		object := &Schema{Type: "object", Properties: map[string]*Schema{}}
+		for _, field := range reflect.VisibleFields(t) {
+			if !field.Anonymous {
+				name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
+				object.add(name, fieldSchema(field), !optional)
+			}
+		}
+		return object
+	default:
+		return &Schema{Type: "string"}
+	}
+}
+
+func fieldSchema(field reflect.StructField) *Schema {
+	number := func(tag string) *float64 {
+		if n, err := strconv.ParseFloat(field.Tag.Get(tag), 64); err == nil {
+			return &n
+		}
+		return nil
+	}
+	schema := schemaOf(field.Type)
+	schema.Description, schema.needs = field.Tag.Get("help"), config.Switch(field.Tag.Get("needs"))
+	values := schema
+	if schema.Items == nil {
+		schema.Minimum, schema.Maximum = number("min"), number("max")
+	} else if values = schema.Items; number("min") != nil {
+		schema.MinItems = int(*number("min"))
+	}
+	if enum := field.Tag.Get("enum"); enum != "" {
+		values.Enum = strings.Split(enum, ",")
+	}
+	return schema
+}

@@ -1,0 +1,93 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/text"
+)
+
+func scriptTools() []*Tool {
+	return []*Tool{
+		{Name: "evaluate_script", Description: "Run JavaScript in the page, and return its result as JSON.",
+			Needs: needs(config.Debugging, config.JavaScript), Effect: Destructive, page: actedPage, limit: longLimit, run: handle(evaluateScript)},
+	}
+}
+
+type evaluateArguments struct {
+	Function         string   `json:"function,omitempty" help:"Such as () => document.title, or async el => el.innerText"`
+	Args             []string `json:"args,omitempty" help:"uids, passed as elements"`
+	SourcePath       string   `json:"sourcePath,omitempty" help:"A file to run instead"`
+	Format           string   `json:"format,omitempty" enum:"function,script"`
+	FilePath         string   `json:"filePath,omitempty" help:"Save the result here"`
+	DialogAction     string   `json:"dialogAction,omitempty" help:"accept (default), dismiss, or a prompt's answer"`
+	WaitForStableDOM *bool    `json:"waitForStableDom,omitempty"`
+}
+
+func (args evaluateArguments) script(ctx context.Context, rules files.Rules) (tab.Script, error) {
+	script := tab.Script{
+		Source: args.Function, IsFunction: args.Format != "script", Args: args.Args,
+		Dialogs: tab.Answer{Accept: args.DialogAction != "dismiss"}, Settle: args.WaitForStableDOM == nil || *args.WaitForStableDOM,
+	}
+	if answer := cmp.Or(args.DialogAction, "accept"); answer != "accept" && answer != "dismiss" {
+		script.Dialogs.Text = &answer
+	}
+	switch {
+	case (args.Function == "") == (args.SourcePath == ""):
+		return script, invalid("function", "or sourcePath is required, and not both")
+	case !script.IsFunction && len(args.Args) > 0:
+		return script, invalid("args", `cannot go with format "script"`)
+	case args.SourcePath == "":
+		return script, nil
+	}
+	path, err := rules.Existing(ctx, args.SourcePath)
+	if err != nil {
+		return script, err
+	}
+	source, err := files.ReadText(path)
+	script.Source = string(source)
+	return script, err
+}
+
+func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error {
+	c.bare = true
+	script, err := args.script(ctx, c.session.Files)
+	if err != nil {
+		return err
+	}
+	var path string
+	if args.FilePath != "" {
+		if path, err = c.session.Files.Resolve(ctx, files.WithExtension(args.FilePath, ".json")); err != nil {
+			return err
+		}
+	}
+	value, outcome, err := c.evaluate(ctx, script)
+	if err != nil {
+		return err
+	}
+	defer c.reportEvents(outcome)
+	if inline := text.Line(value); path == "" && len(inline) <= snapshotPart {
+		c.lead = append(c.lead, "Script ran on page and returned:", "```json", inline, "```")
+		return nil
+	}
+	path = cmp.Or(path, c.session.ScratchFile("value", ".json"))
+	if err := files.Save(path, []byte(value)); err != nil {
+		return err
+	}
+	c.lead.add("Script ran on page. Its result, %s, is saved to %s.", text.Count(len(value), "byte"), path)
+	return nil
+}
+
+// evaluate fails if the script did not get as far as a result.
+func (c *call) evaluate(ctx context.Context, script tab.Script) (string, *tab.Outcome, error) {
+	value, outcome, err := c.tab.Evaluate(ctx, script)
+	if err == nil && value == "" {
+		c.reportEvents(outcome)
+		err = errors.New("the script started, and has no result: its page navigated, closed or stopped at a dialog first")
+	}
+	return value, outcome, err
+}

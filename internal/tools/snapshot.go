@@ -1,0 +1,179 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/text"
+)
+
+// snapshotPart leaves room in a result for the lines around a snapshot.
+const snapshotPart = MaxText - 6000
+
+func snapshotTools() []*Tool {
+	return []*Tool{
+		{Name: "take_snapshot", Description: "Read the page as text, with a uid for each element. Prefer it to a screenshot.",
+			Needs: needs(config.Debugging), Effect: ReadOnly, page: readPage, run: handle(takeSnapshot)},
+		{Name: "wait_for", Description: "Wait until one of the texts is on the page, then take a snapshot.",
+			Needs: needs(config.Navigation), Effect: ReadOnly, page: runningPage, limit: ownLimit, run: handle(waitFor)},
+	}
+}
+
+type snapshotArguments struct {
+	UID         string `json:"uid,omitempty" help:"Only this element's subtree"`
+	Query       string `json:"query,omitempty" help:"Only lines with this text, in context"`
+	Interactive bool   `json:"interactive,omitempty" help:"Only controls"`
+	Diff        bool   `json:"diff,omitempty" help:"Only changes since the last snapshot"`
+	Verbose     bool   `json:"verbose,omitempty" help:"With wrappers and link URLs"`
+	PageIdx     int    `json:"pageIdx,omitempty" min:"0"`
+	FilePath    string `json:"filePath,omitempty"`
+}
+
+// longSnapshot is the parts of a tab's last snapshot, if it had several. The tab's turn guards it.
+type longSnapshot struct {
+	document cdptypes.LoaderID
+	parts    []string
+}
+
+func takeSnapshot(ctx context.Context, c *call, args snapshotArguments) error {
+	if args.Diff && args.UID != "" {
+		return invalid("diff", "compares whole pages, so it cannot go with uid")
+	}
+	if args.FilePath != "" {
+		return c.saveSnapshot(ctx, args)
+	}
+	if args.PageIdx == 0 {
+		return c.addSnapshot(ctx, args)
+	}
+	last := tab.Feature[longSnapshot](c.tab)
+	switch {
+	case last.parts == nil || last.document != c.tab.Document():
+		return errors.New("no snapshot of this document is waiting to be continued. Take one without pageIdx")
+	case args.PageIdx >= len(last.parts):
+		return fmt.Errorf("the snapshot's last part is pageIdx=%d", len(last.parts)-1)
+	}
+	c.addSnapshotPart(last.parts, args.PageIdx)
+	return nil
+}
+
+func (c *call) saveSnapshot(ctx context.Context, args snapshotArguments) error {
+	path, err := c.session.Files.Resolve(ctx, files.WithExtension(args.FilePath, ".txt"))
+	if err != nil {
+		return err
+	}
+	rendered, err := c.renderSnapshot(ctx, args)
+	if err == nil {
+		err = files.Save(path, []byte(strings.Join(rendered, "\n")+"\n"))
+	}
+	if err == nil {
+		c.lead.add("Saved snapshot to %s.", path)
+	}
+	return err
+}
+
+func (c *call) addSnapshot(ctx context.Context, args snapshotArguments) error {
+	document := c.tab.Document()
+	rendered, err := c.renderSnapshot(ctx, args)
+	if err != nil {
+		return err
+	}
+	parts := snapshot.Paginate(rendered, snapshotPart)
+	last := tab.Feature[longSnapshot](c.tab)
+	if *last = (longSnapshot{}); len(parts) > 1 {
+		*last = longSnapshot{document, parts}
+	}
+	c.addSnapshotPart(parts, 0)
+	return nil
+}
+
+func (c *call) addSnapshotPart(parts []string, index int) {
+	c.body.add("## Latest page snapshot")
+	c.body = append(c.body, strings.TrimSuffix(parts[index], "\n")) // its text is quoted already
+	if index+1 < len(parts) {
+		c.body.add("More: this is part %d of %d. Call take_snapshot with pageIdx=%d", index+1, len(parts), index+1)
+	}
+}
+
+func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments) ([]string, error) {
+	capture, err := c.tab.Snapshot(ctx, args.UID, args.Verbose)
+	if err != nil {
+		return nil, err
+	}
+	narrow := func(root *snapshot.Node) (_ *snapshot.Node, matches int) {
+		if args.Interactive {
+			root = snapshot.Interactive(root)
+		}
+		if args.Query == "" {
+			return root, 0
+		}
+		return snapshot.Query(root, args.Query)
+	}
+	root, matches := narrow(capture.Root)
+	if args.Query != "" {
+		c.lead.add("%s with %q.", text.Count(matches, "line"), text.Cut(args.Query, 200, "…"))
+	}
+	switch {
+	case !args.Diff:
+	case capture.Previous == nil || capture.Previous.UID != root.UID:
+		c.lead.add("This document has no earlier snapshot to compare with, so here is all of it.")
+	default:
+		before, _ := narrow(capture.Previous)
+		if changed := snapshot.Diff(before, root); len(changed) > 0 {
+			return changed, nil
+		}
+		return []string{"Nothing has changed since the last snapshot."}, nil
+	}
+	return snapshot.Render(root), nil
+}
+
+// snapshotIfPossible follows an action, which a snapshot that fails must not turn into a failure.
+func (c *call) snapshotIfPossible(ctx context.Context) {
+	ctx, stop := c.tab.WhileRunning(ctx)
+	defer stop()
+	if err := c.addSnapshot(ctx, snapshotArguments{}); err != nil && !errors.Is(err, tab.ErrDialog) {
+		c.lead.add("No snapshot could be taken: %v.", err)
+	}
+}
+
+type waitArguments struct {
+	Text    []string `json:"text" min:"1"`
+	Timeout int      `json:"timeout,omitempty" help:"ms"`
+	Visible bool     `json:"visible,omitempty" help:"Pass over hidden text"`
+}
+
+func waitFor(ctx context.Context, c *call, args waitArguments) error {
+	var list strings.Builder
+	encoder := json.NewEncoder(&list)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(args.Text); err != nil {
+		return err
+	}
+	texts := text.Cut(strings.TrimSpace(list.String()), 1000, "…")
+	limit := waitLimit(args.Timeout, defaultLimit)
+	waiting, cancel := context.WithTimeoutCause(ctx, limit,
+		fmt.Errorf("timed out after %d ms: none of %s is on the page. Take a snapshot to see what is", limit/time.Millisecond, texts))
+	defer cancel()
+	if _, err := c.tab.AwaitText(waiting, args.Text, args.Visible); err != nil {
+		return err
+	}
+	c.lead.add("Element matching one of %s found.", texts)
+
+	// The wait left the page to other calls, one of which may be what brought the text.
+	ctx, cancel = context.WithTimeoutCause(ctx, defaultLimit, errors.New("the page is busy"))
+	defer cancel()
+	if err := c.usePage(ctx, c.page, readPage); err != nil {
+		return err
+	}
+	c.snapshotIfPossible(ctx)
+	return nil
+}

@@ -1,0 +1,191 @@
+package tools
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"cdmcp-mux/internal/pagelog"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/text"
+)
+
+// Verdict says how far an action that was done has reached its aim.
+type Verdict string
+
+// The verdicts.
+const (
+	Succeeded  Verdict = "succeeded"
+	Uncertain  Verdict = "uncertain"
+	NeedsHuman Verdict = "needs_human"
+	Blocked    Verdict = "blocked"
+)
+
+// judgement is a verdict with its evidence.
+type judgement struct {
+	verdict    Verdict
+	reason     string
+	effects    pagelog.Effects
+	downloaded bool
+}
+
+func (j *judgement) line(downloads []session.Download) string {
+	parts := []string{j.reason}
+	for _, download := range downloads {
+		if j.downloaded && download.Path != "" {
+			parts = append(parts, "saved to "+download.Path)
+		}
+	}
+	if n := j.effects.ConsoleErrors; n > 0 {
+		parts = append(parts, text.Count(n, "new console error"))
+	}
+	if n := j.effects.FailedRequests; n > 0 {
+		parts = append(parts, text.Count(n, "failed request"))
+	}
+	return fmt.Sprintf("Verdict: %s - %s", j.verdict, strings.Join(parts, "; "))
+}
+
+// report puts an action's outcome into the reply, with its verdict.
+func (c *call) report(o *tab.Outcome) {
+	c.reportEvents(o)
+	verdict, reason := judge(o)
+	c.judgement = &judgement{verdict: verdict, reason: reason, effects: o.Effects, downloaded: o.Downloads > 0}
+}
+
+func (c *call) reportEvents(o *tab.Outcome) {
+	if o.URL != "" {
+		c.movedTo = o.URL
+	}
+	for _, dialog := range o.Answered {
+		answer := "Dismissed"
+		if dialog.Accepted {
+			answer = "Accepted"
+		}
+		c.lead.add("%s a dialog (%s): %q", answer, dialog.Type, dialog.Message)
+	}
+}
+
+func judge(o *tab.Outcome) (Verdict, string) {
+	if reason := whyBlocked(o); reason != "" {
+		return Blocked, reason
+	}
+	if reason := whyHuman(o); reason != "" {
+		return NeedsHuman, reason + ". Ask the user to deal with it"
+	}
+	if reason := whyDoubt(o); reason != "" {
+		return Uncertain, reason
+	}
+	changed := changes(o)
+	if len(changed) == 0 {
+		reason := "the event was delivered, and nothing on the page changed"
+		if o.Requests > 0 {
+			reason += "; it sent " + text.Count(o.Requests, "request")
+		}
+		return Uncertain, reason + stillBusy(o)
+	}
+	return Succeeded, strings.Join(changed, ", ") + stillBusy(o)
+}
+
+func whyBlocked(o *tab.Outcome) string {
+	retry := func(r *pagelog.Request) string {
+		if r == nil || r.ResponseHeader("retry-after") == "" {
+			return ""
+		}
+		return ", Retry-After: " + text.Cut(r.ResponseHeader("retry-after"), 40, "…")
+	}
+	switch {
+	case o.Document != nil && o.Document.Status == http.StatusTooManyRequests:
+		return "HTTP 429" + retry(o.Document)
+	case o.Throttled != nil:
+		return "a request got HTTP 429" + retry(o.Throttled)
+	case o.Wall.Kind == "block":
+		return "the site shows a block page" + status(o.Document) + retry(o.Document)
+	}
+	return ""
+}
+
+func whyHuman(o *tab.Outcome) string {
+	switch {
+	case o.Wall.Kind == "login":
+		return "the page asks for a login"
+	case o.Wall.Kind == "second factor":
+		return "the page asks for a second factor"
+	case o.Wall.Kind == "captcha":
+		return "the page shows a CAPTCHA"
+	case asksForCredentials(o.Document):
+		return "the site asks for a login (HTTP 401)"
+	}
+	return ""
+}
+
+func whyDoubt(o *tab.Outcome) string {
+	switch {
+	case loadFailure(o.Document) != "":
+		return "the page that it leads to did not load: " + loadFailure(o.Document)
+	case o.Field != nil && !o.Field.Matches:
+		return "the field now holds " + o.Field.Holds
+	case o.Invalid != "" && !o.NewDocument && o.Field == nil:
+		return "the form was not sent, because a field is invalid: " + o.Invalid
+	}
+	return ""
+}
+
+func changes(o *tab.Outcome) (changed []string) {
+	note := func(happened bool, what string) {
+		if happened {
+			changed = append(changed, what)
+		}
+	}
+	note(o.Closed, "the page closed")
+	note(o.URL != "", "navigated to "+text.URL(o.URL)+status(o.Document))
+	note(o.Loading && o.URL == "", "a navigation began")
+	note(o.FrameMoved, "a frame navigated")
+	note(o.Dialog != nil || len(o.Answered) > 0, "a dialog opened")
+	note(o.Popups > 0, text.Count(o.Popups, "popup")+" opened")
+	note(o.Downloads > 0, text.Count(o.Downloads, "download"))
+	note(o.FileChooser, "it asks for a file (use upload_file)")
+	if o.NewDocument {
+		return changed
+	}
+	note(o.Value, "value changed")
+	note(o.Field != nil && !o.Value, "the field holds the value")
+	note(o.DOM, "DOM changed")
+	note(o.Scrolled, "scrolled")
+	note(o.Media, "playback changed")
+	note(o.Copied, "copied to the clipboard")
+	note(o.Focus != "" && o.Field == nil, "focus moved to "+o.Focus)
+	note(o.Selection && len(changed) == 0, "selection changed")
+	return changed
+}
+
+func stillBusy(o *tab.Outcome) string {
+	switch {
+	case o.Dialog != nil:
+		return ""
+	case o.Loading:
+		return "; the page is still loading"
+	case o.Requesting:
+		return "; a request is still under way"
+	}
+	return ""
+}
+
+func status(document *pagelog.Request) string {
+	if document == nil || document.Status == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (HTTP %d)", document.Status)
+}
+
+func asksForCredentials(document *pagelog.Request) bool {
+	return document != nil && (document.Status == http.StatusUnauthorized || strings.Contains(document.Failure, "ERR_INVALID_AUTH_CREDENTIALS"))
+}
+
+// loadFailure is why no document came. An HTTP error with an empty body is a failure to Chrome, and a status to us.
+func loadFailure(document *pagelog.Request) string {
+	if document == nil || document.Canceled || asksForCredentials(document) || strings.Contains(document.Failure, "ERR_HTTP_RESPONSE_CODE_FAILURE") {
+		return ""
+	}
+	return document.Failure
+}

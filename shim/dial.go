@@ -1,0 +1,151 @@
+package shim
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/wire"
+)
+
+const (
+	// connectTimeout leaves room for a daemon on its way out to close its browser.
+	connectTimeout = 20 * time.Second
+	respawnDelay   = 200 * time.Millisecond
+	maxCrashLog    = 1 << 20
+)
+
+// ErrNoDaemon means that no daemon answers on the socket.
+var ErrNoDaemon = errors.New("no daemon is running")
+
+// Link is a connection that the daemon has welcomed.
+type Link struct {
+	*net.UnixConn
+	In      *bufio.Reader
+	Welcome wire.Welcome
+}
+
+// Dial greets the daemon that is running, and starts none.
+func Dial(hello wire.Hello) (*Link, error) {
+	socket := paths.SocketAt(hello.Options.Socket)
+	if _, err := os.Lstat(socket.Path); err != nil {
+		return nil, ErrNoDaemon
+	}
+	if err := socket.Prepare(); err != nil {
+		return nil, err
+	}
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket.Path, Net: "unix"})
+	if err != nil {
+		return nil, ErrNoDaemon
+	}
+	link := &Link{UnixConn: conn, In: bufio.NewReader(conn)}
+	if err := link.greet(hello); err != nil {
+		_ = conn.Close() // the greeting's error is the one to tell
+		return nil, err
+	}
+	return link, nil
+}
+
+func (l *Link) greet(hello wire.Hello) error {
+	hello.Wire = wire.Version
+	err := errors.Join(l.SetDeadline(time.Now().Add(connectTimeout)), wire.Write(l, hello))
+	if err == nil {
+		l.Welcome, err = wire.Read[wire.Welcome](l.In)
+	}
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return fmt.Errorf("the daemon on %s does not answer. End its process, whose id is in %s", l.RemoteAddr(), paths.Log())
+	case err != nil:
+		return ErrNoDaemon // it is on its way out
+	case l.Welcome.Error != "":
+		return errors.New(l.Welcome.Error)
+	}
+	return l.SetDeadline(time.Time{})
+}
+
+// Connect is Dial that starts a daemon if there is none. Many may try at once: the daemons' lock leaves one.
+func Connect(hello wire.Hello) (*Link, error) {
+	var exit <-chan error
+	var nextSpawn time.Time
+	deadline := time.Now().Add(connectTimeout)
+	for pause := time.Millisecond; ; pause = min(pause+time.Millisecond/2, 25*time.Millisecond) {
+		link, err := Dial(hello)
+		if !errors.Is(err, ErrNoDaemon) {
+			return link, err
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("the daemon did not start within %s. Run cdmcp-mux daemon to see why", connectTimeout)
+		}
+		if exit == nil && time.Now().After(nextSpawn) {
+			if exit, err = spawn(hello); err != nil {
+				return nil, err
+			}
+		}
+		select {
+		case err := <-exit:
+			if err != nil {
+				return nil, err
+			}
+			exit, nextSpawn = nil, time.Now().Add(respawnDelay)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// spawn starts a daemon that outlives this process. The channel says how it ended, with nil if it only made way.
+func spawn(hello wire.Hello) (<-chan error, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if err := paths.MakePrivate(paths.State()); err != nil {
+		return nil, err
+	}
+	output, start, err := openCrashLog()
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	cmd := exec.Command(self, "daemon")
+	if socket := hello.Options.Socket; socket != "" {
+		cmd.Args = append(cmd.Args, "--socket="+socket)
+	}
+	// One client's folders may go while others use the daemon, and its debugging is its own.
+	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = paths.State(), output, detached()
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TMPDIR=") || strings.HasPrefix(v, "MCP_MUX_DEBUG=") })
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("the daemon cannot be started: %w", err)
+	}
+	exit := make(chan error, 1)
+	go func() {
+		err := cmd.Wait()
+		if err == nil || cmd.ProcessState.ExitCode() == wire.ExitDaemonRunning {
+			exit <- nil
+			return
+		}
+		said, _ := os.ReadFile(paths.CrashLog()) // without it, the exit status must do
+		exit <- fmt.Errorf("the daemon did not start (%w): %s", err, strings.TrimSpace(string(said[min(int(start), len(said)):])))
+	}()
+	return exit, nil
+}
+
+// openCrashLog returns the file for a daemon's own output, and where that will start.
+func openCrashLog() (*os.File, int64, error) {
+	if info, err := os.Stat(paths.CrashLog()); err == nil && info.Size() > maxCrashLog {
+		_ = os.Remove(paths.CrashLog()) // or it grows a little more
+	}
+	file, err := os.OpenFile(paths.CrashLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, 0, err
+	}
+	end, _ := file.Seek(0, io.SeekEnd) // at worst, older lines are quoted too
+	return file, end, nil
+}
