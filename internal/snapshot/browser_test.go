@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"cdmcp-mux/internal/browsertest"
@@ -90,6 +91,12 @@ func outline(root *Node) string {
 		lines = append(lines, Render(child)...)
 	}
 	return uidPrefix.ReplaceAllString(strings.Join(lines, "\n"), "$1")
+}
+
+// assertOutline ignores the tabs that indent want in a test's source.
+func assertOutline(t testing.TB, root *Node, want string) {
+	t.Helper()
+	assert.Equal(t, strings.TrimSpace(strings.ReplaceAll(want, "\t", "")), outline(root))
 }
 
 func named(t testing.TB, root *Node, name string) (found *Node) {

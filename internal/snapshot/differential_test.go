@@ -29,15 +29,18 @@ func TestAgreesWithChrome(t *testing.T) {
 		"tutorial/controlflow.html": pythonManual,
 		"library/functions.html":    pythonManual,
 		"library/turtle.html":       pythonManual,
+		"library/stdtypes.html":     pythonManual,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			page := openFile(t, folder, name)
 			root := page.capture(Options{})
 
-			theirs := page.chromeControls()
+			theirs, texts := page.chromeTree()
 			require.NotEmpty(t, theirs)
 			assert.Equal(t, strings.Join(theirs, "\n"), strings.Join(ourControls(root), "\n"))
+			require.NotEmpty(t, texts)
+			assert.Empty(t, missingTexts(texts, root))
 			if folder == pythonManual { // the fixture draws some text that is inert
 				assert.Empty(t, missingWords(page.run("document.body.innerText"), root))
 			}
@@ -59,7 +62,8 @@ func ourControls(root *Node) (controls []string) {
 	return controls
 }
 
-func (p testPage) chromeControls() (controls []string) {
+// chromeTree returns the controls and the text in Chrome's own accessibility tree.
+func (p testPage) chromeTree() (controls, texts []string) {
 	tree, err := cdp.Call(p.t.Context(), p.world.Session, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
 	require.NoError(p.t, err)
 	nodes := map[accessibility.NodeID]*accessibility.Node{}
@@ -76,6 +80,9 @@ func (p testPage) chromeControls() (controls []string) {
 			}
 			controls = append(controls, summarize(role, plain(n.Name), states))
 		}
+		if !n.Ignored && role == "StaticText" && !slices.Contains([]string{"• ", "◦ "}, plain(n.Name)) { // not a list's bullet
+			texts = append(texts, plain(n.Name))
+		}
 		if slices.Contains([]string{"Date", "DateTime", "InputTime"}, role) {
 			return // Chrome goes on into its own widget
 		}
@@ -86,7 +93,7 @@ func (p testPage) chromeControls() (controls []string) {
 		}
 	}
 	visit(tree.Nodes[0])
-	return controls
+	return controls, texts
 }
 
 func plain(value *accessibility.Value) string {
@@ -112,6 +119,19 @@ func summarize(role, name string, states map[string]string) string {
 		}
 	}
 	return summary
+}
+
+// missingTexts returns the texts that no name or value holds, white space aside.
+func missingTexts(texts []string, root *Node) (missing []string) {
+	unspaced := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	var printed strings.Builder
+	root.Walk(func(n *Node) { printed.WriteString(unspaced(n.Name + n.Attributes["value"])) })
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(texts))) {
+		if !strings.Contains(printed.String(), unspaced(text)) {
+			missing = append(missing, text)
+		}
+	}
+	return missing
 }
 
 var word = regexp.MustCompile(`[\pL\pN]+`)

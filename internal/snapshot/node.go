@@ -24,7 +24,7 @@ type Node struct {
 	Control bool `json:"control"`
 	// Fragment marks running text beside a link, or after a control that interrupts it. It prints no uid.
 	Fragment bool    `json:"fragment"`
-	Children  []*Node `json:"children"`
+	Children []*Node `json:"children"`
 }
 
 // IsFrame reports whether the node is an element that holds another document.

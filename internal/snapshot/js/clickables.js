@@ -1,5 +1,5 @@
 // Elements that react to the pointer without saying so by a role.
-/* exported pointerSign, listensForPresses, isOverheard, iconHint, isPaintedBox */
+/* exported pointerSign, listensForPresses, listenersAround, iconHint, isPaintedBox */
 
 /**
  * Only Chrome knows who listens to the pointer; Go passes it on.
@@ -29,15 +29,22 @@ function listensForPresses(element) {
 }
 
 /**
- * Whether any script would learn of the pointer's acts on a node.
+ * The nodes whose scripts would learn of the pointer's acts on a node.
  * @param {Node} node
+ * @returns {[Node, Hearing][]}
  */
-function isOverheard(node) {
+function listenersAround(node) {
+  /** @type {Node[]} */
+  const path = [document];
   for (let at = /** @type {Node | null} */ (node); at; at = parentOf(at)) {
     const root = isElement(at) && shadowOf(at);
-    if (pointerListeners.get(at) || (root && pointerListeners.get(root))) return true;
+    path.push(at);
+    if (root) path.push(root);
   }
-  return Boolean(pointerListeners.get(document));
+  return path.flatMap(at => {
+    const hearing = pointerListeners.get(at);
+    return hearing ? [[at, hearing]] : [];
+  });
 }
 
 /**

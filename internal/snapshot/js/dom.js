@@ -15,7 +15,8 @@ const elementPrototype = Element.prototype;
  * @returns {(node: N) => N[K]}
  */
 function getterOf(prototype, property) {
-  return Function.prototype.call.bind(Object.getOwnPropertyDescriptor(prototype, property)?.get);
+  const {get} = /** @type {{get: () => N[K]}} */ (Object.getOwnPropertyDescriptor(prototype, property));
+  return Function.prototype.call.bind(get);
 }
 
 const tagOf = getterOf(elementPrototype, 'localName');

@@ -1,5 +1,5 @@
 // Deciding what an element's line says, once the lines within it are known.
-/* exported linesFor, foldRow, WRAPPER_ROLES, withoutEchoes */
+/* exported linesFor, WRAPPER_ROLES, withoutEchoes */
 
 /** Roles that say too little for a line, unless they have a name. */
 const WRAPPER_ROLES = new Set([
@@ -59,6 +59,11 @@ function hasWords(text) {
   return /[a-z\d]/i.test(text) || /[\p{L}\p{N}]/u.test(text); // the second is slow to compile
 }
 
+/** @param {string} text */
+function isSeparator(text) {
+  return /^[|/\\,.;:·•»›>–—-]$/.test(text);
+}
+
 /** @param {Line[]} children */
 function delegates(children) {
   const count = (/** @type {Line[]} */ lines) => lines.reduce((sum, line) => sum + 1 + line.children.length, 0);
@@ -96,6 +101,8 @@ function isTelling({role, name, states, control, children}) {
   if (control || name || Object.keys(states ?? {}).some(state => state !== 'level')) return true;
   if (WRAPPER_ROLES.has(role)) return false;
   if (children.length === 0) return STANDALONE_ROLES.has(role);
+  // A separator, as in a breadcrumb trail, is not worth keeping together with its link.
+  if (role === 'listitem') return children.filter(child => child.role || !isSeparator(child.name)).length > 1;
   return children.length > 1 || !GROUPING_ROLES.has(role);
 }
 
@@ -103,19 +110,6 @@ function isTelling({role, name, states, control, children}) {
 function unwrap({node, children}) {
   if (children.length === 1 && isText(children[0].node)) children[0].node = node;
   return children;
-}
-
-/**
- * Puts a row on one line if its cells are only there to be read.
- * @param {Line} row
- */
-function foldRow(row) {
-  if (row.role !== 'row' || row.name || row.control) return;
-  const isPlain = (/** @type {Line} */ cell) =>
-    cell.role ? cell.role === 'cell' && !cell.control && !cell.name && cell.children.length === 0 : !cell.name.includes('|');
-  if (!row.children.every(isPlain) || row.children.some(cell => isOverheard(cell.node))) return;
-  row.name = row.children.map(cell => cell.name).join(' | ').trim();
-  row.children = [];
 }
 
 /**

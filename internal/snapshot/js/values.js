@@ -51,8 +51,9 @@ function holdsSecret(element) {
  */
 function controlValue(element, role) {
   if (!VALUED_ROLES.has(role) && tagOf(element) !== 'input') return '';
+  const secret = holdsSecret(element); // asked of an empty field too, which may be filled and revealed before the next look
   const value = unmaskedValue(element, role);
-  return value && holdsSecret(element) ? MASK : value;
+  return secret && value ? MASK : value;
 }
 
 /**

@@ -24,6 +24,7 @@ class Walk {
   #nodesLeft = MAX_WALK_NODES;
   #textLeft = MAX_WALK_TEXT;
   #stopped = false;
+  #content = pageContent();
   #verbose;
 
   /** @param {boolean} verbose */
@@ -122,7 +123,7 @@ class Walk {
     const pressable = inner.pressable || role === 'button' || LINK_ROLES.has(role);
     const children = this.#linesWithin(element, style, {...inner, pressable, prose: role === 'listitem' || role === 'cell'});
     const lines = linesFor(element, role, sign, children, this.#verbose);
-    if (role === 'row' && !this.#verbose && inner.depth > 1) lines.forEach(foldRow);
+    if (role === 'row' && !this.#verbose && inner.depth > 1) lines.forEach(line => foldRow(line, this.#content));
     if (lines[0]?.node === element && lines[0].role) this.#account(lines[0]);
     for (const line of lines) inner.flow.add(line, inner.prose);
   }
