@@ -19,13 +19,6 @@ import (
 	"cdmcp-mux/internal/chrome"
 )
 
-// OfflineArgs keep a browser from resolving any name but loopback's.
-var OfflineArgs = []string{
-	"--disable-gpu",
-	"--disable-quic",
-	"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*",
-}
-
 var browser *chrome.Process
 
 // Executable finds the browser to test with: CDMCP_MUX_CHROMIUM, or an installed one.
@@ -53,7 +46,7 @@ func run(m *testing.M) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(profile)
-	browser, err = chrome.Start(context.Background(), chrome.Command{Executable: executable, Profile: profile, Headless: true, Args: OfflineArgs})
+	browser, err = chrome.Start(context.Background(), chrome.Command{Executable: executable, Profile: profile, Headless: true, Args: chrome.OfflineArgs})
 	if err != nil {
 		return 0, err
 	}

@@ -64,6 +64,13 @@ var disabledFeatures = []string{
 // Without this, a screenshot of a tab that a popup has covered may never return.
 var enabledFeatures = []string{"CDPScreenshotNewSurface"}
 
+// OfflineArgs keep the browser of a test or a benchmark from resolving any name but loopback's.
+var OfflineArgs = []string{
+	"--disable-gpu",
+	"--disable-quic",
+	"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.*",
+}
+
 // Command says how to start a browser.
 type Command struct {
 	Executable string

@@ -1,6 +1,7 @@
 package tab
 
 import (
+	"context"
 	"embed"
 	"reflect"
 
@@ -58,8 +59,19 @@ func (t *Tab) attach(s *cdp.Session, kind string) {
 	cdp.Post(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: "(" + trackScript + ")()\n//# sourceURL=" + pagelog.OwnScript, RunImmediately: new(true),
 	})
-	// Without this a tab that is not in front draws no frames, and its fields take no focus.
-	cdp.Post(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+}
+
+// FeignFocus makes the page act as if it were in front: otherwise it draws no
+// frames, and its fields take no focus. The tab does this by itself at first use.
+//
+// It is not part of attach because a renderer crashes if this command is still unanswered when a navigation commits.
+func (t *Tab) FeignFocus(ctx context.Context) error {
+	if read(t, func() bool { return t.feignsFocus || t.crashed || t.main.pending != "" }) {
+		return nil
+	}
+	err := cdp.Do(ctx, t.session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	t.update(func() { t.feignsFocus = err == nil })
+	return err
 }
 
 func (t *Tab) applySettings(s *cdp.Session) {

@@ -50,6 +50,9 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 		return doc, nil
 	}
 	w, err := world.Open(ctx, s, f.id, bundle())
+	if err == nil {
+		err = t.FeignFocus(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

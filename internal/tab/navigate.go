@@ -109,6 +109,9 @@ func (t *Tab) clearTheWay(ctx context.Context, n Navigation) error {
 	if read(t, func() bool { return !t.crashed && t.main.moves > 0 }) {
 		t.stopRunawayScripts(ctx, time.Second)
 	}
+	if err := t.FeignFocus(ctx); err != nil {
+		return err
+	}
 	if strings.HasPrefix(strings.TrimPrefix(strings.ToLower(n.URL), "view-source:"), "file:") {
 		return cdp.All(ctx, t.guardFiles()...)
 	}

@@ -20,7 +20,7 @@ const (
 	navigationLimit = 10 * time.Second // the main frame's, up to its load event
 )
 
-// Report is what the page's documents saw of an action. It mirrors Report in watch.js.
+// Report is what the page's documents saw of an action. It mirrors ActionReport in watch.js.
 type Report struct {
 	DOM         bool   `json:"dom"`
 	Value       bool   `json:"value"`

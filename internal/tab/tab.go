@@ -32,23 +32,24 @@ type Tab struct {
 
 	// mu guards the fields below and the frames' own. The reader of the CDP
 	// connection takes it, so it is never held while waiting. Order: Tab.mu, Log's.
-	mu         sync.Mutex
-	changed    chan struct{} // closed at the next event; nil while nobody waits
-	settings   Settings
-	main       *frame
-	frames     map[cdptypes.FrameID]*frame
-	sessions   map[*cdp.Session]string // the page's, its remote frames' and its workers', with their target types
-	opener     *Tab
-	crashed    bool
-	dialog     *Dialog
-	autoAnswer func(Dialog) (Answer, bool)
-	interrupts map[*context.CancelCauseFunc]struct{}
-	action     *action // the one under way, or that a dialog has interrupted
-	emulation  Emulation
-	size       config.Size
-	intercepts []*Interceptor
-	followers  map[*Follower]struct{}
-	features   map[reflect.Type]any
+	mu          sync.Mutex
+	changed     chan struct{} // closed at the next event; nil while nobody waits
+	settings    Settings
+	main        *frame
+	frames      map[cdptypes.FrameID]*frame
+	sessions    map[*cdp.Session]string // the page's, its remote frames' and its workers', with their target types
+	opener      *Tab
+	crashed     bool
+	feignsFocus bool
+	dialog      *Dialog
+	autoAnswer  func(Dialog) (Answer, bool)
+	interrupts  map[*context.CancelCauseFunc]struct{}
+	action      *action // the one under way, or that a dialog has interrupted
+	emulation   Emulation
+	size        config.Size
+	intercepts  []*Interceptor
+	followers   map[*Follower]struct{}
+	features    map[reflect.Type]any
 }
 
 // Settings is what a tab takes from the session that owns it.

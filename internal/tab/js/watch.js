@@ -2,7 +2,7 @@
 
 /**
  * What an action did to one document. The mirror of `report` in settle.go.
- * @typedef {object} Report
+ * @typedef {object} ActionReport
  * @property {boolean} [dom]
  * @property {boolean} [value] A field's value or state changed.
  * @property {boolean} [scrolled]
@@ -27,7 +27,7 @@ const LONGEST_ANIMATION = 500;
 
 /** Observes one document from just before an action until it has settled. */
 class Watch {
-  /** @type {Report} */
+  /** @type {ActionReport} */
   report = {};
   /** @type {(() => void)[]} Each adds to the report at the end. */
   checks = [];
@@ -134,7 +134,7 @@ class Watch {
     });
   }
 
-  /** @returns {Report} */
+  /** @returns {ActionReport} */
   read() {
     for (const check of this.checks) check();
     const wall = findWall();
@@ -184,7 +184,7 @@ async function untilIdle(deadline) {
 
 /**
  * @param {{limit: number, lookTwice: boolean}} request
- * @returns {Promise<Report>}
+ * @returns {Promise<ActionReport>}
  */
 async function settle({limit, lookTwice}) {
   const deadline = AbortSignal.timeout(limit);

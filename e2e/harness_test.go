@@ -1,0 +1,152 @@
+// Package e2e drives the built binary, through real shims, against real Chromium.
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/agent"
+	"cdmcp-mux/internal/wire"
+)
+
+// patience bounds every wait. It is reached only by a test that fails.
+const patience = time.Minute
+
+var (
+	binary string
+	// shared is the daemon of the tests that need none of their own. They run side by side in it, as agents do.
+	shared *mux
+)
+
+func TestMain(m *testing.M) {
+	code, err := runTests(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func runTests(m *testing.M) (int, error) {
+	dir, err := os.MkdirTemp("", "e2e")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "cdmcp-mux")
+	info, _ := debug.ReadBuildInfo()
+	withRace := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	if output, err := exec.Command("go", "build", fmt.Sprint("-race=", withRace), "-o", binary, "../cmd/cdmcp-mux").CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("building the binary: %w\n%s", err, output)
+	}
+	if shared, err = startMux(); err != nil {
+		return 0, err
+	}
+	return m.Run(), shared.Close()
+}
+
+// mux is one user's home folder and daemon.
+type mux struct{ *agent.Sandbox }
+
+func startMux() (*mux, error) {
+	sandbox, err := agent.NewSandbox(binary)
+	if err != nil {
+		return nil, err
+	}
+	sandbox.Env = append(sandbox.Env, "GORACE=atexit_sleep_ms=0")
+	return &mux{sandbox}, nil
+}
+
+// newMux is for a test that needs a daemon to itself. Later variables win over the sandbox's.
+func newMux(t *testing.T, env ...string) *mux {
+	t.Helper()
+	m, err := startMux()
+	require.NoError(t, err)
+	m.Env = append(m.Env, env...)
+	t.Cleanup(func() { require.NoError(t, m.Close()) })
+	return m
+}
+
+// bounded is the context of one step of a test.
+func bounded(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// command prepares to run the binary in a new working directory.
+func (m *mux) command(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	cmd := m.Command(context.Background(), args...)
+	var err error
+	cmd.Dir, err = os.MkdirTemp(m.Home, "project")
+	require.NoError(t, err)
+	return cmd
+}
+
+// output is how a command has ended.
+type output struct {
+	stdout, stderr string
+	code           int
+}
+
+func (m *mux) run(t *testing.T, args ...string) output {
+	t.Helper()
+	return finish(t, m.Command(bounded(t), args...))
+}
+
+func finish(t *testing.T, cmd *exec.Cmd) output {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+		require.NoError(t, err)
+	}
+	return output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+func (m *mux) status(t *testing.T) wire.Status {
+	t.Helper()
+	status, err := m.Status(bounded(t))
+	require.NoError(t, err)
+	return status
+}
+
+// eventually waits for a condition that no event announces.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		require.False(t, time.Now().After(deadline), "waited in vain until %s", what)
+	}
+}
+
+func writeFile(t *testing.T, dir, name, content string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o700))
+	return path
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
+}
+
+// lastLine is where a result has its verdict or its error.
+func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
