@@ -47,7 +47,7 @@ func Start(ctx context.Context, server *exec.Cmd, name string, options ...client
 		return nil, err
 	}
 	a := &Agent{Client: client.NewClient(transport.NewIO(stdout, stdin, nil), options...), Server: server, stdin: stdin, wait: sync.OnceValue(server.Wait)}
-	err := a.Client.Start(ctx)
+	err := a.Start(ctx)
 	if err == nil {
 		_, err = a.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: name, Version: "1"}}})
 	}

@@ -62,7 +62,7 @@ func Page(t testing.TB, url string) (*cdp.Session, cdptypes.FrameID) {
 	root := browser.Conn.Root()
 	created, err := cdp.Call(ctx, root, target.CreateTarget, target.CreateTargetParams{URL: "about:blank", NewWindow: new(true)})
 	require.NoError(t, err)
-	t.Cleanup(func() { cdp.Post(root, target.CloseTarget, target.CloseTargetParams{TargetID: created.TargetID}) })
+	t.Cleanup(func() { cdp.Post(root, target.CloseTarget, target.CloseTargetParams(created)) })
 	attached, err := cdp.Call(ctx, root, target.AttachToTarget, target.AttachToTargetParams{TargetID: created.TargetID, Flatten: new(true)})
 	require.NoError(t, err)
 

@@ -17,8 +17,11 @@ import (
 	"cdmcp-mux/internal/world"
 )
 
-// pythonManual is Debian's python3.11-doc: real pages, some of them very large.
-const pythonManual = "/usr/share/doc/python3.11/html"
+func pythonManual(t testing.TB) string {
+	folder, err := browsertest.PythonManual()
+	require.NoError(t, err)
+	return folder
+}
 
 func TestMain(m *testing.M) { browsertest.Main(m) }
 
@@ -113,7 +116,7 @@ func named(t testing.TB, root *Node, name string) (found *Node) {
 func BenchmarkCapture(b *testing.B) {
 	for _, name := range []string{"about.html", "tutorial/controlflow.html", "library/stdtypes.html"} {
 		b.Run(name, func(b *testing.B) {
-			page := openFile(b, pythonManual, name)
+			page := openFile(b, pythonManual(b), name)
 			for b.Loop() {
 				page.capture(Options{})
 			}

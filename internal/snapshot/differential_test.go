@@ -24,12 +24,12 @@ var comparedStates = []string{"checked", "disabled", "expanded", "pressed", "rea
 func TestAgreesWithChrome(t *testing.T) {
 	for name, folder := range map[string]string{
 		"controls.html":             "testdata",
-		"search.html":               pythonManual,
-		"py-modindex.html":          pythonManual,
-		"tutorial/controlflow.html": pythonManual,
-		"library/functions.html":    pythonManual,
-		"library/turtle.html":       pythonManual,
-		"library/stdtypes.html":     pythonManual,
+		"search.html":               pythonManual(t),
+		"py-modindex.html":          pythonManual(t),
+		"tutorial/controlflow.html": pythonManual(t),
+		"library/functions.html":    pythonManual(t),
+		"library/turtle.html":       pythonManual(t),
+		"library/stdtypes.html":     pythonManual(t),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -41,7 +41,7 @@ func TestAgreesWithChrome(t *testing.T) {
 			assert.Equal(t, strings.Join(theirs, "\n"), strings.Join(ourControls(root), "\n"))
 			require.NotEmpty(t, texts)
 			assert.Empty(t, missingTexts(texts, root))
-			if folder == pythonManual { // the fixture draws some text that is inert
+			if folder == pythonManual(t) { // the fixture draws some text that is inert
 				assert.Empty(t, missingWords(page.run("document.body.innerText"), root))
 			}
 		})

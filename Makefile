@@ -1,0 +1,43 @@
+LINT_VERSION = 2.12.2
+LINT_HOME = .cache/golangci-lint-$(LINT_VERSION)
+GOLANGCI_LINT = $(LINT_HOME)/bin/golangci-lint
+
+.PHONY: build demo test bench lint cross docs
+
+build:
+	CGO_ENABLED=0 go build -o bin/cdmcp-mux ./cmd/cdmcp-mux
+
+demo: build
+	scripts/need browser
+	go run ./demo
+
+# One package at a time: several browsers at once would starve a small machine.
+test: node_modules
+	scripts/need browser compiler display pages ps
+	go test -race -p 1 -count 1 -timeout 12m ./...
+
+bench: build node_modules
+	scripts/need browser pages
+	go run ./e2e/bench $(BENCH)
+
+lint: node_modules $(GOLANGCI_LINT)
+	go vet ./...
+	$(GOLANGCI_LINT) run
+	npm run --silent lint
+
+cross:
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/cdmcp-mux
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/cdmcp-mux
+
+docs:
+	go test ./docs -update
+
+node_modules: package-lock.json
+	scripts/need node
+	npm ci --ignore-scripts
+	touch $@
+
+# conda-forge's build comes in seconds, where compiling it takes minutes.
+$(GOLANGCI_LINT):
+	command -v micromamba >/dev/null && micromamba create -y -q -p $(abspath $(LINT_HOME)) -c conda-forge golangci-lint=$(LINT_VERSION) || \
+		GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

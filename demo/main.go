@@ -1,0 +1,150 @@
+// Command demo shows three agents in one browser, and fails if what it shows is untrue.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"cdmcp-mux/internal/agent"
+)
+
+var roles = []string{"buyer", "seller", "auditor"}
+
+// user is an agent that has signed in.
+type user struct {
+	*agent.Agent
+	role string
+}
+
+func main() {
+	binary := flag.String("binary", "bin/cdmcp-mux", "the cdmcp-mux to show")
+	flag.Parse()
+	if err := run(*binary); err != nil {
+		fmt.Fprintln(os.Stderr, "The demo has failed:", err)
+		os.Exit(1)
+	}
+}
+
+func run(binary string) (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	sandbox, err := agent.NewSandbox(binary)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, sandbox.Close()) }()
+	shop := httptest.NewServer(shopSite())
+	defer shop.Close()
+
+	step("Three MCP clients start at once, and sign in to one site as different users.")
+	users := make([]user, len(roles))
+	var joining errgroup.Group
+	for i, role := range roles {
+		joining.Go(func() (err error) {
+			users[i], err = signIn(ctx, sandbox, shop.URL, role)
+			return err
+		})
+	}
+	if err := joining.Wait(); err != nil {
+		return err
+	}
+	step("Each reloads, is still itself, and lists only its own page.")
+	if err := showPages(ctx, users); err != nil {
+		return err
+	}
+	step("cdmcp-mux status shows them side by side, in one browser.")
+	if err := showStatus(ctx, sandbox, len(users)); err != nil {
+		return err
+	}
+	step("The buyer is killed with SIGKILL. Its tabs vanish, and the others go on.")
+	if err := kill(ctx, sandbox, users[0]); err != nil {
+		return err
+	}
+	return errors.Join(showStatus(ctx, sandbox, len(users)-1), showPages(ctx, users[1:]))
+}
+
+func step(title string) { fmt.Printf("\n== %s\n\n", title) }
+
+func signIn(ctx context.Context, sandbox *agent.Sandbox, url, role string) (user, error) {
+	shim := sandbox.Command(ctx)
+	shim.Dir = filepath.Join(sandbox.Home, role)
+	if err := os.Mkdir(shim.Dir, 0o700); err != nil {
+		return user{}, err
+	}
+	a, err := agent.Start(ctx, shim, "demo")
+	if err != nil {
+		return user{}, err
+	}
+	if _, err := a.Do(ctx, "new_page", agent.Args{"url": url}); err != nil {
+		return user{}, err
+	}
+	form, err := a.Do(ctx, "take_snapshot", nil)
+	field, errField := agent.UID(form, `textbox "User"`)
+	button, errButton := agent.UID(form, `button "Sign in"`)
+	if err := errors.Join(err, errField, errButton); err != nil {
+		return user{}, err
+	}
+	if _, err := a.Do(ctx, "fill", agent.Args{"uid": field, "value": role}); err != nil {
+		return user{}, err
+	}
+	clicked, err := a.Do(ctx, "click", agent.Args{"uid": button})
+	fmt.Printf("%-8s %s\n", role, clicked[strings.LastIndex(clicked, "\n")+1:])
+	return user{a, role}, err
+}
+
+func showPages(ctx context.Context, users []user) error {
+	for _, u := range users {
+		reloaded, err := u.Do(ctx, "navigate_page", agent.Args{"type": "reload"})
+		if err != nil {
+			return fmt.Errorf("%w: %s", err, reloaded)
+		}
+		list, err := u.Do(ctx, "list_pages", nil)
+		if err != nil {
+			return err
+		}
+		pages := strings.Split(list, "\n")[1:]
+		if len(pages) != 1 || !strings.HasPrefix(pages[0], "1: Account of the "+u.role) {
+			return fmt.Errorf("the %s lists other pages than its account:\n%s", u.role, list)
+		}
+		fmt.Printf("%-8s %s\n", u.role, pages[0])
+	}
+	return nil
+}
+
+func showStatus(ctx context.Context, sandbox *agent.Sandbox, sessions int) error {
+	status, err := sandbox.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if len(status.Browsers) != 1 || len(status.Sessions) != sessions {
+		return fmt.Errorf("%d sessions in %d browsers, not %d in one", len(status.Sessions), len(status.Browsers), sessions)
+	}
+	printed, err := sandbox.Command(ctx, "status").Output()
+	fmt.Println(string(printed))
+	return err
+}
+
+// kill waits until the browser itself has one tab for each of the other users, and its spare.
+func kill(ctx context.Context, sandbox *agent.Sandbox, victim user) error {
+	victim.Kill()
+	for killed := time.Now(); time.Since(killed) < 2*time.Second; time.Sleep(10 * time.Millisecond) {
+		status, err := sandbox.Status(ctx)
+		if err != nil {
+			return err
+		}
+		if len(status.Sessions) == len(roles)-1 && status.Browsers[0].Tabs == len(roles) {
+			fmt.Printf("Its tab was gone after %d ms.\n\n", time.Since(killed).Milliseconds())
+			return nil
+		}
+	}
+	return errors.New("the killed client's tab is still open after 2 s")
+}

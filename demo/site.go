@@ -1,0 +1,28 @@
+package main
+
+import (
+	_ "embed"
+	"html/template"
+	"net/http"
+)
+
+//go:embed shop.html
+var shopPage string
+
+// shopSite knows its users by an HttpOnly cookie, so two who shared a browser's cookies would be one.
+func shopSite() http.Handler {
+	page := template.Must(template.New("shop").Parse(shopPage))
+	site := http.NewServeMux()
+	site.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
+		var user string
+		if cookie, err := r.Cookie("user"); err == nil {
+			user = cookie.Value
+		}
+		_ = page.Execute(w, user) // fails only if the browser has left
+	})
+	site.HandleFunc("POST /", func(w http.ResponseWriter, r *http.Request) {
+		http.SetCookie(w, &http.Cookie{Name: "user", Value: r.FormValue("user"), HttpOnly: true})
+		http.Redirect(w, r, "/account", http.StatusSeeOther)
+	})
+	return site
+}

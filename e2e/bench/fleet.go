@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"cdmcp-mux/internal/agent"
+)
+
+// fleet is the agents of one contender in one scenario, with all their processes.
+type fleet struct {
+	ctx     context.Context
+	sandbox *agent.Sandbox
+	peer    string // "" for cdmcp-mux
+	site    string
+	members []*member
+}
+
+func newFleet(ctx context.Context, binary, peer, site string) *fleet {
+	return &fleet{ctx: ctx, sandbox: must(agent.NewSandbox(binary)), peer: peer, site: site}
+}
+
+// join starts one more agent as its users would, and lists its tools.
+func (f *fleet) join() *member {
+	server := f.sandbox.Command(f.ctx)
+	if f.peer != "" {
+		server.Path = must(filepath.Abs(f.peer))
+		server.Args = []string{server.Path, "--headless", "--isolated", "--no-usage-statistics", "--no-performance-crux", "--executablePath=" + f.sandbox.Browser}
+		server.Env = append(server.Env, "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1")
+		if os.Geteuid() == 0 {
+			server.Args = append(server.Args, "--chromeArg=--no-sandbox")
+		}
+	}
+	m := &member{Agent: must(agent.Start(f.ctx, server, "bench", client.WithLegacyProtocolOnly())), fleet: f}
+	must(m.ListTools(f.ctx, mcp.ListToolsRequest{}))
+	f.members = append(f.members, m)
+	return m
+}
+
+func (f *fleet) disband() {
+	for _, m := range f.members {
+		_ = m.Leave() // how it exits is no figure
+	}
+	must(0, f.sandbox.Close())
+}
+
+var (
+	pssPattern    = regexp.MustCompile(`(?m)^Pss:\s+(\d+)`)
+	parentPattern = regexp.MustCompile(`(?m)^PPid:\s+(\d+)`)
+)
+
+// megabytes sums the proportional set size of the processes with the sandbox's home, and of their descendants.
+func (f *fleet) megabytes() (total float64) {
+	read := func(pid, name string) string {
+		content, _ := os.ReadFile(filepath.Join("/proc", pid, name)) // one that has gone counts for nothing
+		return string(content)
+	}
+	var belongs func(pid string) bool
+	belongs = func(pid string) bool {
+		parent := parentPattern.FindStringSubmatch(read(pid, "status"))
+		return strings.Contains(read(pid, "environ"), "HOME="+f.sandbox.Home+"\x00") || parent != nil && belongs(parent[1])
+	}
+	for _, path := range must(filepath.Glob("/proc/[0-9]*")) {
+		if pid := filepath.Base(path); belongs(pid) {
+			if pss := pssPattern.FindStringSubmatch(read(pid, "smaps_rollup")); pss != nil {
+				total += must(strconv.ParseFloat(pss[1], 64)) / 1024
+			}
+		}
+	}
+	return total
+}
+
+// member is one agent on its page.
+type member struct {
+	*agent.Agent
+	fleet *fleet
+	page  int
+}
+
+func (m *member) open(path string) *member {
+	m.page = agent.SelectedPage(must(m.Do(m.fleet.ctx, "new_page", agent.Args{"url": m.fleet.site + path})))
+	return m
+}
+
+func (m *member) do(tool string, args agent.Args) string {
+	args["pageId"] = m.page
+	return must(m.Do(m.fleet.ctx, tool, args))
+}
+
+func (m *member) visit(path string) {
+	m.do("navigate_page", agent.Args{"url": m.fleet.site + path, "timeout": 120_000})
+}
+
+// snapshot reads a snapshot to its end.
+func (m *member) snapshot() string {
+	var whole strings.Builder
+	for args := (agent.Args{}); ; {
+		part := m.do("take_snapshot", args)
+		whole.WriteString(part)
+		if args["pageIdx"] = agent.NextPart(part); args["pageIdx"] == 0 {
+			return whole.String()
+		}
+	}
+}
+
+func expect(text, part string) {
+	if !strings.Contains(text, part) {
+		panic(fmt.Sprintf("%q is missing from: %.300s", part, text))
+	}
+}
