@@ -29,7 +29,7 @@ func TestIDsOutlastChanges(t *testing.T) {
 
 func TestEachLineHasItsOwnID(t *testing.T) {
 	t.Parallel()
-	for _, p := range []testPage{openFile(t, "testdata", "controls.html"), openFile(t, pythonManual, "tutorial/controlflow.html")} {
+	for _, p := range []testPage{openFile(t, "testdata", "controls.html"), openFile(t, pythonManual(t), "tutorial/controlflow.html")} {
 		for _, verbose := range []bool{false, true} {
 			owners := map[int]*Node{}
 			p.capture(Options{Verbose: verbose}).Walk(func(n *Node) {
