@@ -1,0 +1,29 @@
+package cascade
+
+import (
+	"slices"
+	"strings"
+)
+
+// The longhands that CSS passes from parent to child, by name and by how their names start. The protocol does not say.
+var (
+	inheritedNames = strings.Fields(`accent-color border-collapse caption-side clip-rule color color-scheme cursor direction
+		dominant-baseline empty-cells fill forced-color-adjust hyphens image-orientation image-rendering interactivity interpolate-size
+		letter-spacing line-break line-height orphans overflow-wrap paint-order pointer-events print-color-adjust quotes scrollbar-color
+		shape-rendering stroke tab-size text-anchor text-combine-upright text-decoration-skip-ink text-indent text-justify
+		text-orientation text-rendering text-shadow text-size-adjust text-transform visibility widows writing-mode
+		-webkit-border-horizontal-spacing -webkit-border-vertical-spacing -webkit-font-smoothing -webkit-tap-highlight-color`)
+	inheritedPrefixes = strings.Fields(`-- caret- color-interpolation fill- font- hyphenate- list-style- marker- math- ruby- stroke-
+		text-align text-emphasis- text-underline- text-wrap- white-space- word- -webkit-text-`)
+)
+
+func isInherited(longhand string) bool {
+	return slices.Contains(inheritedNames, longhand) ||
+		slices.ContainsFunc(inheritedPrefixes, func(prefix string) bool { return strings.HasPrefix(longhand, prefix) })
+}
+
+// narrowToInherited leaves an ancestor's declaration the longhands that it passes on, and reports whether that is none.
+func (d *Declaration) narrowToInherited() (none bool) {
+	d.longhands = slices.DeleteFunc(d.longhands, func(name string) bool { return !isInherited(name) })
+	return len(d.longhands) == 0
+}

@@ -1,0 +1,179 @@
+package cascade
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+
+	"cdmcp-mux/internal/text"
+)
+
+// Rule is one block of declarations.
+type Rule struct {
+	Selector string
+	Source   string // such as "app.css:12", or "" for the element's attributes
+	// Within are the at-rules and the selectors that it is nested in, the outermost first.
+	Within       []string
+	Declarations []*Declaration
+	// InheritedFrom names an ancestor, and Pseudo a pseudo-element, if the rule is for one.
+	InheritedFrom, Pseudo string
+
+	tier tier
+}
+
+// Declaration is one property and its value.
+type Declaration struct {
+	Name, Value string
+	Important   bool
+	// State is "overloaded", "invalid", "disabled", or "" for one that applies.
+	State string
+
+	longhands []string
+}
+
+type sheets map[cdptypes.StyleSheetID]*css.StyleSheetHeader
+
+func (s sheets) rules(matched matchedStyles, ancestors []string) []Rule {
+	decided := map[string]bool{}
+	rules := s.ofElement(matched.elementStyles)
+	markOverloaded(rules, decided)
+	for _, pseudo := range matched.PseudoElements {
+		own := s.ofElement(elementStyles{Matches: pseudo.Matches})
+		markOverloaded(own, map[string]bool{})
+		for _, rule := range own {
+			rule.Pseudo = "::" + pseudo.Type
+			rules = append(rules, rule)
+		}
+	}
+	for i, ancestor := range matched.Inherited {
+		passed := s.ofElement(ancestor)
+		for j := range passed {
+			passed[j].InheritedFrom = cmp.Or(ancestors[i], "an ancestor")
+			passed[j].Declarations = slices.DeleteFunc(passed[j].Declarations, (*Declaration).narrowToInherited)
+		}
+		markOverloaded(passed, decided)
+		rules = append(rules, passed...)
+	}
+	return slices.DeleteFunc(rules, func(r Rule) bool { return len(r.Declarations) == 0 })
+}
+
+// ofElement returns one element's rules, the strongest first.
+func (s sheets) ofElement(styles elementStyles) []Rule {
+	authors := []Rule{{Selector: "element.style", Declarations: declarations(styles.Inline), tier: tier{inline: true}}}
+	var browsers []Rule
+	for _, match := range slices.Backward(styles.Matches) {
+		if rule := s.rule(match); rule.tier.browsers {
+			browsers = append(browsers, rule)
+		} else {
+			authors = append(authors, rule)
+		}
+	}
+	return slices.Concat(authors, []Rule{{Selector: "[attributes style]", Declarations: declarations(styles.Attributes)}}, browsers)
+}
+
+func (s sheets) rule(match ruleMatch) Rule {
+	matched := match.Rule
+	rule := Rule{
+		Selector: match.selector(), Source: s.source(matched), Within: within(matched.Rule), Declarations: declarations(matched.Style),
+		tier: tier{browsers: matched.Origin == css.StyleSheetOriginUserAgent, tree: matched.OriginTreeScopeNodeID, starting: len(matched.StartingStyles) > 0},
+	}
+	for _, layer := range matched.Layers {
+		rule.tier.layer += layer.Text + "."
+	}
+	return rule
+}
+
+func (s sheets) source(rule matchedRule) string {
+	sheet := s[rule.StyleSheetID]
+	switch {
+	case rule.Origin == css.StyleSheetOriginUserAgent:
+		return "user agent stylesheet"
+	case sheet == nil:
+		return "unknown stylesheet"
+	case sheet.IsConstructed && !sheet.HasSourceURL:
+		return "constructed stylesheet"
+	}
+	name, _, _ := strings.Cut(sheet.SourceURL, "?")
+	switch {
+	case name == "":
+		name = "<style>"
+	case strings.HasSuffix(name, "/"):
+		name = "(index)"
+	default:
+		name = text.Cut(path.Base(name), 100, "…")
+	}
+	at := rule.Style.Range
+	if selectors := rule.SelectorList.Selectors; len(selectors) > 0 && selectors[0].Range != nil {
+		at = selectors[0].Range
+	}
+	if at == nil {
+		return name
+	}
+	return fmt.Sprintf("%s:%d", name, int64(sheet.StartLine)+at.StartLine+1)
+}
+
+// within reads Chrome's list of the kinds of enclosing rules, and its list for each kind. All have the innermost first.
+func within(rule css.Rule) (headers []string) {
+	byKind := map[css.RuleType][]string{css.RuleTypeStyleRule: rule.NestingSelectors}
+	add := func(kind css.RuleType, header string) { byKind[kind] = append(byKind[kind], strings.TrimSpace(header)) }
+	for _, media := range rule.Media {
+		add(css.RuleTypeMediaRule, "@media "+media.Text)
+	}
+	for _, query := range rule.ContainerQueries {
+		add(css.RuleTypeContainerRule, "@container "+query.ConditionText)
+	}
+	for _, supports := range rule.Supports {
+		add(css.RuleTypeSupportsRule, "@supports "+supports.Text)
+	}
+	for _, layer := range rule.Layers {
+		add(css.RuleTypeLayerRule, "@layer "+layer.Text)
+	}
+	for _, scope := range rule.Scopes {
+		add(css.RuleTypeScopeRule, "@scope "+scope.Text)
+	}
+	for range rule.StartingStyles {
+		add(css.RuleTypeStartingStyleRule, "@starting-style")
+	}
+	for _, kind := range rule.RuleTypes {
+		if left := byKind[kind]; len(left) > 0 {
+			headers, byKind[kind] = append(headers, left[0]), left[1:]
+		}
+	}
+	slices.Reverse(headers)
+	return headers
+}
+
+var importantMark = regexp.MustCompile(`(?i)\s*!\s*important\s*$`)
+
+// declarations returns a block as it was written. Chrome lists each longhand again after that, without a range.
+func declarations(block style) (all []*Declaration) {
+	written := slices.ContainsFunc(block.Properties, func(p property) bool { return p.Range != nil })
+	for _, p := range block.Properties {
+		if written && p.Range == nil {
+			continue
+		}
+		d := &Declaration{Name: p.Name, Value: importantMark.ReplaceAllString(p.Value, ""), Important: p.Important}
+		for _, longhand := range p.LonghandProperties {
+			d.longhands = append(d.longhands, longhand.Name)
+		}
+		switch {
+		case p.Disabled:
+			d.State = "disabled"
+		case p.ParsedOK != nil && !*p.ParsedOK:
+			d.State = "invalid"
+		}
+		if len(d.longhands) == 0 && strings.HasPrefix(p.Name, "--") {
+			d.longhands = []string{p.Name}
+		} else if len(d.longhands) == 0 {
+			d.longhands = []string{strings.ToLower(p.Name)}
+		}
+		all = append(all, d)
+	}
+	return all
+}

@@ -1,0 +1,135 @@
+package logpoint
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/debugger"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/tab"
+)
+
+// debuggers keeps one set of points in each of a tab's renderers, and keeps those running.
+//
+// Chrome lets commands about breakpoints overtake others, so they are sent
+// only once the debugger is known to be on, by a goroutine for each renderer.
+type debuggers struct {
+	points   []Point
+	life     context.Context
+	end      context.CancelFunc
+	unfollow func()
+	binding  sync.WaitGroup
+}
+
+func newDebuggers(t *tab.Tab, points []Point) *debuggers {
+	d := &debuggers{points: points}
+	d.life, d.end = context.WithCancel(context.Background())
+	d.unfollow = t.Follow(tab.Follower{Event: keepRunning, Attached: d.adopt})
+	return d
+}
+
+// dismiss ends all work. A renderer may be left paused, so the caller must turn its debugger off next.
+func (d *debuggers) dismiss() {
+	d.unfollow()
+	d.end()
+	d.binding.Wait()
+}
+
+// restart drops each renderer's breakpoints for ours. It returns the points with where they are bound.
+func (d *debuggers) restart(ctx context.Context, t *tab.Tab) ([]Point, error) {
+	type result struct {
+		bound []Place
+		err   error
+	}
+	frames := t.FrameSessions()
+	results := make(chan result, len(frames))
+	for _, frame := range frames {
+		cdp.Post(frame, debugger.Disable, cdptypes.Empty{})
+		enabled := enable(frame)
+		skipPauses(frame)
+		d.binding.Go(func() {
+			bound, err := d.bind(frame, enabled)
+			if frame != t.Session() {
+				err = nil // a frame may go at any time, or be new enough to have been adopted too
+			}
+			results <- result{bound, err}
+		})
+	}
+	points := slices.Clone(d.points)
+	for range frames {
+		select {
+		case r := <-results:
+			if r.err != nil {
+				return nil, r.err
+			}
+			for i, place := range r.bound {
+				points[i].Bound = cmp.Or(points[i].Bound, place)
+			}
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return points, nil
+}
+
+// adopt holds a new frame's first script until the points are set. It runs on the connection's reader.
+func (d *debuggers) adopt(frame *cdp.Session) {
+	enabled := enable(frame)
+	holding := cdp.Start(frame, debugger.SetInstrumentationBreakpoint, debugger.SetInstrumentationBreakpointParams{Instrumentation: "beforeScriptExecution"})
+	d.binding.Go(func() {
+		_, _ = d.bind(frame, enabled) // there is no call to fail
+		if hold, err := holding.Wait(d.life); err == nil {
+			cdp.Post(frame, debugger.RemoveBreakpoint, debugger.RemoveBreakpointParams(hold))
+			resume(frame)
+		}
+	})
+}
+
+// bind sets the points in one renderer, and returns where each is bound there.
+func (d *debuggers) bind(frame *cdp.Session, enabled cdp.Pending) ([]Place, error) {
+	if err := enabled.Err(d.life); err != nil {
+		return nil, err
+	}
+	bound := make([]Place, len(d.points))
+	for i, point := range d.points {
+		set, err := cdp.Call(d.life, frame, debugger.SetBreakpointByURL, point.breakpoint())
+		if err != nil {
+			return nil, err
+		}
+		if len(set.Locations) > 0 {
+			at := set.Locations[0]
+			bound[i] = Place{URL: point.URL, Line: at.LineNumber + 1, Column: *cmp.Or(at.ColumnNumber, new(int64)) + 1}
+		}
+	}
+	return bound, nil
+}
+
+func enable(frame *cdp.Session) cdp.Pending {
+	return cdp.Start(frame, debugger.Enable, debugger.EnableParams{MaxScriptsCacheSize: 1}) // we read no sources
+}
+
+func skipPauses(frame *cdp.Session) {
+	cdp.Post(frame, debugger.SetSkipAllPauses, debugger.SetSkipAllPausesParams{Skip: true})
+}
+
+func resume(frame *cdp.Session) {
+	skipPauses(frame)
+	cdp.Post(frame, debugger.Resume, debugger.ResumeParams{})
+}
+
+// keepRunning ends every pause but adopt's. Chrome forgets to skip debugger statements at each navigation.
+func keepRunning(from *cdp.Session, event cdp.Event) {
+	if event.Method != debugger.Paused.Method {
+		return
+	}
+	// Only the reason is decoded, so that no other field's drift can leave the page paused.
+	if pause, err := cdp.Decode[struct {
+		Reason debugger.PausedReason `json:"reason"`
+	}](event.Params); err != nil || pause.Reason != debugger.PausedReasonInstrumentation {
+		resume(from)
+	}
+}

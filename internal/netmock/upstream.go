@@ -1,0 +1,83 @@
+package netmock
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/network"
+
+	"cdmcp-mux/internal/config"
+)
+
+const (
+	upstreamLimit = 30 * time.Second
+	maxRedirects  = 10
+)
+
+// harmlessHeaders are those of a request that may go to another origin than the one it was for.
+var harmlessHeaders = []string{"Accept", "Accept-Language", "Cache-Control", "Origin", "Pragma", "Range", "User-Agent"}
+
+type upstream struct {
+	url       *url.URL
+	transport *http.Transport
+}
+
+// Upstream answers with what another URL does, fetched under the session's options. Its error says what the address must be.
+func Upstream(address string, options config.Options) (Source, error) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil, errors.New("must be a URL that starts with http:// or https://")
+	}
+	return upstream{parsed, &http.Transport{
+		Proxy:             func(r *http.Request) (*url.URL, error) { return proxyFor(options.ProxyServer, r.URL) },
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: options.AcceptInsecureCerts},
+		DisableKeepAlives: true, // so that a mock has nothing to close
+	}}, nil
+}
+
+func (u upstream) String() string { return u.url.Redacted() }
+
+func (u upstream) answer(ctx context.Context, request *network.Request) (answer, error) {
+	if request.Method != http.MethodGet && request.Method != http.MethodHead {
+		return answer{}, fmt.Errorf("upstream answers only GET and HEAD, and this was a %s. Use body, or a narrower route", request.Method)
+	}
+	original, err := url.Parse(request.URL)
+	if err != nil {
+		return answer{}, err
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, request.Method, u.url.String(), nil)
+	if err != nil {
+		return answer{}, err
+	}
+	outgoing.Header = headerOf(request)
+	outgoing.Header.Del("Accept-Encoding") // the transport asks for what it can decode
+	keepSecrets(outgoing, original)
+	client := http.Client{Transport: u.transport, Timeout: upstreamLimit, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects {
+			return errors.New("too many redirects")
+		}
+		keepSecrets(next, original)
+		return nil
+	}}
+	response, err := client.Do(outgoing)
+	if err != nil {
+		return answer{}, err
+	}
+	defer response.Body.Close()
+	body, err := readBody(response.Body)
+	return answer{response.StatusCode, response.Header, body}, err
+}
+
+// keepSecrets lets cookies and tokens go only to the origin that the page meant them for.
+func keepSecrets(request *http.Request, meantFor *url.URL) {
+	if request.URL.Scheme != meantFor.Scheme || request.URL.Host != meantFor.Host {
+		maps.DeleteFunc(request.Header, func(name string, _ []string) bool { return !slices.Contains(harmlessHeaders, name) })
+	}
+}

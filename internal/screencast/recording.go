@@ -1,0 +1,118 @@
+// Package screencast records a page into a file, in the background and within bounds.
+package screencast
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/files"
+)
+
+const (
+	maxDuration = 30 * time.Minute
+	maxBytes    = 1 << 30
+
+	flushInterval = time.Second
+	// stepLimit bounds each call of a Recorder that no caller waits for.
+	stepLimit = 30 * time.Second
+)
+
+// Recorder makes a video of one page, in one format. Its methods are called one at a time.
+type Recorder interface {
+	Start(ctx context.Context) error
+	// Flush writes what has been recorded since the last call.
+	Flush(ctx context.Context, w io.Writer) error
+	// Finish writes the rest and frees everything. It follows each Start, even one that failed, and even if the page has gone.
+	Finish(ctx context.Context, w io.Writer) error
+}
+
+// Recording is a video on its way into a file.
+type Recording struct {
+	Path string
+
+	stop context.CancelFunc
+	done chan struct{} // closed once the fields below are valid
+	cut  string
+	err  error
+}
+
+// Start records the page until Stop, a limit or the page's end, and then saves what there is.
+func Start(ctx context.Context, page *cdp.Session, recorder Recorder, path string) (*Recording, error) {
+	running, stop := context.WithCancel(context.Background())
+	r := &Recording{Path: path, stop: stop, done: make(chan struct{})}
+	started := make(chan struct{})
+	go func() {
+		defer close(r.done)
+		r.err = files.SaveFrom(path, func(w io.Writer) error {
+			if err := recorder.Start(ctx); err != nil {
+				_ = step(recorder.Finish, io.Discard) // the start's error is the one to tell
+				return err
+			}
+			close(started)
+			return r.record(running, page, recorder, &counter{Writer: w})
+		})
+	}()
+	select {
+	case <-started:
+		return r, nil
+	case <-r.done:
+		return r, r.err
+	}
+}
+
+func (r *Recording) record(running context.Context, page *cdp.Session, recorder Recorder, file *counter) (err error) {
+	flushes, deadline := time.Tick(flushInterval), time.After(maxDuration)
+	for err == nil && r.cut == "" && running.Err() == nil {
+		select {
+		case <-flushes:
+			if err = step(recorder.Flush, file); file.written >= maxBytes {
+				r.cut = fmt.Sprintf("it reached the limit of %d MiB", maxBytes>>20)
+			}
+		case <-deadline:
+			r.cut = fmt.Sprintf("it reached the limit of %.0f minutes", maxDuration.Minutes())
+		case <-page.Done():
+			err = page.Err()
+		case <-running.Done():
+		}
+	}
+	if finishErr := step(recorder.Finish, file); err == nil {
+		err = finishErr
+	}
+	if gone := page.Err(); gone != nil && errors.Is(err, gone) && file.written > 0 {
+		r.cut, err = gone.Error(), nil
+	}
+	return err
+}
+
+func step(do func(context.Context, io.Writer) error, w io.Writer) error {
+	ctx, cancel := context.WithTimeout(context.Background(), stepLimit)
+	defer cancel()
+	return do(ctx, w)
+}
+
+// Stop ends the recording, if nothing else has.
+func (r *Recording) Stop() { r.stop() }
+
+// Done is closed when the file has been saved, or never will be.
+func (r *Recording) Done() <-chan struct{} { return r.done }
+
+// Result waits for Done. It says why the video was cut short, if it was, or why there is none.
+func (r *Recording) Result() (cut string, err error) {
+	<-r.done
+	return r.cut, r.err
+}
+
+type counter struct {
+	io.Writer
+	written int
+}
+
+func (c *counter) Write(p []byte) (int, error) {
+	n, err := c.Writer.Write(p)
+	c.written += n
+	return n, err
+}

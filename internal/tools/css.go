@@ -1,0 +1,90 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"cdmcp-mux/internal/cascade"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/text"
+)
+
+const (
+	rulesPerPage = 10
+	// maxCSSText cuts a selector or a value, which may be a whole image.
+	maxCSSText = 300
+)
+
+func cssTools() []*Tool {
+	return []*Tool{
+		{Name: "get_css_styles", Description: "List the CSS rules that reach an element, the strongest first.",
+			Needs: needs(config.Debugging), Effect: ReadOnly, page: readPage, run: handle(getCSSStyles)},
+	}
+}
+
+type cssArguments struct {
+	UID string `json:"uid"`
+	paging
+}
+
+func getCSSStyles(ctx context.Context, c *call, args cssArguments) error {
+	element, err := c.tab.Node(ctx, args.UID)
+	if err != nil {
+		return err
+	}
+	styles, err := cascade.Read(ctx, c.tab, element)
+	if err != nil {
+		return err
+	}
+	rules := styles.Rules
+	if len(rules) > 0 {
+		args.PageSize = cmp.Or(args.PageSize, rulesPerPage)
+		rules = onePage(&c.body, rules, args.paging)
+	}
+	c.body.add("Styles for %s (uid: %q):", styles.Element, args.UID)
+	if len(rules) == 0 {
+		c.body.add("  (no styles)")
+	}
+	for _, rule := range rules {
+		addRule(&c.body, rule)
+	}
+	return nil
+}
+
+// addRule indents every line, so that no selector can pass for a line of ours.
+func addRule(to *lines, rule cascade.Rule) {
+	depth := 1
+	add := func(line string) { to.add("%s%s", strings.Repeat("  ", depth), line) }
+	short := func(s string) string { return text.Cut(strings.Join(strings.Fields(s), " "), maxCSSText, "…") }
+	if rule.Pseudo != "" {
+		add("/* Pseudo " + rule.Pseudo + " element */")
+	}
+	if rule.InheritedFrom != "" {
+		add("Inherited from " + rule.InheritedFrom + ":")
+		depth++
+	}
+	for _, header := range rule.Within {
+		add(short(header) + " {")
+		depth++
+	}
+	if rule.Source == "" {
+		add(short(rule.Selector) + " {")
+	} else {
+		add(short(rule.Selector) + " (" + rule.Source + ") {")
+	}
+	for _, d := range rule.Declarations {
+		line := short(d.Name) + ": " + short(d.Value)
+		if d.State != "" {
+			line = "[" + d.State + "] " + line
+		}
+		if d.Important {
+			line += " !important"
+		}
+		add("  " + line + ";")
+	}
+	for range len(rule.Within) + 1 {
+		add("}")
+		depth--
+	}
+}

@@ -1,0 +1,49 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/logpoint"
+	"cdmcp-mux/internal/tab"
+)
+
+func logpointTools() []*Tool {
+	return []*Tool{
+		{Name: "set_logpoints", Description: "Replace the page's logpoints, which log to the console before a script's line runs.",
+			Needs: needs(config.Debugging, config.JavaScript), Effect: Destructive, page: readPage, run: handle(setLogpoints)},
+	}
+}
+
+type logpointArguments struct {
+	Logpoints []string `json:"logpoints" help:"Such as app.js:42 'total', cart.total"`
+}
+
+func setLogpoints(ctx context.Context, c *call, args logpointArguments) error {
+	var wanted []logpoint.Point
+	for i, spelled := range args.Logpoints {
+		point, err := logpoint.Parse(spelled)
+		if err != nil {
+			return invalid(fmt.Sprintf("logpoints[%d]", i), "%v", err)
+		}
+		wanted = append(wanted, point)
+	}
+	points, err := tab.Feature[logpoint.Set](c.tab).Replace(ctx, c.tab, wanted)
+	if err != nil {
+		return err
+	}
+	if len(points) == 0 {
+		c.body.add("No logpoints are set on the page.")
+		return nil
+	}
+	c.body.add("%d logpoint(s) set on the page:", len(points))
+	for _, point := range points {
+		if point.Bound.Line == 0 {
+			c.body.add("- %s logging `%s` [not bound: no loaded code is there. Check the line, or reload if it runs only at load]", point.Place, point.Expression)
+		} else {
+			c.body.add("- %s logging `%s` [bound]", point.Bound, point.Expression)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/chromedp/cdproto/page"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/files"
+)
+
+func pdfTools() []*Tool {
+	return []*Tool{
+		{Name: "save_pdf", Description: "Print the page to a PDF file.",
+			Needs: needs(config.Debugging), page: readPage, limit: longLimit, run: handle(savePDF)},
+	}
+}
+
+type pdfArguments struct {
+	FilePath        string `json:"filePath,omitempty"`
+	Paper           string `json:"paper,omitempty" enum:"Letter,Legal,Tabloid,A3,A4,A5"`
+	Landscape       bool   `json:"landscape,omitempty"`
+	PrintBackground bool   `json:"printBackground,omitempty"`
+	PageRanges      string `json:"pageRanges,omitempty" help:"Such as 1-3,5"`
+}
+
+const millimetresPerInch = 25.4
+
+// papers are in inches.
+var papers = map[string]struct{ width, height float64 }{
+	"Letter": {8.5, 11}, "Legal": {8.5, 14}, "Tabloid": {11, 17},
+	"A3": {297 / millimetresPerInch, 420 / millimetresPerInch},
+	"A4": {210 / millimetresPerInch, 297 / millimetresPerInch},
+	"A5": {148 / millimetresPerInch, 210 / millimetresPerInch},
+}
+
+func savePDF(ctx context.Context, c *call, args pdfArguments) error {
+	path, err := c.outputPath(ctx, args.FilePath, "page", ".pdf")
+	if err != nil {
+		return err
+	}
+	s, paper := c.tab.Session(), papers[args.Paper]
+	printed, err := cdp.Call(ctx, s, page.PrintToPDF, page.PrintToPDFParams{
+		PaperWidth: paper.width, PaperHeight: paper.height, PreferCSSPageSize: new(args.Paper == ""),
+		Landscape: &args.Landscape, PrintBackground: &args.PrintBackground, PageRanges: args.PageRanges,
+		TransferMode: page.PrintToPDFTransferModeReturnAsStream,
+	})
+	if cdp.Refused(err) && args.PageRanges != "" {
+		return fmt.Errorf("%w. Give pageRanges such as 1-3,5 within the document, or leave it out", err)
+	}
+	if err != nil {
+		return err
+	}
+	defer cdp.CloseStream(s, printed.Stream)
+	if err := files.SaveFrom(path, func(w io.Writer) error { return cdp.CopyStream(ctx, s, printed.Stream, w) }); err != nil {
+		return err
+	}
+	c.lead.add("Saved PDF to %s.", path)
+	return nil
+}
+
+// outputPath returns where a tool may write its file: the path given, with this extension, or else a new scratch file.
+func (c *call) outputPath(ctx context.Context, given, name, extension string) (string, error) {
+	if given == "" {
+		return c.session.ScratchFile(name, extension), nil
+	}
+	return c.session.Files.Resolve(ctx, files.WithExtension(given, extension))
+}

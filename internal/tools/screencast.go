@@ -1,0 +1,83 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/screencast"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/tab"
+)
+
+func screencastTools() []*Tool {
+	debugging := needs(config.Debugging)
+	return []*Tool{
+		{Name: "screencast_start", Description: "Start recording the page as an mp4 video.",
+			Needs: debugging, page: readPage, run: handle(startScreencast)},
+		{Name: "screencast_stop", Description: "Stop the page's recording and save it.",
+			Needs: debugging, page: replacedPage, run: handle(stopScreencast)},
+	}
+}
+
+// filming is a tab's recording, from screencast_start until screencast_stop has reported on it. The tab's turn guards it.
+type filming struct{ recording *screencast.Recording }
+
+type screencastArguments struct {
+	FilePath string `json:"filePath,omitempty"`
+}
+
+func startScreencast(ctx context.Context, c *call, args screencastArguments) error {
+	state := tab.Feature[filming](c.tab)
+	if state.recording != nil {
+		return fmt.Errorf("this page already has a recording, for %s. Call screencast_stop first", state.recording.Path)
+	}
+	path, err := c.outputPath(ctx, args.FilePath, "screencast", ".mp4")
+	if err != nil {
+		return err
+	}
+	if err := c.tab.FeignFocus(ctx); err != nil {
+		return err
+	}
+	page := c.tab.Session()
+	recording, err := screencast.Start(ctx, page, &screencast.MP4{Page: page, FPS: c.session.Options.ScreencastFPS}, path)
+	if err != nil {
+		return err
+	}
+	state.recording = recording
+	go noteEarlyEnd(c.session, c.page, recording)
+	c.lead.add("Screencast recording started. Call screencast_stop to have it saved to %s.", path)
+	return nil
+}
+
+// noteEarlyEnd tells the client of a recording that it has not stopped itself.
+func noteEarlyEnd(s *session.Session, page *session.Page, recording *screencast.Recording) {
+	cut, err := recording.Result()
+	switch {
+	case cut != "" && err == nil:
+		s.Note(fmt.Sprintf("the recording of page %d has ended early: %s. It is saved to %s.", page.ID, cut, recording.Path))
+	case err != nil && page.Tab.Session().Err() != nil: // an open page's screencast_stop tells the error
+		s.Note(fmt.Sprintf("the recording of page %d is lost: %v.", page.ID, err))
+	}
+}
+
+func stopScreencast(ctx context.Context, c *call, _ struct{}) error {
+	state := tab.Feature[filming](c.tab)
+	recording := state.recording
+	if recording == nil {
+		return errors.New("this page is not being recorded. Call screencast_start first")
+	}
+	recording.Stop()
+	select {
+	case <-recording.Done():
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	state.recording = nil
+	if _, err := recording.Result(); err != nil {
+		return fmt.Errorf("the recording could not be saved: %w", err)
+	}
+	c.lead.add("Screencast recording stopped and saved to %s.", recording.Path)
+	return nil
+}
