@@ -58,6 +58,8 @@ var disabledFeatures = []string{
 	"Prerender2",
 	// Input is dropped while the last page's picture is held.
 	"PaintHolding",
+	// After input, a page's tasks would wait for the next frame, and so would every action.
+	"DeferRendererTasksAfterInput",
 	"Translate", "MediaRouter", "OptimizationHints", "AutofillServerCommunication", "LensOverlay",
 }
 

@@ -147,6 +147,8 @@ func (c Chord) command() string {
 		return "paste"
 	case !c.isShortcut() || c.holds(alt):
 		return ""
+	case c.key.Code == "ArrowDown" && c.holds(meta) && !c.holds(shift):
+		return "moveToEndOfDocument"
 	case c.holds(shift):
 		return map[string]string{"KeyZ": "redo", "KeyV": "pasteAndMatchStyle"}[c.key.Code]
 	}
@@ -172,6 +174,9 @@ func (c Chord) Events() []input.DispatchKeyEventParams {
 		events = append(events, event(kb.KeyRawDown, m.key))
 	}
 	press := event(kb.KeyRawDown, c.key)
+	if alone, ok := modifierNamed(c.key.Key); ok {
+		press.Modifiers |= int64(alone.bit)
+	}
 	if command := c.command(); command != "" {
 		press.Commands = []string{command}
 	}

@@ -1,6 +1,7 @@
 package pagelog
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/chromedp/cdproto/audits"
@@ -90,6 +91,7 @@ func (l *Log) addMessage(m *Message) {
 func (l *Log) addIssue(params jsonv2.Value) {
 	type reason struct {
 		ErrorType string `json:"errorType"`
+		Type      string `json:"type"`
 	}
 	added, err := cdp.Decode[struct {
 		Issue struct {
@@ -103,8 +105,8 @@ func (l *Log) addIssue(params jsonv2.Value) {
 	title := added.Issue.Code
 	reasons, _ := cdp.Decode[map[string]reason](added.Issue.Details) // without a reason, the code must do
 	for _, r := range reasons {
-		if r.ErrorType != "" {
-			title += ": " + r.ErrorType
+		if kind := cmp.Or(r.ErrorType, r.Type); kind != "" {
+			title += ": " + kind
 		}
 	}
 	l.addMessage(&Message{Type: "issue", Text: title, Details: clip(string(added.Issue.Details), maxMessageText)})

@@ -18,7 +18,7 @@ const name = `[\w.%\[\]-]*(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|a
 var patterns = sync.OnceValue(func() (p struct{ header, userInfo, query, form, json, part, bearer *regexp.Regexp }) {
 	p.header = regexp.MustCompile(`(?i)^(?:x-)?(?:` + name + `)$`)
 	p.userInfo = regexp.MustCompile(`(://)[^/?#\s"]+@`)
-	p.query = regexp.MustCompile(`(?i)([?&#;](?:` + name + `|key|code)=)[^&#\s"]+`)
+	p.query = regexp.MustCompile(`(?i)([?&#;](?:` + name + `|key|code)=)[^&#\s"']+`)
 	p.form = regexp.MustCompile(`(?i)^((?:` + name + `)=)[^&\s]+`)
 	p.json = regexp.MustCompile(`(?i)("(?:` + name + `)"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|\d+)`)
 	p.part = regexp.MustCompile(`(?i)(form-data; name="(?:` + name + `)"\r?\n\r?\n)[^\r\n]+`)
@@ -33,6 +33,18 @@ func MaskURL(text string) string {
 	}
 	text = patterns().userInfo.ReplaceAllString(text, "${1}"+Mask+"@")
 	return patterns().query.ReplaceAllString(text, "${1}"+Mask)
+}
+
+var password = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)([?&](?:[\w.%\[\]-]*passw(?:or)?d[\w%\]]*|pwd|pass)=)[^&#]+`)
+})
+
+// MaskPassword masks what a form that was sent by GET has put in a page's URL. The rest stays, so that the URL can be used.
+func MaskPassword(url string) string {
+	if !strings.Contains(url, "?") {
+		return url
+	}
+	return password().ReplaceAllString(url, "${1}"+Mask)
 }
 
 // MaskHeader returns a header's value without credentials.

@@ -37,6 +37,7 @@ type Outcome struct {
 	Answered    []Answered
 	Popups      int
 	Downloads   int
+	Secret      bool // keys were typed into a password field
 }
 
 // action follows one action from just before its input until its effects are over.
@@ -46,6 +47,8 @@ type action struct {
 	url     string
 	loader  cdptypes.LoaderID
 	watched []*document // the target's first
+	// remote are the documents in other processes. They may hang, so they are asked only if no other has seen anything.
+	remote []*document
 	// lookTwice spends two more frames before it says that nothing happened.
 	lookTwice bool
 	report    Report
@@ -74,7 +77,7 @@ func (t *Tab) resumeAction() *action {
 	a.lookTwice = false
 	t.update(func() {
 		if interrupted != nil {
-			a.watched = interrupted.watched
+			a.watched, a.remote = interrupted.watched, interrupted.remote
 		}
 		if t.main.navigating() {
 			a.navigates(t.main)
@@ -138,7 +141,7 @@ func (a *action) end() *Outcome {
 			return
 		}
 		t.action = nil
-		for _, doc := range a.watched {
+		for _, doc := range slices.Concat(a.watched, a.remote) {
 			if doc.frame.doc == doc {
 				world.Start[struct{}](doc.world, "unwatchPage").Drop()
 			}
@@ -155,20 +158,22 @@ func (a *action) end() *Outcome {
 func (a *action) watch(target *document) {
 	t := a.tab
 	t.update(func() {
-		add := func(doc *document) {
-			if doc != nil && !slices.Contains(a.watched, doc) && len(a.watched) < maxNoted {
-				a.watched = append(a.watched, doc)
+		add := func(to *[]*document, doc *document) {
+			if doc != nil && !slices.Contains(a.watched, doc) && !slices.Contains(*to, doc) && len(*to) < maxNoted {
+				*to = append(*to, doc)
 				if doc != target {
 					world.Start[struct{}](doc.world, "watchPage").Drop()
 				}
 			}
 		}
 		for f := target.frame; f != nil; f = f.parent {
-			add(f.doc)
+			add(&a.watched, f.doc)
 		}
 		for _, f := range t.frames {
-			if f.session == target.world.Session { // one in another process may hang, and then so would we
-				add(f.doc)
+			if f.session == target.world.Session {
+				add(&a.watched, f.doc)
+			} else {
+				add(&a.remote, f.doc)
 			}
 		}
 	})

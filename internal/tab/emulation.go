@@ -76,7 +76,12 @@ func (t *Tab) Emulation() Emulation { return read(t, func() Emulation { return t
 // Emulate replaces what the tab pretends, in all its frames, and waits for the page to adjust.
 func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
 	if e.Geolocation != nil {
+		var origin string // all, unless other origins' pages may be the person's
+		if t.Context == "" {
+			origin = t.URL()
+		}
 		err := cdp.Do(ctx, t.session.Root(), browser.SetPermission, browser.SetPermissionParams{
+			Origin:     origin,
 			Permission: &browser.PermissionDescriptor{Name: "geolocation"}, Setting: browser.PermissionSettingGranted, BrowserContextID: t.Context,
 		})
 		if err != nil {
@@ -148,7 +153,9 @@ func (e Emulation) apply(s *cdp.Session, before Emulation) (replies []cdp.Pendin
 	}
 	if !maps.Equal(e.Media, before.Media) {
 		var features []*emulation.MediaFeature
-		for _, name := range slices.Sorted(maps.Keys(e.Media)) {
+		// Forced colours stay on unless they are named, with an empty value.
+		names := slices.AppendSeq(slices.Collect(maps.Keys(e.Media)), maps.Keys(before.Media))
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 			features = append(features, &emulation.MediaFeature{Name: name, Value: e.Media[name]})
 		}
 		add(cdp.Start(s, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}))

@@ -97,6 +97,7 @@ func runScript(ctx context.Context, s *cdp.Session, script Script, args []*runti
 	if len(args) == 0 {
 		result, err = cdp.Call(ctx, s, runtime.Evaluate, runtime.EvaluateParams{
 			Expression: source, ObjectGroup: evaluationGroup, AwaitPromise: new(true), UserGesture: new(true),
+			ReplMode: new(!script.IsFunction), // as in the console, a script may declare a name again
 		})
 	} else {
 		result, err = callOn(ctx, s, args[0].ObjectID, "function() {return "+source+"}", args...)

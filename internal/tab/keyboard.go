@@ -2,6 +2,7 @@ package tab
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"strings"
 
@@ -33,7 +34,8 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 		return nil, errForeignClipboard
 	}
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	return t.act(ctx, func(ctx context.Context, a *action) error {
+	secret := false
+	outcome, err := t.act(ctx, func(ctx context.Context, a *action) error {
 		doc, err := a.findFocus(ctx, true)
 		if err != nil {
 			return err
@@ -41,7 +43,12 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 		if submit == nil && !strings.ContainsAny(text, "\n\t") { // these may rightly empty the field
 			world.Start[struct{}](doc.world, "expectTyped", text).Drop()
 		}
+		mayHaveMoved := true
 		for _, r := range text {
+			if mayHaveMoved && !secret {
+				secret = t.focusHoldsSecret(ctx)
+			}
+			mayHaveMoved = r == '\t' || r == '\n'
 			// One at a time: input outranks the page's other tasks, and its answer to one key must come before the next.
 			if err := t.press(ctx, keys.ForRune(r)); err != nil {
 				return err
@@ -52,6 +59,27 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 		}
 		return t.press(ctx, *submit)
 	})
+	if err == nil {
+		outcome.Secret = secret
+	}
+	return outcome, err
+}
+
+// focusHoldsSecret is true also where the page cannot tell.
+func (t *Tab) focusHoldsSecret(ctx context.Context) bool {
+	for f := t.main; ; {
+		doc, err := t.document(ctx, f)
+		if err == nil {
+			f, err = t.childFrame(ctx, doc, "focusedElement")
+		}
+		if err != nil {
+			return true
+		}
+		if f == nil {
+			secret, err := world.Call[bool](ctx, doc.world, "focusHoldsSecret")
+			return secret || err != nil
+		}
+	}
 }
 
 // findFocus follows the focus down through frames, and starts to watch where it ends.
@@ -94,6 +122,9 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 		return nil, err
 	}
 	outcome, err := t.act(ctx, func(ctx context.Context, a *action) error {
+		if err := t.requireFrameUncovered(ctx, e); err != nil {
+			return err
+		}
 		request := struct {
 			ID    int    `json:"id"`
 			Value string `json:"value"`
@@ -114,10 +145,7 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 			}
 			return t.click(ctx, at, 1)
 		case "selectAllAndType":
-			if err := t.selectAll(ctx, e.doc); err != nil {
-				return err
-			}
-			return t.replaceSelection(ctx, value)
+			return t.rewrite(ctx, e.doc, value)
 		case "type":
 			return t.replaceSelection(ctx, value)
 		default:
@@ -130,20 +158,59 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 	return outcome, err
 }
 
-// selectAll uses the key, since an editor's model holds more than its DOM shows. It learns of the selection a frame later.
-func (t *Tab) selectAll(ctx context.Context, doc *document) error {
-	combination := "Control+a"
+// requireFrameUncovered checks what a field's own document cannot see.
+func (t *Tab) requireFrameUncovered(ctx context.Context, e element) error {
+	if e.doc.frame == t.main {
+		return nil
+	}
+	at, err := step[Point](ctx, e.doc, "dropPoint", e.id)
+	if _, own := errors.AsType[Obstacle](err); own { // planFill names it, or knows a way round it
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return t.throughFrames(ctx, e.doc, "pointThroughFrame", &at, func(outer placeInParent) { at = outer.Point })
+}
+
+// Reread says what a field that was filled holds now. It is nil if the field has gone, or the page cannot tell.
+func (t *Tab) Reread(ctx context.Context, uid string) *Field {
+	e, err := t.element(uid)
+	if err != nil {
+		return nil
+	}
+	ctx, stop := t.WhileRunning(ctx)
+	defer stop()
+	field, _ := world.Call[*Field](ctx, e.doc.world, "rereadField", e.id)
+	return field
+}
+
+// rewrite replaces an editor's text. It selects with the key, since an editor's
+// model holds more than its DOM shows, and learns of the selection a frame later.
+func (t *Tab) rewrite(ctx context.Context, doc *document, text string) error {
+	selectAll, toEnd := "Control+a", "Control+End"
 	if runtime.GOOS == "darwin" {
-		combination = "Meta+a"
+		selectAll, toEnd = "Meta+a", "Meta+ArrowDown"
 	}
-	chord, err := keys.Parse(combination)
-	if err == nil {
-		err = t.press(ctx, chord)
-	}
+	err := t.pressNamed(ctx, selectAll)
 	if err == nil {
 		_, err = world.Call[struct{}](ctx, doc.world, "nextFrame")
 	}
+	if err == nil {
+		err = t.replaceSelection(ctx, text)
+	}
+	if err == nil && strings.Contains(text, "\n") { // Chrome miscounts paragraphs, and leaves the caret short of the end
+		err = t.pressNamed(ctx, toEnd)
+	}
 	return err
+}
+
+func (t *Tab) pressNamed(ctx context.Context, combination string) error {
+	chord, err := keys.Parse(combination)
+	if err != nil {
+		return err
+	}
+	return t.press(ctx, chord)
 }
 
 // replaceSelection enters text as an on-screen keyboard does: all at once,

@@ -19,7 +19,7 @@ type Scrolled struct {
 // Scroll moves the scroller around an element, or the one that fills most of the page.
 func (t *Tab) Scroll(ctx context.Context, scroll Scroll) (scrolled Scrolled, outcome *Outcome, err error) {
 	outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
-		e, err := t.elementOrPage(ctx, scroll.UID)
+		e, err := t.scrollOrigin(ctx, scroll)
 		if err != nil {
 			return err
 		}
@@ -37,10 +37,16 @@ func (t *Tab) Scroll(ctx context.Context, scroll Scroll) (scrolled Scrolled, out
 	return scrolled, outcome, err
 }
 
-// elementOrPage takes "" for the main document, whose id is 0.
-func (t *Tab) elementOrPage(ctx context.Context, uid string) (element, error) {
-	if uid != "" {
-		return t.element(uid)
+// scrollOrigin is the element named, or else the document that fills the page, as an element with the id 0.
+func (t *Tab) scrollOrigin(ctx context.Context, scroll Scroll) (origin element, err error) {
+	if scroll.UID != "" {
+		return t.element(scroll.UID)
 	}
-	return inDocument(ctx, t, t.main, func(doc *document) (element, error) { return element{doc: doc}, nil })
+	for f := t.main; f != nil && err == nil; {
+		f, err = inDocument(ctx, t, f, func(doc *document) (*frame, error) {
+			origin.doc = doc
+			return t.childFrame(ctx, doc, "frameToScroll", scroll.Direction)
+		})
+	}
+	return origin, err
 }

@@ -15,9 +15,10 @@ import (
 
 // The longest waits for an action's effects. Each ends as soon as its cause does.
 const (
-	workLimit       = 3 * time.Second  // requests, timers, frames' navigations, popups, downloads
-	startUpLimit    = time.Second      // what a new document starts after it has loaded
-	navigationLimit = 10 * time.Second // the main frame's, up to its load event
+	workLimit       = 3 * time.Second        // requests, timers, frames' navigations, popups, downloads
+	remoteLimit     = 500 * time.Millisecond // frames in other processes, to which the action may have sent a message
+	startUpLimit    = time.Second            // what a new document starts after it has loaded
+	navigationLimit = 10 * time.Second       // the main frame's, up to its load event
 )
 
 // Report is what the page's documents saw of an action. It mirrors ActionReport in watch.js.
@@ -80,6 +81,9 @@ func (a *action) settle(ctx context.Context) error {
 		if err := a.settleDocuments(ctx, a.watched, stretch(workLimit)); err != nil {
 			return err
 		}
+		if a.lookTwice && a.report == (Report{}) && !read(t, a.hasVisibleEffect) {
+			a.askRemote(ctx)
+		}
 		return a.settleNavigations(ctx)
 	})
 	if err != nil {
@@ -88,16 +92,33 @@ func (a *action) settle(ctx context.Context) error {
 	return within(ctx, stretch(workLimit), a.awaitOffspring)
 }
 
+type settleRequest struct {
+	Limit     int64 `json:"limit"`
+	LookTwice bool  `json:"lookTwice"`
+}
+
+// askRemote adds what those of the remote documents have seen that answer in time.
+func (a *action) askRemote(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*remoteLimit)
+	defer cancel()
+	var replies []*world.Reply[Report]
+	for _, doc := range a.remote {
+		replies = append(replies, world.Start[Report](doc.world, "settle", settleRequest{remoteLimit.Milliseconds(), true}))
+	}
+	for _, reply := range replies {
+		if report, err := reply.Wait(ctx); err == nil {
+			a.report.add(report)
+		}
+	}
+}
+
 func (a *action) settleDocuments(ctx context.Context, docs []*document, limit time.Duration) error {
 	t := a.tab
 	deadline := time.Now().Add(limit)
 	for {
 		a.report.Requesting = false
 		for _, doc := range docs {
-			request := struct {
-				Limit     int64 `json:"limit"`
-				LookTwice bool  `json:"lookTwice"`
-			}{max(time.Until(deadline).Milliseconds(), 1), a.lookTwice && doc == docs[0] && !read(t, a.hasVisibleEffect)}
+			request := settleRequest{max(time.Until(deadline).Milliseconds(), 1), a.lookTwice && doc == docs[0] && !read(t, a.hasVisibleEffect)}
 			report, err := world.Call[Report](ctx, doc.world, "settle", request)
 			if err != nil && !world.Gone(err) {
 				return err

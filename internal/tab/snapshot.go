@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"cdmcp-mux/internal/secrets"
 	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/world"
 )
@@ -78,6 +79,9 @@ func (w *snapshotWalk) document(ctx context.Context, doc *document, rootID int) 
 	var frames []*snapshot.Node
 	root.Walk(func(n *snapshot.Node) {
 		n.UID = doc.uid(n.ID)
+		if url := n.Attributes["url"]; url != "" {
+			n.Attributes["url"] = secrets.MaskPassword(url)
+		}
 		if n.IsFrame() {
 			frames = append(frames, n)
 		}

@@ -90,6 +90,9 @@ func New(s *cdp.Session, info *target.Info) *Tab {
 	t.main = t.frame(cdptypes.FrameID(info.TargetID), nil)
 	t.main.url = "about:blank"
 	t.attach(s, "page")
+	if info.URL != "" && info.URL != "about:blank" {
+		t.main.url = info.URL
+	}
 	return t
 }
 

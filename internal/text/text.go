@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"cdmcp-mux/internal/secrets"
 )
 
 // Line escapes whatever could start a new line or steer a terminal, so that the text stays within the line it is put in.
@@ -48,8 +50,11 @@ func Cut(s string, most int, marker string) string {
 	return s
 }
 
-// URL shortens a URL for a list, where a data: URL would drown the rest.
-func URL(url string) string { return Cut(url, 255, "... <truncated>") }
+// MaxURL is the length of a URL in a list, where a data: URL would drown the rest.
+const MaxURL = 255
+
+// URL shortens a page's URL, and hides a password in it.
+func URL(url string) string { return Cut(secrets.MaskPassword(url), MaxURL, "... <truncated>") }
 
 // Count is "1 page" or "2 pages".
 func Count(n int, noun string) string {

@@ -59,6 +59,7 @@ func listConsoleMessages(ctx context.Context, c *call, args consoleArguments) er
 	messages, dropped := c.tab.Log.Messages(args.Preserved)
 	var kept []repeated
 	for _, m := range messages {
+		m = c.maskMessage(m)
 		last := len(kept) - 1
 		switch {
 		case len(args.Types) > 0 && !slices.Contains(args.Types, m.Type), !pattern.MatchString(m.Text):
@@ -81,6 +82,18 @@ func listConsoleMessages(ctx context.Context, c *call, args consoleArguments) er
 		}
 	}
 	return nil
+}
+
+// maskMessage hides the credentials in URLs, which the browser's own messages and stack traces quote.
+func (c *call) maskMessage(m *pagelog.Message) *pagelog.Message {
+	masked := *m
+	masked.Text, masked.Details, masked.Stack = c.maskURL(m.Text), c.maskURL(m.Details), nil
+	for _, frame := range m.Stack {
+		frame := *frame
+		frame.URL = c.maskURL(frame.URL)
+		masked.Stack = append(masked.Stack, &frame)
+	}
+	return &masked
 }
 
 func addDropped(to *lines, dropped int, noun string) {
@@ -147,7 +160,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 	if i < 0 {
 		return fmt.Errorf("this page has no message with msgid %d. Call list_console_messages", args.ID)
 	}
-	m := messages[i]
+	m := c.maskMessage(messages[i])
 	c.body.add("ID: %d", m.ID)
 	c.body.add("Message: %s> %s", m.Type, m.Text)
 	if m.Details != "" {
@@ -167,7 +180,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 				value = whole
 			}
 		}
-		c.body.add("Arg #%d: %s", i, value)
+		c.body.add("Arg #%d: %s", i, c.maskURL(value))
 	}
 	if len(m.Stack) > 0 {
 		c.body.add("### Stack trace")

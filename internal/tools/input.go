@@ -174,7 +174,7 @@ type fillFormArguments struct {
 func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 	total := len(args.Elements)
 	overall := &judgement{verdict: Succeeded, reason: text.Count(total, "field") + " filled"}
-	var doubts []string
+	var doubts, filled []string
 	for i, element := range args.Elements {
 		outcome, err := c.tab.Fill(ctx, element.UID, element.Value)
 		if err != nil {
@@ -188,10 +188,20 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 			if overall.verdict == Succeeded || overall.verdict == Uncertain {
 				overall.verdict = verdict
 			}
+		} else if i+1 < total {
+			filled = append(filled, element.UID)
 		}
 		if outcome.Dialog != nil && i+1 < total {
 			overall.verdict, doubts = Uncertain, append(doubts, fmt.Sprintf("a dialog opened after %d of %d fields, and the rest are not filled", i+1, total))
 			break
+		}
+	}
+	for _, uid := range filled { // one field may reset another, as a country does a postcode
+		if now := c.tab.Reread(ctx, uid); now != nil && !now.Matches {
+			doubts = append(doubts, uid+": the field now holds "+now.Holds)
+			if overall.verdict == Succeeded {
+				overall.verdict = Uncertain
+			}
 		}
 	}
 	if len(doubts) == 0 {
@@ -213,20 +223,24 @@ type typeArguments struct {
 }
 
 func typeText(ctx context.Context, c *call, args typeArguments) error {
-	typed := text.Cut(args.Text, 200, "…")
 	var submit *keys.Chord
+	var then string
 	if args.SubmitKey != "" {
 		chord, err := keys.Parse(args.SubmitKey)
 		if err != nil {
 			return invalid("submitKey", "is wrong: %v", err)
 		}
-		submit, typed = &chord, typed+" + "+args.SubmitKey
+		submit, then = &chord, " + "+args.SubmitKey
 	}
 	outcome, err := c.tab.Type(ctx, args.Text, submit)
 	if err != nil {
 		return err
 	}
-	return c.acted(ctx, outcome, thenSnapshot{}, fmt.Sprintf("Typed text %q", typed))
+	typed := text.Cut(args.Text, 200, "…")
+	if outcome.Secret {
+		typed = "••••••••"
+	}
+	return c.acted(ctx, outcome, thenSnapshot{}, fmt.Sprintf("Typed text %q", typed+then))
 }
 
 type pressArguments struct {

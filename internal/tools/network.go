@@ -2,8 +2,11 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -60,7 +63,7 @@ func listNetworkRequests(_ context.Context, c *call, args requestListArguments) 
 }
 
 func (c *call) requestLine(r pagelog.Request) string {
-	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, text.URL(c.maskURL(r.URL)), requestStatus(r))
+	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, text.Cut(c.maskURL(r.URL), text.MaxURL, "... <truncated>"), requestStatus(r))
 }
 
 func requestStatus(r pagelog.Request) string {
@@ -116,11 +119,8 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 		}
 	}
 	c.addHeaders("Response", r.ResponseHeaders)
-	if r.Finished && r.Status != 0 && !r.Redirected && r.Type != "websocket" {
-		err := c.addBody(ctx, "Response", args.ResponseFile, ".network-response", func(ctx context.Context) ([]byte, error) {
-			received, err := cdp.Call(ctx, r.Session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: r.ChromeID})
-			return received.Body, err
-		})
+	if r.Status != 0 && !r.Redirected && r.Type != "websocket" {
+		err := c.addBody(ctx, "Response", args.ResponseFile, ".network-response", func(ctx context.Context) ([]byte, error) { return responseBody(ctx, r) })
 		if err != nil {
 			return err
 		}
@@ -136,6 +136,23 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 		}
 	}
 	return nil
+}
+
+// missingBody is why a body cannot be had.
+type missingBody string
+
+func (m missingBody) Error() string { return string(m) }
+
+func responseBody(ctx context.Context, r pagelog.Request) ([]byte, error) {
+	if !r.Finished {
+		return nil, missingBody("not available until the page has read it to its end")
+	}
+	received, err := cdp.Call(ctx, r.Session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: r.ChromeID})
+	knownEmpty := r.ResponseHeader("content-length") == "0" || r.Status == http.StatusNoContent || r.Method == http.MethodHead
+	if err == nil && len(received.Body) == 0 && !knownEmpty {
+		return nil, missingBody("not in the browser's record, which lacks what a page reads as a blob")
+	}
+	return received.Body, err
 }
 
 func (c *call) addHeaders(side string, headers []pagelog.Header) {
@@ -156,11 +173,13 @@ func (c *call) addBody(ctx context.Context, side, path, extension string, fetch 
 	defer stop()
 	body, err := fetch(running)
 	c.body.add("### %s Body", side)
+	missing, _ := errors.AsType[missingBody](err)
+	missing = cmp.Or(missing, "not available anymore")
 	switch {
 	case err != nil && path != "":
-		return fmt.Errorf("the browser no longer has the body, so nothing was saved: %w", err)
+		return fmt.Errorf("nothing was saved: the body is %w", missing)
 	case err != nil:
-		c.body.add("<not available anymore>")
+		c.body.add("<%s>", missing)
 	case path != "":
 		if path, err = c.session.Files.Resolve(ctx, files.WithExtension(path, extension)); err != nil {
 			return err

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// Name is the world's name in Chrome's events.
+	// Name starts the worlds' names in Chrome's events.
 	Name = "cdmcp-mux"
 	// Group holds the handles that Object and Resolve return, until Release.
 	Group = "cdmcp-mux"
@@ -56,7 +56,8 @@ type World struct {
 
 // Open runs a Bundle in the frame's current document.
 func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle string) (*World, error) {
-	created, err := cdp.Call(ctx, s, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: Name})
+	// Frames that shared a world would share its wrappers of nodes, and instanceof fails on one that another frame has made.
+	created, err := cdp.Call(ctx, s, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: Name + " " + string(frame)})
 	if err != nil {
 		return nil, classify(err)
 	}

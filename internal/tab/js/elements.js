@@ -1,4 +1,4 @@
-/* exported Obstacle, reportingObstacles, describe, attached, elementFor, isInside, closestInTree, focusedElement, requireEnabled, patiently */
+/* exported Obstacle, reportingObstacles, describe, isShown, attached, elementFor, isInside, closestInTree, focusedElement, requireEnabled, patiently */
 
 /** Why an action cannot be done. A passing one may clear up if we wait. */
 class Obstacle extends Error {
@@ -48,10 +48,14 @@ function describe(node) {
   const element = elementFor(node);
   const role = roleOf(element);
   const isPlain = !role || role === 'generic' || role === 'none';
-  const markup = element.localName + (element.id ? `#${element.id}` : '') + (element.classList[0] ? `.${element.classList[0]}` : '');
-  const text = (nameOf(element) || (isPlain && element instanceof HTMLElement ? element.innerText : '')).trim().replace(/\s+/g, ' ');
-  return (isPlain ? markup.slice(0, 80) : role) + (text ? ` ${JSON.stringify(text.slice(0, 60).toWellFormed())}` : '');
+  const [id, [firstClass]] = [attributeOf(element, 'id'), builtin(element, 'classList')];
+  const markup = tagOf(element) + (id ? `#${id}` : '') + (firstClass ? `.${firstClass}` : '');
+  const text = nameOf(element) || (isPlain ? contentName(element) : '');
+  return (isPlain ? abridge(markup, 80) : role) + (text ? ` ${JSON.stringify(abridge(text, 60).toWellFormed())}` : '');
 }
+
+/** @type {(element: Element, options?: CheckVisibilityOptions) => boolean} */
+const isShown = (element, options = {visibilityProperty: true}) => elementPrototype.checkVisibility.call(element, options);
 
 /** @param {number} id @returns {Node} */
 function attached(id) {
@@ -85,7 +89,7 @@ function focusedElement() {
 /** @param {Element} element */
 function requireEnabled(element) {
   const control = element instanceof HTMLLabelElement && element.control || element;
-  const disabled = control.matches(':disabled') || closestInTree(control, e => e.matches('button:disabled, [aria-disabled="true" i]'));
+  const disabled = matchesSelector(control, ':disabled') || closestInTree(control, e => matchesSelector(e, 'button:disabled, [aria-disabled="true" i]'));
   if (disabled) throw new Obstacle(`${describe(control)} is disabled`, true);
 }
 

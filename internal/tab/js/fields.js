@@ -58,15 +58,42 @@ function announceChange(field) {
 }
 
 /** @type {(value: string, secret: boolean) => string} */
-const showValue = (value, secret) => secret ? `${value.length} characters` : JSON.stringify(value.slice(0, 200).toWellFormed());
+const showValue = (value, secret) => secret ? `${value.length} characters` : JSON.stringify(abridge(value, 200).toWellFormed());
 
-/** @type {(watch: Watch, read: () => string, wanted: string, secret?: boolean) => void} */
-const expectValue = (watch, read, wanted, secret = false) => {
-  watch.checks.push(() => {
-    const value = read();
-    watch.report.field = {matches: value === wanted, holds: showValue(value, secret)};
-  });
-};
+/** @type {WeakMap<Element, () => FieldState | undefined>} How to read back each field that was filled. */
+const readBacks = new WeakMap();
+
+/** A page that draws itself anew puts a namesake in a field's place. @template {Element} E @param {E} field @param {string} name */
+function successorOf(field, name) {
+  const namesakes = name ? selectAll(document, tagOf(field)).filter(other => nameOf(other) === name) : [];
+  return namesakes.length === 1 ? /** @type {E} */ (namesakes[0]) : undefined;
+}
+
+/**
+ * Makes the report say what a field holds in the end. Of one that has gone, it says nothing.
+ * @template {Element} E
+ * @param {Watch} watch
+ * @param {E} field
+ * @param {(field: E) => string} read
+ * @param {string} wanted
+ */
+function expectValue(watch, field, read, wanted) {
+  const [name, secret] = [nameOf(field), holdsSecret(field)];
+  const readBack = () => {
+    const current = field.isConnected ? field : successorOf(field, name);
+    if (!current) return undefined;
+    const value = read(current);
+    return {matches: value === wanted, holds: showValue(value, secret)};
+  };
+  readBacks.set(field, readBack);
+  watch.checks.push(() => watch.report.field = readBack());
+}
+
+/** @param {number} id @returns {FieldState | undefined} */
+function rereadField(id) {
+  const node = nodeOf(id);
+  return node && readBacks.get(fieldFor(elementFor(node)))?.();
+}
 
 /** @param {HTMLSelectElement} select @param {string} wanted */
 function findOption(select, wanted) {
@@ -104,8 +131,8 @@ async function chooseOptions(select, chosen) {
   const disabled = chosen.find(option => option.matches(':disabled'));
   if (disabled) throw new Obstacle(`the option ${JSON.stringify(disabled.label)} is disabled`);
   const watch = await focusField(select);
-  const labels = (/** @type {(option: HTMLOptionElement) => boolean} */ keep) => [...select.options].filter(keep).map(o => o.label).join(', ');
-  expectValue(watch, () => labels(option => option.selected), labels(option => chosen.includes(option)));
+  const labels = (/** @type {HTMLOptionElement[]} */ options) => options.map(option => option.label).join(', ');
+  expectValue(watch, select, now => labels([...now.selectedOptions]), labels([...select.options].filter(option => chosen.includes(option))));
   if (select.multiple) for (const option of select.options) option.selected = chosen.includes(option);
   else select.selectedIndex = chosen[0].index;
   announceChange(select);
@@ -122,7 +149,7 @@ async function pickValue(input, value) {
   const isRange = input.type === 'range';
   const valid = isRange ? isNumber(value) : input.type === 'color' ? /^#[\da-f]{6}$/i.test(value) : Boolean(probe.value) || !value;
   if (!valid) throw new Obstacle(`${JSON.stringify(value)} is not a valid ${input.type} for ${describe(input)}. Write it as ${PICKED_INPUTS[input.type]}`);
-  expectValue(await focusField(input), () => input.value, isRange ? String(Number(value)) : probe.value);
+  expectValue(await focusField(input), input, now => now.value, isRange ? String(Number(value)) : probe.value);
   input.value = value; // this world's setter, so a framework's own record of the value sees a change
   announceChange(input);
 }
@@ -143,8 +170,9 @@ async function planToggle(toggle, value) {
   }
   const point = isRight ? undefined : await patiently(() => (requireEnabled(toggle), reachablePoint(toggle)));
   const watch = watchPage();
-  expectValue(watch, () => String(isChecked(toggle)), wanted);
-  if (point) watch.expectPointer(toggle, true);
+  expectValue(watch, toggle, now => String(isChecked(now)), wanted);
+  watch.expectPointer();
+  if (point) watch.guardClick(toggle);
   return point ? {step: 'click', point} : {step: 'none'};
 }
 
@@ -155,6 +183,13 @@ const looseText = text => text.replace(/[\u200b\ufeff]/g, '').split('\n').map(li
 function editorText(editor) {
   const placeholder = editor.querySelector(':is([aria-hidden=true], [contenteditable=false])[class*=placeholder i], [data-slate-placeholder]');
   return placeholder?.textContent === editor.textContent.replace(/\ufeff/g, '') ? '' : looseText(editor.innerText);
+}
+
+/** A code editor draws only the lines around the caret, and those are all that can be checked. @param {HTMLElement} editor @param {string} text */
+function drawsEndOf(editor, text) {
+  const SCREENFUL = 10;
+  const drawn = editorText(editor);
+  return drawn.split('\n').length >= SCREENFUL && text.endsWith(drawn);
 }
 
 /** @typedef {{step: 'none' | 'click' | 'type' | 'selectAllAndType', point?: Point}} FillPlan What Go must do with trusted input. */
@@ -170,12 +205,12 @@ async function planFill({id, value}) {
     await chooseOptions(field, optionsFor(field, value));
     return {step: 'none'};
   }
-  if (field.matches('input[type=checkbox i], input[type=radio i]') || TOGGLE_ROLES.includes(roleOf(field))) return planToggle(field, value);
+  if (matchesSelector(field, 'input[type=checkbox i], input[type=radio i]') || TOGGLE_ROLES.includes(roleOf(field))) return planToggle(field, value);
   if (field instanceof HTMLInputElement && field.type in PICKED_INPUTS) {
     await pickValue(field, value);
     return {step: 'none'};
   }
-  if (field.matches('input[type=file i]')) throw new Obstacle(`${describe(field)} takes files. Use upload_file`);
+  if (matchesSelector(field, 'input[type=file i]')) throw new Obstacle(`${describe(field)} takes files. Use upload_file`);
   if (!takesText(field)) {
     if (field.ariaReadOnly === 'true') requireWritable(field);
     throw new Obstacle(`${describe(field)} is not a field that can be filled. Use click, or choose a textbox, select or checkbox`);
@@ -186,7 +221,7 @@ async function planFill({id, value}) {
 /** @param {HTMLElement} field @param {string} value @returns {Promise<FillPlan>} */
 async function planTyping(field, value) {
   const type = field instanceof HTMLInputElement ? field.type : '';
-  if (type === 'number' && value && !isNumber(value)) throw new Obstacle(`${describe(field)} takes a number, and ${JSON.stringify(value)} is none`);
+  if (type === 'number' && value && !isNumber(value)) throw new Obstacle(`${describe(field)} takes a number, and the value is none`);
   if (type && /[\r\n]/.test(value)) throw new Obstacle(`${describe(field)} holds one line, and the value has a line break. Use press_key for Enter`);
   const watch = await focusField(field);
   // Some widgets pass the focus on to a field of their own; anywhere else, the text would go astray.
@@ -195,11 +230,12 @@ async function planTyping(field, value) {
     throw new Obstacle(`${describe(field)} does not keep the focus${focused && focused !== document.body ? `: it went to ${describe(focused)}` : ''}`);
   }
   if (focused instanceof HTMLInputElement || focused instanceof HTMLTextAreaElement) {
-    expectValue(watch, () => focused.value, value.replace(/\r\n?/g, '\n'), type === 'password');
+    expectValue(watch, focused, now => now.value, value.replace(/\r\n?/g, '\n'));
     focused.select();
     return {step: 'type'};
   }
-  expectValue(watch, () => editorText(field), looseText(value));
+  const wanted = looseText(value);
+  expectValue(watch, field, now => drawsEndOf(now, wanted) ? wanted : editorText(now), wanted);
   return {step: 'selectAllAndType'};
 }
 
@@ -225,11 +261,17 @@ function expectTyped(text) {
   const watch = currentWatch;
   const isPlain = field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement && TYPED_INPUTS.includes(field.type);
   if (!watch || !isPlain) return;
+  const wanted = field.value.slice(0, field.selectionStart ?? 0) + text;
   watch.checks.push(() => {
     // A field that passed the focus on, as the boxes of a code do, holds just its share.
-    if (field.value.includes(text) || focusedElement() !== field) return;
-    watch.report.field = {matches: false, holds: showValue(field.value, field.type === 'password')};
+    if (field.value.includes(wanted) || focusedElement() !== field) return;
+    watch.report.field = {matches: false, holds: showValue(field.value, holdsSecret(field))};
   });
+}
+
+function focusHoldsSecret() {
+  const focused = focusedElement();
+  return focused !== null && holdsSecret(focused);
 }
 
 /** @param {number} id @returns {HTMLInputElement | undefined} The file input that the element is, or labels. */
@@ -250,6 +292,8 @@ expose({
   expectTyped,
   fileInputOf,
   focusedElement,
+  focusHoldsSecret,
+  rereadField,
   planFill: reportingObstacles(planFill),
   planKeys: reportingObstacles(planKeys),
   planUpload: reportingObstacles(planUpload),

@@ -1,9 +1,21 @@
-/* exported reachablePoint, elementAt, countsAsHit */
+/* exported reachablePoint, elementAt, onScreen, visibleArea, countsAsHit */
 
 /** @typedef {{x: number, y: number}} Point */
 
 /** Where in a box to try, as fractions of its size: the middle first. */
 const POINTER_SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
+
+/** The part of the viewport that shows. On a phone, a wide page's is larger than the screen. */
+function visibleArea() {
+  const view = window === top ? visualViewport : null;
+  return view ? new DOMRect(view.offsetLeft, view.offsetTop, view.width, view.height) : new DOMRect(0, 0, innerWidth, innerHeight);
+}
+
+/** A place in the viewport, as input and screenshots count it. @param {Point} point @returns {Point} */
+function onScreen({x, y}) {
+  const area = visibleArea();
+  return {x: x - area.x, y: y - area.y};
+}
 
 /** The innermost element that a pointer at this place would hit. @param {Point} point */
 function elementAt({x, y}) {
@@ -19,7 +31,7 @@ function countsAsHit(hit, target) {
   // Chrome reports slotted text as its host, though the pointer is on the slot's surroundings.
   if (shadowOf(hit) && isInside(target, hit) && target.querySelector('slot')) return true;
   if (target instanceof HTMLLabelElement) return hit === target.control;
-  const receiver = closestInTree(hit, element => element.matches('label, a[href], button'));
+  const receiver = closestInTree(hit, element => matchesSelector(element, 'label, a[href], button'));
   return receiver instanceof HTMLLabelElement && receiver.control === target;
 }
 
@@ -37,9 +49,10 @@ function boxesOf(node) {
 /** @param {Node} node @returns {Point[]} */
 function pointsOn(node) {
   const boxes = node instanceof HTMLAreaElement ? areaBoxes(node) : boxesOf(node);
+  const area = visibleArea();
   return boxes.flatMap(box => {
-    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-    const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+    const [left, top] = [Math.max(box.left, area.left), Math.max(box.top, area.top)];
+    const [width, height] = [Math.min(box.right, area.right) - left, Math.min(box.bottom, area.bottom) - top];
     return width < 1 || height < 1 ? [] : POINTER_SPOTS.map(([fx, fy]) => ({x: left + width * fx, y: top + height * fy}));
   });
 }
@@ -86,12 +99,12 @@ function reachablePoint(node) {
       if (block) bringIntoView(surface, block);
       for (const point of pointsOn(surface)) {
         const hit = elementAt(point);
-        if (countsAsHit(hit, target)) return point;
-        if (!isInside(target, hit ?? target) || hit?.matches('dialog, html:has(dialog:modal)')) cover = hit;
+        if (countsAsHit(hit, target)) return onScreen(point);
+        if (!isInside(target, hit ?? target) || hit && matchesSelector(hit, 'dialog, html:has(dialog:modal)')) cover = hit;
       }
     }
   }
-  if (!target.checkVisibility({visibilityProperty: true}) || !boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`, true);
+  if (!isShown(target) || !boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`, true);
   const modal = document.querySelector('dialog:modal');
   if (modal && !isInside(target, modal)) cover = modal;
   if (cover) throw new Obstacle(`${describe(node)} is covered by ${describe(cover)}. Close or move that first`, true);
@@ -128,7 +141,8 @@ async function aim({id, purpose}) {
     return reachablePoint(attached(id));
   });
   const watch = watchPage();
-  watch.expectPointer(element, purpose === 'click');
+  watch.expectPointer();
+  if (purpose === 'click') watch.guardClick(element);
   if (purpose === 'hover') watch.compareShown();
   return point;
 }
@@ -139,22 +153,23 @@ function boxInView(id) {
   if (!boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`);
   const element = elementFor(node);
   element.scrollIntoView({block: 'nearest', inline: 'nearest', behavior: 'instant'});
-  const {x, y, width, height} = node === element && element.getClientRects().length ? element.getBoundingClientRect() : boxesOf(node)[0];
-  return {x, y, width, height};
+  const box = node === element && element.getClientRects().length ? element.getBoundingClientRect() : boxesOf(node)[0];
+  return {...onScreen(box), width: box.width, height: box.height};
 }
 
 /** Where to drop on a node. What is being dragged may lie over it by now. @param {number} id @returns {Point} */
 function dropPoint(id) {
   const node = attached(id);
   if (!pointsOn(node).length) bringIntoView(node, 'center');
-  return pointsOn(node)[0] ?? reachablePoint(node);
+  return pointsOn(node).map(onScreen)[0] ?? reachablePoint(node);
 }
 
 /** Names what is at a place, and starts to watch. @param {Point} point */
 function aimAt(point) {
-  const hit = elementAt(point);
-  if (!hit) throw new Obstacle(`(${point.x}, ${point.y}) is outside the viewport, which is ${innerWidth}x${innerHeight}`);
-  watchPage();
+  const {x, y, width, height} = visibleArea();
+  const hit = point.x < width && point.y < height && elementAt({x: x + point.x, y: y + point.y});
+  if (!hit) throw new Obstacle(`(${point.x}, ${point.y}) is outside the viewport, which is ${Math.round(width)}x${Math.round(height)}`);
+  watchPage().expectClick(hit);
   return describe(hit);
 }
 

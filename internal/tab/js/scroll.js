@@ -21,9 +21,18 @@ function mainScroller(vertical) {
     if (scroller) votes.set(scroller, (votes.get(scroller) ?? 0) + 1);
   }
   const [winner] = [...votes].sort(([, a], [, b]) => b - a)[0] ?? [];
-  if (winner) return winner;
-  // None was under those spots: a small one, or one that is out of view.
-  return [...document.querySelectorAll('*')].find(element => canScroll(element, vertical) && element.checkVisibility());
+  // If none was under those spots: a small one, or one that is out of view.
+  return winner ?? [...document.querySelectorAll('*')].find(element => canScroll(element, vertical) && isShown(element));
+}
+
+/** @param {Direction | ''} direction */
+const isVertical = direction => direction !== 'left' && direction !== 'right';
+
+/** The frame in the middle of a page that has nothing of its own to scroll there. @param {Direction} direction */
+function frameToScroll(direction) {
+  const middle = elementAt({x: innerWidth / 2, y: innerHeight / 2});
+  const isFrame = middle && matchesSelector(middle, 'iframe, frame');
+  return isFrame && !closestInTree(middle, element => canScroll(element, isVertical(direction))) ? middle : undefined;
 }
 
 /**
@@ -33,7 +42,7 @@ function mainScroller(vertical) {
  */
 async function scrollPage({id, direction, amount}) {
   const element = id ? elementFor(attached(id)) : null;
-  const vertical = direction !== 'left' && direction !== 'right';
+  const vertical = isVertical(direction);
   const scroller = element ? closestInTree(element, e => canScroll(e, vertical)) : mainScroller(vertical);
   if (!scroller && direction) throw new Obstacle(`nothing ${element ? `around ${describe(element)}` : 'on the page'} scrolls ${vertical ? 'up or down' : 'sideways'}`);
   const moved = scroller ?? document.documentElement;
@@ -58,4 +67,4 @@ async function scrollPage({id, direction, amount}) {
   };
 }
 
-expose({scrollPage: reportingObstacles(scrollPage)});
+expose({frameToScroll, scrollPage: reportingObstacles(scrollPage)});

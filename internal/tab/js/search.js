@@ -17,7 +17,8 @@ function allText(root) {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   let text = '';
   while (walker.nextNode()) {
-    if (!walker.currentNode.parentElement?.matches('script, style, noscript, title')) text += walker.currentNode.nodeValue;
+    const parent = walker.currentNode.parentElement;
+    if (!parent || !matchesSelector(parent, 'script, style, noscript, title')) text += walker.currentNode.nodeValue;
   }
   return text;
 }
@@ -25,7 +26,7 @@ function allText(root) {
 /** @param {Document | ShadowRoot} root */
 function shownText(root) {
   return [...root.childNodes].map(node => {
-    if (node instanceof HTMLElement) return node.checkVisibility() ? node.innerText : '';
+    if (node instanceof HTMLElement) return isShown(node, {}) ? builtin(node, 'innerText') : '';
     return node instanceof Text && parentOf(node)?.checkVisibility({visibilityProperty: true}) ? node.data : '';
   }).join(' ');
 }
@@ -35,7 +36,7 @@ function findText({texts, visible}) {
   for (const root of rootsUnder(document)) {
     const content = squeezed(visible ? shownText(root) : `${allText(root)} ${shownText(root)}`);
     const names = [...root.querySelectorAll('[aria-label], [alt], [title], [placeholder], input[value]')]
-      .filter(element => !visible || element.checkVisibility({visibilityProperty: true})).map(nameOf);
+      .filter(element => !visible || isShown(element)).map(nameOf);
     if (root === document) names.push(document.title);
     const found = texts.find(text => content.includes(squeezed(text)) || names.includes(text));
     if (found !== undefined) return found;

@@ -18,12 +18,18 @@ function outerPoint(frame, inner) {
 
 /** Scrolls this document until a place in the frame shows, and returns the frame's origin. @param {Element} frame @param {Point} inner */
 function revealInFrame(frame, inner) {
-  if (elementAt(outerPoint(frame, inner)) !== frame) {
-    frame.scrollIntoView({block: 'center', inline: 'center', behavior: 'instant'});
+  const shows = () => {
+    const {x, y} = outerPoint(frame, inner);
+    const {left, top, right, bottom} = visibleArea();
+    return x >= left && x < right && y >= top && y < bottom && elementAt({x, y}) === frame;
+  };
+  if (!shows()) frame.scrollIntoView({block: 'center', inline: 'center', behavior: 'instant'});
+  if (!shows()) {
     const {x, y} = outerPoint(frame, inner);
     window.scrollBy({left: x - innerWidth / 2, top: y - innerHeight / 2, behavior: 'instant'});
   }
-  return frameOrigin(frame);
+  const origin = frameOrigin(frame);
+  return {...origin, ...onScreen(origin)};
 }
 
 /** Turns a place in a frame into one in this document at which a pointer hits the frame. @param {Element} frame @param {Point} inner */
@@ -31,7 +37,7 @@ function pointThroughFrame(frame, inner) {
   revealInFrame(frame, inner);
   const point = outerPoint(frame, inner);
   const hit = elementAt(point);
-  if (hit === frame) return point;
+  if (hit === frame) return onScreen(point);
   throw new Obstacle(hit ? `the element's frame is covered by ${describe(hit)}. Close or move that first` : "the element's frame is outside the viewport");
 }
 

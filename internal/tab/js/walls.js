@@ -25,14 +25,14 @@ const SHORT_PAGE = 700;
 function shownElements(selector) {
   return [document, ...knownShadowRoots()]
     .flatMap(root => [...root.querySelectorAll(selector)].slice(0, 30))
-    .filter(element => element.checkVisibility({visibilityProperty: true}));
+    .filter(element => isShown(element));
 }
 
 /** How much text the page has outside its margins and the given part. It stops counting at a short page's worth. @param {Element | null} part */
 function contentBeside(part) {
   const walker = document.createTreeWalker(document.documentElement, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, node => {
     if (!(node instanceof Element)) return NodeFilter.FILTER_ACCEPT;
-    const isOut = node === part || node.matches(PAGE_MARGINS) || !node.checkVisibility() && getComputedStyle(node).display !== 'contents';
+    const isOut = node === part || matchesSelector(node, PAGE_MARGINS) || !isShown(node, {}) && getComputedStyle(node).display !== 'contents';
     return isOut ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_SKIP;
   });
   let length = 0;
@@ -61,8 +61,8 @@ function findWall() {
     .filter(field => !field.closest(PAGE_MARGINS) || field.closest(MODALS));
   const wording = (/** @type {Element} */ field) => {
     const form = formAround(field);
-    const submit = form.querySelector('input[type=submit]')?.getAttribute('value');
-    return `${form.textContent.slice(0, 1000)} ${submit ?? ''} ${nameOf(field)}`;
+    const submit = selectAll(form, 'input[type=submit]')[0]?.getAttribute('value');
+    return `${builtin(form, 'textContent').slice(0, 1000)} ${submit ?? ''} ${nameOf(field)}`;
   };
 
   const captcha = shownElements(CAPTCHA_WIDGETS).find(widget => widget.getBoundingClientRect().top > -1000);

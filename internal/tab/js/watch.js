@@ -24,6 +24,11 @@ const askTracker = question => !performance.dispatchEvent(new Event(`cdmcp-mux:$
 const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
 const MERE_DECORATION = /color|shadow|outline|border|background|text-decoration|fill|stroke|filter/;
 const LONGEST_ANIMATION = 500;
+const LONGEST_SCROLL = 1000;
+const MOST_FIELDS_COMPARED = 500;
+
+/** @type {(selector: string) => Element[]} */
+const selectInAllRoots = selector => [document, ...knownShadowRoots()].flatMap(root => [...root.querySelectorAll(selector)]);
 
 /** Observes one document from just before an action until it has settled. */
 class Watch {
@@ -36,6 +41,10 @@ class Watch {
   #mutations = new MutationObserver(() => this.#noteMutation());
   #oldAnimations = new Set(document.getAnimations());
   #oldWall = findWall();
+  /** @type {Map<EventTarget | null, string>} Where the scrollers stood that we may have moved ourselves. */
+  #oldScrolls = new Map();
+  /** @type {Promise<unknown> | undefined} Until a smooth scroll has ended. */
+  scrolling;
 
   constructor() {
     askTracker('begin');
@@ -46,8 +55,7 @@ class Watch {
       this.#on(root, ['play', 'pause'], () => this.#note('media'));
       this.#on(root, ['invalid'], ({target}) => {
         const field = /** @type {HTMLInputElement} */ (target);
-        if (field.type !== 'password') this.report.invalid ??= `${describe(field)}: ${JSON.stringify(field.validationMessage)}`;
-        else this.report.invalid ??= describe(field);
+        this.report.invalid ??= describe(field) + (holdsSecret(field) ? '' : `: ${JSON.stringify(field.validationMessage)}`);
       });
     }
     this.#on(window, ['copy', 'cut'], () => this.#note('copied'));
@@ -71,15 +79,24 @@ class Watch {
     if (this.report.dom) this.#mutations.disconnect();
   }
 
+  expectPointer() {
+    this.#on(window, ['pointermove'], () => this.pointerArrived = true);
+  }
+
+  /** A click may focus a field, scroll, or have a script set a value, none of which touches the DOM. @param {Element} target */
+  expectClick(target) {
+    this.compareFocus(takesText);
+    this.#compareValues();
+    this.#followScrolling(target);
+  }
+
   /**
    * Checks the press as it happens: a menu may open over the target when the
    * pointer arrives. A press that would hit something else is kept from the page.
    * @param {Element} target
-   * @param {boolean} willPress
    */
-  expectPointer(target, willPress) {
-    this.#on(window, ['pointermove'], () => this.pointerArrived = true);
-    if (!willPress) return;
+  guardClick(target) {
+    this.expectClick(target);
     let checked = false;
     this.#on(window, PRESS_EVENTS, event => {
       if (!event.isTrusted || !(event instanceof MouseEvent)) return;
@@ -93,14 +110,33 @@ class Watch {
       event.preventDefault();
       event.stopImmediatePropagation();
     });
-    this.compareFocus(takesText);
+  }
+
+  #compareValues() {
+    const fields = /** @type {HTMLInputElement[]} */ (selectInAllRoots('input:not([type=hidden]), textarea, select').slice(0, MOST_FIELDS_COMPARED));
+    const before = fields.map(({value, checked}) => ({value, checked}));
+    this.checks.push(() => this.report.value ||= fields.some(({value, checked}, i) => value !== before[i].value || checked !== before[i].checked));
+  }
+
+  /** Scroll events come a frame late, so those of our own way to the target are still to come. @param {Element | null} target */
+  #followScrolling(target) {
+    const place = (/** @type {EventTarget | null} */ scroller) =>
+      scroller instanceof Element ? `${scroller.scrollLeft} ${scroller.scrollTop}` : `${scrollX} ${scrollY}`;
+    for (let element = target; element; element = parentOf(element)) this.#oldScrolls.set(element, place(element));
+    this.#oldScrolls.set(document, place(document));
+    this.#on(window, ['scroll'], ({target: scroller}) => {
+      if (this.report.scrolled || this.#oldScrolls.get(scroller) === place(scroller)) return;
+      this.report.scrolled = true;
+      this.scrolling = Promise.race([pause(LONGEST_SCROLL), new Promise(resolve => this.#on(window, ['scrollend'], resolve))]);
+    });
   }
 
   /** For :hover styles, which show things without touching the DOM. */
   compareShown() {
-    const shown = () => [...document.querySelectorAll('*')].filter(e => e.checkVisibility({visibilityProperty: true, opacityProperty: true})).length;
-    const before = shown();
-    this.checks.push(() => this.report.dom ||= shown() !== before);
+    const shows = (/** @type {Element} */ element) => isShown(element, {visibilityProperty: true, opacityProperty: true});
+    const elements = selectInAllRoots('*');
+    const before = elements.map(shows);
+    this.checks.push(() => this.report.dom ||= elements.some((element, i) => element.isConnected && shows(element) !== before[i]));
   }
 
   /** @param {(element: Element) => boolean} counts */
@@ -122,7 +158,8 @@ class Watch {
     const before = selection();
     this.checks.push(() => this.report.selection = selection() !== before);
     this.compareFocus(() => true);
-    this.#on(window, ['scroll'], () => this.#note('scrolled'));
+    this.#compareValues();
+    this.#followScrolling(focusedElement());
   }
 
   /** The short animations that the action started, after which a page often goes on. */
@@ -167,6 +204,7 @@ async function untilIdle(deadline) {
     // Two tasks let a finished request's or timer's callbacks start what comes next.
     await nextTask();
     await nextTask();
+    await currentWatch?.scrolling;
     const busy = askTracker('busy');
     const animations = busy ? [] : currentWatch?.animations() ?? [];
     if (!busy && !animations.length) return;

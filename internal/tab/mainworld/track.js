@@ -15,6 +15,7 @@ function track() {
   'use strict';
   const LONGEST_TIMER = 500; // longer ones hide toasts and expire sessions
   const LOAD_TIMER = 100; // a load starts many timers that nobody waits for
+  const LONGEST_STEP = 100; // of an interval that animates something; slower ones are clocks
   const LONGEST_CHAIN = {timers: 4, requests: 8, messages: 200}; // longer ones are loops
   const PROMISE_DEPTH = 24; // how many awaits a cause survives
 
@@ -23,10 +24,10 @@ function track() {
   /** @typedef {{cause: Cause, finish: () => void}} Work */
 
   // The page may replace any of these later.
-  const {apply} = Reflect;
+  const {apply, construct} = Reflect;
   const {addEventListener, dispatchEvent} = EventTarget.prototype;
   const {then} = Promise.prototype;
-  const {queueMicrotask, performance, Event} = window;
+  const {queueMicrotask, performance, Event, setTimeout} = window;
   const {postMessage} = MessagePort.prototype;
 
   /** @type {(live: boolean, longestTimer: number) => Action} */
@@ -34,13 +35,20 @@ function track() {
   let action = newAction(window === top, LOAD_TIMER); // a load is the first action
   /** @type {Cause | null} */
   let running = null;
+  /** @type {{event: Event, cause: Cause} | undefined} Promise callbacks run between an event's listeners, so `running` would not last. */
+  let delivering;
+  const currentCause = () => running ?? (delivering?.event.eventPhase ? delivering.cause : null);
 
-  /** @type {(target: EventTarget, type: string, listener: (event: Event) => void, once?: boolean) => void} */
-  const listen = (target, type, listener, once = false) => apply(addEventListener, target, [type, listener, {capture: true, once}]);
+  /** @type {(target: EventTarget, type: string, listener: (event: Event) => void) => void} */
+  const listen = (target, type, listener) => apply(addEventListener, target, [type, listener, true]);
 
-  /** Marks the rest of this task, with its promise callbacks, as having the cause. @param {Cause} cause */
-  function enter(cause) {
+  /** Marks the rest of this task, with its promise callbacks, or else an event's listeners, as having the cause. @param {Cause} cause @param {Event} [event] */
+  function enter(cause, event) {
     if (!action.live) return;
+    if (event) {
+      delivering = {event, cause};
+      return;
+    }
     running = cause;
     let depth = 0;
     const leave = () => {
@@ -53,7 +61,7 @@ function track() {
 
   /** @type {(kind: 'timers' | 'requests' | 'messages', worthWaiting?: boolean) => Work} */
   function begin(kind, worthWaiting = true) {
-    const cause = {...running ?? {action, timers: 0, requests: 0, messages: 0}};
+    const cause = {...currentCause() ?? {action, timers: 0, requests: 0, messages: 0}};
     const owner = cause.action;
     let counted = ++cause[kind] <= LONGEST_CHAIN[kind] && worthWaiting && owner.live;
     if (counted) owner[kind]++;
@@ -81,24 +89,29 @@ function track() {
 
   /**
    * Wraps a function that runs its first argument later.
-   * @type {(owner: any, name: string, waiting: Map<unknown, Work>, delayOf: (args: any[]) => unknown) => void}
+   * @type {(owner: any, name: string, waiting: Map<unknown, Work> | null, delayOf: (args: any[]) => unknown) => void}
    */
   function wrapScheduler(owner, name, waiting, delayOf) {
     wrap(owner, name, (native, self, args) => {
       const [callback] = args;
       if (typeof callback !== 'function') return apply(native, self, args);
-      const delay = delayOf(args) ?? 0;
+      const asked = delayOf(args) ?? 0;
+      const delay = typeof asked === 'number' || typeof asked === 'string' ? +asked || 0 : Infinity;
       /** @type {Work} */
       let work;
       /** @this {unknown} @param {unknown[]} given */
       args[0] = function (...given) {
-        waiting.delete(id);
+        waiting?.delete(id);
         arrive(work);
+        if (name === 'setInterval' && work.cause.action.live) schedule(LONGEST_STEP);
         return apply(callback, this, given);
       };
       const id = apply(native, self, args);
-      work = begin('timers', (typeof delay === 'number' || typeof delay === 'string') && !(+delay > action.longestTimer));
-      waiting.set(id, work);
+      const schedule = (/** @type {number} */ longest) => {
+        work = begin('timers', delay <= longest);
+        waiting?.set(id, work);
+      };
+      schedule(action.longestTimer);
       return id;
     });
   }
@@ -120,7 +133,12 @@ function track() {
   const frames = new Map();
   wrapScheduler(window, 'requestAnimationFrame', frames, () => 0);
   wrapCanceller('cancelAnimationFrame', frames);
-  wrapScheduler(Document.prototype, 'startViewTransition', new Map(), () => 0);
+  const idlers = new Map();
+  wrapScheduler(window, 'requestIdleCallback', idlers, () => LONGEST_TIMER);
+  wrapCanceller('cancelIdleCallback', idlers);
+  wrapScheduler(Document.prototype, 'startViewTransition', null, () => 0);
+  // A task with a signal may be called off, and then nothing would end the wait.
+  wrapScheduler(Reflect.get(window, 'Scheduler')?.prototype, 'postTask', null, args => args[1]?.signal ? Infinity : args[1]?.delay);
 
   /** Returns a derived promise, so that an unhandled rejection stays unhandled. @type {Parameters<typeof wrap>[2]} */
   function awaited(native, self, args) {
@@ -137,6 +155,7 @@ function track() {
   wrap(window, 'fetch', awaited);
   for (const reader of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) wrap(Response.prototype, reader, awaited);
   for (const reader of ['arrayBuffer', 'text']) wrap(Blob.prototype, reader, awaited);
+  wrap(ReadableStreamDefaultReader.prototype, 'read', awaited);
   for (const writer of ['write', 'writeText']) {
     wrap(window.Clipboard?.prototype, writer, (native, self, args) => {
       action.copied = true;
@@ -144,31 +163,74 @@ function track() {
     });
   }
 
-  /**
-   * Wraps a function whose work ends with an event, on its result or else on its receiver.
-   * @type {(owner: any, name: string, during: string[], ends: string[]) => void}
-   */
-  function wrapEmitter(owner, name, during, ends) {
-    /** @type {WeakMap<EventTarget, Work>} */
-    const latest = new WeakMap();
-    wrap(owner, name, (native, self, args) => {
-      const result = apply(native, self, args);
-      const emitter = result ?? self;
-      if (emitter.readyState === XMLHttpRequest.DONE) return result; // a synchronous request
-      const known = latest.get(emitter);
-      known?.finish();
-      latest.set(emitter, begin('requests'));
-      if (known) return result;
-      const work = () => /** @type {Work} */ (latest.get(emitter));
-      for (const type of during) listen(emitter, type, () => enter(work().cause));
-      for (const type of ends) listen(emitter, type, () => arrive(work()));
-      return result;
+  /** @type {WeakMap<EventTarget, Work>} What each request, reader or connection was last asked to do. */
+  const latest = new WeakMap();
+
+  /** @param {EventTarget} emitter @param {Work} work */
+  function assign(emitter, work) {
+    latest.get(emitter)?.finish();
+    latest.set(emitter, work);
+  }
+
+  /** Listeners run in the order of their adding, so this must come before the page has the emitter. @type {(emitter: EventTarget, during: string[], ends: string[]) => void} */
+  function follow(emitter, during, ends) {
+    for (const type of [...during, ...ends]) {
+      listen(emitter, type, event => {
+        const work = latest.get(emitter);
+        if (work) enter(work.cause, event);
+        if (ends.includes(type)) work?.finish();
+      });
+    }
+  }
+
+  /** @type {(name: string, prepare: (made: EventTarget) => void) => void} */
+  function wrapConstructor(name, prepare) {
+    const wrapped = new Proxy(Reflect.get(window, name), {
+      construct(native, args, subclass) {
+        const made = construct(native, args, subclass);
+        prepare(made);
+        return made;
+      },
+    });
+    Reflect.set(window, name, wrapped.prototype.constructor = wrapped);
+  }
+
+  /** @type {Parameters<typeof wrap>[2]} */
+  function starts(native, emitter, args) {
+    const DONE = 4;
+    const result = apply(native, emitter, args);
+    if (emitter.readyState !== DONE) assign(emitter, begin('requests')); // a synchronous request is over by now
+    return result;
+  }
+  wrapConstructor('XMLHttpRequest', request => follow(request, ['readystatechange', 'progress', 'loadend'], ['load', 'error', 'abort', 'timeout']));
+  wrap(XMLHttpRequest.prototype, 'send', starts);
+  wrapConstructor('FileReader', reader => follow(reader, ['loadend'], ['load', 'error', 'abort']));
+  for (const read of ['readAsArrayBuffer', 'readAsDataURL', 'readAsText']) wrap(FileReader.prototype, read, starts);
+
+  /** @type {(during: string[], ends: string[]) => Parameters<typeof wrap>[2]} */
+  const returnsEmitter = (during, ends) => (native, self, args) => {
+    const emitter = apply(native, self, args);
+    follow(emitter, during, ends);
+    assign(emitter, begin('requests'));
+    return emitter;
+  };
+  wrap(window.IDBFactory?.prototype, 'open', returnsEmitter([], ['success', 'error', 'blocked']));
+  wrap(window.IDBDatabase?.prototype, 'transaction', returnsEmitter(['success'], ['complete', 'abort']));
+
+  // What a server pushes has the cause of the last message that was sent to it, or else of the connection.
+  for (const name of ['WebSocket', 'EventSource']) {
+    wrapConstructor(name, connection => {
+      follow(connection, [], ['message']);
+      assign(connection, begin('timers', false));
     });
   }
-  wrapEmitter(XMLHttpRequest.prototype, 'send', ['readystatechange', 'loadend'], ['load', 'error', 'abort', 'timeout']);
-  for (const reader of ['readAsArrayBuffer', 'readAsDataURL', 'readAsText']) wrapEmitter(FileReader.prototype, reader, ['loadend'], ['load', 'error', 'abort']);
-  wrapEmitter(window.IDBFactory?.prototype, 'open', [], ['success', 'error', 'blocked']);
-  wrapEmitter(window.IDBDatabase?.prototype, 'transaction', ['success'], ['complete', 'abort']);
+  wrap(WebSocket.prototype, 'send', (native, socket, args) => {
+    const result = apply(native, socket, args);
+    const work = begin('timers');
+    assign(socket, work);
+    if (work.cause.action.live) setTimeout(work.finish, action.longestTimer); // not every message gets an answer
+    return result;
+  });
 
   // Frameworks schedule their rendering by posting to a MessageChannel of their own.
   /** @type {WeakMap<object, {cause?: Cause}>} Both ports of a channel, and the channel, share one record. */
@@ -180,7 +242,7 @@ function track() {
       if (!channels.has(port)) {
         const record = channels.get(channel) ?? {};
         channels.set(channel, record).set(port, record);
-        listen(port, 'message', () => record.cause && enter(record.cause));
+        listen(port, 'message', event => record.cause && enter(record.cause, event));
       }
       return port;
     });
@@ -221,7 +283,7 @@ function track() {
     busy: () => action.timers + action.requests + action.messages,
     requesting: () => action.requests,
     copied: () => action.copied,
-    background: () => running && running.action !== action,
+    background: () => (currentCause()?.action ?? action) !== action,
   };
   for (const [question, answer] of Object.entries(answers)) {
     listen(performance, `cdmcp-mux:${question}`, event => answer() && event.preventDefault());

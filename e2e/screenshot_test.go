@@ -1,0 +1,90 @@
+package e2e
+
+import (
+	"image"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	_ "golang.org/x/image/webp"
+)
+
+// savedPicture describes the file that a result names.
+func savedPicture(t *testing.T, result string) (path, format string, size image.Point) {
+	t.Helper()
+	path = find(t, `(?m)^Saved screenshot to (.*)\.$`, result)
+	header, format, err := image.DecodeConfig(strings.NewReader(readFile(t, path)))
+	require.NoError(t, err)
+	return path, format, image.Pt(header.Width, header.Height)
+}
+
+func TestScreenshotsShowWhatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<body style="margin: 0; background: rgb(10 0 0)"><div style="height: 900px"></div>
+		<div role="img" aria-label="Small" style="margin-left: 50px; width: 80px; height: 40px; background: rgb(100 0 0)"></div>
+		<div role="img" aria-label="Tall" style="width: 200px; height: 800px; background: rgb(200 0 0)"></div>`, "--viewport=500x400")
+	for _, row := range []struct {
+		arguments args
+		size      image.Point
+		corners   [2]uint32 // the red of the top left and the bottom left
+	}{
+		{nil, image.Pt(500, 400), [2]uint32{10, 10}},
+		{args{"uid": c.uid("Small")}, image.Pt(80, 40), [2]uint32{100, 100}},
+		{args{"uid": c.uid("Tall")}, image.Pt(200, 800), [2]uint32{200, 200}},
+		{args{"fullPage": true}, image.Pt(500, 1740), [2]uint32{10, 200}},
+	} {
+		shot := picture(t, c.call("take_screenshot", row.arguments))
+		top, _, _, _ := shot.At(0, 0).RGBA()
+		bottom, _, _, _ := shot.At(0, row.size.Y-1).RGBA()
+		assert.Equal(t, row.size, shot.Bounds().Size(), row.arguments)
+		assert.Equal(t, row.corners, [2]uint32{top >> 8, bottom >> 8}, row.arguments)
+	}
+	c.holds("[innerWidth, innerHeight]", []int{500, 400})
+	assert.Contains(t, c.fails("take_screenshot", args{"uid": c.uid("Small"), "fullPage": true}), "cannot go with uid")
+}
+
+func TestScreenshotFormatsAndFiles(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, "<p>"+strings.Repeat("Some detail. ", 200), "--viewport=400x300")
+	for _, format := range []string{"png", "jpeg", "webp"} {
+		result := c.call("take_screenshot", args{"format": format})
+		assert.Equal(t, image.Pt(400, 300), picture(t, result).Bounds().Size())
+		assert.Equal(t, "image/"+format, result.Images[0].MIMEType)
+	}
+	sizeAt := func(quality int) int {
+		return len(c.call("take_screenshot", args{"format": "jpeg", "quality": quality}).Images[0].Data)
+	}
+	assert.Less(t, sizeAt(0), sizeAt(50))
+	assert.Less(t, sizeAt(50), sizeAt(100))
+
+	for _, row := range []struct{ given, format, name, wantFormat string }{
+		{"shot.jpg", "", "shot.jpg", "jpeg"}, {"deep/shot", "", "deep/shot.png", "png"}, {"shot.png", "webp", "shot.webp", "webp"},
+	} {
+		arguments := args{"filePath": row.given}
+		if row.format != "" {
+			arguments["format"] = row.format
+		}
+		result := c.call("take_screenshot", arguments)
+		assert.Empty(t, result.Images)
+		path, format, _ := savedPicture(t, result.Text)
+		assert.Equal(t, []string{filepath.Join(c.dir, row.name), row.wantFormat}, []string{path, format})
+	}
+}
+
+func TestAHugeScreenshotGoesToAFile(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<body style="margin: 0; height: 20000px"><h1 style="margin: 0">Long</h1>`)
+	c.ok("emulate", args{"viewport": "300x1100x2"})
+	for _, row := range []struct {
+		fullPage bool
+		size     image.Point
+	}{{true, image.Pt(600, 40000)}, {false, image.Pt(600, 2200)}} {
+		result := c.call("take_screenshot", args{"fullPage": row.fullPage})
+		assert.InDelta(t, 1995, picture(t, result).Bounds().Dy(), 5)
+		_, _, size := savedPicture(t, result.Text)
+		assert.Equal(t, row.size, size)
+	}
+	c.holds("[innerHeight, devicePixelRatio]", []int{1100, 2})
+}

@@ -1,0 +1,40 @@
+package pagelog
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+func TestEventsOfALaterChromeAreRecorded(t *testing.T) {
+	t.Parallel()
+	log := New()
+	for _, event := range [][2]string{
+		{"Runtime.consoleAPICalled", `{"type": "shout", "novel": {"a": 1}, "args": [{"type": "string", "value": "hello"},
+			{"type": "tuple", "subtype": "frozen", "description": "#[1]", "preview": {"type": "tuple", "subtype": "frozen", "description": "#[1]"}}]}`},
+		{"Log.entryAdded", `{"entry": {"source": "oracle", "level": "dire", "category": "omens", "text": "beware"}}`},
+		{"Audits.issueAdded", `{"issue": {"code": "NovelIssue", "details": {"novelDetails": ["no", "object"]}}}`},
+		{"Network.novelEvent", `{"requestId": "1"}`},
+		{"Network.requestWillBeSent", `{"requestId": "1", "type": "Hologram", "novel": true, "initiator": {"type": "dream"},
+			"request": {"method": "QUERY", "url": "http://a.test/", "initialPriority": "Utmost", "referrerPolicy": "never-ever", "headers": {"X-Count": 3}}}`},
+		{"Network.responseReceived", `{"requestId": "1", "type": "Hologram", "response": {"status": 200, "securityState": "quantum", "alternateProtocolUsage": "novel"}}`},
+		{"Network.loadingFailed", `{"requestId": "1", "type": "Hologram", "blockedReason": "whim", "corsErrorStatus": {"corsError": "Novel"}}`},
+	} {
+		log.Record(nil, cdp.Event{Method: event[0], Params: []byte(event[1])})
+	}
+
+	var lines []string
+	messages, _ := log.Messages(false)
+	for _, m := range messages {
+		lines = append(lines, m.Type+": "+m.Text)
+	}
+	assert.Equal(t, []string{"shout: hello #[1]", "dire: beware", "issue: NovelIssue"}, lines)
+
+	requests, _ := log.Requests(false)
+	require.Len(t, requests, 1)
+	r := requests[0]
+	assert.Equal(t, []any{"QUERY", "hologram", 200, "blocked: whim", []Header{{"x-count", "3"}}}, []any{r.Method, r.Type, r.Status, r.Failure, r.RequestHeaders})
+}
