@@ -16,6 +16,8 @@ func TestFillSetsEveryKindOfField(t *testing.T) {
 		<input id="month" aria-label="month" type="month"> <input id="color" aria-label="color" type="color"> <input id="range" aria-label="range" type="range">
 		<select id="one" aria-label="one"><option value="">None<option value="s" selected>Small<option value="Small">Odd<option value="l">Large</select>
 		<input id="listed" aria-label="listed" list="teas"><datalist id="teas"><option>Assam</datalist>
+		<div id="host"><template shadowrootmode="open"><input id="shaded" aria-label="shaded" value="old"></template></div>
+		<script>shaded = host.shadowRoot.firstChild; shaded.oninput = () => heard.shaded = true</script>
 		<div style="height: 3000px"></div><input id="far" aria-label="far">`)
 	for _, row := range []struct{ id, value, want string }{
 		{"text", "Zoë \"😀\" 漢", "Zoë \"😀\" 漢"}, {"text", " padded ", " padded "}, {"text", "", ""},
@@ -24,7 +26,7 @@ func TestFillSetsEveryKindOfField(t *testing.T) {
 		{"date", "2031-02-28", "2031-02-28"}, {"date", "", ""}, {"time", "13:05", "13:05"}, {"moment", "2031-02-28T13:05", "2031-02-28T13:05"},
 		{"month", "2031-02", "2031-02"}, {"color", "#FF8800", "#ff8800"}, {"range", "30", "30"},
 		{"one", "None", ""}, {"one", "l", "l"}, {"one", "Small", "s"}, {"one", " large ", "l"}, {"one", "", ""},
-		{"listed", "Assam", "Assam"}, {"far", "below", "below"},
+		{"listed", "Assam", "Assam"}, {"shaded", "new", "new"}, {"far", "below", "below"},
 	} {
 		c.row(row.id+" "+row.value, func(t *testing.T, c *client) {
 			c.eval("heard = {}")

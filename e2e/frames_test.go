@@ -73,8 +73,16 @@ func TestAFrameAndItsParentActOnEachOther(t *testing.T) {
 	c.click("succeeded", `"Close"`)
 	assert.NotContains(t, c.snapshot(), "Pay")
 
-	c.ok("navigate_page", args{"type": "reload"})
+	assert.NotContains(t, c.ok("navigate_page", args{"type": "reload"}), "still loading")
 	assert.Contains(t, c.click("succeeded", `link "Top"`), "Page navigated to "+site.Other+"/done.")
+}
+
+func TestAnEditorThatIsAWholeFrame(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<iframe srcdoc="<body contenteditable aria-label=Body>Old"></iframe>`)
+	c.fill("succeeded", `textbox "Body"`, "New")
+	c.act("succeeded", "type_text", args{"text": "s"})
+	c.holds("frames[0].document.body.innerText", "News")
 }
 
 func TestPopupsAreFollowedFromTheirStart(t *testing.T) {

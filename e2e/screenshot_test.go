@@ -39,7 +39,8 @@ func TestScreenshotsShowWhatWasAskedFor(t *testing.T) {
 		top, _, _, _ := shot.At(0, 0).RGBA()
 		bottom, _, _, _ := shot.At(0, row.size.Y-1).RGBA()
 		assert.Equal(t, row.size, shot.Bounds().Size(), row.arguments)
-		assert.Equal(t, row.corners, [2]uint32{top >> 8, bottom >> 8}, row.arguments)
+		corners := [2]uint32{top >> 8, bottom >> 8}
+		assert.Equal(t, row.corners, corners, row.arguments)
 	}
 	c.holds("[innerWidth, innerHeight]", []int{500, 400})
 	assert.Contains(t, c.fails("take_screenshot", args{"uid": c.uid("Small"), "fullPage": true}), "cannot go with uid")

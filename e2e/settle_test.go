@@ -94,22 +94,18 @@ func TestAPagesOwnWorkIsNeitherAwaitedNorCounted(t *testing.T) {
 	c.open(serve(t, routes{"/ticker": ticker, "/never": newGate(""), "/status/{code}": answerWithStatus, "/": `<button>Inert</button> <button onclick="this.textContent = 'Done'">Live</button>
 		<p id="clock"></p><style>@keyframes spin {to {rotate: 1turn}}</style><p style="animation: spin .3s infinite">Spinner</p>
 		<script>
-			ticks = 0;
+			ticks = polls = 0;
 			const tick = () => clock.textContent = ++ticks;
-			start = () => {
-				setInterval(tick, 10);
-				(function draw() { tick(); requestAnimationFrame(draw) })();
-				(function poll() { fetch('/status/500?' + ticks).then(r => r.text()).then(() => { tick(); console.error('poll failed'); polls++; setTimeout(poll, 10) }) })();
-				(async () => { for (;;) { await new Promise(resolve => setTimeout(resolve, 15)); tick() } })();
-				new WebSocket('/ticker').onmessage = () => { tick(); setTimeout(tick, 5) };
-				(function ask() { const x = new XMLHttpRequest(); x.open('GET', '/status/200'); x.onload = () => { tick(); setTimeout(ask, 10) }; x.send() })();
-				const {port1, port2} = new MessageChannel();
-				port1.onmessage = tick;
-				setInterval(() => port2.postMessage('render'), 10);
-				fetch('/never');
-			};
-			polls = 0;
-			start();
+			setInterval(tick, 10);
+			(function draw() { tick(); requestAnimationFrame(draw) })();
+			(function poll() { fetch('/status/500?' + ticks).then(r => r.text()).then(() => { tick(); console.error('poll failed'); polls++; setTimeout(poll, 10) }) })();
+			(async () => { for (;;) { await new Promise(resolve => setTimeout(resolve, 15)); tick() } })();
+			new WebSocket('/ticker').onmessage = () => { tick(); setTimeout(tick, 5) };
+			(function ask() { const x = new XMLHttpRequest(); x.open('GET', '/status/200'); x.onload = () => { tick(); setTimeout(ask, 10) }; x.send() })();
+			const {port1, port2} = new MessageChannel();
+			port1.onmessage = tick;
+			setInterval(() => port2.postMessage('render'), 10);
+			fetch('/never');
 		</script>`}).URL)
 	c.eval("polls = 0")
 	eventually(t, "the page has polled unprompted", func() bool {
@@ -124,10 +120,11 @@ func TestAPagesOwnWorkIsNeitherAwaitedNorCounted(t *testing.T) {
 func TestWorkWithoutEndIsGivenUpOn(t *testing.T) {
 	t.Parallel()
 	c := connect(t)
-	c.open(serve(t, routes{"/never": newGate(""), "/": `<p id="out"></p><button onclick="fetch('/never')">Hang</button>
+	c.open(serve(t, routes{"/never": newGate(""), "/": `<p id="out"></p><button onclick="fetch('/never')">Hang</button> <a href="/never?frame" target="f">Frame</a><iframe name="f"></iframe>
 		<button onclick="(function again() { out.textContent += '.'; setTimeout(again, 5) })()">Loop</button>`}).URL)
 	assert.Equal(t, "Verdict: succeeded - DOM changed", lastLine(c.click("succeeded", "Loop")))
 	assert.Contains(t, c.click("uncertain", "Hang"), "it sent 1 request; a request is still under way")
+	assert.Contains(t, c.click("uncertain", "Frame"), "a frame is still loading")
 }
 
 func TestInstrumentationLeavesThePageAsItIs(t *testing.T) {

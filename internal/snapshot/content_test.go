@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -151,5 +150,5 @@ func TestLimitsAreAnnounced(t *testing.T) {
 	p.run(`document.body.innerHTML = '<div style="content-visibility: auto; margin-top: 9999px">' + 'x'.repeat(4_000_001) + '</div><p>End</p>'`)
 	root := p.capture(Options{})
 	assert.Equal(t, roleTruncated, root.Children[len(root.Children)-1].Role)
-	assert.False(t, strings.Contains(outline(root), "End"))
+	assert.NotContains(t, outline(root), "End")
 }

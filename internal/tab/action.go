@@ -27,17 +27,18 @@ type Outcome struct {
 	// URL is where the page is now, if it has moved.
 	URL string
 	// Document is the request that brought a new document; nil if there is none, or it took no request.
-	Document    *pagelog.Request
-	NewDocument bool
-	FrameMoved  bool // a frame inside the page has navigated
-	Loading     bool // a navigation is still under way
-	Closed      bool
-	FileChooser bool
-	Dialog      *Dialog
-	Answered    []Answered
-	Popups      int
-	Downloads   int
-	Secret      bool // keys were typed into a password field
+	Document     *pagelog.Request
+	NewDocument  bool
+	FrameMoved   bool // a frame inside the page has navigated
+	Loading      bool // a navigation is still under way
+	FrameLoading bool // so is one of a frame inside the page
+	Closed       bool
+	FileChooser  bool
+	Dialog       *Dialog
+	Answered     []Answered
+	Popups       int
+	Downloads    int
+	Secret       bool // keys were typed into a password field
 }
 
 // action follows one action from just before its input until its effects are over.
@@ -134,6 +135,7 @@ func (a *action) end() *Outcome {
 		}
 		for f, before := range a.navigations {
 			outcome.FrameMoved = outcome.FrameMoved || f != t.main && f.moves != before
+			outcome.FrameLoading = outcome.FrameLoading || f != t.main && t.frames[f.id] == f && (f.pending != "" || f.loading)
 			outcome.Loading = outcome.Loading || f == t.main && (f.pending != "" || f.loading)
 		}
 		t.autoAnswer = nil

@@ -89,6 +89,10 @@ func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget
 	if e.TargetInfo.Type == "iframe" {
 		f := t.frame(cdptypes.FrameID(e.TargetInfo.TargetID), t.frames[e.TargetInfo.ParentFrameID])
 		f.session, f.doc = s, nil
+		if !e.WaitingForDebugger { // a document that takes no request, such as a srcdoc, has loaded without us
+			f.url, f.pending = e.TargetInfo.URL, ""
+			f.moves++
+		}
 		t.applySettings(s)
 		drop(t.emulation.apply(s, Emulation{}))
 		if len(t.intercepts) > 0 {

@@ -70,7 +70,7 @@ func (t *Tab) focusHoldsSecret(ctx context.Context) bool {
 	for f := t.main; ; {
 		doc, err := t.document(ctx, f)
 		if err == nil {
-			f, err = t.childFrame(ctx, doc, "focusedElement")
+			f, err = t.childFrame(ctx, doc, "focusedFrame")
 		}
 		if err != nil {
 			return true
@@ -98,7 +98,7 @@ func (a *action) findFocus(ctx context.Context, forText bool) (*document, error)
 			a.watch(doc)
 			return doc, nil
 		}
-		if f, err = t.childFrame(ctx, doc, "focusedElement"); err != nil {
+		if f, err = t.childFrame(ctx, doc, "focusedFrame"); err != nil {
 			return nil, err
 		}
 		if f == nil {

@@ -13,7 +13,7 @@ import (
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // as jpeg and png
 
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"

@@ -64,12 +64,12 @@ var errPatience = errors.New("waited long enough")
 
 // within runs a wait for at most the limit, which is no error.
 func within(ctx context.Context, limit time.Duration, wait func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, errPatience)
+	bounded, cancel := context.WithTimeoutCause(ctx, limit, errPatience)
 	defer cancel()
-	if err := wait(ctx); !errors.Is(err, errPatience) {
+	if err := wait(bounded); !errors.Is(err, errPatience) {
 		return err
 	}
-	return nil
+	return context.Cause(ctx) // the limit that was reached may be that of a wait around this one
 }
 
 // settle waits for the action's effects: the work in its documents, the code

@@ -140,7 +140,7 @@ func changes(o *tab.Outcome) (changed []string) {
 	note(o.Closed, "the page closed")
 	note(o.URL != "", "navigated to "+text.URL(o.URL)+status(o.Document))
 	note(o.Loading && o.URL == "", "a navigation began")
-	note(o.FrameMoved, "a frame navigated")
+	note(o.FrameMoved && !o.NewDocument, "a frame navigated")
 	note(o.Dialog != nil || len(o.Answered) > 0, "a dialog opened")
 	note(o.Popups > 0, text.Count(o.Popups, "popup")+" opened")
 	note(o.Downloads > 0, text.Count(o.Downloads, "download"))
@@ -165,6 +165,8 @@ func stillBusy(o *tab.Outcome) string {
 		return ""
 	case o.Loading:
 		return "; the page is still loading"
+	case o.FrameLoading:
+		return "; a frame is still loading"
 	case o.Requesting:
 		return "; a request is still under way"
 	}

@@ -186,7 +186,7 @@ func (c call) wait(ctx context.Context) (*runtime.RemoteObject, error) {
 var goneMessages = []string{
 	"Cannot find context", "Could not find object", "Execution context was destroyed",
 	"Inspected target navigated or closed", "No frame for given id", "Not attached to an active page",
-	"uniqueContextId not found",
+	"uniqueContextId not found", "Session with given id not found",
 }
 
 // Gone reports whether a command failed because its document has gone.

@@ -239,14 +239,19 @@ async function planTyping(field, value) {
   return {step: 'selectAllAndType'};
 }
 
+function focusedFrame() {
+  const focused = focusedElement();
+  return focused && matchesSelector(focused, 'iframe, frame') ? focused : undefined;
+}
+
 /**
  * Checks that keys have somewhere to go, and starts to watch.
  * @param {boolean} forText
  * @returns {boolean} Whether the focus is inside a frame, whose document must be asked instead.
  */
 function planKeys(forText) {
+  if (focusedFrame()) return true;
   const focused = focusedElement();
-  if (focused?.matches('iframe, frame')) return true;
   if (forText) {
     if (!focused || focused === document.body && !isEditor(focused)) throw new Obstacle('nothing has the focus. Click or fill a field first');
     if (takesText(focused)) requireWritable(focused);
@@ -291,7 +296,7 @@ function planUpload(input, count) {
 expose({
   expectTyped,
   fileInputOf,
-  focusedElement,
+  focusedFrame,
   focusHoldsSecret,
   rereadField,
   planFill: reportingObstacles(planFill),
