@@ -51,12 +51,19 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 		<-d.stopped // the end of the connection tells the client so
 	case c.hello.Request == wire.ShowStatus:
 		c.welcome(wire.Welcome{Status: d.status(ctx)})
-	case c.hello.Wire != wire.Version || c.hello.Request != wire.ServeMCP:
+	case c.hello.Wire != wire.Version || services[c.hello.Request] == nil:
 		c.refuse(fmt.Errorf("the running daemon is version %s, which cannot serve this client. Run cdmcp-mux stop", wire.ProductVersion()))
 	case d.idle.hold(c.hello.Options.IdleTimeout):
 		defer d.idle.release()
-		d.serveMCP(ctx, c)
+		services[c.hello.Request](d, ctx, c)
 	}
+}
+
+// services are the requests that keep the daemon while they last.
+var services = map[wire.Request]func(*daemon, context.Context, *connection){
+	wire.ServeMCP:   (*daemon).serveMCP,
+	wire.ServeShell: (*daemon).serveShell,
+	wire.CarryOut:   (*daemon).serveOrder,
 }
 
 func (c *connection) welcome(welcome wire.Welcome) {

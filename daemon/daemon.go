@@ -18,6 +18,7 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
@@ -34,6 +35,7 @@ type daemon struct {
 	debug   bool
 	host    *session.Host
 	idle    *idleTimer
+	shells  shells
 	stop    context.CancelCauseFunc
 	stopped chan struct{} // closed once the browsers have gone
 }
@@ -63,7 +65,9 @@ func Run(ctx context.Context, options config.Options) error {
 	defer stop(nil)
 	d := &daemon{socket: socket, started: time.Now(), logFile: logFile, debug: options.Debug, stop: stop, stopped: make(chan struct{})}
 	d.log = newLogger(logFile, d.debug)
-	d.host = session.NewHost(d.log)
+	calls := journal.NewWriter(paths.Journal(), d.started)
+	defer calls.Close()
+	d.host = session.NewHost(d.log, calls)
 	d.idle = newIdleTimer(options.IdleTimeout, func() { stop(errors.New("no session for the idle timeout")) })
 	defer d.idle.stop()
 
@@ -71,6 +75,7 @@ func Run(ctx context.Context, options config.Options) error {
 	var connections sync.WaitGroup
 	context.AfterFunc(ctx, func() { _ = listener.Close() }) // which removes the socket
 	d.accept(ctx, listener, &connections)
+	d.shells.endAll("the daemon was stopped")
 	d.host.Close()
 	d.log.Info("daemon stopped", "reason", context.Cause(ctx).Error())
 	close(d.stopped)

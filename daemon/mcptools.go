@@ -1,15 +1,18 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"cdmcp-mux/internal/fifo"
+	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/tools"
 	"cdmcp-mux/internal/wire"
 )
@@ -42,7 +45,11 @@ func (c *mcpConnection) newServer() *server.MCPServer {
 
 func (c *mcpConnection) callTool(ctx context.Context, tool *tools.Tool, request mcp.CallToolRequest) *mcp.CallToolResult {
 	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
-		defer c.reportProgress(meta.ProgressToken, tool.Name)()
+		var latest atomic.Pointer[string]
+		ctx = progress.To(ctx, func(message string) { latest.Store(&message) })
+		defer c.reportProgress(meta.ProgressToken, func(elapsed time.Duration) string {
+			return *cmp.Or(latest.Load(), new(fmt.Sprintf("%s has been running for %s", tool.Name, elapsed)))
+		})()
 	}
 	ctx, roundTrip := withRoundTrip(ctx, request)
 	result := tool.Call(ctx, tools.Request{Session: c.session, Arguments: request.Params.RawArguments, Arrival: ctx.Value(arrivalKey{}).(*fifo.Turn)})
@@ -57,7 +64,7 @@ func (c *mcpConnection) callTool(ctx context.Context, tool *tools.Tool, request 
 }
 
 // reportProgress tells the client that a call is alive, until stop has returned.
-func (c *mcpConnection) reportProgress(token mcp.ProgressToken, tool string) (stop func()) {
+func (c *mcpConnection) reportProgress(token mcp.ProgressToken, message func(elapsed time.Duration) string) (stop func()) {
 	ticker, done := time.NewTicker(progressInterval), make(chan struct{})
 	go func() {
 		defer ticker.Stop()
@@ -67,7 +74,7 @@ func (c *mcpConnection) reportProgress(token mcp.ProgressToken, tool string) (st
 				return
 			case <-ticker.C:
 				c.send(wire.Message{JSONRPC: mcp.JSONRPC_VERSION, Method: "notifications/progress", Params: mcp.ProgressNotificationParams{
-					ProgressToken: token, Progress: elapsed.Seconds(), Message: fmt.Sprintf("%s has been running for %s", tool, elapsed),
+					ProgressToken: token, Progress: elapsed.Seconds(), Message: message(elapsed),
 				}})
 			}
 		}

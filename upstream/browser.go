@@ -2,12 +2,12 @@ package upstream
 
 import (
 	"context"
-	"strings"
+	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/chromedp/cdproto/browser"
 	cdptypes "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/cdp"
@@ -17,32 +17,36 @@ import (
 
 var pagesOnly = target.Filter{{Type: "page"}}
 
-// Browser is one run of one browser. A relaunch makes a new Browser.
+// Browser is one run of a browser that we launch, or one connection to a running one. A relaunch makes a new Browser.
 type Browser struct {
-	command chrome.Command
+	command chrome.Command      // of one that we launch
+	remote  *remote             // of one that is running already
 	holders map[*Lease]struct{} // guarded by the pool's mutex
+	retired atomic.Bool         // it is being closed, so nobody may join
 
-	launched  chan struct{} // process and launchErr are valid once it is closed
-	process   *chrome.Process
+	launched  chan struct{} // the fields below are valid once it is closed
 	launchErr error
+	conn      *cdp.Conn
+	process   *chrome.Process // nil for a running one
+	version   string
 
-	mu       sync.Mutex // guards contexts; nothing is called while it is held
-	contexts map[cdptypes.BrowserContextID]*Context
+	mu       sync.Mutex // guards the fields below; nothing is called while it is held
+	contexts map[*Context]struct{}
+	claims   map[target.ID]*claim
 }
 
-func newBrowser(command chrome.Command) *Browser {
-	return &Browser{
-		command:  command,
-		holders:  map[*Lease]struct{}{},
-		launched: make(chan struct{}),
-		contexts: map[cdptypes.BrowserContextID]*Context{},
-	}
+func newBrowser() *Browser {
+	return &Browser{holders: map[*Lease]struct{}{}, launched: make(chan struct{}), contexts: map[*Context]struct{}{}, claims: map[target.ID]*claim{}}
 }
 
 func (b *Browser) start(ctx context.Context) (err error) {
+	if b.remote != nil {
+		return b.connect(ctx)
+	}
 	if b.process, err = chrome.Start(ctx, b.command); err != nil {
 		return err
 	}
+	b.conn, b.version = b.process.Conn, b.process.Version
 	b.Root().Handle(b.route)
 	// New pages start paused, so that their owner misses nothing that they do.
 	err = cdp.Do(ctx, b.Root(), target.SetAutoAttach,
@@ -53,11 +57,32 @@ func (b *Browser) start(ctx context.Context) (err error) {
 	return err
 }
 
-// Root is the browser's own CDP session, which ends when the browser does.
-func (b *Browser) Root() *cdp.Session { return b.process.Conn.Root() }
+func (b *Browser) connect(ctx context.Context) (err error) {
+	if b.conn, err = b.remote.dial(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, errors.New("the browser accepted the connection, and does not answer"))
+	defer cancel()
+	b.Root().Handle(b.route)
+	version, err := cdp.Call(ctx, b.Root(), browser.GetVersion, cdptypes.Empty{})
+	if b.version = version.Product; err == nil {
+		// Attaching automatically would reach into every tab of the person's, and wake those that sleep.
+		err = cdp.Do(ctx, b.Root(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: pagesOnly})
+	}
+	if err != nil {
+		b.conn.Close()
+	}
+	return err
+}
 
-// Headless reports whether the browser shows no windows.
+// Root is the browser's own CDP session, which ends when the browser does.
+func (b *Browser) Root() *cdp.Session { return b.conn.Root() }
+
+// Headless reports whether it is known that the browser shows no windows.
 func (b *Browser) Headless() bool { return b.command.Headless }
+
+// Profile is the user data folder of a browser that we have launched, and "" for a person's own.
+func (b *Browser) Profile() string { return b.command.Profile }
 
 func (b *Browser) starting() bool {
 	select {
@@ -69,19 +94,25 @@ func (b *Browser) starting() bool {
 }
 
 func (b *Browser) ended() bool {
-	return !b.starting() && (b.launchErr != nil || b.Root().Err() != nil)
+	return !b.starting() && (b.retired.Load() || b.launchErr != nil || b.Root().Err() != nil)
 }
 
+// close ends a browser that we launched, and only leaves any other.
 func (b *Browser) close() {
 	<-b.launched
-	if b.launchErr == nil {
+	switch {
+	case b.launchErr != nil:
+	case b.process != nil:
 		b.process.Close()
+	default:
+		b.conn.Close()
 	}
 }
 
 // route hands each browser-level event to the context that it concerns.
 func (b *Browser) route(event cdp.Event) {
 	cdp.On(event, target.AttachedToTarget, b.attached)
+	cdp.On(event, target.TargetCreated, b.discovered)
 	cdp.On(event, browser.DownloadWillBegin, func(e *browser.EventDownloadWillBegin) {
 		for _, c := range b.allContexts() {
 			c.owner.DownloadBegan(e)
@@ -94,24 +125,10 @@ func (b *Browser) route(event cdp.Event) {
 	})
 }
 
-func (b *Browser) attached(e *target.EventAttachedToTarget) {
-	s := b.Root().Child(e.SessionID)
-	b.mu.Lock()
-	c := b.contexts[e.TargetInfo.BrowserContextID]
-	b.mu.Unlock()
-	if c != nil && !strings.HasPrefix(e.TargetInfo.URL, "devtools:") {
-		c.owner.PageOpened(s, e.TargetInfo)
-		return
-	}
-	// The person's own page, or DevTools: let it run, and leave it alone.
-	cdp.Post(s, runtime.RunIfWaitingForDebugger, cdptypes.Empty{})
-	cdp.Post(b.Root(), target.DetachFromTarget, target.DetachFromTargetParams{SessionID: e.SessionID})
-}
-
 func (b *Browser) allContexts() (contexts []*Context) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, c := range b.contexts {
+	for c := range b.contexts {
 		contexts = append(contexts, c)
 	}
 	return contexts
@@ -119,10 +136,16 @@ func (b *Browser) allContexts() (contexts []*Context) {
 
 func (b *Browser) status(ctx context.Context) wire.BrowserStatus {
 	status := wire.BrowserStatus{State: "starting", Profile: b.command.Profile, Headless: b.command.Headless, Contexts: -1, Tabs: -1}
+	if b.remote != nil {
+		status.State, status.Endpoint = "connecting", b.remote.name
+	}
 	if b.starting() || b.launchErr != nil {
 		return status
 	}
-	status.State, status.PID, status.Version = "running", b.process.PID(), b.process.Version
+	status.State, status.Version = "running", b.version
+	if b.process != nil {
+		status.PID = b.process.PID()
+	}
 	if listed, err := cdp.Call(ctx, b.Root(), target.GetBrowserContexts, cdptypes.Empty{}); err == nil {
 		status.Contexts = len(listed.BrowserContextIDs)
 	}

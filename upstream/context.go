@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/logins"
 )
 
 // commandTimeout bounds the browser-level commands that make things. They run
@@ -18,15 +19,16 @@ const commandTimeout = 30 * time.Second
 // Owner receives what happens in a context. Its methods run on the
 // connection's reader, and must not block.
 type Owner interface {
-	// PageOpened hands over a new, paused page, which the owner must resume.
+	// PageOpened hands over a page that may be paused, and that the owner must resume.
 	PageOpened(s *cdp.Session, info *target.Info)
 	// Chrome does not say which context a download is in, so every owner hears of each.
 	DownloadBegan(e *browser.EventDownloadWillBegin)
 	DownloadProgressed(e *browser.EventDownloadProgress)
 }
 
-// Context is a BrowserContext: cookies, storage and cache that no other context shares.
+// Context is one owner's pages, and the cookies, storage and cache behind them.
 type Context struct {
+	// ID names a BrowserContext that is the owner's alone. It is "" for pages in the profile itself.
 	ID cdptypes.BrowserContextID
 
 	browser *Browser
@@ -42,12 +44,26 @@ func (b *Browser) NewContext(owner Owner, proxy string) (*Context, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Context{ID: created.BrowserContextID, browser: b, owner: owner}
+	return b.add(&Context{ID: created.BrowserContextID, browser: b, owner: owner}), nil
+}
+
+// ShareProfile makes a context whose pages are in the profile itself, beside the person's.
+func (b *Browser) ShareProfile(owner Owner) *Context {
+	return b.add(&Context{browser: b, owner: owner})
+}
+
+func (b *Browser) add(c *Context) *Context {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.contexts[c.ID] = c
-	return c, nil
+	b.contexts[c] = struct{}{}
+	return c
 }
+
+// PausesPages reports whether new pages wait for their owner. In a running browser they have a head start.
+func (c *Context) PausesPages() bool { return c.browser.remote == nil }
+
+// Jar is the context's cookies and localStorage.
+func (c *Context) Jar() logins.Jar { return logins.Jar{Browser: c.browser.Root(), Context: c.ID} }
 
 // NewPage opens a blank page, of which the owner has heard by the time it returns.
 // Each gets a window of its own, since Chrome draws only a window's front tab.
@@ -57,23 +73,66 @@ func (c *Context) NewPage() (target.ID, error) {
 	created, err := cdp.Call(ctx, c.browser.Root(), target.CreateTarget, target.CreateTargetParams{
 		URL: "about:blank", BrowserContextID: c.ID, NewWindow: new(true), Background: new(true), Width: 1280, Height: 860,
 	})
-	return created.TargetID, err
+	if err != nil {
+		return "", err
+	}
+	return created.TargetID, c.adopt(ctx, created.TargetID, false)
+}
+
+// Borrow hands one of the person's pages to the owner, until its CDP session is detached.
+func (c *Context) Borrow(id target.ID) error {
+	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
+	defer cancel()
+	return c.adopt(ctx, id, true)
 }
 
 // SaveDownloadsIn stores the context's downloads in the folder, each under its GUID.
+// The profile's own go on to the person's folder, and are only reported.
 func (c *Context) SaveDownloadsIn(dir string) {
-	cdp.Post(c.browser.Root(), browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
-		Behavior: browser.SetDownloadBehaviorBehaviorAllowAndName, BrowserContextID: c.ID, DownloadPath: dir, EventsEnabled: new(true),
-	})
+	params := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorDefault, BrowserContextID: c.ID, EventsEnabled: new(true)}
+	if c.ID != "" {
+		params.Behavior, params.DownloadPath = browser.SetDownloadBehaviorBehaviorAllowAndName, dir
+	}
+	cdp.Post(c.browser.Root(), browser.SetDownloadBehavior, params)
 }
 
-// Dispose closes the context's pages, asking none for leave, and drops its data.
+// Dispose closes the context's pages, asking none for leave, and drops its data. Borrowed pages go back to the person.
 func (c *Context) Dispose() {
 	b := c.browser
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
-	_ = cdp.Do(ctx, b.Root(), target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: c.ID}) // fails only with the browser
+	if c.ID != "" {
+		_ = cdp.Do(ctx, b.Root(), target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: c.ID}) // fails only with the browser
+	}
+	// Again and again, since a page may open another as it goes.
+	for going := c.endPages(); len(going) > 0 && ctx.Err() == nil; going = c.endPages() {
+		for _, s := range going {
+			select {
+			case <-s.Done():
+			case <-ctx.Done():
+			}
+		}
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	delete(b.contexts, c.ID)
+	delete(b.contexts, c)
+}
+
+// endPages starts to close or give back the pages that the context still has, and returns their sessions.
+func (c *Context) endPages() (going []*cdp.Session) {
+	b := c.browser
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for id, claimed := range b.claims {
+		switch {
+		case claimed.context != c || claimed.session == nil || claimed.session.Err() != nil:
+			continue
+		case claimed.borrowed:
+			claimed.session.Detach()
+		default:
+			cdp.Post(b.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: id})
+		}
+		going = append(going, claimed.session)
+	}
+	return going
 }

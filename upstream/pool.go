@@ -11,12 +11,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/wire"
 )
 
-var errClosed = errors.New("the daemon is shutting down")
+var (
+	// ErrInUse means that other sessions hold the profile's browser, which is not as this one needs it.
+	ErrInUse = errors.New("this profile's browser is in use")
+
+	errClosed = errors.New("the daemon is shutting down")
+)
 
 // Pool is the daemon's browsers.
 type Pool struct {
@@ -25,7 +31,7 @@ type Pool struct {
 	end  context.CancelFunc
 
 	mu       sync.Mutex          // guards browsers and each one's holders; never held while waiting
-	browsers map[string]*Browser // by profile folder
+	browsers map[string]*Browser // by profile folder, or remote.key
 }
 
 // NewPool returns a pool without browsers.
@@ -52,6 +58,9 @@ func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Le
 	if err != nil {
 		return nil, err
 	}
+	if lease.Browser.remote != nil {
+		defer time.AfterFunc(time.Second, func() { progress.Say(ctx, consentNotice) }).Stop()
+	}
 	select {
 	case <-lease.Browser.launched:
 		err = lease.Browser.launchErr
@@ -66,11 +75,39 @@ func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Le
 }
 
 func (p *Pool) join(request Request, holder string) (*Lease, error) {
+	running, err := remoteOf(request.Launch)
+	if err != nil {
+		return nil, err
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.life.Err() != nil {
 		return nil, errClosed
 	}
+	lease := &Lease{pool: p, holder: holder}
+	if running != nil {
+		lease.Browser = p.connected(running)
+	} else if lease.Browser, err = p.launchedFor(request); err == nil {
+		lease.Notice = request.notice(lease.Browser.command)
+	} else {
+		return nil, err
+	}
+	lease.Browser.holders[lease] = struct{}{}
+	return lease, nil
+}
+
+// connected returns the one connection to a running browser.
+func (p *Pool) connected(running *remote) *Browser {
+	if b := p.browsers[running.key]; b != nil && !b.ended() {
+		return b
+	}
+	b := newBrowser()
+	b.remote = running
+	p.start(running.key, b)
+	return b
+}
+
+func (p *Pool) launchedFor(request Request) (*Browser, error) {
 	profile := request.profile()
 	b := p.browsers[profile]
 	usable := b != nil && !b.ended()
@@ -80,25 +117,25 @@ func (p *Pool) join(request Request, holder string) (*Lease, error) {
 	}
 	if usable {
 		if conflict := request.conflict(b.command); conflict != "" {
-			return nil, fmt.Errorf("this profile's browser is in use by %s, and %s. Start this client with --profile NAME to give it a browser of its own",
-				b.holderNames(), conflict)
+			return nil, fmt.Errorf("%w by %s, and %s. Start this client with --profile NAME to give it a browser of its own",
+				ErrInUse, b.holderNames(), conflict)
 		}
-	} else {
-		command, err := request.command()
-		if err != nil {
-			return nil, err
-		}
-		b = p.launch(command, b)
-		p.browsers[profile] = b
+		return b, nil
 	}
-	lease := &Lease{Browser: b, Notice: request.notice(b.command), pool: p, holder: holder}
-	b.holders[lease] = struct{}{}
-	return lease, nil
+	command, err := request.command()
+	if err != nil {
+		return nil, err
+	}
+	b = newBrowser()
+	b.command = command
+	p.start(profile, b)
+	return b, nil
 }
 
-// launch starts a browser once its predecessor, if any, has let go of the profile.
-func (p *Pool) launch(command chrome.Command, predecessor *Browser) *Browser {
-	b := newBrowser(command)
+// start starts a browser once its predecessor, if any, has let go of the profile.
+func (p *Pool) start(key string, b *Browser) {
+	predecessor := p.browsers[key]
+	p.browsers[key] = b
 	go func() {
 		defer close(b.launched)
 		if predecessor != nil {
@@ -108,11 +145,27 @@ func (p *Pool) launch(command chrome.Command, predecessor *Browser) *Browser {
 			p.log.Error("browser failed to start", "error", b.launchErr)
 			return
 		}
-		log := p.log.With("pid", b.process.PID())
-		log.Info("browser started", "version", b.process.Version, "headless", command.Headless, "profile", command.Profile)
+		var log *slog.Logger
+		if b.remote != nil {
+			log = p.log.With("endpoint", b.remote.name)
+			log.Info("browser connected", "version", b.version)
+		} else {
+			log = p.log.With("pid", b.process.PID())
+			log.Info("browser started", "version", b.version, "headless", b.command.Headless, "profile", b.command.Profile)
+		}
 		b.Root().AfterEnd(func() { log.Info("browser ended") })
 	}()
-	return b
+}
+
+// CloseIfUnused ends the lease's browser unless a session holds it. Call it after Release.
+func (l *Lease) CloseIfUnused() {
+	l.pool.mu.Lock()
+	unused := len(l.Browser.holders) == 0
+	l.Browser.retired.Store(unused)
+	l.pool.mu.Unlock()
+	if unused {
+		l.Browser.close()
+	}
 }
 
 // Release lets go of the browser, which stays for the next session.

@@ -3,7 +3,6 @@ package upstream
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"cdmcp-mux/internal/chrome"
@@ -29,18 +28,19 @@ func (r Request) profile() string {
 	}
 }
 
-func (r Request) hasDisplay() bool {
-	return runtime.GOOS == "darwin" || runtime.GOOS == "windows" || len(r.Client.Display) > 0
-}
-
 func (r Request) headless() bool {
 	if r.Launch.Headless != nil {
 		return *r.Launch.Headless
 	}
-	return !r.hasDisplay()
+	return !r.Client.HasDisplay()
 }
 
 func (r Request) command() (chrome.Command, error) {
+	for _, daily := range chrome.DailyProfiles() {
+		if sameFile(daily.Dir, r.profile()) {
+			return chrome.Command{}, fmt.Errorf("%s is your everyday %s profile, whose logins a launch for automation could destroy. Use --autoConnect to join that browser", daily.Dir, daily.Name)
+		}
+	}
 	executable, err := chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path)
 	return chrome.Command{
 		Executable: executable,

@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) daemonCommand() *cobra.Command {
-	return &cobra.Command{Use: "daemon", Short: "Run the daemon in the foreground", Args: cobra.NoArgs, RunE: a.run(runDaemon)}
+	return &cobra.Command{Use: "daemon", Short: "Run the daemon in the foreground", GroupID: daemonGroup, Args: cobra.NoArgs, RunE: a.run(runDaemon)}
 }
 
 func runDaemon(in invocation) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -14,10 +15,11 @@ import (
 	"cdmcp-mux/shim"
 )
 
-// Exit codes.
+// The groups of the help.
 const (
-	exitError = 1
-	exitUsage = 2
+	pageGroup   = "page"
+	personGroup = "person"
+	daemonGroup = "daemon"
 )
 
 // exit ends the program with a code of its own. Without an error, all has been said.
@@ -30,14 +32,19 @@ func (e exit) Error() string { return fmt.Sprint(e.err) }
 
 func main() {
 	root := rootCommand()
-	root.SetArgs(config.Rewrite(os.Args[1:]))
+	args := os.Args[1:]
+	hasCommand := slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return slices.Contains(args, c.Name()) })
+	root.SetArgs(config.Rewrite(args, hasCommand))
 	command, err := root.ExecuteC()
 	if err == nil {
 		return
 	}
 	ending, ran := errors.AsType[exit](err)
 	if !ran { // cobra has refused the command line
-		ending = exit{exitUsage, fmt.Errorf("%w. See %s --help", err, command.CommandPath())}
+		ending = exit{wire.ExitUsage, fmt.Errorf("%w. See %s --help", err, command.CommandPath())}
+	}
+	if ending.err != nil && slices.Contains(args, "--json") {
+		printJSON(wire.Failed(ending.code, ending.err))
 	}
 	if ending.err != nil {
 		fmt.Fprintln(os.Stderr, "cdmcp-mux:", ending.err)
@@ -46,11 +53,15 @@ func main() {
 }
 
 // app is what every command starts from.
-type app struct{ flags config.CommandLine }
+type app struct {
+	flags config.CommandLine
+	json  bool
+}
 
 // invocation is one run of a command.
 type invocation struct {
 	*cobra.Command
+	*app
 	args    []string
 	options config.Options
 }
@@ -60,18 +71,18 @@ func (a *app) run(command func(invocation) error) func(*cobra.Command, []string)
 	return func(cmd *cobra.Command, args []string) error {
 		options, err := a.flags.Options()
 		if err != nil {
-			return exit{exitUsage, err}
+			return exit{wire.ExitUsage, err}
 		}
-		err = command(invocation{cmd, args, options})
+		err = command(invocation{cmd, a, args, options})
 		if _, coded := errors.AsType[exit](err); err == nil || coded {
 			return err
 		}
-		return exit{exitError, err}
+		return exit{wire.ExitError, err}
 	}
 }
 
 func (in invocation) hello(request wire.Request) wire.Hello {
-	return wire.Hello{Request: request, Options: in.options, Client: wire.CurrentEnvironment()}
+	return wire.Hello{Request: request, Options: in.options, Given: in.flags.Given(), Client: wire.CurrentEnvironment()}
 }
 
 func rootCommand() *cobra.Command {
@@ -92,7 +103,14 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 	root.SetVersionTemplate("cdmcp-mux {{.Version}}\n")
 	root.SetGlobalNormalizationFunc(config.Normalize)
 	a.flags.Register(root.PersistentFlags())
-	root.AddCommand(a.statusCommand(), a.tailCommand(), a.stopCommand(), a.daemonCommand(), versionCommand())
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "Print JSON, one object a line")
+	root.AddGroup(&cobra.Group{ID: pageGroup, Title: "For an agent with a shell:"},
+		&cobra.Group{ID: personGroup, Title: "For the person:"}, &cobra.Group{ID: daemonGroup, Title: "The daemon:"})
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.verbCommands()...)
+	root.AddCommand(a.batchCommand(), a.endCommand(), a.guideCommand(),
+		a.statusCommand(), a.historyCommand(), a.loginCommand(), a.logoutCommand(),
+		a.tailCommand(), a.stopCommand(), a.daemonCommand(), a.versionCommand())
 	briefHelp(root)
 	return root
 }

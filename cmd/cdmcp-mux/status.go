@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -18,27 +17,20 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show the daemon, its browsers and its sessions", Args: cobra.NoArgs}
-	asJSON := cmd.Flags().Bool("json", false, "Print JSON")
+	cmd := &cobra.Command{Use: "status", Short: "Show the daemon, its browsers and its sessions", GroupID: personGroup, Args: cobra.NoArgs}
 	cmd.RunE = a.run(func(in invocation) error {
 		link, err := shim.Dial(in.hello(wire.ShowStatus))
 		if err != nil {
 			return err
 		}
 		defer link.Close()
-		if *asJSON {
-			return printJSON(link.Welcome.Status)
+		if in.json {
+			printJSON(link.Welcome.Status)
+			return nil
 		}
 		return printStatus(os.Stdout, link.Welcome.Status)
 	})
 	return cmd
-}
-
-func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }
 
 func printStatus(out io.Writer, status *wire.Status) error {
@@ -76,6 +68,9 @@ func printStatus(out io.Writer, status *wire.Status) error {
 }
 
 func describeBrowser(b wire.BrowserStatus) string {
+	if b.Endpoint != "" {
+		return strings.TrimSuffix(fmt.Sprintf("%s at %s, %s", b.State, b.Endpoint, b.Version), ", ")
+	}
 	if b.State != "running" {
 		return b.State + ", profile " + b.Profile
 	}

@@ -17,14 +17,13 @@ import (
 const stopTimeout = 30 * time.Second
 
 func (a *app) stopCommand() *cobra.Command {
-	return &cobra.Command{Use: "stop", Short: "Close the browser and end the daemon", Args: cobra.NoArgs, RunE: a.run(runStop)}
+	return &cobra.Command{Use: "stop", Short: "Close the browser and end the daemon", GroupID: daemonGroup, Args: cobra.NoArgs, RunE: a.run(runStop)}
 }
 
 func runStop(in invocation) error {
 	link, err := shim.Dial(in.hello(wire.Stop))
 	if errors.Is(err, shim.ErrNoDaemon) {
-		fmt.Println("No daemon is running.")
-		return nil
+		return in.say("No daemon is running.")
 	}
 	if err != nil {
 		return err
@@ -38,8 +37,7 @@ func runStop(in invocation) error {
 		return fmt.Errorf("the daemon has not stopped within %s. End process %d", stopTimeout, link.Welcome.PID)
 	}
 	awaitExit(link.Welcome.PID)
-	fmt.Println("The daemon has stopped.")
-	return nil
+	return in.say("The daemon has stopped.")
 }
 
 // awaitExit gives up soon: a process that nobody reaps never goes.

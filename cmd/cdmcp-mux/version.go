@@ -1,16 +1,13 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"cdmcp-mux/internal/wire"
 )
 
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Println("cdmcp-mux", wire.ProductVersion()) },
-	}
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		return invocation{Command: cmd, app: a}.show("cdmcp-mux "+wire.ProductVersion(), wire.ProductVersion())
+	}}
 }

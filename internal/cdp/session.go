@@ -42,6 +42,11 @@ func (s *Session) Child(id target.SessionID) *Session {
 	return child
 }
 
+// Detach asks Chrome to end a session of the browser's, which leaves its page open.
+func (s *Session) Detach() {
+	Post(s.Root(), target.DetachFromTarget, target.DetachFromTargetParams{SessionID: s.id})
+}
+
 // Root is the session of the browser that s belongs to.
 func (s *Session) Root() *Session { return s.conn.root }
 

@@ -17,7 +17,7 @@ func parse(t *testing.T, args ...string) (Options, error) {
 	set := pflag.NewFlagSet("test", pflag.ContinueOnError)
 	set.SetNormalizeFunc(Normalize)
 	line.Register(set)
-	require.NoError(t, set.Parse(Rewrite(args)))
+	require.NoError(t, set.Parse(Rewrite(args, false)))
 	require.Empty(t, set.Args())
 	return line.Options()
 }
@@ -58,7 +58,7 @@ func TestEverySpellingMeansTheSame(t *testing.T) {
 		{{"-e", "/a"}, {"--executablePath", "/a"}},
 	} {
 		want := mustParse(t, spellings[0]...)
-		assert.NotEqual(t, Default(), want)
+		assert.NotEqual(t, mustParse(t), want)
 		for _, args := range spellings[1:] {
 			assert.Equal(t, want, mustParse(t, args...), args)
 		}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,7 +35,7 @@ func fromFile(file string) ([]setting, error) {
 	var values map[string]json.RawMessage
 	if err := json.Unmarshal(content, &values); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line := 1 + bytes.Count(content[:syntax.Offset], []byte("\n"))
+			line := files.LineAt(content, syntax.Offset)
 			return nil, fmt.Errorf("%s, line %d: %w. It must be plain JSON, without comments or trailing commas", file, line, err)
 		}
 		return nil, fmt.Errorf(`%s must hold one JSON object, such as {"headless": true}`, file)

@@ -1,5 +1,7 @@
 package config
 
+import "time"
+
 // Flag is one setting, as a flag, as a key of the configuration file and as a row of the manual.
 type Flag struct {
 	Name    string // in camelCase; kebab-case works as well
@@ -26,7 +28,10 @@ const (
 	Refused    Scope = "refused"
 )
 
-const configFlag = "config"
+const (
+	configFlag  = "config"
+	sessionFlag = "session"
+)
 
 // Flags is every setting, in the manual's order.
 var Flags = []Flag{
@@ -44,14 +49,29 @@ var Flags = []Flag{
 		set: chromeArg(func(o *Options, v string) { o.Launch.Args = append(o.Launch.Args, v) })},
 	{Name: "ignoreDefaultChromeArg", Value: "ARG", List: true, Scope: PerBrowser, Help: "Leave out one of the default arguments",
 		set: text(func(o *Options, v string) { o.Launch.IgnoreArgs = append(o.Launch.IgnoreArgs, v) })},
+	{Name: "autoConnect", Scope: PerBrowser, Help: "Use your running Chrome, once chrome://inspect/#remote-debugging allows it",
+		set: boolean(func(o *Options, v bool) { o.Launch.AutoConnect = v })},
+	{Name: "browserUrl", Short: "u", Value: "URL", Scope: PerBrowser, Help: "Use the running browser at this debugging address, such as http://127.0.0.1:9222",
+		set: address(func(o *Options, v string) { o.Launch.BrowserURL = v }, "http", "https")},
+	{Name: "wsEndpoint", Short: "w", Value: "URL", Scope: PerBrowser, Help: "Use the running or remote browser at this WebSocket",
+		set: address(func(o *Options, v string) { o.Launch.WSEndpoint = v }, "ws", "wss")},
+	{Name: "wsHeaders", Value: "JSON", Scope: PerBrowser, Help: "Headers for that connection, as a JSON object", set: setHeaders},
 
+	{Name: sessionFlag, Env: "CDMCP_MUX_SESSION", Value: "NAME", Scope: PerSession, Help: "The session's name. Default: after the working tree",
+		set: name(func(o *Options, v string) { o.Name = v })},
+	{Name: "sessionTimeout", Value: "TIME", Scope: PerSession, Help: "End a shell session after this long without a command; 0 is never. Default: 30m",
+		set: duration(func(o *Options, v time.Duration) { o.SessionTimeout = v })},
+	{Name: "storage", Value: "KIND", Scope: PerSession, Help: "fork: a copy of the profile's logins; blank: none; shared: the profile itself. Default: fork, in a running browser shared",
+		set: oneOf(func(o *Options, v string) { o.Storage = Storage(v) }, string(Fork), string(Blank), string(Shared))},
+	{Name: "isolated", Scope: PerSession, Help: "The same as --storage=blank", set: boolean(setIsolated)},
+	{Name: "loginSites", Value: "HOSTS", List: true, Scope: PerSession, Help: "Copy only these sites' logins into a fork, such as a.com,b.com",
+		set: hosts(func(o *Options, v []string) { o.LoginSites = append(o.LoginSites, v...) })},
 	{Name: "viewport", Value: "WxH", Scope: PerSession, Help: "The size of new pages, such as 1280x720",
 		set: size(func(o *Options, v Size) { o.Viewport = v })},
 	{Name: "proxyServer", Value: "URL", Scope: PerSession, Help: "Send the session's requests through this proxy",
 		set: text(func(o *Options, v string) { o.ProxyServer = v })},
 	{Name: "acceptInsecureCerts", Scope: PerSession, Help: "Load pages whose certificate is self-signed or expired",
 		set: boolean(func(o *Options, v bool) { o.AcceptInsecureCerts = v })},
-	{Name: "isolated", Scope: Accepted, Help: "Every session has its own empty cookies and storage anyway", set: ignored},
 
 	toggle(Input, "The input tools. On by default"),
 	toggle(Navigation, "The page and navigation tools. On by default"),
@@ -95,7 +115,7 @@ var Flags = []Flag{
 	{Name: "socket", Env: "CDMCP_MUX_SOCKET", Value: "PATH", Scope: PerDaemon, Help: "The daemon's socket",
 		set: path(func(o *Options, v string) { o.Socket = v })},
 	{Name: "idleTimeout", Value: "TIME", Scope: PerDaemon, Help: "Exit after this long without sessions, such as 90s or 1h; 0 is never. Default: 5m",
-		set: setIdleTimeout},
+		set: duration(func(o *Options, v time.Duration) { o.IdleTimeout = &v })},
 
 	{Name: "usageStatistics", Scope: Accepted, Help: "Nothing is ever collected", set: ignored},
 	{Name: "performanceCrux", Scope: Accepted, Help: "No URL is ever sent to CrUX", set: ignored},
@@ -113,18 +133,11 @@ var Flags = []Flag{
 	refusedWhenOn("categoryExperimentalWebmcp", "The WebMCP tools are not offered"),
 	refusedWhenOn("categoryExperimentalThirdParty", "Pages' own developer tools are not offered"),
 	refusedWhenOn("watchConfig", "The configuration is read once, when a client starts"),
-	refusedWhenOn("autoConnect", noRunningChrome),
-	refused(Flag{Name: "browserUrl", Short: "u", Value: "URL", Help: noRunningChrome}),
-	refused(Flag{Name: "wsEndpoint", Short: "w", Value: "URL", Help: noRunningChrome}),
-	refused(Flag{Name: "wsHeaders", Value: "JSON", Help: noRunningChrome}),
 	refused(Flag{Name: "blockedUrlPattern", Value: "PATTERN", List: true, Help: noURLRules}),
 	refused(Flag{Name: "allowedUrlPattern", Value: "PATTERN", List: true, Help: noURLRules}),
 }
 
-const (
-	noRunningChrome = "cdmcp-mux launches its own browser"
-	noURLRules      = "URL patterns would not be enforced"
-)
+const noURLRules = "URL patterns would not be enforced"
 
 func toggle(s Switch, help string) Flag {
 	return Flag{Name: string(s), Scope: PerSession, Help: help, set: boolean(func(o *Options, v bool) { o.Switches[s] = v })}

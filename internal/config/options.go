@@ -9,6 +9,14 @@ import "time"
 type Options struct {
 	Launch Launch `json:"launch"`
 
+	// Name is what the session is called, and "" for a name from its folder.
+	Name string `json:"name,omitempty"`
+	// SessionTimeout is how long a shell session stays without a command; 0 is for ever.
+	SessionTimeout time.Duration `json:"sessionTimeout"`
+
+	Storage    Storage  `json:"storage"`
+	LoginSites []string `json:"loginSites,omitempty"`
+
 	Viewport            Size   `json:"viewport,omitzero"`
 	ProxyServer         string `json:"proxyServer,omitempty"`
 	AcceptInsecureCerts bool   `json:"acceptInsecureCerts,omitempty"`
@@ -42,7 +50,26 @@ type Launch struct {
 	Headless    *bool    `json:"headless,omitempty"` // nil: visible where there is a display
 	Args        []string `json:"args,omitempty"`
 	IgnoreArgs  []string `json:"ignoreArgs,omitempty"`
+
+	// These name a browser that is running already.
+	BrowserURL  string            `json:"browserUrl,omitempty"`
+	WSEndpoint  string            `json:"wsEndpoint,omitempty"`
+	WSHeaders   map[string]string `json:"wsHeaders,omitempty"`
+	AutoConnect bool              `json:"autoConnect,omitempty"`
 }
+
+// IsRunning reports whether the browser is a person's own, or at any rate not ours to launch.
+func (l Launch) IsRunning() bool { return l.BrowserURL != "" || l.WSEndpoint != "" || l.AutoConnect }
+
+// Storage says whose cookies and storage a session's pages have.
+type Storage string
+
+// The kinds of storage.
+const (
+	Fork   Storage = "fork"   // its own, starting as a copy of the profile's
+	Blank  Storage = "blank"  // its own, empty
+	Shared Storage = "shared" // the profile's
+)
 
 // Screenshot holds the defaults and limits of take_screenshot. Zero is unset.
 type Screenshot struct {
@@ -89,6 +116,7 @@ func Default() Options {
 			Input: true, Navigation: true, Emulation: true, Performance: true, Network: true,
 			Debugging: true, Memory: true, JavaScript: true, PageIDRouting: true,
 		},
+		SessionTimeout:       30 * time.Minute,
 		FileNavigations:      true,
 		RedactNetworkHeaders: true,
 		MaxNavigationSaved:   3,

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -62,7 +63,35 @@ func (c *CommandLine) Options() (Options, error) {
 			return Options{}, fmt.Errorf("%s %w", s.source, err)
 		}
 	}
-	return options, nil
+	return options, options.complete()
+}
+
+// complete fills in the defaults that depend on other settings, and refuses those that contradict each other.
+func (o *Options) complete() error {
+	if o.Storage == "" {
+		if o.Storage = Fork; o.Launch.IsRunning() {
+			o.Storage = Shared
+		}
+	}
+	switch {
+	case o.Launch.BrowserURL != "" && o.Launch.WSEndpoint != "":
+		return errors.New("--browserUrl and --wsEndpoint each name a browser. Give one")
+	case o.Storage == Shared && o.LoginSites != nil:
+		return errors.New("--loginSites cannot limit shared storage, which is the whole profile. Add --storage=fork")
+	case o.Storage == Shared && o.ProxyServer != "":
+		return errors.New("--proxyServer needs a context of the session's own. Add --storage=fork")
+	}
+	return nil
+}
+
+// Given lists the session's settings that were on the command line, each as name=value.
+func (c *CommandLine) Given() (given []string) {
+	for _, s := range c.given {
+		if s.flag.Scope == PerSession && s.flag.Name != sessionFlag || s.flag.Scope == PerBrowser {
+			given = append(given, s.flag.Name+"="+s.value)
+		}
+	}
+	return given
 }
 
 // Normalize makes --userDataDir and --user-data-dir one flag.
@@ -78,13 +107,16 @@ func Normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 
 // Rewrite spells out the two forms that chrome-devtools-mcp takes and pflag
 // does not: "--headless false", and several values after one list flag.
-func Rewrite(args []string) []string {
+// Beside a command, whose arguments such a list would swallow, a list flag takes one value.
+func Rewrite(args []string, hasCommand bool) []string {
 	var rewritten []string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		name, isFlag := strings.CutPrefix(arg, "--")
 		flag := lookup(name)
 		switch {
+		case arg == "--":
+			return append(rewritten, args[i:]...)
 		case !isFlag || flag == nil || i+1 == len(args):
 			rewritten = append(rewritten, arg)
 		case flag.Value == "" && args[i+1] != "true" && args[i+1] != "false":
@@ -93,7 +125,7 @@ func Rewrite(args []string) []string {
 			for more := true; more; {
 				i++
 				rewritten = append(rewritten, arg+"="+args[i])
-				more = flag.List && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-")
+				more = flag.List && !hasCommand && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-")
 			}
 		}
 	}

@@ -1,14 +1,18 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"cdmcp-mux/internal/hostname"
 )
 
 const maxPixels = 16384
@@ -122,11 +126,51 @@ func size(store func(*Options, Size)) setter {
 	}, store)
 }
 
-func setIdleTimeout(o *Options, value string) error {
-	timeout, err := time.ParseDuration(strings.TrimSpace(value))
-	if err != nil || timeout < 0 {
-		return fmt.Errorf("must be a time with its unit, such as 90s or 5m, not %q", value)
+func duration(store func(*Options, time.Duration)) setter {
+	return parsed(func(value string) (time.Duration, error) {
+		d, err := time.ParseDuration(strings.ToLower(strings.TrimSpace(value)))
+		if err != nil || d < 0 {
+			return 0, fmt.Errorf("must be a time with its unit, such as 90s or 5m, not %q", value)
+		}
+		return d, nil
+	}, store)
+}
+
+// address does not quote its value, which may hold a token.
+func address(store func(*Options, string), schemes ...string) setter {
+	return parsed(func(value string) (string, error) {
+		u, err := url.Parse(strings.TrimSpace(value))
+		if err != nil || u.Host == "" || !slices.Contains(schemes, u.Scheme) {
+			return "", fmt.Errorf("must be a URL that starts with %s://", strings.Join(schemes, ":// or "))
+		}
+		return u.String(), nil
+	}, store)
+}
+
+func hosts(store func(*Options, []string)) setter {
+	return parsed(func(value string) (all []string, err error) {
+		for pasted := range strings.SplitSeq(strings.Trim(value, ", "), ",") {
+			host := hostname.Of(pasted)
+			if host == "" {
+				return nil, fmt.Errorf("must be host names such as a.com,b.com, not %q", value)
+			}
+			all = append(all, host)
+		}
+		return all, nil
+	}, store)
+}
+
+func setHeaders(o *Options, value string) error {
+	if json.Unmarshal([]byte(value), &o.Launch.WSHeaders) != nil {
+		return errors.New(`must be a JSON object of strings, such as {"Authorization": "Bearer TOKEN"}`)
 	}
-	o.IdleTimeout = &timeout
 	return nil
+}
+
+func setIsolated(o *Options, on bool) {
+	if on {
+		o.Storage = Blank
+	} else if o.Storage == Blank {
+		o.Storage = ""
+	}
 }

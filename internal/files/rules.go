@@ -20,7 +20,7 @@ type Rules struct {
 	Dir string
 	// Folders are allowed besides Dir and the roots.
 	Folders []string
-	// Roots asks the client for its MCP roots. It is called only for a path that is outside the rest.
+	// Roots asks the client for its MCP roots, if it can have any. It is called only for a path that is outside the rest.
 	Roots func(ctx context.Context) ([]string, error)
 	// Unrestricted allows everything to a client without roots.
 	Unrestricted bool
@@ -28,8 +28,18 @@ type Rules struct {
 	Private func() []string
 }
 
+type dirKey struct{}
+
+// WithDir gives one call another working directory, as each command of a shell has its own.
+func WithDir(ctx context.Context, dir string) context.Context {
+	return context.WithValue(ctx, dirKey{}, dir)
+}
+
 // Resolve returns the path with its symbolic links resolved, if that is allowed. The file need not exist.
 func (r Rules) Resolve(ctx context.Context, path string) (string, error) {
+	if dir, ok := ctx.Value(dirKey{}).(string); ok {
+		r.Dir = dir
+	}
 	if !filepath.IsAbs(path) {
 		if r.Dir == "" {
 			return "", fmt.Errorf("%s is relative, and the client has no working directory. Give an absolute path", path)
@@ -51,9 +61,11 @@ func (r Rules) Resolve(ctx context.Context, path string) (string, error) {
 	if isUnder(resolved, allowed) {
 		return resolved, nil
 	}
-	roots, err := r.Roots(ctx)
-	if err != nil {
-		return "", err
+	var roots []string
+	if r.Roots != nil {
+		if roots, err = r.Roots(ctx); err != nil {
+			return "", err
+		}
 	}
 	if isUnder(resolved, roots) || r.Unrestricted && len(roots) == 0 {
 		return resolved, nil

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -28,7 +29,7 @@ func SaveFrom(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(partial), partial.Close()); err == nil {
+	if err = errors.Join(write(partial), partial.Sync(), partial.Close()); err == nil {
 		err = os.Rename(partial.Name(), path)
 	}
 	if err != nil {
@@ -45,12 +46,20 @@ func WithExtension(path, extension string) string {
 	return strings.TrimSuffix(path, filepath.Ext(path)) + extension
 }
 
-// ReadText reads a file that a person has saved, whichever byte order mark their editor gave it.
+// Text reads what a person has saved, whichever byte order mark their editor gave it.
+func Text(saved io.Reader) io.Reader {
+	return transform.NewReader(saved, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadText is Text for a whole file.
 func ReadText(path string) ([]byte, error) {
-	saved, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
-	return content, err
+	defer file.Close()
+	return io.ReadAll(Text(file))
 }
+
+// LineAt is the number, from 1, of the line in which a decoder has stopped.
+func LineAt(content []byte, offset int64) int { return 1 + bytes.Count(content[:offset], []byte("\n")) }

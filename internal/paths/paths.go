@@ -22,6 +22,9 @@ func State() string { return filepath.Join(xdg.StateHome, "cdmcp-mux") }
 // Log is the daemon's log.
 func Log() string { return filepath.Join(State(), "mux.log") }
 
+// Journal is the record of calls.
+func Journal() string { return filepath.Join(State(), "journal.jsonl") }
+
 // CrashLog receives what a detached daemon prints: why it could not start, or a panic.
 func CrashLog() string { return filepath.Join(State(), "daemon.err") }
 

@@ -1,9 +1,11 @@
 package session
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
+	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/upstream"
 )
 
@@ -13,6 +15,8 @@ type common struct {
 	// copier is the session that filled the browser's one clipboard last.
 	copier atomic.Pointer[Session]
 
+	profile profile
+
 	mu    sync.Mutex  // guards spare
 	spare chan *realm // delivers once: the spare, or nil if it could not be made
 }
@@ -21,7 +25,7 @@ func (h *Host) commonOf(browser *upstream.Browser) *common {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.commons[browser] == nil {
-		h.commons[browser] = &common{browser: browser}
+		h.commons[browser] = &common{browser: browser, profile: profile{browser: browser}}
 		browser.Root().AfterEnd(func() {
 			h.mu.Lock()
 			defer h.mu.Unlock()
@@ -41,20 +45,36 @@ func (c *common) prepareSpare() {
 	}
 	spare := make(chan *realm, 1)
 	c.spare = spare
-	go func() {
-		r, err := newRealm(c.browser, "")
-		if err == nil {
-			if _, err = r.context.NewPage(); err != nil {
-				r.context.Dispose()
-				r = nil
-			}
-		}
-		spare <- r
-	}()
+	go func() { spare <- c.newSpare() }()
 }
 
-// takeSpare returns the spare, waiting for one that is being made, or nil.
-func (c *common) takeSpare() *realm {
+func (c *common) newSpare() *realm {
+	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
+	defer cancel()
+	r, err := newRealm(c.browser, "")
+	if err != nil {
+		return nil
+	}
+	// localStorage is slow to copy, so it is copied now. Cookies are quick, and are copied when the spare is taken.
+	if r.seeded, err = c.profile.savedOrigins(ctx); err == nil {
+		_, err = r.context.Jar().Write(ctx, logins.State{Origins: r.seeded})
+	}
+	if err == nil {
+		_, err = r.context.NewPage()
+	}
+	if err != nil {
+		r.context.Dispose()
+		return nil
+	}
+	return r
+}
+
+// takeSpare returns the spare if it has just this localStorage, waiting for one that is being made.
+// One that has other is kept for a session that wants that, unless the profile has moved on.
+func (c *common) takeSpare(ctx context.Context, origins []logins.Origin) *realm {
+	if saved, err := c.profile.savedOrigins(ctx); err != nil || !logins.SameOrigins(saved, origins) {
+		return nil
+	}
 	c.mu.Lock()
 	spare := c.spare
 	c.spare = nil
@@ -62,7 +82,12 @@ func (c *common) takeSpare() *realm {
 	if spare == nil {
 		return nil
 	}
-	return <-spare
+	r := <-spare
+	if r != nil && !logins.SameOrigins(r.seeded, origins) {
+		r.context.Dispose()
+		return nil
+	}
+	return r
 }
 
 // clipboard is one session's view of the browser's clipboard.

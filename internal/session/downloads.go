@@ -29,6 +29,7 @@ type Download struct {
 type download struct {
 	Download
 	over      chan struct{}
+	inProfile bool // Chrome names it, in the person's own folder
 	finishing bool
 	announced bool // as under way
 }
@@ -40,7 +41,7 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 		if !t.HasFrame(e.FrameID) {
 			continue
 		}
-		d := &download{Download: Download{Name: filepath.Base(cmp.Or(e.SuggestedFilename, "download"))}, over: make(chan struct{})}
+		d := &download{Download: Download{Name: filepath.Base(cmp.Or(e.SuggestedFilename, "download"))}, over: make(chan struct{}), inProfile: t.Context == ""}
 		s.mu.Lock()
 		known, full := s.downloads[e.GUID] != nil, len(s.downloads) >= maxDownloads
 		if !known && !full {
@@ -69,7 +70,11 @@ func (s *Session) downloadProgressed(e *browser.EventDownloadProgress) {
 	go func() { // the reader must not wait for the disk
 		defer close(d.over)
 		var path string
-		if e.State == browser.DownloadProgressStateCompleted {
+		switch {
+		case e.State != browser.DownloadProgressStateCompleted:
+		case d.inProfile:
+			path = cmp.Or(e.FilePath, "the browser's download folder")
+		default:
 			path = giveName(filepath.Join(s.scratch, e.GUID), d.Name)
 		}
 		s.mu.Lock()

@@ -7,8 +7,11 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
+	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
@@ -18,9 +21,12 @@ import (
 // MaxSessions bounds the sessions of one daemon.
 const MaxSessions = 256
 
+const closePatience = 5 * time.Second
+
 // Host is a daemon's sessions, and the browsers that they share.
 type Host struct {
 	log      *slog.Logger
+	journal  *journal.Writer
 	pool     *upstream.Pool
 	registry ownership.Registry[*Page]
 
@@ -31,8 +37,8 @@ type Host struct {
 }
 
 // NewHost returns a host that has launched nothing yet.
-func NewHost(log *slog.Logger) *Host {
-	return &Host{log: log, pool: upstream.NewPool(log), sessions: map[*Session]struct{}{}, commons: map[*upstream.Browser]*common{}}
+func NewHost(log *slog.Logger, calls *journal.Writer) *Host {
+	return &Host{log: log, journal: calls, pool: upstream.NewPool(log), sessions: map[*Session]struct{}{}, commons: map[*upstream.Browser]*common{}}
 }
 
 func (h *Host) add(s *Session) error {
@@ -60,6 +66,27 @@ func (h *Host) Sessions() []*Session {
 	return slices.SortedFunc(maps.Keys(h.sessions), func(a, b *Session) int { return a.number - b.number })
 }
 
+// Find returns the session with this id or name.
+func (h *Host) Find(idOrName string) (*Session, error) {
+	var found []*Session
+	var ids []string
+	for _, s := range h.Sessions() {
+		if strings.EqualFold(s.ID, idOrName) {
+			return s, nil
+		}
+		if strings.EqualFold(s.Name, idOrName) {
+			found, ids = append(found, s), append(ids, s.ID)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("there is no session %q. See them with cdmcp-mux status", idOrName)
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("%d sessions are called %q. Use one's id: %s", len(found), idOrName, strings.Join(ids, ", "))
+}
+
 // privateFrom returns the folders that the session's tools must stay out of.
 func (h *Host) privateFrom(s *Session) []string {
 	folders := []string{paths.State()}
@@ -83,5 +110,17 @@ func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.Session
 	return h.pool.Status(ctx), sessions
 }
 
-// Close shuts the browsers down, and returns once they have gone.
-func (h *Host) Close() { h.pool.Close() }
+// Close shuts the browsers down, and returns once they have gone. Sessions that are ending
+// get a moment first: they save the profile's logins, and close their tabs in a person's browser.
+func (h *Host) Close() {
+	patience := time.After(closePatience)
+	for _, s := range h.Sessions() {
+		select {
+		case <-s.closed:
+		case <-patience:
+			h.pool.Close()
+			return
+		}
+	}
+	h.pool.Close()
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/chromedp/cdproto/target"
 
@@ -11,7 +12,6 @@ import (
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/text"
 	"cdmcp-mux/ownership"
-	"cdmcp-mux/upstream"
 )
 
 // MaxPages bounds the pages of one session, and its named contexts.
@@ -25,6 +25,8 @@ type Page struct {
 	Tab *tab.Tab
 	// Context is the name of its isolatedContext, or "".
 	Context string
+	// Borrowed says that it is the person's, and goes back to them.
+	Borrowed atomic.Bool
 
 	announced bool // guarded by Session.mu
 }
@@ -44,63 +46,11 @@ func (s *Session) NewPage(ctx context.Context, contextName string) (*Page, error
 	return r.newPage()
 }
 
-func (s *Session) realm(ctx context.Context, name string) (*realm, error) {
-	turn := s.setUp.Join()
-	defer turn.Done()
-	if err := turn.Wait(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.enterBrowser(ctx); err != nil {
-		return nil, err
-	}
-	if r := s.realms[name]; r != nil {
-		return r, nil
-	}
-	if len(s.realms) >= MaxPages {
-		return nil, fmt.Errorf("this session has %d isolated contexts, which is its limit. Use one of their names", MaxPages)
-	}
-	shared := s.common.Load()
-	var r *realm
-	if s.Options.ProxyServer == "" {
-		r = shared.takeSpare()
-	}
-	if r == nil {
-		var err error
-		if r, err = newRealm(shared.browser, s.Options.ProxyServer); err != nil {
-			return nil, err
-		}
-	}
-	r.assign(s, name, tab.Settings{
-		Viewport: s.Options.Viewport, AcceptInsecureCerts: s.Options.AcceptInsecureCerts, KeptNavigations: s.Options.MaxNavigationSaved,
-		UIDs: &s.uids, Clipboard: clipboard{shared, s}, CheckFile: s.CheckURL,
-	})
-	s.realms[name] = r
-	return r, nil
-}
-
-// enterBrowser makes sure of a lease on a browser that runs. The caller has the set-up turn.
-func (s *Session) enterBrowser(ctx context.Context) error {
-	if s.ended {
-		return errEnded
-	}
-	if s.lease != nil && s.lease.Browser.Root().Err() == nil {
-		return nil
-	}
-	s.leaveBrowser()
-	lease, err := s.host.pool.Acquire(ctx, upstream.Request{Launch: s.Options.Launch, Client: s.environment}, s.label())
-	if err != nil {
-		return err
-	}
-	s.lease = lease
-	s.common.Store(s.host.commonOf(lease.Browser))
-	if lease.Notice != "" {
-		s.Note(lease.Notice)
-	}
-	return nil
-}
-
 // claim enters a tab in the page table. The client is told later of one that it has not asked for.
 func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Page, err error) {
+	if contextName == "" {
+		s.visited.follow(t)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.pages.Peek().Entries) >= MaxPages {

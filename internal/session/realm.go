@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/upstream"
 )
@@ -15,6 +16,9 @@ import (
 // realm is one BrowserContext and whose it is. Every page that opens in it is that session's.
 type realm struct {
 	context *upstream.Context
+	// What it has been given of the profile's, before it is used.
+	seeded []logins.Origin
+	copied []logins.Cookie
 
 	mu       sync.Mutex // guards the fields below; the connection's reader takes it
 	session  *Session   // nil while the realm is a spare
@@ -33,6 +37,12 @@ func newRealm(b *upstream.Browser, proxy string) (*realm, error) {
 	return r, nil
 }
 
+func profileRealm(b *upstream.Browser) *realm {
+	r := new(realm)
+	r.context = b.ShareProfile(r)
+	return r
+}
+
 func (r *realm) assign(s *Session, name string, settings tab.Settings) {
 	r.mu.Lock()
 	r.session, r.name, r.settings = s, name, settings
@@ -43,31 +53,44 @@ func (r *realm) assign(s *Session, name string, settings tab.Settings) {
 // newPage opens a blank page for the realm's session.
 func (r *realm) newPage() (*Page, error) {
 	r.mu.Lock()
-	blank, s := r.blank, r.session
+	blank := r.blank
 	r.blank = nil
-	r.opening++
 	r.mu.Unlock()
-	defer func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.opening--
-	}()
 	if blank != nil && blank.Session().Err() == nil {
 		blank.Configure(r.settings, nil)
-		return s.claim(blank, r.name, true)
+		return r.owner().claim(blank, r.name, true)
 	}
-	id, err := r.context.NewPage()
+	return r.ask(r.context.NewPage)
+}
+
+// ask returns the page that open brings, which is then no news to the client.
+func (r *realm) ask(open func() (target.ID, error)) (*Page, error) {
+	r.countOpening(1)
+	defer r.countOpening(-1)
+	id, err := open()
 	if err != nil {
 		return nil, err
 	}
-	if page := s.pageOf(id); page != nil {
-		return page, nil
+	s := r.owner()
+	page := s.pageOf(id)
+	if page == nil {
+		return nil, errors.New("the page closed as it opened. Try again")
 	}
-	return nil, errors.New("the new page closed as it opened. Try again")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	page.announced = true
+	return page, nil
+}
+
+func (r *realm) countOpening(more int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.opening += more
 }
 
 // PageOpened implements upstream.Owner.
 func (r *realm) PageOpened(cdpSession *cdp.Session, info *target.Info) {
+	info.BrowserContextID = r.context.ID // commands know the profile's context by no id
 	t := tab.New(cdpSession, info)
 	defer t.Resume() // a paused popup would stop its opener, even if it is to be closed
 	r.mu.Lock()
@@ -79,7 +102,10 @@ func (r *realm) PageOpened(cdpSession *cdp.Session, info *target.Info) {
 	if s == nil {
 		return
 	}
-	if _, err := s.claim(t, r.name, askedFor); err != nil {
+	if _, err := s.claim(t, r.name, askedFor); err != nil && askedFor {
+		cdpSession.Detach() // it may be the person's
+		return
+	} else if err != nil {
 		s.Note("a popup was closed: " + err.Error() + ".")
 		cdp.Post(cdpSession.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
 		return
@@ -89,6 +115,9 @@ func (r *realm) PageOpened(cdpSession *cdp.Session, info *target.Info) {
 		opener = page.Tab
 	}
 	t.Configure(r.settings, opener)
+	if !r.context.PausesPages() || askedFor && info.URL != "about:blank" {
+		t.CatchUp()
+	}
 }
 
 func (r *realm) owner() *Session {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"
@@ -51,6 +53,9 @@ type Session struct {
 	scratch     string // for downloads and long results; made at first use
 	pages       *ownership.Table[*Page]
 	uids        atomic.Int64
+	closed      chan struct{}
+	lastOut     atomic.Bool // see CloseWithBrowser
+	visited     origins
 	arrivals    fifo.Queue
 
 	setUp  fifo.Queue // guards the three fields below, and is held while the browser is asked
@@ -73,13 +78,14 @@ type Session struct {
 func (h *Host) Open(client Client) (*Session, error) {
 	env := client.Environment
 	s := &Session{
-		Name:        filepath.Base(env.Dir),
+		Name:        cmp.Or(client.Options.Name, filepath.Base(env.Dir)),
 		Options:     client.Options,
 		host:        h,
 		environment: env,
 		started:     time.Now(),
 		scratch:     filepath.Join(env.TempDir, "cdmcp-mux-"+strings.ToLower(rand.Text()[:12])),
 		pages:       h.registry.NewTable(),
+		closed:      make(chan struct{}),
 		realms:      map[string]*realm{},
 		downloads:   map[string]*download{},
 	}
@@ -106,10 +112,20 @@ func (s *Session) Close() {
 	turn := s.setUp.Join()
 	defer turn.Done()
 	_ = turn.Wait(context.Background()) // what it waits for is bounded, and the context never ends
+	if s.ended {
+		return
+	}
 	s.ended = true
+	defer close(s.closed)
 	s.leaveBrowser()
 	s.host.remove(s)
 	s.Log.Info("session ended")
+}
+
+// CloseWithBrowser is Close that also ends the browser, if nobody else is using it.
+func (s *Session) CloseWithBrowser() {
+	s.lastOut.Store(true)
+	s.Close()
 }
 
 func (s *Session) leaveBrowser() {
@@ -118,9 +134,17 @@ func (s *Session) leaveBrowser() {
 		disposing.Go(r.context.Dispose)
 	}
 	disposing.Wait()
+	if s.realms[""] != nil && s.Options.Storage == config.Shared {
+		if err := s.common.Load().profile.leave(s.visited.list()); err != nil && s.lease.Browser.Root().Err() == nil {
+			s.Log.Error("the profile's logins could not be saved", "error", err)
+		}
+	}
 	clear(s.realms)
 	if s.lease != nil {
 		s.lease.Release()
+		if s.lastOut.Load() {
+			s.lease.CloseIfUnused()
+		}
 		s.lease = nil
 	}
 }
@@ -154,6 +178,16 @@ func (s *Session) BeginCall(tool string) (end func()) {
 		if c := s.common.Load(); c != nil {
 			c.prepareSpare() // only now, or it would slow the call that took the last one
 		}
+	}
+}
+
+// Record writes a call to the journal as it starts, and to the journal and the log as it ends.
+func (s *Session) Record(call *journal.Entry) {
+	if err := s.host.journal.Write(call); err != nil {
+		s.Log.Error("the journal cannot be written", "error", err)
+	}
+	if call.Status != journal.Running {
+		s.Log.Info("call", "tool", call.Tool, "status", call.Status, "verdict", call.Verdict, "ms", call.Milliseconds)
 	}
 }
 
@@ -203,7 +237,7 @@ func (s *Session) ScratchFile(name, extension string) string {
 func (s *Session) status(ctx context.Context) wire.SessionStatus {
 	s.sweep()
 	s.mu.Lock()
-	status := wire.SessionStatus{ID: s.ID, Name: s.Name, Client: s.client, Cwd: s.environment.Dir, Started: s.started, Pages: []wire.PageStatus{}}
+	status := wire.SessionStatus{ID: s.ID, Name: s.Name, Client: s.client, Storage: string(s.Options.Storage), Cwd: s.environment.Dir, Started: s.started, Pages: []wire.PageStatus{}}
 	if s.lastCall != nil {
 		status.LastCall = new(*s.lastCall)
 	}

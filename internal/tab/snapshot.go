@@ -22,6 +22,7 @@ type readings struct {
 	taken   bool
 	whole   *snapshot.Node // the last one of the whole page
 	verbose bool
+	looked  *snapshot.Node // a later one that the agent has not seen
 }
 
 // Capture is a snapshot, with the one of the whole page before it if that is comparable.

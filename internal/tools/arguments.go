@@ -23,23 +23,22 @@ func invalid(field, format string, args ...any) error {
 	return &invalidArgument{field, fmt.Sprintf(format, args...)}
 }
 
-// checkArguments returns the arguments as their schema has them. Models send
+// check returns the arguments as their schema has them. Models send
 // numbers, booleans and lists as strings; what is unambiguous is converted.
-func (t *Tool) checkArguments(options config.Options, encoded json.RawMessage) (map[string]any, error) {
+func (s *Schema) check(options config.Options, encoded json.RawMessage) (map[string]any, error) {
 	given, err := decodeJSON(encoded)
 	if len(encoded) == 0 || err == nil && given == nil {
 		given = map[string]any{}
 	}
-	schema := t.accepted()
-	converted, err := schema.convert("", given)
+	converted, err := s.convert("", given)
 	if err != nil {
 		return nil, err
 	}
 	arguments := converted.(map[string]any)
 	for name := range arguments {
 		// Page id routing only hides its arguments. The other switches are restrictions.
-		if s := schema.Properties[name].needs; s != "" && s != config.PageIDRouting && !options.Switches[s] {
-			return nil, invalid(name, "cannot be used, since the user has turned --%s off", s)
+		if needed := s.Properties[name].needs; needed != "" && needed != config.PageIDRouting && !options.Switches[needed] {
+			return nil, invalid(name, "cannot be used, since the user has turned --%s off", needed)
 		}
 	}
 	return arguments, nil

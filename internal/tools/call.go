@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"cdmcp-mux/internal/cdp"
@@ -31,11 +32,16 @@ type Request struct {
 	Arguments json.RawMessage
 	// Arrival is the call's place in its session's line. Call ends it.
 	Arrival *fifo.Turn
+	// Shell is nil for a call over MCP.
+	Shell *Shell
 }
 
 // call is a Request on its way through, and the reply that it gathers.
 type call struct {
 	reply
+	record  record
+	schema  *Schema
+	shell   *Shell
 	session *session.Session
 	arrival *fifo.Turn
 	page    *session.Page // nil for a tool that uses none
@@ -43,25 +49,32 @@ type call struct {
 	turn    *fifo.Turn    // at the tab, if the tool takes one
 }
 
-// Call is the one way to run a tool: validate, find the page, take its turn, run, report.
+// Call is the one way to run a tool: validate, find the page, take its turn, run, report, record.
 func (t *Tool) Call(ctx context.Context, request Request) Result {
-	started := time.Now()
-	c := &call{session: request.Session, arrival: request.Arrival}
+	c := &call{session: request.Session, arrival: request.Arrival, shell: request.Shell, schema: t.accepted()}
 	defer c.arrival.Done()
 	defer c.session.BeginCall(t.Name)()
-
-	err := t.guarded(ctx, c, request.Arguments)
-	if problem, ok := errors.AsType[*invalidArgument](err); ok {
-		c.session.Log.Info("call refused", "tool", t.Name, "field", problem.field)
-		return refusal(t.Name, problem)
+	if c.shell != nil { // it names its tab in its own way
+		c.schema.Required = slices.DeleteFunc(c.schema.Required, func(name string) bool { return name == "pageId" })
 	}
-	result := c.result(ctx, explain(err))
-	c.session.Log.Info("call", "tool", t.Name, "ms", time.Since(started).Milliseconds(), "failed", result.IsError, "verdict", result.Verdict)
+
+	arguments, err := c.schema.check(c.session.Options, request.Arguments)
+	c.beginRecord(t, arguments)
+	if err == nil {
+		err = explain(t.guarded(ctx, c, arguments))
+	}
+	var result Result
+	if problem, ok := errors.AsType[*invalidArgument](err); ok {
+		result = refusal(t.Name, problem)
+	} else {
+		result = c.result(ctx, err)
+	}
+	c.endRecord(ctx, result, err)
 	return result
 }
 
 // guarded keeps a fault in one tool from ending every session.
-func (t *Tool) guarded(ctx context.Context, c *call, encoded json.RawMessage) (err error) {
+func (t *Tool) guarded(ctx context.Context, c *call, arguments map[string]any) (err error) {
 	defer func() {
 		if c.turn != nil {
 			c.turn.Done()
@@ -71,10 +84,6 @@ func (t *Tool) guarded(ctx context.Context, c *call, encoded json.RawMessage) (e
 			err = fmt.Errorf("%s has failed on a fault in cdmcp-mux: %v. Please report it, with the stack from cdmcp-mux tail", t.Name, fault)
 		}
 	}()
-	arguments, err := t.checkArguments(c.session.Options, encoded)
-	if err != nil {
-		return err
-	}
 	if err := c.arrival.Wait(ctx); err != nil {
 		return err
 	}
@@ -83,14 +92,14 @@ func (t *Tool) guarded(ctx context.Context, c *call, encoded json.RawMessage) (e
 			return err
 		}
 	}
-	if encoded, err = json.Marshal(arguments); err != nil {
-		return err
-	}
-	return t.runWithin(ctx, c, encoded)
+	return t.runWithin(ctx, c, arguments)
 }
 
 func (c *call) findPage(ctx context.Context, given any, use pageUse) error {
-	var id *int
+	id, err := c.pickTab()
+	if err != nil {
+		return err
+	}
 	if n, ok := given.(int); ok {
 		id = &n
 	}
@@ -98,6 +107,7 @@ func (c *call) findPage(ctx context.Context, given any, use pageUse) error {
 	if err != nil {
 		return err
 	}
+	c.record.Aside = id != nil && *id != c.session.Peek().Selected
 	return c.usePage(ctx, page, use)
 }
 
@@ -116,7 +126,7 @@ func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) err
 	return c.turn.Wait(ctx)
 }
 
-func (t *Tool) runWithin(ctx context.Context, c *call, arguments []byte) error {
+func (t *Tool) runWithin(ctx context.Context, c *call, arguments map[string]any) error {
 	limit := cmp.Or(t.limit, defaultLimit)
 	if c.tab != nil && limit != ownLimit {
 		limit = c.tab.Emulation().Stretch(limit)
@@ -134,11 +144,34 @@ func (t *Tool) runWithin(ctx context.Context, c *call, arguments []byte) error {
 			running = untilStopped
 		}
 	}
-	err := t.run.call(running, c, arguments)
+	run := func() error { return t.runOnElements(running, c, arguments) }
+	var err error
+	if c.shell != nil && c.shell.Diff && c.tab != nil {
+		err = c.withChanges(bounded, run)
+	} else {
+		err = run()
+	}
 	if err != nil && bounded.Err() != nil && c.turn != nil {
 		c.tab.Free()
 	}
 	return err
+}
+
+func (t *Tool) runOnElements(ctx context.Context, c *call, arguments map[string]any) (err error) {
+	if t.page == actedPage || t.page == readPage {
+		looking, stop := c.tab.WhileRunning(ctx)
+		c.describeElements(looking)
+		arguments, err = c.findElements(looking, arguments)
+		stop()
+		if err != nil {
+			return err
+		}
+	}
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return err
+	}
+	return t.run.call(ctx, c, encoded)
 }
 
 // explain adds what to do next to the errors of layers that do not know of tools.

@@ -24,7 +24,7 @@ func cssTools() []*Tool {
 }
 
 type cssArguments struct {
-	UID string `json:"uid"`
+	UID string `json:"uid" element:"true"`
 	paging
 }
 

@@ -35,7 +35,7 @@ type emulateArguments struct {
 	ForcedColors         string  `json:"forcedColors,omitempty" enum:"active,none,auto"`
 	PrefersContrast      string  `json:"prefersContrast,omitempty" enum:"more,less,custom,no-preference,auto"`
 	PrefersReducedMotion string  `json:"prefersReducedMotion,omitempty" enum:"reduce,no-preference,auto"`
-	ExtraHTTPHeaders     *string `json:"extraHttpHeaders,omitempty" help:"A JSON object; empty clears"`
+	ExtraHTTPHeaders     *string `json:"extraHttpHeaders,omitempty" secret:"text" help:"A JSON object; empty clears"`
 }
 
 func emulate(ctx context.Context, c *call, args emulateArguments) (err error) {

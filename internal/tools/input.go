@@ -65,7 +65,7 @@ func (c clicks) describe() (count int, verb string) {
 }
 
 type clickArguments struct {
-	UID string `json:"uid"`
+	UID string `json:"uid" element:"true"`
 	clicks
 	thenSnapshot
 }
@@ -96,7 +96,7 @@ func clickAt(ctx context.Context, c *call, args clickAtArguments) error {
 }
 
 type hoverArguments struct {
-	UID string `json:"uid"`
+	UID string `json:"uid" element:"true"`
 	thenSnapshot
 }
 
@@ -109,8 +109,8 @@ func hover(ctx context.Context, c *call, args hoverArguments) error {
 }
 
 type dragArguments struct {
-	From string `json:"from_uid"`
-	To   string `json:"to_uid"`
+	From string `json:"from_uid" element:"true"`
+	To   string `json:"to_uid" element:"true"`
 	thenSnapshot
 }
 
@@ -123,7 +123,7 @@ func drag(ctx context.Context, c *call, args dragArguments) error {
 }
 
 type scrollArguments struct {
-	UID       string `json:"uid,omitempty"`
+	UID       string `json:"uid,omitempty" element:"true"`
 	Direction string `json:"direction,omitempty" enum:"down,up,left,right,top,bottom"`
 	Amount    int    `json:"amount,omitempty" min:"1" help:"px; default: most of a screen"`
 	thenSnapshot
@@ -145,8 +145,8 @@ func scroll(ctx context.Context, c *call, args scrollArguments) error {
 }
 
 type field struct {
-	UID   string `json:"uid"`
-	Value string `json:"value"`
+	UID   string `json:"uid" element:"true"`
+	Value string `json:"value" secret:"text"`
 }
 
 type fillArguments struct {
@@ -218,8 +218,8 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 }
 
 type typeArguments struct {
-	Text      string `json:"text"`
-	SubmitKey string `json:"submitKey,omitempty" help:"Pressed afterwards, such as Enter"`
+	Text      string `json:"text" secret:"text"`
+	SubmitKey string `json:"submitKey,omitempty" secret:"key" help:"Pressed afterwards, such as Enter"`
 }
 
 func typeText(ctx context.Context, c *call, args typeArguments) error {
@@ -244,7 +244,7 @@ func typeText(ctx context.Context, c *call, args typeArguments) error {
 }
 
 type pressArguments struct {
-	Key string `json:"key"`
+	Key string `json:"key" secret:"key"`
 	thenSnapshot
 }
 
@@ -261,7 +261,7 @@ func pressKey(ctx context.Context, c *call, args pressArguments) error {
 }
 
 type uploadArguments struct {
-	UID       string   `json:"uid"`
+	UID       string   `json:"uid" element:"true"`
 	FilePaths []string `json:"filePaths,omitempty"`
 	FilePath  string   `json:"filePath,omitempty"`
 	thenSnapshot

@@ -32,7 +32,16 @@ func pageTools() []*Tool {
 
 type noArguments struct{}
 
-func listPages(ctx context.Context, c *call, _ noArguments) error { return c.listPages(ctx) }
+type listArguments struct {
+	Scope string `json:"scope,omitempty" enum:"session,user"`
+}
+
+func listPages(ctx context.Context, c *call, args listArguments) error {
+	if args.Scope == "user" {
+		return listPersonsTabs(ctx, c)
+	}
+	return c.listPages(ctx)
+}
 
 type newPageArguments struct {
 	URL             string `json:"url"`
@@ -84,6 +93,9 @@ func selectPage(ctx context.Context, c *call, args selectPageArguments) error {
 }
 
 func closePage(ctx context.Context, c *call, _ noArguments) error {
+	if c.page.Borrowed.Load() {
+		return fmt.Errorf("page %d is the user's, and is not yours to close. Give it back with release_page", c.page.ID)
+	}
 	if len(c.session.Peek().Entries) == 1 {
 		c.lead.add("The last page was not closed: a session keeps one, which closes when the session ends.")
 	} else if err := c.tab.Close(ctx); err != nil {
@@ -154,7 +166,7 @@ func (c *call) navigate(ctx context.Context, n tab.Navigation) error {
 
 type dialogArguments struct {
 	Action     string  `json:"action" enum:"accept,dismiss"`
-	PromptText *string `json:"promptText,omitempty"`
+	PromptText *string `json:"promptText,omitempty" secret:"text"`
 }
 
 func handleDialog(ctx context.Context, c *call, args dialogArguments) error {

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +24,8 @@ type Result struct {
 	Text    string
 	Images  []Image
 	IsError bool
+	// Refused says that the arguments were wrong, and nothing was done.
+	Refused bool
 	// Verdict is the word of the last line, or "" if the tool gives none.
 	Verdict Verdict
 }
@@ -64,7 +65,7 @@ func (l *lines) addBlock(block string) {
 
 func refusal(tool string, problem *invalidArgument) Result {
 	line := fmt.Sprintf("Input validation error: Invalid arguments for tool %s: %s", tool, problem)
-	return Result{IsError: true, Text: text.Cut(text.Line(line), maxLine, "…")}
+	return Result{IsError: true, Refused: true, Text: text.Cut(text.Line(line), maxLine, "…")}
 }
 
 func (c *call) result(ctx context.Context, failure error) Result {
@@ -89,6 +90,9 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	if c.listing != nil {
 		addListing(ctx, &all, *c.listing)
 	}
+	if c.shell != nil && len(c.body) > 0 {
+		c.body = inShellStyle(c.body)
+	}
 	all = append(all, c.body...)
 
 	result := Result{Images: c.images, IsError: failure != nil}
@@ -97,6 +101,9 @@ func (c *call) result(ctx context.Context, failure error) Result {
 		last = "Error: " + failure.Error()
 	} else if c.judgement != nil {
 		result.Verdict, last = c.judgement.verdict, c.judgement.line(news.Downloads)
+	}
+	if c.shell != nil && failure != nil {
+		last = commandNames.Replace(last)
 	}
 	result.Text = c.fit(all, text.Cut(text.Line(last), maxLine, "…"))
 	return result
@@ -142,6 +149,7 @@ func (c *call) addNews(ctx context.Context, all *lines, news session.News) {
 		all.add("## Opened pages")
 		for _, page := range news.Opened {
 			all.add("%s", pageLine(ctx, page))
+			c.record.Opened = append(c.record.Opened, page.ID)
 		}
 	}
 }
@@ -180,11 +188,15 @@ func addListing(ctx context.Context, all *lines, listing session.Listing) {
 var forgedMarks = strings.NewReplacer("[selected]", "(selected)", " isolatedContext=", " isolatedContext:")
 
 func pageLine(ctx context.Context, page *session.Page) string {
-	name := text.URL(page.Tab.URL())
-	if title := page.Tab.Title(ctx); !slices.Contains([]string{"", page.Tab.URL()}, title) {
+	return fmt.Sprintf("%d: %s", page.ID, pageName(page.Tab.Title(ctx), page.Tab.URL()))
+}
+
+func pageName(title, url string) string {
+	name := text.URL(url)
+	if title != "" && title != url {
 		name = fmt.Sprintf("%s (%s)", text.Cut(title, 50, "..."), name)
 	}
-	return fmt.Sprintf("%d: %s", page.ID, forgedMarks.Replace(name))
+	return forgedMarks.Replace(name)
 }
 
 // listPages adds the page list to the reply.

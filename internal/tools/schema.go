@@ -13,7 +13,8 @@ import (
 //
 // It is derived from an argument struct's tags: json names the field, which is
 // required unless it says omitempty; help, enum, min and max describe it (for a
-// list, enum is its items' and min its length); needs names a switch that it depends on.
+// list, enum is its items' and min its length); needs names a switch that it depends on;
+// element marks a uid; secret marks what the journal must not keep.
 type Schema struct {
 	Type        string             `json:"type"`
 	Description string             `json:"description,omitempty"`
@@ -25,8 +26,10 @@ type Schema struct {
 	Properties  map[string]*Schema `json:"properties,omitzero"`
 	Required    []string           `json:"required,omitempty"`
 
-	order []string // of the properties
-	needs config.Switch
+	order   []string // of the properties
+	needs   config.Switch
+	element bool
+	secret  string
 }
 
 // Schema describes the arguments that a client with these options is offered.
@@ -100,6 +103,7 @@ func fieldSchema(field reflect.StructField) *Schema {
 	} else if values = schema.Items; number("min") != nil {
 		schema.MinItems = int(*number("min"))
 	}
+	values.element, values.secret = field.Tag.Get("element") != "", field.Tag.Get("secret")
 	if enum := field.Tag.Get("enum"); enum != "" {
 		values.Enum = strings.Split(enum, ",")
 	}

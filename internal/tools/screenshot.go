@@ -26,10 +26,11 @@ func screenshotTools() []*Tool {
 }
 
 type screenshotArguments struct {
-	UID      string   `json:"uid,omitempty"`
+	UID      string   `json:"uid,omitempty" element:"true"`
 	FullPage bool     `json:"fullPage,omitempty"`
 	Format   string   `json:"format,omitempty" enum:"png,jpeg,webp"`
 	Quality  *float64 `json:"quality,omitempty" min:"0" max:"100"`
+	MaxSize  int      `json:"maxSize,omitempty" min:"1" help:"Scale down to this many px a side"`
 	FilePath string   `json:"filePath,omitempty"`
 }
 
@@ -48,6 +49,9 @@ func (args screenshotArguments) shot(defaults config.Screenshot) tab.Shot {
 	shot := tab.Shot{
 		Format: cmp.Or(args.Format, formatOf(args.FilePath), defaults.Format), Quality: defaults.Quality,
 		UID: args.UID, FullPage: args.FullPage, Fit: config.Size{Width: defaults.MaxWidth, Height: defaults.MaxHeight},
+	}
+	if most := args.MaxSize; most > 0 {
+		shot.Fit = config.Size{Width: min(most, cmp.Or(shot.Fit.Width, most)), Height: min(most, cmp.Or(shot.Fit.Height, most))}
 	}
 	if args.Quality != nil {
 		shot.Quality = new(int(*args.Quality))

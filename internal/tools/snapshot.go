@@ -30,7 +30,7 @@ func snapshotTools() []*Tool {
 }
 
 type snapshotArguments struct {
-	UID         string `json:"uid,omitempty" help:"Only this element's subtree"`
+	UID         string `json:"uid,omitempty" element:"true" help:"Only this element's subtree"`
 	Query       string `json:"query,omitempty" help:"Only lines with this text, in context"`
 	Interactive bool   `json:"interactive,omitempty" help:"Only controls"`
 	Diff        bool   `json:"diff,omitempty" help:"Only changes since the last snapshot"`

@@ -85,7 +85,7 @@ func needs(switches ...config.Switch) []config.Switch { return switches }
 
 // All is every tool, by family. It is built at first use, so that a shim does not pay for it.
 var All = sync.OnceValue(func() []*Tool {
-	return slices.Concat(pageTools(), snapshotTools(), screenshotTools(), inputTools(), scriptTools(),
+	return slices.Concat(pageTools(), personTools(), snapshotTools(), screenshotTools(), inputTools(), scriptTools(),
 		emulationTools(), consoleTools(), networkTools(), mockTools(), cssTools(), logpointTools(), memoryTools(),
 		screencastTools(), pdfTools(), webAuthnTools(), slimTools())
 })

@@ -12,12 +12,14 @@ type Status struct {
 	Sessions []SessionStatus `json:"sessions"`
 }
 
-// BrowserStatus is one browser. Its state is "starting" or "running".
+// BrowserStatus is one browser. Its state is "starting", "connecting" or "running".
 type BrowserStatus struct {
-	State    string `json:"state"`
-	PID      int    `json:"pid"`
-	Version  string `json:"version"`
-	Profile  string `json:"profile"`
+	State   string `json:"state"`
+	PID     int    `json:"pid"`
+	Version string `json:"version"`
+	Profile string `json:"profile"`
+	// Endpoint is the host of a browser that was running already, which has no PID or profile here.
+	Endpoint string `json:"endpoint,omitempty"`
 	Headless bool   `json:"headless"`
 	// Contexts and Tabs are Chrome's own counts, spares included; -1 if it did not answer.
 	Contexts int `json:"contexts"`
@@ -29,6 +31,7 @@ type SessionStatus struct {
 	ID       string       `json:"id"`
 	Name     string       `json:"name"`
 	Client   string       `json:"client"`
+	Storage  string       `json:"storage"`
 	Cwd      string       `json:"cwd"`
 	Started  time.Time    `json:"started"`
 	LastCall *CallStatus  `json:"lastCall,omitempty"`

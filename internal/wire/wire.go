@@ -1,7 +1,8 @@
 // Package wire is what is said on the daemon's socket before and beside MCP.
 //
 // A connection starts with one Hello line and one Welcome line. After them an
-// MCP connection carries JSON-RPC lines, and the others are over.
+// MCP connection carries JSON-RPC lines, a shell's carries Calls and their
+// Answers, an order gets Answers, and the others are over.
 package wire
 
 import (
@@ -10,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"cdmcp-mux/internal/config"
@@ -30,6 +32,8 @@ type Request string
 // The requests.
 const (
 	ServeMCP   Request = "mcp"
+	ServeShell Request = "shell"
+	CarryOut   Request = "order"
 	ShowStatus Request = "status"
 	Stop       Request = "stop"
 )
@@ -40,6 +44,9 @@ type Hello struct {
 	Request Request        `json:"request"`
 	Options config.Options `json:"options,omitzero"`
 	Client  Environment    `json:"client,omitzero"`
+	// Given is the settings that a shell command has spelled out, each as name=value.
+	Given []string `json:"given,omitempty"`
+	Order Order    `json:"order,omitzero"`
 	// Restarts counts the daemons that this client has outlived.
 	Restarts int `json:"restarts,omitempty"`
 }
@@ -57,6 +64,11 @@ type Environment struct {
 	TempDir string   `json:"tempDir"`
 	Path    string   `json:"path"`
 	Display []string `json:"display,omitempty"` // NAME=value, for a visible browser
+}
+
+// HasDisplay reports whether a browser could show a window.
+func (e Environment) HasDisplay() bool {
+	return runtime.GOOS == "darwin" || runtime.GOOS == "windows" || len(e.Display) > 0
 }
 
 // CurrentEnvironment describes this process.

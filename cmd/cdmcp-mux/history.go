@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/follow"
+	"cdmcp-mux/internal/journal"
+	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/text"
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/shim"
+)
+
+func (a *app) historyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "history", Short: "Show the journal of calls, of all sessions or of --session", GroupID: personGroup, Args: cobra.NoArgs}
+	count := cmd.Flags().UintP("lines", "n", 50, "How many calls to show")
+	following := cmd.Flags().BoolP("follow", "f", false, "Go on printing calls as they start and end")
+	batch := cmd.Flags().String("batch", "", "Write a session as a script to this `FILE`, or with - to stdout")
+	cmd.RunE = a.run(func(in invocation) error {
+		reader := follow.File(paths.Journal())
+		defer reader.Close()
+		calls, err := readJournal(in, reader)
+		if err != nil {
+			return err
+		}
+		if *batch != "" {
+			return exportSession(in, calls, *batch)
+		}
+		calls = ofSession(calls, in.options.Name)
+		printCalls(in, calls[max(len(calls)-int(*count), 0):])
+		for *following {
+			lines, err := reader.Await(in.Context())
+			if err != nil {
+				return err
+			}
+			printCalls(in, ofSession(journal.Parse(lines), in.options.Name))
+		}
+		return nil
+	})
+	return cmd
+}
+
+func readJournal(in invocation, newer *follow.Reader) ([]journal.Entry, error) {
+	older, err := journal.ReadOlder(paths.Journal())
+	if err != nil {
+		return nil, err
+	}
+	lines, err := newer.Lines()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var liveRun string
+	if link, err := shim.Dial(in.hello(wire.ShowStatus)); err == nil {
+		liveRun = journal.RunOf(link.Welcome.Status.Started)
+		_ = link.Close() // it has said all
+	}
+	calls := journal.Parse(append(older, lines...))
+	for i, call := range calls {
+		if call.Status == journal.Running && call.Run != liveRun {
+			calls[i].Status = journal.Interrupted
+		}
+	}
+	return calls, nil
+}
+
+func ofSession(calls []journal.Entry, idOrName string) []journal.Entry {
+	return slices.DeleteFunc(slices.Clone(calls), func(call journal.Entry) bool {
+		return idOrName != "" && call.Session != idOrName && !strings.EqualFold(call.Name, idOrName)
+	})
+}
+
+func printCalls(in invocation, calls []journal.Entry) {
+	for _, call := range calls {
+		if in.json {
+			printJSON(call)
+			continue
+		}
+		command := strings.Join(script.Spell(call, func() string { return secrets.Mask }), "; ")
+		if call.Error != "" {
+			command += "  # " + call.Error
+		}
+		fmt.Println(text.Line(fmt.Sprintf("%s  %-4s %-16s %-11s %-11s %6d ms  %s",
+			call.Time.Local().Format(time.DateTime), call.Session, call.Name, call.Status, cmp.Or(call.Verdict, "-"), call.Milliseconds, text.Cut(command, 400, "…"))))
+	}
+}
+
+// exportSession takes the latest session with the name. Without one, it takes the working tree's, or the only one.
+func exportSession(in invocation, all []journal.Entry, file string) error {
+	name := in.shellHello("").Options.Name
+	calls := ofSession(all, name)
+	if len(calls) == 0 && in.options.Name == "" && !slices.ContainsFunc(all, func(call journal.Entry) bool { return call.Name != all[0].Name }) {
+		calls = all
+	}
+	if len(calls) == 0 {
+		return fmt.Errorf("the journal has no call of session %s. Choose one from cdmcp-mux history with --session", name)
+	}
+	last := calls[len(calls)-1]
+	calls = slices.DeleteFunc(calls, func(call journal.Entry) bool { return call.Run != last.Run || call.Session != last.Session })
+	exported := script.Export(calls)
+	if file == "-" {
+		return in.say(strings.TrimSuffix(exported, "\n"))
+	}
+	if err := files.Save(file, []byte(exported)); err != nil {
+		return err
+	}
+	return in.say(fmt.Sprintf("Wrote %s of session %s to %s.", text.Count(len(calls), "call"), last.Name, file))
+}

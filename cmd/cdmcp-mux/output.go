@@ -1,0 +1,42 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"cdmcp-mux/internal/wire"
+)
+
+// print writes a result, and returns its exit code as an error.
+func (in invocation) print(result *wire.Result) error {
+	switch {
+	case in.json:
+		printJSON(result)
+	case result.IsError:
+		fmt.Fprintln(os.Stderr, result.Text)
+	default:
+		fmt.Println(result.Text)
+	}
+	if result.ExitCode != 0 {
+		return exit{code: result.ExitCode}
+	}
+	return nil
+}
+
+// say prints a result that the command has by itself.
+func (in invocation) say(text string) error { return in.print(&wire.Result{Text: text}) }
+
+// show is say with the same for programs.
+func (in invocation) show(text string, data any) error {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
+	return in.print(&wire.Result{Text: text, Data: encoded})
+}
+
+// printJSON writes one value on one line.
+func printJSON(value any) {
+	_ = wire.Write(os.Stdout, value) // a reader that has left ends us with SIGPIPE
+}

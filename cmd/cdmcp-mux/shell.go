@@ -1,0 +1,153 @@
+package main
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/tools"
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/shim"
+)
+
+// verbCommands are the commands that call a tool in the shell's session.
+func (a *app) verbCommands() (commands []*cobra.Command) {
+	for _, verb := range script.Verbs() {
+		cmd := &cobra.Command{Use: verb.Usage(), Short: verb.Help, GroupID: pageGroup, RunE: a.run(func(in invocation) error {
+			if verb.Name == "call" && len(in.args) == 0 {
+				return listTools(in)
+			}
+			call, err := verb.Call(in.args, in.Flags())
+			if err != nil {
+				return exit{wire.ExitUsage, err}
+			}
+			link, err := shim.Connect(in.shellHello(wire.ServeShell))
+			if err != nil {
+				return err
+			}
+			defer link.Close()
+			return in.print(send(link, call))
+		})}
+		verb.AddFlags(cmd.Flags())
+		if verb.Name == "call" {
+			cmd.ValidArgsFunction = completeTool
+		}
+		commands = append(commands, cmd)
+	}
+	return commands
+}
+
+func (a *app) endCommand() *cobra.Command {
+	return &cobra.Command{Use: "end", Short: "End this shell's session, and close its tabs", GroupID: pageGroup, Args: cobra.NoArgs,
+		RunE: a.run(func(in invocation) error {
+			hello := in.shellHello(wire.CarryOut)
+			hello.Order.Action = wire.EndShell
+			link, err := shim.Dial(hello)
+			if errors.Is(err, shim.ErrNoDaemon) {
+				return in.say("Session " + hello.Options.Name + " is not running.")
+			}
+			if err != nil {
+				return err
+			}
+			defer link.Close()
+			return in.print(await(link))
+		})}
+}
+
+// shellHello names the session after the working tree, unless it has a name.
+func (in invocation) shellHello(request wire.Request) wire.Hello {
+	hello := in.hello(request)
+	if hello.Options.Name == "" {
+		hello.Options.Name = treeName(hello.Client.Dir)
+	}
+	return hello
+}
+
+// treeName is the same anywhere in one checkout, and differs between two with the same folder name.
+func treeName(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			dir = top
+			break
+		}
+	}
+	plain := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(filepath.Base(dir)))
+	sum := sha256.Sum256([]byte(dir))
+	return strings.TrimLeft(fmt.Sprintf("%.40s-%x", plain, sum[:3]), "-")
+}
+
+func send(link *shim.Link, call wire.Call) *wire.Result {
+	_ = wire.Write(link, call) // a daemon that has gone is noticed by the read
+	return await(link)
+}
+
+// await returns the daemon's result, and shows its progress meanwhile.
+func await(link *shim.Link) *wire.Result {
+	for {
+		answer, err := wire.Read[wire.Answer](link.In)
+		switch {
+		case err != nil:
+			return wire.Failed(wire.ExitError, errors.New("outcome unknown: the session or its daemon ended during this command"))
+		case answer.Result != nil:
+			return answer.Result
+		}
+		fmt.Fprintln(os.Stderr, answer.Progress)
+	}
+}
+
+// order gives one of the person's commands to the daemon, which it starts if need be.
+func (in invocation) order(order wire.Order) error {
+	link, err := in.sendOrder(order)
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	return in.print(await(link))
+}
+
+func (in invocation) sendOrder(order wire.Order) (*shim.Link, error) {
+	hello := in.hello(wire.CarryOut)
+	hello.Order = order
+	return shim.Connect(hello)
+}
+
+func listTools(in invocation) error {
+	type described struct {
+		Name        string        `json:"name"`
+		Description string        `json:"description"`
+		Schema      *tools.Schema `json:"inputSchema"`
+	}
+	var all []described
+	var lines []string
+	for _, tool := range tools.Offered(in.options) {
+		schema := tool.Schema(in.options)
+		all, lines = append(all, described{tool.Name, tool.Description, schema}), append(lines, tool.Name+": "+tool.Description)
+		for _, argument := range schema.Arguments() {
+			lines = append(lines, "  "+argument)
+		}
+	}
+	return in.show(strings.Join(lines, "\n"), all)
+}
+
+func completeTool(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		for _, tool := range tools.All() {
+			names = append(names, cobra.CompletionWithDesc(tool.Name, tool.Description))
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

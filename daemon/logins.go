@@ -1,0 +1,208 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/internal/progress"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/text"
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/upstream"
+)
+
+// signInLimit is how long a login window stays open.
+const signInLimit = time.Hour
+
+// helperSession is the session through which an order reaches a browser.
+func (d *daemon) helperSession(hello wire.Hello) (*session.Session, func(), error) {
+	hello.Options.Name = "login"
+	s, end, err := d.openSession(hello, nil)
+	if err == nil {
+		s.SetClient("cdmcp-mux")
+	}
+	return s, end, err
+}
+
+// withProfile runs f on the profile that the hello's options name.
+func (d *daemon) withProfile(ctx context.Context, hello wire.Hello, f func(session.Profile) (report, error)) (report, error) {
+	if headless := hello.Options.Launch.Headless; headless != nil && !*headless {
+		hello.Options.Launch.Headless = nil // any browser on it will do
+	}
+	s, end, err := d.helperSession(hello)
+	if err != nil {
+		return report{}, err
+	}
+	defer end()
+	profile, err := s.Profile(ctx)
+	if err != nil {
+		return report{}, err
+	}
+	return f(profile)
+}
+
+// signIn opens the profile for a person. If agents are using it headless, the
+// window is another browser's, and its logins are copied when the person is done.
+func (o order) signIn(ctx context.Context) (report, error) {
+	visible := o.hello
+	launch := &visible.Options.Launch
+	if launch.IsRunning() {
+		return report{}, errors.New("a running browser keeps its own logins. Sign in there")
+	}
+	if !visible.Client.HasDisplay() {
+		return report{}, errors.New("there is no display to show a window on. Run this on a desktop, or use login --import or login --from")
+	}
+	launch.Headless, visible.Options.Storage, visible.Options.LoginSites = new(false), config.Shared, nil
+	done, err := o.signInThrough(ctx, visible)
+	if errors.Is(err, upstream.ErrInUse) {
+		progress.Say(ctx, "Agents are using this profile without a window, so this is another browser. Its cookies and localStorage will be copied.")
+		launch.Profile, launch.UserDataDir, visible.Options.Storage = ".sign-in", "", config.Blank
+		done, err = o.signInThrough(ctx, visible)
+	}
+	return done, err
+}
+
+func (o order) signInThrough(ctx context.Context, hello wire.Hello) (report, error) {
+	s, end, err := o.helperSession(hello)
+	if err != nil {
+		return report{}, err
+	}
+	defer end()
+	defer s.CloseWithBrowser() // or headless agents would join a visible browser
+	if err := s.CheckURL(ctx, o.URL); err != nil {
+		return report{}, err
+	}
+	page, err := s.NewPage(ctx, "")
+	if err != nil {
+		return report{}, err
+	}
+	_ = page.Tab.BringToFront(ctx)                                         // the person can raise it too
+	_, _ = page.Tab.Navigate(ctx, tab.Navigation{Type: "url", URL: o.URL}) // and sees what is wrong
+	progress.Say(ctx, "Sign in, then close the window or press Enter here.")
+	o.awaitPerson(ctx, s)
+	if hello.Options.Storage != config.Shared {
+		return o.keepLogins(ctx, s, o.hello)
+	}
+	return o.keepLogins(ctx, s, hello)
+}
+
+func (o order) awaitPerson(ctx context.Context, s *session.Session) {
+	limit := time.After(signInLimit)
+	for pages := s.Peek().Entries; len(pages) > 0; pages = s.Peek().Entries {
+		select {
+		case <-pages[0].Page.Tab.Session().Done():
+		case <-o.enough:
+			return
+		case <-limit:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (o order) saveLogins(ctx context.Context) (report, error) {
+	s, err := o.host.Find(o.Session)
+	if err != nil {
+		return report{}, err
+	}
+	return o.keepLogins(ctx, s, o.profileFor(s))
+}
+
+// profileFor is the profile that the command names, or else the session's own.
+func (o order) profileFor(s *session.Session) wire.Hello {
+	hello := o.hello
+	if named := hello.Options.Launch; named.Profile == config.Default().Launch.Profile && named.UserDataDir == "" && !s.Options.Launch.IsRunning() {
+		hello.Options.Launch = s.Options.Launch
+	}
+	return hello
+}
+
+// keepLogins copies a session's logins into a profile.
+func (d *daemon) keepLogins(ctx context.Context, from *session.Session, to wire.Hello) (report, error) {
+	state, sites, err := from.Logins(ctx)
+	if err != nil {
+		return report{}, err
+	}
+	return d.addLogins(ctx, to, sites, state)
+}
+
+func (d *daemon) addLogins(ctx context.Context, to wire.Hello, replaced []string, state logins.State) (report, error) {
+	if len(state.Sites()) == 0 {
+		return report{"There were no cookies and no localStorage to save.", state.Sites()}, nil
+	}
+	return d.withProfile(ctx, to, func(profile session.Profile) (report, error) {
+		_, refused, err := profile.Replace(ctx, replaced, state)
+		state.Cookies = state.CookiesMissingFrom(logins.State{Cookies: refused})
+		done := sitesReport("Saved for new sessions:", state)
+		for _, cookie := range refused {
+			done.text += "\n" + text.Line(fmt.Sprintf("The browser refused the cookie %q of %s.", cookie.Name, cookie.Domain))
+		}
+		return done, err
+	})
+}
+
+func (o order) listLogins(ctx context.Context) (report, error) {
+	return o.withProfile(ctx, o.hello, func(profile session.Profile) (report, error) {
+		state, err := profile.Read(ctx)
+		if len(state.Sites()) == 0 {
+			return report{"The profile has no logins. Add one with cdmcp-mux login URL.", state.Sites()}, err
+		}
+		return sitesReport("The profile has:", state), err
+	})
+}
+
+func (o order) importLogins(ctx context.Context) (report, error) {
+	state, err := logins.Import(o.File)
+	if err != nil {
+		return report{}, err
+	}
+	live := state.WithoutExpired()
+	done, err := o.addLogins(ctx, o.hello, nil, live)
+	if expired := len(state.Cookies) - len(live.Cookies); expired > 0 {
+		done.text += fmt.Sprintf("\nLeft out, as expired: %s.", text.Count(expired, "cookie"))
+	}
+	return done, err
+}
+
+func (o order) exportLogins(ctx context.Context) (report, error) {
+	return o.withProfile(ctx, o.hello, func(profile session.Profile) (report, error) {
+		state, err := profile.Read(ctx)
+		if sites := o.hello.Options.LoginSites; sites != nil {
+			state, _ = state.Split(sites)
+		}
+		if err == nil {
+			err = logins.Export(o.File, state)
+		}
+		return sitesReport("Exported to "+o.File+", which is as secret as a password:", state), err
+	})
+}
+
+func (o order) signOut(ctx context.Context) (report, error) {
+	host := hostname.Of(o.Site)
+	if host == "" {
+		return report{}, fmt.Errorf("%q is not a site. Name one such as example.com", o.Site)
+	}
+	return o.withProfile(ctx, o.hello, func(profile session.Profile) (report, error) {
+		before, _, err := profile.Replace(ctx, []string{host}, logins.State{})
+		if len(before.Sites()) == 0 {
+			return report{"The profile has no login for " + host + ".", before.Sites()}, err
+		}
+		return sitesReport("Removed from the profile. Running sessions keep their own copies:", before), err
+	})
+}
+
+func sitesReport(headline string, state logins.State) report {
+	lines := []string{headline}
+	for _, site := range state.Sites() {
+		lines = append(lines, fmt.Sprintf("  %s: %s, %s", text.Line(site.Name), text.Count(site.Cookies, "cookie"), text.Count(site.Items, "localStorage item")))
+	}
+	return report{strings.Join(lines, "\n"), state.Sites()}
+}

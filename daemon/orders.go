@@ -1,0 +1,67 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"cdmcp-mux/internal/wire"
+)
+
+// order is one of the person's commands, while it is carried out.
+type order struct {
+	wire.Order
+	*daemon
+	hello wire.Hello
+	// enough is closed when the client has stopped sending: the person is done, or has left.
+	enough <-chan struct{}
+}
+
+// report is an order's result, for people and for programs.
+type report struct {
+	text string
+	data any
+}
+
+var orders = map[wire.Action]func(order, context.Context) (report, error){
+	wire.EndShell:     order.endShell,
+	wire.SignIn:       order.signIn,
+	wire.SaveLogins:   order.saveLogins,
+	wire.ListLogins:   order.listLogins,
+	wire.ImportLogins: order.importLogins,
+	wire.ExportLogins: order.exportLogins,
+	wire.SignOut:      order.signOut,
+}
+
+func (d *daemon) serveOrder(ctx context.Context, c *connection) {
+	carryOut := orders[c.hello.Order.Action]
+	if carryOut == nil {
+		c.refuse(fmt.Errorf("the running daemon is version %s, which lacks this command. Run cdmcp-mux stop", wire.ProductVersion()))
+		return
+	}
+	c.welcome(wire.Welcome{})
+	enough := make(chan struct{})
+	go func() {
+		defer close(enough)
+		_, _ = io.Copy(io.Discard, c.in) // until it ends, however that is
+	}()
+	ctx, answer := c.answering(ctx)
+	done, err := carryOut(order{c.hello.Order, d, c.hello, enough}, ctx)
+	result := &wire.Result{Text: done.text}
+	if err == nil && done.data != nil {
+		result.Data, err = json.Marshal(done.data)
+	}
+	if err != nil {
+		result = wire.Failed(wire.ExitError, err)
+	}
+	answer(result)
+}
+
+func (o order) endShell(context.Context) (report, error) {
+	name := o.hello.Options.Name
+	if o.shells.end(name, "cdmcp-mux end was run", always) {
+		return report{text: "Session " + name + " has ended."}, nil
+	}
+	return report{text: "Session " + name + " is not running."}, nil
+}

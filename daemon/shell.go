@@ -1,0 +1,107 @@
+package daemon
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/progress"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/tools"
+	"cdmcp-mux/internal/wire"
+)
+
+// serveShell runs one command's calls, or one batch's, in its shell session.
+func (d *daemon) serveShell(ctx context.Context, c *connection) {
+	s, leave, err := d.joinShell(c.hello)
+	if err != nil {
+		c.refuse(err)
+		return
+	}
+	defer leave()
+	c.welcome(wire.Welcome{})
+	ctx, cancel := context.WithCancelCause(files.WithDir(ctx, c.hello.Client.Dir))
+	defer cancel(nil)
+	defer context.AfterFunc(s.life, func() { cancel(errShellEnded) })()
+	ctx, answer := c.answering(ctx)
+
+	calls := make(chan wire.Call)
+	go func() { // reading on is how a command that was interrupted is noticed
+		defer cancel(errCancelled)
+		for {
+			call, err := wire.Read[wire.Call](c.in)
+			if err != nil {
+				return
+			}
+			select {
+			case calls <- call:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	for {
+		select {
+		case call := <-calls:
+			answer(runCall(ctx, s.Session, call))
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// answering sends the context's progress to the client, and returns the function that sends a result.
+func (c *connection) answering(ctx context.Context) (context.Context, func(*wire.Result)) {
+	var writing sync.Mutex
+	send := func(answer wire.Answer) {
+		writing.Lock()
+		defer writing.Unlock()
+		_ = wire.Write(c, answer) // a client that has left is noticed by the reader
+	}
+	return progress.To(ctx, func(message string) { send(wire.Answer{Progress: message}) }),
+		func(result *wire.Result) { send(wire.Answer{Result: result}) }
+}
+
+func runCall(ctx context.Context, s *session.Session, call wire.Call) *wire.Result {
+	offered := tools.Offered(s.Options)
+	i := slices.IndexFunc(offered, func(t *tools.Tool) bool { return t.Name == call.Tool })
+	if i < 0 {
+		return wire.Failed(wire.ExitUsage, fmt.Errorf("this session has no tool %q. See them with cdmcp-mux call", call.Tool))
+	}
+	arguments, _ := json.Marshal(call.Arguments) // it has just been decoded
+	called := offered[i].Call(ctx, tools.Request{
+		Session: s, Arguments: arguments, Arrival: s.Arrive(), Shell: &tools.Shell{Tab: call.Tab, Diff: call.Diff, Patient: call.Patient},
+	})
+	result := &wire.Result{Session: s.Name, Tool: call.Tool, Text: called.Text, IsError: called.IsError, Verdict: string(called.Verdict), ExitCode: exitCode(called)}
+	for _, image := range called.Images {
+		path := s.ScratchFile("screenshot", "."+strings.TrimPrefix(image.MIMEType, "image/"))
+		content, err := base64.StdEncoding.DecodeString(image.Base64)
+		if err == nil {
+			err = files.Save(path, content)
+		}
+		if err != nil {
+			return wire.Failed(wire.ExitError, err)
+		}
+		result.Images, result.Text = append(result.Images, path), result.Text+"\nSaved the image to "+path+"."
+	}
+	return result
+}
+
+func exitCode(result tools.Result) int {
+	switch {
+	case result.Refused:
+		return wire.ExitUsage
+	case result.IsError:
+		return wire.ExitError
+	case result.Verdict == tools.NeedsHuman:
+		return wire.ExitNeedsHuman
+	case result.Verdict == tools.Blocked:
+		return wire.ExitBlocked
+	}
+	return 0
+}

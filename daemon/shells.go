@@ -1,0 +1,138 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/wire"
+)
+
+var errShellEnded = errors.New("the session has been ended")
+
+// shells is the sessions that live between commands.
+type shells struct {
+	mu      sync.Mutex // guards the fields below and each shell's users and timer
+	byName  map[string]*shell
+	stopped bool
+}
+
+type shell struct {
+	*session.Session
+	given []string // the settings that its first command spelled out
+	life  context.Context
+	end   func()
+
+	users int
+	timer *time.Timer
+}
+
+// epitaph is a file that says why a shell session has ended, since the daemon may be gone by its next command.
+func epitaph(name string) string { return filepath.Join(paths.State(), "ended", name+".txt") }
+
+// joinShell returns the hello's session, which it starts if need be, and keeps it from idling until leave is called.
+func (d *daemon) joinShell(hello wire.Hello) (s *shell, leave func(), err error) {
+	all := &d.shells
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if s = all.byName[hello.Options.Name]; s == nil {
+		s, err = d.startShell(hello)
+	} else {
+		err = s.checkSettings(hello)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	s.users++
+	s.timer.Stop()
+	return s, func() {
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		if s.users--; s.users == 0 && s.Options.SessionTimeout > 0 {
+			s.timer.Reset(s.Options.SessionTimeout)
+		}
+	}, nil
+}
+
+// startShell runs with the shells' mutex held.
+func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
+	all, name := &d.shells, hello.Options.Name
+	if all.stopped || !d.idle.hold(nil) {
+		return nil, errors.New("the daemon is stopping. Try again")
+	}
+	opened, closeSession, err := d.openSession(hello, nil)
+	if err != nil {
+		d.idle.release()
+		return nil, err
+	}
+	opened.SetClient("shell")
+	if why, err := os.ReadFile(epitaph(name)); err == nil {
+		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, why))
+	}
+	_ = files.Save(epitaph(name), []byte("its daemon died")) // without it, only this note is lost
+
+	life, cancel := context.WithCancelCause(context.Background())
+	s := &shell{Session: opened, given: hello.Given, life: life}
+	s.end = func() {
+		cancel(errShellEnded)
+		closeSession()
+		d.idle.release()
+	}
+	timeout := hello.Options.SessionTimeout
+	s.timer = time.AfterFunc(time.Hour, func() {
+		all.end(name, fmt.Sprintf("it was idle for %s", timeout), func(current *shell) bool { return current == s && s.users == 0 })
+	})
+	if all.byName == nil {
+		all.byName = map[string]*shell{}
+	}
+	all.byName[name] = s
+	return s, nil
+}
+
+// checkSettings refuses flags that came too late, since one may be a restriction.
+func (s *shell) checkSettings(hello wire.Hello) error {
+	for _, setting := range hello.Given {
+		if !slices.Contains(s.given, setting) && !reflect.DeepEqual(s.Options, hello.Options) {
+			flag, _, _ := strings.Cut(setting, "=")
+			return fmt.Errorf("session %s has started without this --%s. Run cdmcp-mux end first, or use another --session", s.Name, flag)
+		}
+	}
+	return nil
+}
+
+// end ends the named session if it is due, and reports whether it did.
+func (all *shells) end(name, why string, due func(*shell) bool) bool {
+	all.mu.Lock()
+	s := all.byName[name]
+	if s == nil || !due(s) {
+		all.mu.Unlock()
+		return false
+	}
+	delete(all.byName, name)
+	s.timer.Stop()
+	_ = files.Save(epitaph(name), []byte(why)) // without it, only a note is lost
+	all.mu.Unlock()
+	s.end()
+	return true
+}
+
+func always(*shell) bool { return true }
+
+func (all *shells) endAll(why string) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.stopped = true
+	for name := range all.byName {
+		go all.end(name, why, always) // the host waits for its sessions
+	}
+}

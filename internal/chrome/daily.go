@@ -1,0 +1,49 @@
+package chrome
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// Daily is the folder in which a browser keeps a person's everyday profile.
+type Daily struct {
+	Name    string
+	Channel string
+	Dir     string
+}
+
+// DailyProfiles lists those folders, whether or not they exist, in order of preference.
+func DailyProfiles() (all []Daily) {
+	home, _ := os.UserHomeDir() // without one, no folder is found
+	for _, b := range []struct{ name, channel, linux, darwin, windows string }{
+		{"Chrome", "stable", "google-chrome", "Google/Chrome", "Google/Chrome"},
+		{"Chromium", "stable", "chromium", "Chromium", "Chromium"},
+		{"Edge", "stable", "microsoft-edge", "Microsoft Edge", "Microsoft/Edge"},
+		{"Brave", "stable", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser", "BraveSoftware/Brave-Browser"},
+		{"Chrome Beta", "beta", "google-chrome-beta", "Google/Chrome Beta", "Google/Chrome Beta"},
+		{"Chrome Dev", "dev", "google-chrome-unstable", "Google/Chrome Dev", "Google/Chrome Dev"},
+		{"Chrome Canary", "canary", "google-chrome-canary", "Google/Chrome Canary", "Google/Chrome SxS"},
+	} {
+		dir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), b.linux)
+		switch runtime.GOOS {
+		case "darwin":
+			dir = filepath.Join(home, "Library", "Application Support", b.darwin)
+		case "windows":
+			dir = filepath.Join(os.Getenv("LOCALAPPDATA"), b.windows, "User Data")
+		}
+		all = append(all, Daily{b.name, b.channel, dir})
+	}
+	return all
+}
+
+// ActiveEndpoint returns the WebSocket URL that the browser on this profile has announced, or "".
+func ActiveEndpoint(profile string) string {
+	announced, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort")) // missing while debugging is off
+	if words := strings.Fields(string(announced)); len(words) == 2 && strings.Trim(words[0], "0123456789") == "" && words[1][0] == '/' {
+		return "ws://127.0.0.1:" + words[0] + words[1]
+	}
+	return ""
+}

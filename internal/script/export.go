@@ -1,0 +1,199 @@
+package script
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"cdmcp-mux/internal/journal"
+	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/text"
+)
+
+// Export writes one session's calls as a script for a fresh session.
+func Export(calls []journal.Entry) string {
+	values := 0
+	variable := func() string {
+		values++
+		return fmt.Sprintf("$VALUE_%d", values)
+	}
+	mask := func() string { return Quote(secrets.Mask) }
+	// A fresh session numbers only the pages that come to be in it.
+	pages := map[int]int{}
+	meet := func(ids ...int) {
+		for _, id := range ids {
+			if id != 0 && pages[id] == 0 {
+				pages[id] = len(pages) + 1
+			}
+		}
+	}
+	lines := []string{formatMark + formatVersion}
+	for _, call := range calls {
+		if call.Status == journal.OK {
+			meet(call.Page)
+		}
+		meet(call.Opened...)
+		call.Page = pages[call.Page]
+		switch {
+		case call.Status != journal.OK:
+			lines = append(lines, "# "+Spell(call, mask)[0], "#   "+text.Line(strings.TrimSuffix(fmt.Sprintf("%s: %s", call.Status, call.Error), ": ")))
+		case call.Arguments == nil:
+			lines = append(lines, "# "+Spell(call, mask)[0], "#   its arguments were too long to keep")
+		default:
+			lines = append(lines, Spell(call, variable)...)
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// Spell writes a call as commands: one, or for a form one for each field. Each removed value becomes what removed returns.
+func Spell(call journal.Entry, removed func() string) (commands []string) {
+	arguments := maps.Clone(call.Arguments)
+	delete(arguments, "includeSnapshot")
+	var tab string
+	if call.Aside {
+		tab = strconv.Itoa(call.Page)
+	}
+	fields, isForm := arguments["elements"].([]any)
+	if !isForm {
+		return []string{speller{removed}.command(call.Tool, tab, arguments)}
+	}
+	for _, field := range fields {
+		if field, ok := field.(map[string]any); ok {
+			commands = append(commands, speller{removed}.command("fill", tab, field))
+		}
+	}
+	return commands
+}
+
+type speller struct{ removed func() string }
+
+func (s speller) command(tool, tab string, arguments map[string]any) string {
+	for _, verb := range Verbs() {
+		if verb.tool != tool {
+			continue
+		}
+		if simpler := verb.unfinish(arguments); verb.canSay(simpler) {
+			return s.verb(verb, tab, simpler)
+		}
+	}
+	words := []string{callVerb, Quote(tool)}
+	if tab != "" {
+		words = append(words, "--tab", tab)
+	}
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		words = append(words, name+"="+s.value(name, arguments[name]))
+	}
+	return strings.Join(words, " ")
+}
+
+// unfinish undoes what the verb's finish would do again. Anything else stays, and so rules the verb out.
+func (v *Verb) unfinish(given map[string]any) map[string]any {
+	arguments := maps.Clone(given)
+	switch code, _ := given["function"].(string); v.Name {
+	case "nav":
+		if kind, ok := given["type"]; ok && kind != "url" {
+			arguments["url"] = kind
+		}
+		delete(arguments, "type")
+	case "wait":
+		if texts, _ := given["text"].([]any); len(texts) == 1 {
+			arguments["text"] = texts[0]
+		}
+	case "eval":
+		if (given["format"] == "script") == functionStart().MatchString(code) {
+			return nil
+		}
+		delete(arguments, "format")
+	}
+	return arguments
+}
+
+func (v *Verb) canSay(arguments map[string]any) bool {
+	said := 0
+	for _, s := range v.slots {
+		word, isWord := arguments[s.field].(string)
+		_, isList := arguments[s.field].([]any)
+		if s.rest && isList || !s.rest && isWord && (s.fits == nil || s.fits(word)) {
+			said++
+		} else if !s.optional {
+			return false
+		}
+	}
+	for _, o := range v.options {
+		if value, ok := arguments[o.field]; ok && (o.value != "" || value == true || value == o.sets) {
+			said++
+		}
+	}
+	return arguments != nil && said == len(arguments)
+}
+
+func (s speller) verb(v *Verb, tab string, arguments map[string]any) string {
+	words := []string{v.Name}
+	if tab != "" {
+		words = append(words, tab)
+	}
+	for _, slot := range v.slots {
+		values, isList := arguments[slot.field].([]any)
+		if value, ok := arguments[slot.field]; ok && !isList {
+			values = []any{value}
+		}
+		for _, value := range values {
+			words = append(words, s.value(slot.field, value))
+		}
+	}
+	for _, o := range v.options {
+		if value, ok := arguments[o.field]; ok {
+			if words = append(words, "--"+o.name); o.value != "" {
+				words = append(words, s.value(o.field, value))
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// value spells an argument as one word. Tools take lists and numbers as their JSON.
+func (s speller) value(field string, value any) string {
+	spelled, isText := value.(string)
+	if !isText {
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(value) // it came from JSON
+		spelled = strings.TrimSpace(encoded.String())
+	}
+	// A name is the page's, and may say anything.
+	if strings.HasSuffix(field, "uid") || field == "args" || !strings.Contains(spelled, secrets.Mask) {
+		return Quote(spelled)
+	}
+	var word string
+	for i, part := range strings.Split(spelled, secrets.Mask) {
+		if i > 0 {
+			word += s.removed()
+		}
+		if part != "" {
+			word += alwaysQuote(part)
+		}
+	}
+	return word
+}
+
+// Quote makes any text one word of one line, which is never a flag.
+func Quote(word string) string {
+	if strings.HasPrefix(word, "-") {
+		return alwaysQuote(word)
+	}
+	quoted, _ := syntax.Quote(strings.ReplaceAll(word, "\x00", "\ufffd"), syntax.LangBash) // fails only on a NUL
+	return quoted
+}
+
+// alwaysQuote also keeps a word from running into the variable before it.
+func alwaysQuote(word string) string {
+	quoted := Quote(" " + word)
+	return strings.Replace(quoted, " ", "", 1)
+}

@@ -1,0 +1,176 @@
+// Package script is the language of the command line: its verbs, batch scripts made of them, and their export from the journal.
+package script
+
+import (
+	"net/netip"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/wire"
+)
+
+// Verb is a command that calls a tool.
+type Verb struct {
+	Name string
+	Help string
+
+	tool    string
+	onPage  bool // it takes an optional first word that picks the tab
+	acts    bool // it takes --diff
+	slots   []slot
+	options []option
+	// finish makes the adjustments that the table cannot express.
+	finish func(*wire.Call)
+}
+
+// slot is a positional word, and the tool's argument that it fills.
+type slot struct {
+	label, field   string
+	optional, rest bool
+	fits           func(word string) bool // nil takes any
+}
+
+// option is a flag, and the tool's argument that it sets.
+type option struct {
+	name, short, field, help string
+	value                    string // a word for its value; "" for a switch
+	sets                     any    // what a switch sets; nil for true
+}
+
+func word(label, field string) slot { return slot{label: label, field: field} }
+
+func target(field string) slot { return slot{label: "TARGET", field: field, fits: isTarget} }
+
+func choice(field string, words ...string) slot {
+	return slot{label: strings.Join(words, "|"), field: field, fits: func(word string) bool { return slices.Contains(words, strings.ToLower(word)) }}
+}
+
+func maybe(s slot) slot {
+	s.optional = true
+	return s
+}
+
+func several(s slot) slot {
+	s.rest = true
+	return s
+}
+
+func isTarget(word string) bool {
+	_, named := snapshot.ParseTarget(word)
+	number, isUID := strings.CutPrefix(strings.TrimPrefix(word, "@"), "e")
+	return named || isUID && number != "" && strings.Trim(number, "0123456789") == ""
+}
+
+func isPicture(word string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".webp"}, strings.ToLower(filepath.Ext(word)))
+}
+
+// Verbs returns the verbs, in the manual's order.
+func Verbs() []*Verb {
+	timeout := option{name: "timeout", field: "timeout", value: "MS", help: "Give up after this long"}
+	list := func(types, id string) []option {
+		return []option{
+			{name: "find", field: "pattern", value: "REGEXP", help: "Only those that match"},
+			{name: "type", field: types, value: "TYPE", help: "Only those of this type"},
+			{name: "id", field: id, value: "N", help: "Show this one in full"},
+		}
+	}
+	return []*Verb{
+		{Name: "open", Help: "Open a URL in a new tab, and select it", tool: "new_page", slots: []slot{word("URL", "url")}, options: []option{timeout}, finish: addScheme},
+		{Name: "tabs", Help: "List the session's tabs", tool: "list_pages", options: []option{{name: "user", field: "scope", sets: "user", help: "List the user's own instead"}}},
+		{Name: "select", Help: "Choose the tab for commands that name none", tool: "select_page", onPage: true,
+			options: []option{{name: "front", field: "bringToFront", help: "Raise its window"}}},
+		{Name: "close", Help: "Close a tab", tool: "close_page", onPage: true},
+		{Name: "claim", Help: "Borrow one of the user's tabs", tool: "claim_page", slots: []slot{word("MATCH", "match")}},
+		{Name: "release", Help: "Give a tab to the user", tool: "release_page", onPage: true},
+		{Name: "nav", Help: "Go to a URL, back or forward, or reload", tool: "navigate_page", onPage: true, acts: true,
+			slots: []slot{word("URL|back|forward|reload", "url")}, options: []option{timeout}, finish: finishNavigation},
+		{Name: "snap", Help: "Print the page as text, with a ref for each element", tool: "take_snapshot", onPage: true, slots: []slot{maybe(target("uid"))}, options: []option{
+			{name: "diff", field: "diff", help: "Only what changed since the last snap"},
+			{name: "find", field: "query", value: "TEXT", help: "Only lines with this text"},
+			{name: "interactive", short: "i", field: "interactive", help: "Only controls"},
+			{name: "verbose", short: "v", field: "verbose", help: "With wrappers and link URLs"},
+			{name: "page", field: "pageIdx", value: "N", help: "The next part of a long snapshot"},
+		}},
+		{Name: "click", Help: "Click an element", tool: "click", onPage: true, acts: true, slots: []slot{target("uid")},
+			options: []option{{name: "double", field: "dblClick", help: "Click twice"}}},
+		{Name: "fill", Help: "Replace a field's value, or choose an option", tool: "fill", onPage: true, acts: true, slots: []slot{target("uid"), word("TEXT", "value")}},
+		{Name: "type", Help: "Type into the focused element", tool: "type_text", onPage: true, acts: true, slots: []slot{word("TEXT", "text")},
+			options: []option{{name: "submit", field: "submitKey", value: "KEY", help: "Press this afterwards"}}},
+		{Name: "press", Help: "Press a key, such as Enter or Ctrl+a", tool: "press_key", onPage: true, acts: true, slots: []slot{word("KEY", "key")}},
+		{Name: "hover", Help: "Move the pointer onto an element", tool: "hover", onPage: true, acts: true, slots: []slot{target("uid")}},
+		{Name: "drag", Help: "Drag one element onto another", tool: "drag", onPage: true, acts: true, slots: []slot{target("from_uid"), target("to_uid")}},
+		{Name: "scroll", Help: "Scroll the page, or around an element", tool: "scroll", onPage: true, acts: true,
+			slots:   []slot{maybe(target("uid")), maybe(choice("direction", "down", "up", "left", "right", "top", "bottom"))},
+			options: []option{{name: "by", field: "amount", value: "PX", help: "How far"}}},
+		{Name: "upload", Help: "Give files to a file input or its button", tool: "upload_file", onPage: true, acts: true, slots: []slot{target("uid"), several(word("FILE", "filePaths"))}},
+		{Name: "dialog", Help: "Answer the open dialog", tool: "handle_dialog", onPage: true, acts: true,
+			slots: []slot{choice("action", "accept", "dismiss"), maybe(word("TEXT", "promptText"))}},
+		{Name: "wait", Help: "Wait for a text, then print the page", tool: "wait_for", onPage: true, slots: []slot{word("TEXT", "text")},
+			options: []option{timeout, {name: "visible", field: "visible", help: "Pass over hidden text"}}, finish: finishWait},
+		{Name: "eval", Help: "Run an expression, statements or a function", tool: "evaluate_script", onPage: true, acts: true, slots: []slot{word("CODE", "function")}, finish: chooseFormat},
+		{Name: "console", Help: "List the console's messages", tool: "list_console_messages", onPage: true, options: list("types", "msgid"), finish: detail("msgid", "get_console_message")},
+		{Name: "net", Help: "List the network requests", tool: "list_network_requests", onPage: true, options: list("resourceTypes", "reqid"), finish: detail("reqid", "get_network_request")},
+		{Name: "shot", Help: "Save a screenshot", tool: "take_screenshot", onPage: true,
+			slots: []slot{maybe(target("uid")), maybe(slot{label: "FILE.png", field: "filePath", fits: isPicture})},
+			options: []option{
+				{name: "max", field: "maxSize", value: "PX", help: "Scale down to this many pixels a side"},
+				{name: "full", field: "fullPage", help: "The whole page, not the viewport"},
+			}},
+		{Name: callVerb, Help: "Call any tool, with a JSON object or NAME=VALUE words. Without a tool, list them", acts: true},
+	}
+}
+
+// WithScheme completes an address as a browser's address bar would.
+func WithScheme(address string) string {
+	scheme, rest, _ := strings.Cut(address, ":")
+	port, _, _ := strings.Cut(rest, "/")
+	if rest != "" && !strings.ContainsAny(scheme, "./[") && (port == "" || strings.Trim(port, "0123456789") != "") {
+		return address
+	}
+	host := hostname.Of(address)
+	if _, err := netip.ParseAddr(host); err == nil || hostname.IsUnder(host, "localhost") {
+		return "http://" + address
+	}
+	if strings.Contains(host, ".") {
+		return "https://" + address
+	}
+	return address
+}
+
+func addScheme(call *wire.Call) { call.Arguments["url"] = WithScheme(call.Arguments["url"].(string)) }
+
+func finishNavigation(call *wire.Call) {
+	if where := strings.ToLower(call.Arguments["url"].(string)); where == "back" || where == "forward" || where == "reload" {
+		call.Arguments["type"] = where
+		delete(call.Arguments, "url")
+		return
+	}
+	addScheme(call)
+}
+
+// finishWait keeps a text that looks like a JSON list from being taken for one.
+func finishWait(call *wire.Call) { call.Arguments["text"] = []any{call.Arguments["text"]} }
+
+var functionStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(async\b\s*)?(function\s*\(|\([^()]*\)\s*=>|\w+\s*=>)`)
+})
+
+func chooseFormat(call *wire.Call) {
+	if !functionStart().MatchString(call.Arguments["function"].(string)) {
+		call.Arguments["format"] = "script"
+	}
+}
+
+func detail(id, tool string) func(*wire.Call) {
+	return func(call *wire.Call) {
+		if call.Arguments[id] != nil {
+			call.Tool, call.Arguments = tool, map[string]any{id: call.Arguments[id]}
+		}
+	}
+}

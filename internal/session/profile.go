@@ -1,0 +1,138 @@
+package session
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"cdmcp-mux/internal/fifo"
+	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/upstream"
+)
+
+// storageTimeout bounds one copy of cookies and localStorage.
+const storageTimeout = time.Minute
+
+// profile is the logins in a browser's own profile.
+//
+// The browser has the truth. For one that we launch, a file beside its data
+// repeats it: Chrome forgets session cookies when it exits, and cannot list the origins that have localStorage.
+type profile struct {
+	browser *upstream.Browser
+
+	turns   fifo.Queue // guards the fields below, and is held while the browser is asked
+	loaded  bool
+	saved   logins.State
+	sharers int // sessions that may be changing it
+}
+
+func (p *profile) jar() logins.Jar { return logins.Jar{Browser: p.browser.Root()} }
+
+// file is "" for a person's own browser, of which we keep nothing.
+func (p *profile) file() string {
+	if p.browser.Profile() == "" {
+		return ""
+	}
+	return filepath.Join(p.browser.Profile(), "cdmcp-mux-logins.json")
+}
+
+// use runs f with the profile to itself, once the browser has what the file has.
+func (p *profile) use(ctx context.Context, f func() error) error {
+	turn := p.turns.Join()
+	defer turn.Done()
+	if err := turn.Wait(ctx); err != nil {
+		return err
+	}
+	if !p.loaded && p.file() != "" {
+		if err := p.restore(ctx); err != nil {
+			return err
+		}
+	}
+	p.loaded = true
+	return f()
+}
+
+// restore gives the browser the cookies that it has forgotten.
+func (p *profile) restore(ctx context.Context) (err error) {
+	if p.saved, err = logins.Load(p.file()); err != nil || len(p.saved.Cookies) == 0 {
+		return err
+	}
+	live, err := p.jar().Read(ctx, nil)
+	if err == nil {
+		_, err = p.jar().Write(ctx, logins.State{Cookies: p.saved.CookiesMissingFrom(live)})
+	}
+	return err
+}
+
+// save brings the file up to date, with the localStorage of these origins too. The caller has the turn.
+func (p *profile) save(ctx context.Context, origins []string) error {
+	if p.file() == "" {
+		return nil
+	}
+	live, err := p.jar().Read(ctx, slices.Compact(slices.Sorted(slices.Values(append(p.saved.OriginNames(), origins...)))))
+	if err != nil {
+		return err
+	}
+	live.Origins = slices.DeleteFunc(live.Origins, func(o logins.Origin) bool { return len(o.LocalStorage) == 0 })
+	if err := logins.Store(p.file(), live); err != nil {
+		return err
+	}
+	p.saved = live
+	return nil
+}
+
+// current returns what a fork starts with.
+func (p *profile) current(ctx context.Context) (state logins.State, err error) {
+	err = p.use(ctx, func() (err error) {
+		if p.sharers > 0 {
+			err = p.save(ctx, nil)
+		}
+		if err == nil {
+			state, err = p.jar().Read(ctx, nil)
+			state.Origins = p.saved.Origins
+		}
+		return err
+	})
+	return state, err
+}
+
+func (p *profile) savedOrigins(ctx context.Context) (origins []logins.Origin, err error) {
+	err = p.use(ctx, func() error {
+		origins = p.saved.Origins
+		return nil
+	})
+	return origins, err
+}
+
+// join is for a session whose pages are in the profile itself.
+func (p *profile) join(ctx context.Context) error {
+	return p.use(ctx, func() error {
+		p.sharers++
+		return nil
+	})
+}
+
+// leave keeps what such a session has left behind at the origins that it visited.
+func (p *profile) leave(visited []string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
+	defer cancel()
+	return p.use(ctx, func() error {
+		p.sharers--
+		return p.save(ctx, visited)
+	})
+}
+
+// change removes and adds logins, and returns the cookies that the browser has refused.
+func (p *profile) change(ctx context.Context, remove, add logins.State) (refused []logins.Cookie, err error) {
+	err = p.use(ctx, func() (err error) {
+		if err = p.jar().Remove(ctx, remove); err == nil {
+			refused, err = p.jar().Write(ctx, add)
+		}
+		if err != nil {
+			return err
+		}
+		return p.save(ctx, add.OriginNames())
+	})
+	return refused, err
+}

@@ -1,0 +1,69 @@
+package tab
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/world"
+)
+
+// Look captures the whole page for our own use: the next diff still starts from the agent's last snapshot.
+func (t *Tab) Look(ctx context.Context) (*snapshot.Node, error) {
+	root, err := (&snapshotWalk{tab: t}).frame(ctx, t.main)
+	if err == nil {
+		t.reading.taken, t.reading.looked = true, root
+	}
+	return root, err
+}
+
+// NotFound means that the page has no line with a target's role and name, or not yet.
+type NotFound struct{ snapshot.Target }
+
+func (e NotFound) Error() string {
+	return fmt.Sprintf("the page has no %s. Take a snapshot to see what it has", e.Target)
+}
+
+// Find returns the uid of the target.
+func (t *Tab) Find(ctx context.Context, target snapshot.Target) (string, error) {
+	root, err := t.Look(ctx)
+	if err != nil {
+		return "", err
+	}
+	var uids []string
+	for _, n := range target.Namesakes(root) {
+		uids = append(uids, fmt.Sprint("e", n.UID))
+	}
+	switch {
+	case len(uids) < max(target.Nth, 1):
+		return "", NotFound{target}
+	case target.Nth == 0 && len(uids) > 1:
+		return "", fmt.Errorf("%d elements are %s: %s. Use one's uid, or add #1 for the first", len(uids), target, strings.Join(uids[:min(len(uids), 10)], ", "))
+	}
+	return uids[max(target.Nth, 1)-1], nil
+}
+
+// Describe returns the target by which Find would get the element now, and false if there is none.
+func (t *Tab) Describe(ctx context.Context, uid string) (snapshot.Target, bool) {
+	e, err := t.element(uid)
+	if err != nil {
+		return snapshot.Target{}, false
+	}
+	// The last capture will do unless the element has been renamed since, as Play becomes Pause.
+	known := t.reading.looked
+	if known == nil && !t.reading.verbose {
+		known = t.reading.whole
+	}
+	if known != nil {
+		target, ok := snapshot.TargetOf(known, e.doc.uid(e.id))
+		if name, err := world.Call[string](ctx, e.doc.world, "currentName", e.id); ok && (err != nil || name == "" || name == target.Name) {
+			return target, true
+		}
+	}
+	root, err := t.Look(ctx)
+	if err != nil {
+		return snapshot.Target{}, false
+	}
+	return snapshot.TargetOf(root, e.doc.uid(e.id))
+}

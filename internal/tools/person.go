@@ -1,0 +1,105 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/text"
+)
+
+// personTools pass tabs between a session and the person whose browser it is in.
+func personTools() []*Tool {
+	navigation := needs(config.Navigation)
+	return []*Tool{
+		{Name: "claim_page", Description: `Borrow one of the user's tabs, from list_pages with scope "user".`,
+			Needs: navigation, limit: longLimit, run: handle(claimPage)},
+		{Name: "release_page", Description: "Give a page to the user. It stays open after the session.",
+			Needs: navigation, page: anyPage, run: handle(releasePage)},
+	}
+}
+
+// personsID is short, stays the same for every session, and cannot be taken for a page id.
+func personsID(t session.PersonsTab) string {
+	return "u" + strings.ToLower(string(t.Target[:min(len(t.Target), 10)]))
+}
+
+func personsLine(t session.PersonsTab) string { return personsID(t) + ": " + pageName(t.Title, t.URL) }
+
+func listPersonsTabs(ctx context.Context, c *call) error {
+	tabs, err := c.session.PersonsTabs(ctx)
+	if err != nil {
+		return err
+	}
+	c.body.add("## User's pages")
+	for _, t := range tabs {
+		c.body.add("%s", personsLine(t))
+	}
+	if len(tabs) == 0 {
+		c.body.add("The user has no tabs.")
+	}
+	return nil
+}
+
+type claimArguments struct {
+	Match string `json:"match" help:"Its id, or a part of its URL or title"`
+}
+
+func claimPage(ctx context.Context, c *call, args claimArguments) error {
+	tabs, err := c.session.PersonsTabs(ctx)
+	if err != nil {
+		return err
+	}
+	chosen, err := chooseOne(tabs, args.Match, "of the user's tabs", personsLine,
+		func(t session.PersonsTab) []string { return []string{personsID(t), t.URL, t.Title} })
+	if err != nil {
+		return err
+	}
+	page, err := c.session.Borrow(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	c.page, c.tab = page, page.Tab
+	c.session.Select(page.ID)
+	c.lead.add("Borrowed the user's tab as page %d. It goes back with release_page, or when the session ends.", page.ID)
+	return c.listPages(ctx)
+}
+
+func releasePage(ctx context.Context, c *call, _ noArguments) error {
+	if err := c.session.GiveToPerson(ctx, c.page); err != nil {
+		return err
+	}
+	c.lead.add("Page %d is the user's now.", c.page.ID)
+	if len(c.session.Peek().Entries) == 0 { // a list would open a blank one
+		c.session.Select(0)
+		return nil
+	}
+	return c.listPages(ctx)
+}
+
+// chooseOne returns the one item that has the match among its names, or else in one of them, whatever the case.
+func chooseOne[T any](items []T, match, what string, line func(T) string, names func(T) []string) (none T, _ error) {
+	var found []T
+	for _, fits := range []func(name, match string) bool{func(name, match string) bool { return name == match }, strings.Contains} {
+		found = slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+			return !slices.ContainsFunc(names(item), func(name string) bool { return fits(strings.ToLower(name), strings.ToLower(match)) })
+		})
+		if len(found) == 1 {
+			return found[0], nil
+		}
+		if len(found) > 1 {
+			break
+		}
+	}
+	if len(found) == 0 {
+		return none, fmt.Errorf("none %s matches %q. List them to see", what, text.Cut(match, 200, "…"))
+	}
+	var listed []string
+	for _, item := range found[:min(len(found), 10)] {
+		listed = append(listed, line(item))
+	}
+	return none, fmt.Errorf("%d %s match %q. Say which: %s", len(found), what, text.Cut(match, 200, "…"), strings.Join(listed, "; "))
+}

@@ -1,0 +1,117 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"cdmcp-mux/internal/journal"
+	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/text"
+)
+
+// record is a call's entry in the journal.
+type record struct {
+	journal.Entry
+	removed []string // the values that it lacks
+}
+
+// mapStrings returns a copy of checked arguments with each string replaced, given the schema of its field.
+func (s *Schema) mapStrings(value any, replace func(field *Schema, value string) string) any {
+	switch value := value.(type) {
+	case string:
+		return replace(s, value)
+	case []any:
+		mapped := make([]any, len(value))
+		for i, item := range value {
+			mapped[i] = s.Items.mapStrings(item, replace)
+		}
+		return mapped
+	case map[string]any:
+		mapped := map[string]any{}
+		for name, property := range value {
+			mapped[name] = s.Properties[name].mapStrings(property, replace)
+		}
+		return mapped
+	}
+	return value
+}
+
+// isSecret reports whether a value of this field is something that a person might type.
+func (s *Schema) isSecret(value string) bool {
+	switch s.secret {
+	case "key": // a password can be pressed key by key
+		return utf8.RuneCountInString(strings.TrimPrefix(strings.ToLower(value), "shift+")) == 1
+	case "answer":
+		return value != "accept" && value != "dismiss"
+	}
+	return s.secret != "" && value != ""
+}
+
+// beginRecord writes the call as running. Its arguments are nil if they were refused.
+func (c *call) beginRecord(t *Tool, arguments map[string]any) {
+	r := &c.record
+	r.Entry = journal.Entry{Time: time.Now(), Session: c.session.ID, Name: c.session.Name, Tool: t.Name, Status: journal.Running}
+	if arguments != nil {
+		r.Arguments = c.schema.mapStrings(arguments, func(field *Schema, value string) string {
+			if field.isSecret(value) {
+				r.removed = append(r.removed, value)
+				return secrets.Mask
+			}
+			if field.element || !strings.ContainsAny(value, ":=@ ") {
+				return value
+			}
+			return secrets.MaskBody(value)
+		}).(map[string]any)
+		delete(r.Arguments, "pageId")
+	}
+	c.session.Record(&r.Entry)
+}
+
+// describeElements replaces the record's uids by roles and names, before the action can change them.
+func (c *call) describeElements(ctx context.Context) {
+	c.record.Arguments = c.schema.mapStrings(c.record.Arguments, func(field *Schema, value string) string {
+		if field.element {
+			if target, ok := c.tab.Describe(ctx, value); ok {
+				return target.String()
+			}
+		}
+		return value
+	}).(map[string]any)
+}
+
+func (c *call) endRecord(ctx context.Context, result Result, failure error) {
+	r := &c.record
+	r.Status, r.Verdict, r.Milliseconds = journal.OK, string(result.Verdict), time.Since(r.Time).Milliseconds()
+	if c.page != nil {
+		r.Page = c.page.ID
+	} else if c.listing != nil {
+		r.Page = c.listing.Selected
+	}
+	if failure != nil {
+		r.Status, r.Error = journal.Failed, r.withoutSecrets(failure)
+	}
+	if ctx.Err() != nil {
+		r.Status = journal.Cancelled
+	}
+	c.session.Record(&r.Entry)
+}
+
+var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*("|$)`) })
+
+// withoutSecrets words an error for the journal. One may quote a value in part or escaped, so no quotation is kept.
+func (r *record) withoutSecrets(failure error) string {
+	message := failure.Error()
+	if _, refused := errors.AsType[*invalidArgument](failure); refused || len(r.removed) > 0 {
+		message = quoted().ReplaceAllString(message, secrets.Mask)
+	}
+	for _, value := range slices.DeleteFunc(slices.Clone(r.removed), func(value string) bool { return len(value) < 3 }) {
+		message = strings.ReplaceAll(message, value, secrets.Mask)
+	}
+	return text.Cut(text.Line(secrets.MaskBody(message)), 500, "…")
+}

@@ -1,0 +1,123 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/tab"
+)
+
+// replayPatience is how long a step of a script waits for its target, which a person had time to wait for.
+const replayPatience = 5 * time.Second
+
+// Shell is what the command line adds to a call.
+type Shell struct {
+	// Tab picks the page by its id, or by a part of its URL.
+	Tab string
+	// Diff adds what the call has changed in the page.
+	Diff bool
+	// Patient waits for a target that is not on the page yet.
+	Patient bool
+}
+
+// pickTab returns the id of the page that a shell's call names, or nil for the selected one.
+func (c *call) pickTab() (*int, error) {
+	if c.shell == nil || c.shell.Tab == "" {
+		return nil, nil
+	}
+	var pages []*session.Page
+	for _, entry := range c.session.Peek().Entries {
+		pages = append(pages, entry.Page)
+	}
+	// A short number is an id and nothing else, or it would find some port or path.
+	if id, err := strconv.Atoi(c.shell.Tab); err == nil && (id < 1000 || slices.ContainsFunc(pages, func(p *session.Page) bool { return p.ID == id })) {
+		return &id, nil
+	}
+	page, err := chooseOne(pages, c.shell.Tab, "of this session's tabs",
+		func(p *session.Page) string { return fmt.Sprintf("%d: %s", p.ID, pageName("", p.Tab.URL())) },
+		func(p *session.Page) []string { return []string{p.Tab.URL()} })
+	if err != nil {
+		return nil, err
+	}
+	return &page.ID, nil
+}
+
+// findElements replaces each role and name in the arguments by its uid.
+func (c *call) findElements(ctx context.Context, arguments map[string]any) (_ map[string]any, failure error) {
+	deadline := time.Now()
+	if c.shell != nil && c.shell.Patient {
+		deadline = deadline.Add(replayPatience)
+	}
+	found := c.schema.mapStrings(arguments, func(field *Schema, value string) string {
+		if !field.element || failure != nil {
+			return value
+		}
+		target, named := snapshot.ParseTarget(value)
+		for named {
+			value, failure = c.tab.Find(ctx, target)
+			if _, missing := errors.AsType[tab.NotFound](failure); !missing || time.Now().After(deadline) {
+				break
+			}
+			time.Sleep(100 * time.Millisecond) // a capture is too dear to take at each change
+		}
+		return value
+	})
+	return found.(map[string]any), failure
+}
+
+// withChanges runs a tool, and adds the lines of the page that it has changed.
+func (c *call) withChanges(ctx context.Context, run func() error) error {
+	looking, stop := c.tab.WhileRunning(ctx)
+	before, _ := c.tab.Look(looking) // a page that cannot be read yet may be readable afterwards
+	stop()
+	if err := run(); err != nil {
+		return err
+	}
+	if c.turn == nil {
+		if err := c.usePage(ctx, c.page, readPage); err != nil {
+			return err
+		}
+	}
+	looking, stop = c.tab.WhileRunning(ctx)
+	defer stop()
+	after, err := c.tab.Look(looking)
+	switch {
+	case err != nil:
+		c.lead.add("No changes can be shown: %v.", err)
+	case before == nil || before.UID != after.UID:
+		c.snapshotIfPossible(ctx)
+	default:
+		c.body.add("## Changes")
+		c.body = append(c.body, snapshot.Diff(before, after)...)
+	}
+	return nil
+}
+
+// inShellStyle writes `uid=e6 link "new"` as `link "new" @e6`, and says how a snapshot goes on.
+func inShellStyle(body lines) (styled lines) {
+	for line := range strings.SplitSeq(strings.Join(body, "\n"), "\n") {
+		start := len(line) - len(strings.TrimLeft(line, "+- "))
+		if rest, ok := strings.CutPrefix(line[start:], "uid="); ok {
+			uid, rest, _ := strings.Cut(rest, " ")
+			line = line[:start] + rest + " @" + uid
+		} else if strings.HasPrefix(line, "More: ") {
+			line = strings.Replace(line, "Call take_snapshot with pageIdx=", "Run snap --page ", 1)
+		}
+		styled = append(styled, line)
+	}
+	return styled
+}
+
+// commandNames words advice for a caller that has commands instead of tools.
+var commandNames = strings.NewReplacer(
+	"Call take_snapshot", "Run snap", "from take_snapshot", "from snap", "Call list_pages, then select_page", "Run tabs, then select",
+	"Call list_pages", "Run tabs", "Call new_page", "Run open", "with new_page", "with open", "Call handle_dialog", "Run dialog accept or dialog dismiss",
+	"with release_page", "with release", "with close_page", "with close", "with navigate_page", "with nav reload",
+)

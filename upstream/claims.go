@@ -1,0 +1,137 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/logins"
+)
+
+var errClaimed = errors.New("another session has that tab")
+
+// claim says whose a page is. A page without one is the person's. Browser.mu guards it.
+type claim struct {
+	context  *Context
+	borrowed bool          // from the person, so it is never closed with its context
+	session  *cdp.Session  // nil until the page is attached
+	attached chan struct{} // closed once the owner has the page
+}
+
+// claimNew claims a new page for the context that it is in, or else for that of its opener. The caller holds b.mu.
+func (b *Browser) claimNew(info *target.Info) *claim {
+	if strings.HasPrefix(info.URL, "devtools:") || info.URL == logins.ErrandURL {
+		return nil
+	}
+	var owner *Context
+	if opener := b.claims[info.OpenerID]; opener != nil {
+		owner = opener.context
+	}
+	for c := range b.contexts {
+		if c.ID != "" && c.ID == info.BrowserContextID {
+			owner = c
+		}
+	}
+	if owner == nil {
+		return nil
+	}
+	b.claims[info.TargetID] = &claim{context: owner, attached: make(chan struct{})}
+	return b.claims[info.TargetID]
+}
+
+// discovered hears of each page of a running browser, and attaches to those that are a session's.
+func (b *Browser) discovered(e *target.EventTargetCreated) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.claims[e.TargetInfo.TargetID] == nil && b.claimNew(e.TargetInfo) != nil {
+		cdp.Post(b.Root(), target.AttachToTarget, target.AttachToTargetParams{TargetID: e.TargetInfo.TargetID, Flatten: new(true)})
+	}
+}
+
+func (b *Browser) attached(e *target.EventAttachedToTarget) {
+	if e.TargetInfo.Type != "page" { // an errand's, which has asked for it
+		return
+	}
+	id, s := e.TargetInfo.TargetID, b.Root().Child(e.SessionID)
+	b.mu.Lock()
+	c := b.claims[id]
+	if c == nil {
+		c = b.claimNew(e.TargetInfo)
+	}
+	wanted := c != nil && c.session == nil
+	if wanted {
+		c.session = s
+	}
+	b.mu.Unlock()
+	if !wanted { // the person's own page, or DevTools: let it run, and leave it alone
+		cdp.Post(s, runtime.RunIfWaitingForDebugger, cdptypes.Empty{})
+		s.Detach()
+		return
+	}
+	s.AfterEnd(func() { b.dropClaim(id, c) })
+	c.context.owner.PageOpened(s, e.TargetInfo)
+	close(c.attached)
+}
+
+func (b *Browser) dropClaim(id target.ID, c *claim) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.claims[id] == c {
+		delete(b.claims, id)
+	}
+}
+
+// adopt returns once the context's owner has the page.
+func (c *Context) adopt(ctx context.Context, id target.ID, borrowed bool) error {
+	b := c.browser
+	b.mu.Lock()
+	claimed, known := b.claims[id]
+	if known && claimed.session != nil && claimed.session.Err() != nil { // it was given back a moment ago
+		known = false
+	}
+	if !known {
+		claimed = &claim{context: c, borrowed: borrowed, attached: make(chan struct{})}
+		b.claims[id] = claimed
+	}
+	b.mu.Unlock()
+	if claimed.context != c {
+		return errClaimed
+	}
+	if !known {
+		if err := cdp.Do(ctx, b.Root(), target.AttachToTarget, target.AttachToTargetParams{TargetID: id, Flatten: new(true)}); err != nil {
+			b.dropClaim(id, claimed)
+			return err
+		}
+	}
+	select {
+	case <-claimed.attached:
+		return nil
+	case <-b.Root().Done():
+		return b.Root().Err()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// PersonsPages lists the profile's pages that no session has. It touches none of them.
+func (b *Browser) PersonsPages(ctx context.Context) ([]*target.Info, error) {
+	contexts, err := cdp.Call(ctx, b.Root(), target.GetBrowserContexts, cdptypes.Empty{})
+	if err != nil {
+		return nil, err
+	}
+	listed, err := cdp.Call(ctx, b.Root(), target.GetTargets, target.GetTargetsParams{Filter: pagesOnly})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.DeleteFunc(listed.TargetInfos, func(info *target.Info) bool {
+		c := b.claims[info.TargetID]
+		inProfile := info.BrowserContextID == contexts.DefaultBrowserContextID ||
+			contexts.DefaultBrowserContextID == "" && !slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID)
+		return c != nil && (c.session == nil || c.session.Err() == nil) || !inProfile || info.Subtype != ""
+	}), err
+}
