@@ -32,6 +32,7 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 	wire.ImportLogins: order.importLogins,
 	wire.ExportLogins: order.exportLogins,
 	wire.SignOut:      order.signOut,
+	wire.OpenEndpoint: order.openEndpoint,
 }
 
 func (d *daemon) serveOrder(ctx context.Context, c *connection) {

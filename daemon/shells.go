@@ -53,15 +53,20 @@ func (d *daemon) joinShell(hello wire.Hello) (s *shell, leave func(), err error)
 	if err != nil {
 		return nil, nil, err
 	}
+	return s, all.use(s), nil
+}
+
+// use runs with the shells' mutex held.
+func (all *shells) use(s *shell) (leave func()) {
 	s.users++
 	s.timer.Stop()
-	return s, func() {
+	return func() {
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		if s.users--; s.users == 0 && s.Options.SessionTimeout > 0 {
 			s.timer.Reset(s.Options.SessionTimeout)
 		}
-	}, nil
+	}
 }
 
 // startShell runs with the shells' mutex held.

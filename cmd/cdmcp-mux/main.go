@@ -108,7 +108,7 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 		&cobra.Group{ID: personGroup, Title: "For the person:"}, &cobra.Group{ID: daemonGroup, Title: "The daemon:"})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.verbCommands()...)
-	root.AddCommand(a.batchCommand(), a.endCommand(), a.guideCommand(),
+	root.AddCommand(a.batchCommand(), a.endCommand(), a.cdpURLCommand(), a.guideCommand(),
 		a.statusCommand(), a.historyCommand(), a.loginCommand(), a.logoutCommand(),
 		a.tailCommand(), a.stopCommand(), a.daemonCommand(), a.versionCommand())
 	briefHelp(root)

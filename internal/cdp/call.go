@@ -42,7 +42,7 @@ func Post[P, R any](s *Session, command cdptypes.Command[P, R], params P) {
 // Chrome receives commands in the order in which they were started.
 func Start[P, R any](s *Session, command cdptypes.Command[P, R], params P) *Reply[R] {
 	r := &Reply[R]{session: s, method: command.Method, message: make(chan *cdproto.Message, 1)}
-	r.id, r.sendErr = s.conn.send(s, command.Method, params, r.message)
+	r.id, r.sendErr = s.conn.send(s, command.Method, params, func(msg *cdproto.Message) { r.message <- msg }) // buffered, and sent to once
 	return r
 }
 

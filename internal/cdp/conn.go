@@ -39,7 +39,7 @@ type Conn struct {
 
 	mu       sync.Mutex // guards the fields below; nothing is called while it is held
 	lastID   int64
-	pending  map[int64]chan<- *cdproto.Message
+	pending  map[int64]func(*cdproto.Message)
 	sessions map[target.SessionID]*Session
 }
 
@@ -48,7 +48,7 @@ func NewConn(transport chromedp.Transport) *Conn {
 	c := &Conn{
 		transport: transport,
 		unsent:    make(chan *cdproto.Message, maxUnsent),
-		pending:   map[int64]chan<- *cdproto.Message{},
+		pending:   map[int64]func(*cdproto.Message){},
 	}
 	c.root = newSession(context.Background(), c, "")
 	c.sessions = map[target.SessionID]*Session{"": c.root}
@@ -75,7 +75,7 @@ func (c *Conn) read() {
 		}
 		if msg.ID != 0 {
 			if reply := c.takePending(msg.ID); reply != nil {
-				reply <- msg // buffered, and sent to once
+				reply(msg)
 			}
 			continue
 		}
@@ -111,8 +111,8 @@ func (c *Conn) write() {
 	}
 }
 
-// send queues a command. Its reply goes to the channel, or nowhere if that is nil.
-func (c *Conn) send(s *Session, method string, params any, reply chan<- *cdproto.Message) (int64, error) {
+// send queues a command. The reader hands its reply to the function, if there is one.
+func (c *Conn) send(s *Session, method string, params any, reply func(*cdproto.Message)) (int64, error) {
 	encoded, err := jsonv2.Marshal(params, chromedp.DefaultMarshalOptions)
 	if err != nil {
 		return 0, fmt.Errorf("encoding %s: %w", method, err)
@@ -131,7 +131,7 @@ func (c *Conn) send(s *Session, method string, params any, reply chan<- *cdproto
 	return c.lastID, nil
 }
 
-func (c *Conn) takePending(id int64) chan<- *cdproto.Message {
+func (c *Conn) takePending(id int64) func(*cdproto.Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	reply := c.pending[id]

@@ -16,6 +16,7 @@ type common struct {
 	copier atomic.Pointer[Session]
 
 	profile profile
+	tracing traceLease
 
 	mu    sync.Mutex  // guards spare
 	spare chan *realm // delivers once: the spare, or nil if it could not be made

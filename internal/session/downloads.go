@@ -55,6 +55,7 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 			cdp.Post(t.Session().Root(), browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: t.Context})
 		default:
 			t.DownloadBegan(d.over)
+			s.shareDownload(entry.Page, e, d)
 		}
 	}
 }

@@ -61,6 +61,7 @@ func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Pa
 		return nil, err
 	}
 	t.Session().AfterEnd(s.sweep)
+	s.guests.pagesChanged()
 	return page, nil
 }
 

@@ -92,7 +92,7 @@ func (r *realm) countOpening(more int) {
 func (r *realm) PageOpened(cdpSession *cdp.Session, info *target.Info) {
 	info.BrowserContextID = r.context.ID // commands know the profile's context by no id
 	t := tab.New(cdpSession, info)
-	defer t.Resume() // a paused popup would stop its opener, even if it is to be closed
+	defer r.resume(t, info) // a paused popup would stop its opener, even if it is to be closed
 	r.mu.Lock()
 	s, askedFor := r.session, r.opening > 0 && info.OpenerID == ""
 	if s == nil {

@@ -57,6 +57,7 @@ type Session struct {
 	lastOut     atomic.Bool // see CloseWithBrowser
 	visited     origins
 	arrivals    fifo.Queue
+	guests      guests
 
 	setUp  fifo.Queue // guards the three fields below, and is held while the browser is asked
 	lease  *upstream.Lease

@@ -32,6 +32,7 @@ const (
 	ImportLogins Action = "login-import"
 	ExportLogins Action = "login-export"
 	SignOut      Action = "logout"
+	OpenEndpoint Action = "cdp-url"
 )
 
 // Answer is a line from the daemon about a Call or an Order. The last one has the result.

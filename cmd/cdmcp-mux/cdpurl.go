@@ -1,0 +1,22 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/shim"
+)
+
+func (a *app) cdpURLCommand() *cobra.Command {
+	return &cobra.Command{Use: "cdp-url", Short: "Print a session's own CDP endpoint, for Playwright or Puppeteer", GroupID: pageGroup, Args: cobra.NoArgs,
+		RunE: a.run(func(in invocation) error {
+			hello := in.shellHello(wire.CarryOut)
+			hello.Order = wire.Order{Action: wire.OpenEndpoint, Session: in.options.Name}
+			link, err := shim.Connect(hello)
+			if err != nil {
+				return err
+			}
+			defer link.Close()
+			return in.print(await(link))
+		})}
+}

@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/scope"
+	"cdmcp-mux/internal/session"
+)
+
+// sessionEndpoint is a session's CDP endpoint, once somebody has asked for it.
+type sessionEndpoint struct {
+	mu sync.Mutex
+	*scope.Endpoint
+}
+
+func (o order) openEndpoint(context.Context) (report, error) {
+	s, leave, err := o.endpointSession()
+	if err != nil {
+		return report{}, err
+	}
+	defer leave()
+	if !s.Options.Switches[config.JavaScript] {
+		return report{}, fmt.Errorf("session %s was started with --no-javascript-evaluation, and a CDP client can run any script. Use another --session", s.Name)
+	}
+	e := session.Feature[sessionEndpoint](s)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.Endpoint == nil {
+		if e.Endpoint, err = scope.Listen(s, scope.Options{Hold: func() func() { return o.shells.hold(s) }}); err != nil {
+			return report{}, err
+		}
+	}
+	e.AllowDownloadsIn(o.hello.Client.TempDir)
+	return report{e.URL(), struct {
+		Session string `json:"session"`
+		URL     string `json:"url"`
+	}{s.ID, e.URL()}}, nil
+}
+
+// endpointSession finds the session that the order names, or else joins the shell session of that name.
+func (o order) endpointSession() (*session.Session, func(), error) {
+	named := func(s *session.Session) bool {
+		return strings.EqualFold(s.ID, o.Session) || strings.EqualFold(s.Name, o.Session)
+	}
+	if o.Session != "" && !o.shells.has(o.Session) && slices.ContainsFunc(o.host.Sessions(), named) {
+		s, err := o.host.Find(o.Session)
+		if err != nil {
+			return nil, nil, err
+		}
+		return s, o.shells.hold(s), nil
+	}
+	if sessionID.MatchString(o.Session) && !o.shells.has(o.Session) {
+		return nil, nil, fmt.Errorf("there is no session %q. See them with cdmcp-mux status", o.Session)
+	}
+	s, leave, err := o.joinShell(o.hello)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s.Session, leave, nil
+}
+
+// sessionID matches what is meant as an id, for which a new session would be a surprise.
+var sessionID = regexp.MustCompile(`^s\d+$`)
+
+func (all *shells) has(name string) bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.byName[name] != nil
+}
+
+// hold keeps a shell session from idling until release is called. Any other session lives as long as its client.
+func (all *shells) hold(held *session.Session) (release func()) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s := all.byName[held.Name]
+	if s == nil || s.Session != held {
+		return func() {}
+	}
+	return all.use(s)
+}

@@ -1,0 +1,223 @@
+package scope
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/chromedp/cdproto"
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/target"
+	"github.com/coder/websocket"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/session"
+)
+
+const (
+	// commandTimeout bounds the commands that we carry out ourselves, and a launch of the browser.
+	commandTimeout = time.Minute
+	maxCommand     = 64 << 20
+	// maxInFlight keeps one consumer from filling the queue to the browser, which all sessions share.
+	maxInFlight = 4096
+)
+
+var errLeft = errors.New("it has disconnected")
+
+// consumer is one WebSocket connection.
+type consumer struct {
+	endpoint *Endpoint
+	session  *session.Session
+	browser  *cdp.Session // its own browser-level session
+	root     *link
+	out      outbox
+	life     context.Context
+	end      context.CancelCauseFunc
+	wake     chan struct{} // the page table has changed
+	pauses   atomic.Bool
+	inFlight atomic.Int32
+
+	// turn is held while a command is handled or the page table is caught up with.
+	// Its holder waits for the browser, so the connection's reader never takes it.
+	turn    sync.Mutex
+	windows map[int64]*session.Page // those that the consumer has been told of
+
+	mu        sync.Mutex // guards the fields below and the links' own; the reader takes it. Order: turn, mu
+	links     map[target.SessionID]*link
+	pages     map[target.ID]*knownPage
+	attaching *attachment
+	downloads map[string]downloadRule // by context name
+	streams   map[string]*stream
+}
+
+func newConsumer(e *Endpoint) (*consumer, error) {
+	ctx, cancel := context.WithTimeout(e.life, commandTimeout)
+	defer cancel()
+	s := e.session
+	if !e.options.Analyst && len(s.Peek().Entries) == 0 { // scripts expect a browser to start with a page
+		if _, err := s.NewPage(ctx, ""); err != nil {
+			return nil, err
+		}
+	}
+	root, err := s.Browser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Not given up with the endpoint, or nobody would detach it.
+	attaching, stop := context.WithTimeout(context.Background(), commandTimeout)
+	defer stop()
+	attached, err := cdp.Call(attaching, root, target.AttachToBrowserTarget, cdptypes.Empty{})
+	if err != nil {
+		return nil, err
+	}
+	c := &consumer{
+		endpoint: e, session: s, browser: root.Child(attached.SessionID), root: &link{kind: browserKind, target: browserInfo.TargetID},
+		out: outbox{queue: make(chan *message, maxQueued)}, wake: make(chan struct{}, 1), windows: map[int64]*session.Page{},
+		pages: map[target.ID]*knownPage{}, downloads: map[string]downloadRule{}, streams: map[string]*stream{},
+	}
+	c.links = map[target.SessionID]*link{"": c.root}
+	c.life, c.end = context.WithCancelCause(e.life)
+	c.browser.Handle(c.browserEvent)
+	c.browser.AfterEnd(func() { c.end(c.browser.Err()) })
+	cdp.Post(c.browser, target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: target.Filter{{Type: pageKind}}})
+	return c, nil
+}
+
+// leave undoes what the consumer has set up. Its pages and contexts stay with the session.
+func (c *consumer) leave() {
+	c.end(errLeft)
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.detachAll(func(l *link) bool { return l.parent == c.root })
+	for _, s := range c.streams {
+		s.close()
+	}
+	clear(c.streams)
+	c.browser.Detach()
+}
+
+func (c *consumer) serve(socket *websocket.Conn) {
+	defer c.session.Admit(c)()
+	go c.write(socket)
+	go c.followPages()
+	socket.SetReadLimit(maxCommand)
+	for {
+		_, encoded, err := socket.Read(c.life)
+		if err != nil {
+			c.end(errLeft)
+			return
+		}
+		if m, err := cdp.Decode[message](encoded); err != nil || m.ID == nil {
+			c.send(&message{Error: &cdproto.Error{Code: -32600, Message: "a command is a JSON object with an integer id and a method"}})
+		} else {
+			c.handle(&command{message: m})
+		}
+	}
+}
+
+// command is a consumer's message on its way through.
+type command struct {
+	message
+	link *link
+	then func()    // if set, the reader calls it with the reply to a relayed command
+	args arguments // decoded only for a method that has a handler
+}
+
+// answered is the result of a handler that has seen to the reply itself.
+type answered struct{}
+
+// handle answers a command or passes it on. Commands are handled one by one, so Chrome gets them in order.
+func (c *consumer) handle(cmd *command) {
+	defer func() { // a fault must not end every session
+		if fault := recover(); fault != nil {
+			c.session.Log.Error("the CDP endpoint panicked", "method", cmd.Method, "stack", string(debug.Stack()))
+			c.end(fmt.Errorf("a fault in cdmcp-mux: %v", fault))
+		}
+	}()
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	ctx, cancel := context.WithTimeout(c.life, commandTimeout)
+	defer cancel()
+	result, err := c.dispatch(ctx, cmd)
+	reply := &message{ID: cmd.ID, SessionID: cmd.SessionID}
+	switch {
+	case err != nil:
+		c.session.Log.Debug("CDP command refused", "method", fmt.Sprintf("%.80s", cmd.Method))
+		reply.Error = protocolError(err)
+	case result == nil:
+		reply.Result = jsonv2.Value("{}")
+	default:
+		if _, done := result.(answered); done {
+			return
+		}
+		reply.Result = encode(result)
+	}
+	c.send(reply)
+}
+
+func protocolError(err error) *cdproto.Error {
+	if coded, ok := errors.AsType[*cdproto.Error](err); ok {
+		return coded
+	}
+	if refusal, ok := errors.AsType[*cdp.Error](err); ok {
+		return &cdproto.Error{Code: codeRefused, Message: refusal.Message}
+	}
+	return &cdproto.Error{Code: codeRefused, Message: err.Error()}
+}
+
+// forward passes a command to its own page, or to the browser.
+func (c *consumer) forward(_ context.Context, cmd *command) (any, error) {
+	if cmd.link.real == nil {
+		return c.relay(c.browser, cmd)
+	}
+	return c.relay(cmd.link.real, cmd)
+}
+
+func (c *consumer) relay(to *cdp.Session, cmd *command) (any, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	l := cmd.link
+	if c.links[l.id] != l {
+		return nil, errNoSession
+	}
+	if c.inFlight.Load() >= maxInFlight {
+		return nil, fmt.Errorf("%d commands are unanswered, which is the limit. Wait for some", maxInFlight)
+	}
+	forget, err := to.Relay(cmd.Method, cmd.Params, func(reply *cdproto.Message) {
+		if cmd.then != nil {
+			cmd.then()
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if l.pending[cmd] != nil {
+			delete(l.pending, cmd)
+			c.inFlight.Add(-1)
+			c.send(&message{ID: cmd.ID, SessionID: l.id, Result: reply.Result, Error: reply.Error})
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if l.pending == nil {
+		l.pending = map[*command]func(){}
+	}
+	l.pending[cmd], cmd.Params = forget, nil
+	c.inFlight.Add(1)
+	return answered{}, nil
+}
+
+// set replaces one of the command's parameters, or for nil takes it out.
+func (cmd *command) set(name string, value any) {
+	params, _ := cdp.Decode[map[string]jsonv2.Value](cmd.Params) // dispatch has seen that it is an object
+	if params[name] = encode(value); value == nil {
+		delete(params, name)
+	}
+	cmd.Params = encode(params)
+}

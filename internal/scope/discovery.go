@@ -1,0 +1,233 @@
+package scope
+
+import (
+	"context"
+	"strings"
+
+	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/session"
+)
+
+const tabPrefix = "TAB"
+
+// browserInfo describes the browser target, which Puppeteer looks for.
+var browserInfo = &target.Info{TargetID: "browser", Type: browserKind, Attached: true}
+
+// TabID is the id under which consumers know the tab of a page. Chrome does not
+// say which tab holds which page, so tab targets are made up here, one for each.
+func TabID(page target.ID) target.ID { return tabPrefix + page }
+
+// knownPage is a page that the consumer may know of. consumer.mu guards info, which is replaced whole.
+type knownPage struct {
+	*session.Page
+	info *target.Info
+}
+
+// infos describes the page's tab and the page.
+func (p *knownPage) infos() []*target.Info {
+	tab := *p.info
+	tab.TargetID, tab.Type = TabID(tab.TargetID), tabKind
+	return []*target.Info{&tab, p.info}
+}
+
+// orDefault fills in what Chrome takes for a filter that is left out.
+func orDefault(filter target.Filter) target.Filter {
+	if filter == nil {
+		return target.Filter{{Type: browserKind, Exclude: true}, {Type: tabKind, Exclude: true}, {}}
+	}
+	return filter
+}
+
+func matches(filter target.Filter, kind string) bool {
+	for _, entry := range filter {
+		if entry.Type == "" || entry.Type == kind {
+			return !entry.Exclude
+		}
+	}
+	return false
+}
+
+// PagesChanged implements session.Guest.
+func (c *consumer) PagesChanged() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// PausesPopups implements session.Guest.
+func (c *consumer) PausesPopups() bool { return c.pauses.Load() }
+
+func (c *consumer) followPages() {
+	for {
+		select {
+		case <-c.life.Done():
+			return
+		case <-c.wake:
+			ctx, cancel := context.WithTimeout(c.life, commandTimeout)
+			c.turn.Lock()
+			c.catchUp(ctx)
+			c.turn.Unlock()
+			cancel()
+		}
+	}
+}
+
+// catchUp tells the consumer of the pages that have come and gone, and attaches it where it has asked for that.
+// The caller has the turn.
+func (c *consumer) catchUp(ctx context.Context) {
+	if ctx.Err() != nil {
+		return
+	}
+	c.forgetClosed()
+	for _, entry := range c.session.Peek().Entries {
+		page := entry.Page
+		if c.known(page.Tab.Target) == nil {
+			c.learn(ctx, page)
+		}
+		for _, a := range c.dueAttachments(page.Tab.Target) {
+			_, _ = c.attachTo(ctx, a) // a page that has just closed is forgotten the next time
+		}
+	}
+}
+
+func (c *consumer) known(id target.ID) *knownPage {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.pages[id]
+}
+
+// learn announces a page from the connection's reader, so that no change of its URL falls between.
+func (c *consumer) learn(ctx context.Context, page *session.Page) {
+	learnt := make(chan struct{})
+	forget, err := c.browser.Relay(target.GetTargetInfo.Method, target.GetTargetInfoParams{TargetID: page.Tab.Target}, func(reply *cdproto.Message) {
+		defer close(learnt)
+		result, err := cdp.Decode[target.GetTargetInfoResult](reply.Result)
+		if err != nil || result.TargetInfo == nil {
+			return
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		p := &knownPage{page, result.TargetInfo}
+		c.pages[page.Tab.Target] = p
+		go func() {
+			select {
+			case <-page.Tab.Session().Done():
+				c.PagesChanged()
+			case <-c.life.Done():
+			}
+		}()
+		c.announce(p, target.TargetCreated.Method, func(info *target.Info) any { return target.EventTargetCreated{TargetInfo: info} })
+	})
+	defer forget()
+	if err == nil {
+		select {
+		case <-learnt:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// announce sends an event about a page and its tab to the links that discover such. The caller holds c.mu.
+func (c *consumer) announce(p *knownPage, method string, params func(*target.Info) any) {
+	for _, l := range c.links {
+		for _, info := range p.infos() {
+			if matches(l.discovers, info.Type) {
+				c.emit(l, method, params(info))
+			}
+		}
+	}
+}
+
+func (c *consumer) forgetClosed() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, p := range c.pages {
+		if p.Tab.Session().Err() == nil {
+			continue
+		}
+		c.detachAll(func(l *link) bool { return l.page == p.Page })
+		c.announce(p, target.TargetDestroyed.Method, func(info *target.Info) any { return target.EventTargetDestroyed{TargetID: info.TargetID} })
+		delete(c.pages, id)
+		for _, l := range c.links {
+			delete(l.introduced, id)
+			delete(l.introduced, TabID(id))
+		}
+		for window, page := range c.windows {
+			if page == p.Page {
+				delete(c.windows, window)
+			}
+		}
+	}
+}
+
+// dueAttachments returns, once each, the attachments to a page and its tab that auto-attach owes.
+func (c *consumer) dueAttachments(id target.ID) (due []attachment) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p := c.pages[id]
+	if p == nil {
+		return nil
+	}
+	for _, l := range c.links {
+		for _, info := range p.infos() {
+			below := l.kind == browserKind || l.page == p.Page && info.Type == pageKind
+			if below && matches(l.attaches, info.Type) && !l.introduced[info.TargetID] {
+				l.introduced[info.TargetID] = true
+				due = append(due, attachment{target: info.TargetID, parent: l, page: p.Page, waiting: l.waits && info.OpenerID != ""})
+			}
+		}
+	}
+	return due
+}
+
+func (c *consumer) attachTo(ctx context.Context, a attachment) (target.SessionID, error) {
+	if info := c.imagined(a.target); info != nil {
+		return c.attachImagined(a.parent, info, a.page)
+	}
+	return c.attach(ctx, a)
+}
+
+// imagined describes the browser or a tab, and returns nil for any other target.
+func (c *consumer) imagined(id target.ID) *target.Info {
+	if id == browserInfo.TargetID {
+		return browserInfo
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if page, isTab := strings.CutPrefix(string(id), tabPrefix); isTab && c.pages[target.ID(page)] != nil {
+		return c.pages[target.ID(page)].infos()[0]
+	}
+	return nil
+}
+
+// browserEvent runs on the connection's reader. It hears of every session's pages, and passes on only what is ours.
+func (c *consumer) browserEvent(event cdp.Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cdp.On(event, target.AttachedToTarget, func(e *target.EventAttachedToTarget) {
+		if a := c.attaching; a != nil && a.target == e.TargetInfo.TargetID {
+			e.WaitingForDebugger = a.waiting
+			c.adopt(c.browser, a.parent, a.page, e)
+		} else { // it was given up on
+			cdp.Post(c.browser, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: e.SessionID})
+		}
+	})
+	cdp.On(event, target.DetachedFromTarget, c.detached)
+	cdp.On(event, target.TargetInfoChanged, func(e *target.EventTargetInfoChanged) {
+		if p := c.pages[e.TargetInfo.TargetID]; p != nil && p.Tab.Session().Err() == nil {
+			p.info = e.TargetInfo
+			c.announce(p, event.Method, func(info *target.Info) any { return target.EventTargetInfoChanged{TargetInfo: info} })
+		}
+	})
+	cdp.On(event, target.TargetCrashed, func(e *target.EventTargetCrashed) {
+		if p := c.pages[e.TargetID]; p != nil {
+			c.announce(p, event.Method, func(info *target.Info) any {
+				return target.EventTargetCrashed{TargetID: info.TargetID, Status: e.Status, ErrorCode: e.ErrorCode}
+			})
+		}
+	})
+}

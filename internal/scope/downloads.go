@@ -1,0 +1,97 @@
+package scope
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/chromedp/cdproto/browser"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/session"
+)
+
+// downloadRule is what a consumer wants of one context's downloads. Chrome keeps one rule for
+// a context, which stays the session's: the consumer gets a copy of each file.
+type downloadRule struct {
+	behavior browser.SetDownloadBehaviorBehavior
+	dir      string
+	reportTo *link // nil for no events
+}
+
+func (c *consumer) setDownloadBehavior(ctx context.Context, cmd *command) (any, error) {
+	name, _, err := c.contextOf(ctx, cmd)
+	if err != nil {
+		return nil, err
+	}
+	rule := downloadRule{behavior: browser.SetDownloadBehaviorBehavior(cmd.args.Behavior)}
+	if cmd.args.EventsEnabled {
+		rule.reportTo = cmd.link
+	}
+	if cmd.args.DownloadPath != "" {
+		rules := c.session.Files
+		if temp := c.endpoint.tempDir.Load(); temp != nil {
+			rules.Folders = append(slices.Clone(rules.Folders), *temp)
+		}
+		if rule.dir, err = rules.Resolve(ctx, cmd.args.DownloadPath); err != nil {
+			return nil, err
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.downloads[name] = rule
+	return nil, nil
+}
+
+// DownloadBegan implements session.Guest.
+func (c *consumer) DownloadBegan(page *session.Page, e *browser.EventDownloadWillBegin, outcome func(context.Context) string) {
+	c.mu.Lock()
+	rule, wanted := c.downloads[page.Context]
+	c.mu.Unlock()
+	if !wanted {
+		return
+	}
+	if rule.reportTo != nil {
+		c.emit(rule.reportTo, browser.DownloadWillBegin.Method, e)
+	}
+	if rule.behavior == browser.SetDownloadBehaviorBehaviorDeny {
+		cdp.Post(c.browser, browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: page.Tab.Context})
+	}
+	go func() { // the session bounds its downloads
+		ended := browser.EventDownloadProgress{GUID: e.GUID, State: browser.DownloadProgressStateCanceled}
+		if path, size, err := rule.collect(e, outcome(c.life)); err == nil {
+			ended.State, ended.FilePath = browser.DownloadProgressStateCompleted, path
+			ended.TotalBytes, ended.ReceivedBytes = float64(size), float64(size)
+		}
+		if rule.reportTo != nil {
+			c.emit(rule.reportTo, browser.DownloadProgress.Method, ended)
+		}
+	}()
+}
+
+// collect puts a finished download where the rule wants it.
+func (r downloadRule) collect(e *browser.EventDownloadWillBegin, saved string) (path string, size int64, err error) {
+	file, err := os.Open(saved)
+	if err != nil {
+		return "", 0, err
+	}
+	defer file.Close()
+	if r.dir == "" {
+		size, err = file.Seek(0, io.SeekEnd)
+		return saved, size, err
+	}
+	name := e.GUID
+	if r.behavior != browser.SetDownloadBehaviorBehaviorAllowAndName {
+		name = filepath.Base(cmp.Or(e.SuggestedFilename, name))
+	}
+	path = filepath.Join(r.dir, name)
+	err = files.SaveFrom(path, func(w io.Writer) (err error) {
+		size, err = io.Copy(w, file)
+		return err
+	})
+	return path, size, err
+}

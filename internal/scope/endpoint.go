@@ -1,0 +1,131 @@
+// Package scope serves one session's share of a browser over CDP, as if it were a whole browser.
+//
+// Each consumer has a browser-level CDP session of its own, so that detaching it undoes all that the consumer
+// has set up. Discovery and auto-attach are played from the session's page table; commands pass an allowlist.
+package scope
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"cdmcp-mux/internal/session"
+)
+
+const (
+	maxConsumers = 32
+	// pathPrefix is Chrome's own, by which chromedp knows that it need not look the address up.
+	pathPrefix = "/devtools/browser/"
+)
+
+// Options says whom an endpoint is for.
+type Options struct {
+	// Analyst is for the deep tools, which must leave the session's pages and emulation as they are.
+	Analyst bool
+	// Hold, if set, is called as a consumer connects, and its result as that leaves.
+	Hold func() (release func())
+}
+
+// Endpoint is a WebSocket on loopback. It ends with its session at the latest.
+type Endpoint struct {
+	session   *session.Session
+	options   Options
+	port      string
+	token     string
+	life      context.Context
+	end       context.CancelFunc
+	consumers atomic.Int32
+	tempDir   atomic.Pointer[string]
+}
+
+// Listen opens an endpoint for the session.
+func Listen(s *session.Session, options Options) (*Endpoint, error) {
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("the CDP endpoint cannot listen on loopback: %w", err)
+	}
+	e := &Endpoint{session: s, options: options, token: rand.Text()}
+	_, e.port, _ = net.SplitHostPort(listener.Addr().String())
+	e.life, e.end = context.WithCancel(context.Background())
+	server := &http.Server{Handler: e, ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 16 << 10, ErrorLog: log.New(io.Discard, "", 0)}
+	server.SetKeepAlivesEnabled(false)
+	go func() { _ = server.Serve(listener) }() // it ends with the Close below
+	go func() {
+		select {
+		case <-s.Done():
+			e.end()
+		case <-e.life.Done():
+		}
+		_ = server.Close() // consumers end with e.life
+	}()
+	return e, nil
+}
+
+// URL holds the token, so it belongs in no log.
+func (e *Endpoint) URL() string { return "ws://127.0.0.1:" + e.port + pathPrefix + e.token }
+
+// Redact takes the token out of a text.
+func (e *Endpoint) Redact(text string) string { return strings.ReplaceAll(text, e.token, "…") }
+
+// AllowDownloadsIn adds a temporary folder to those in which consumers may collect downloads.
+// Playwright names one as it connects, and an MCP client may not have passed on where it is.
+func (e *Endpoint) AllowDownloadsIn(tempDir string) { e.tempDir.Store(&tempDir) }
+
+// Close stops listening, and disconnects the consumers.
+func (e *Endpoint) Close() { e.end() }
+
+// ServeHTTP is a consumer's whole life.
+func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if status, err := e.check(r); err != nil {
+		http.Error(w, err.Error(), status)
+		return
+	}
+	defer e.consumers.Add(-1)
+	if e.consumers.Add(1) > maxConsumers {
+		http.Error(w, fmt.Sprintf("this endpoint has %d connections, which is its limit. Close some", maxConsumers), http.StatusServiceUnavailable)
+		return
+	}
+	if e.options.Hold != nil {
+		defer e.options.Hold()()
+	}
+	c, err := newConsumer(e)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	defer c.leave()
+	socket, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has answered
+	}
+	defer func() { _ = socket.CloseNow() }() // a cancelled read has closed it already
+	e.session.Log.Info("CDP consumer connected")
+	c.serve(socket)
+	e.session.Log.Info("CDP consumer left", "reason", context.Cause(c.life).Error())
+}
+
+// check keeps web pages out: they always send an Origin, and one that has rebound its name sends that as the Host.
+func (e *Endpoint) check(r *http.Request) (status int, err error) {
+	switch {
+	case r.Host != "127.0.0.1:"+e.port && r.Host != "localhost:"+e.port:
+		return http.StatusForbidden, errors.New("the Host is not this endpoint's. Use the URL as cdmcp-mux cdp-url prints it")
+	case len(r.Header.Values("Origin")) > 0:
+		return http.StatusForbidden, errors.New("web pages may not connect. Send no Origin")
+	case subtle.ConstantTimeCompare([]byte(r.URL.Path), []byte(pathPrefix+e.token)) != 1:
+		return http.StatusNotFound, errors.New("there is no such endpoint. Get its URL with cdmcp-mux cdp-url")
+	case !strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
+		return http.StatusUpgradeRequired, errors.New("this endpoint is a WebSocket. Connect with ws://")
+	}
+	return 0, nil
+}

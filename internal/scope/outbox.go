@@ -1,0 +1,107 @@
+package scope
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/target"
+	"github.com/coder/websocket"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+// What may wait for a consumer before it is dropped. Chrome cannot be asked to slow down.
+const (
+	maxQueued      = 32768
+	maxQueuedBytes = 64 << 20
+	writeTimeout   = time.Minute
+)
+
+// Chrome's codes, which clients tell apart.
+const (
+	codeRefused   = -32000
+	codeNoSession = -32001
+	codeNoMethod  = -32601
+)
+
+var errNotReading = errors.New("it did not read its messages")
+
+// message is what goes either way. Unlike cdproto's, it can have the id 0.
+type message struct {
+	ID        *int64           `json:"id,omitzero"`
+	SessionID target.SessionID `json:"sessionId,omitzero"`
+	Method    string           `json:"method,omitzero"`
+	Params    jsonv2.Value     `json:"params,omitzero"`
+	Result    jsonv2.Value     `json:"result,omitzero"`
+	Error     *cdproto.Error   `json:"error,omitzero"`
+
+	written chan struct{} // if set, it is closed once the message has gone out
+}
+
+func (m *message) size() int64 { return int64(len(m.Params) + len(m.Result)) }
+
+type outbox struct {
+	queue chan *message
+	bytes atomic.Int64
+}
+
+// send never blocks, so the connection's reader may call it.
+func (c *consumer) send(m *message) {
+	if c.life.Err() != nil {
+		return
+	}
+	if c.out.bytes.Add(m.size())-m.size() > maxQueuedBytes {
+		c.end(errNotReading)
+		return
+	}
+	select {
+	case c.out.queue <- m:
+	default:
+		c.end(errNotReading)
+	}
+}
+
+// sendAndWait is for those who can wait for the consumer to read.
+func (c *consumer) sendAndWait(m *message) {
+	m.written = make(chan struct{})
+	c.send(m)
+	select {
+	case <-m.written:
+	case <-c.life.Done():
+	}
+}
+
+func (c *consumer) emit(on *link, method string, params any) {
+	c.send(&message{SessionID: on.id, Method: method, Params: encode(params)})
+}
+
+// encode is for our own values and those that have just been decoded, which cannot fail.
+func encode(value any) jsonv2.Value {
+	encoded, _ := cdp.Encode(value)
+	return encoded
+}
+
+func (c *consumer) write(socket *websocket.Conn) {
+	for {
+		select {
+		case <-c.life.Done():
+			return
+		case m := <-c.out.queue:
+			ctx, cancel := context.WithTimeout(c.life, writeTimeout)
+			err := socket.Write(ctx, websocket.MessageText, encode(m))
+			cancel()
+			if err != nil {
+				c.end(errNotReading)
+				return
+			}
+			c.out.bytes.Add(-m.size())
+			if m.written != nil {
+				close(m.written)
+			}
+		}
+	}
+}

@@ -1,0 +1,280 @@
+package scope
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/session"
+)
+
+// The first two are Chrome's words for ids that it does not know, which foreign ones get too.
+var (
+	errNoTarget = errors.New("No target with given id found") //nolint:staticcheck // clients match it
+	errNoChild  = errors.New("No session with given id")      //nolint:staticcheck // clients match it
+	errNotFlat  = errors.New("this endpoint has only flat sessions. Pass flatten: true")
+	errBorrowed = errors.New("that tab is the user's own, so it cannot be closed. Give it back with close_page")
+)
+
+// pageOf returns the session's page that the target is, holds or is a part of. Without an id, it is the link's own.
+func (c *consumer) pageOf(ctx context.Context, cmd *command) (*session.Page, error) {
+	id := cmd.args.TargetID
+	if id == "" && cmd.link.page != nil {
+		return cmd.link.page, nil
+	}
+	c.catchUp(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p := c.pages[target.ID(strings.TrimPrefix(string(id), tabPrefix))]; p != nil {
+		return p.Page, nil
+	}
+	for _, l := range c.links {
+		if l.target == id && l.page != nil {
+			return l.page, nil
+		}
+	}
+	return nil, errNoTarget
+}
+
+// listed describes the targets that pass the filter, oldest first. The caller holds c.mu.
+func (c *consumer) listed(filter target.Filter) []*target.Info {
+	infos := []*target.Info{browserInfo}
+	for _, p := range slices.SortedFunc(maps.Values(c.pages), func(a, b *knownPage) int { return a.ID - b.ID }) {
+		infos = append(infos, p.infos()...)
+	}
+	return slices.DeleteFunc(infos, func(info *target.Info) bool { return !matches(filter, info.Type) })
+}
+
+func (c *consumer) getTargets(ctx context.Context, cmd *command) (any, error) {
+	c.catchUp(ctx)
+	c.mu.Lock()
+	infos := c.listed(orDefault(cmd.args.Filter))
+	c.mu.Unlock()
+	for i, info := range infos { // Chrome sends no event for each change of a title
+		if info.Type != pageKind {
+			continue
+		}
+		if fresh, err := cdp.Call(ctx, c.browser, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: info.TargetID}); err == nil {
+			infos[i] = fresh.TargetInfo
+		}
+	}
+	return struct {
+		TargetInfos []*target.Info `json:"targetInfos"`
+	}{infos}, nil
+}
+
+func (c *consumer) getTargetInfo(ctx context.Context, cmd *command) (any, error) {
+	if cmd.args.TargetID == "" {
+		cmd.args.TargetID = cmd.link.target
+	}
+	if info := c.imagined(cmd.args.TargetID); info != nil {
+		return target.GetTargetInfoResult{TargetInfo: info}, nil
+	}
+	if _, err := c.pageOf(ctx, cmd); err != nil {
+		return nil, err
+	}
+	cmd.set("targetId", cmd.args.TargetID)
+	return c.relay(c.browser, cmd)
+}
+
+func (c *consumer) setDiscoverTargets(ctx context.Context, cmd *command) (any, error) {
+	c.catchUp(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	l, before := cmd.link, cmd.link.discovers
+	if l.discovers = nil; cmd.args.Discover {
+		l.discovers = orDefault(cmd.args.Filter)
+	}
+	for _, info := range c.listed(l.discovers) {
+		if !matches(before, info.Type) {
+			c.emit(l, target.TargetCreated.Method, target.EventTargetCreated{TargetInfo: info})
+		}
+	}
+	return nil, nil
+}
+
+func (c *consumer) setAutoAttach(ctx context.Context, cmd *command) (any, error) {
+	l, args := cmd.link, cmd.args
+	if args.AutoAttach && !args.Flatten {
+		return nil, errNotFlat
+	}
+	if l.real != nil {
+		if args.AutoAttach && l.inProfile() { // these serve others' tabs too, which pausing them would stop
+			cmd.set("filter", append(target.Filter{{Type: "service_worker", Exclude: true}, {Type: "shared_worker", Exclude: true}}, orDefault(args.Filter)...))
+		}
+		return c.forward(ctx, cmd)
+	}
+	c.mu.Lock()
+	if l.attaches, l.waits = nil, args.AutoAttach && args.WaitForDebuggerOnStart; args.AutoAttach {
+		l.attaches = orDefault(args.Filter)
+	} else {
+		c.detachAll(func(child *link) bool { return child.parent == l && l.introduced[child.target] })
+	}
+	if !args.AutoAttach || l.introduced == nil {
+		l.introduced = map[target.ID]bool{}
+	}
+	if l == c.root {
+		c.pauses.Store(l.waits && !c.endpoint.options.Analyst)
+	}
+	c.mu.Unlock()
+	c.catchUp(ctx)
+	return nil, nil
+}
+
+func (c *consumer) attachToTarget(ctx context.Context, cmd *command) (result any, err error) {
+	a := attachment{target: cmd.args.TargetID, parent: cmd.link}
+	if a.target != browserInfo.TargetID {
+		if a.page, err = c.pageOf(ctx, cmd); err != nil || a.target == "" {
+			return nil, errNoTarget
+		}
+	}
+	if !cmd.args.Flatten {
+		return nil, errNotFlat
+	}
+	id, err := c.attachTo(ctx, a)
+	return target.AttachToTargetResult{SessionID: id}, err
+}
+
+func (c *consumer) attachToBrowserTarget(_ context.Context, cmd *command) (any, error) {
+	id, err := c.attachImagined(cmd.link, browserInfo, nil)
+	return target.AttachToTargetResult{SessionID: id}, err
+}
+
+func (c *consumer) detachFromTarget(_ context.Context, cmd *command) (any, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	gone := c.links[cmd.args.SessionID]
+	if gone == nil || gone == c.root {
+		return nil, errNoChild
+	}
+	c.detachAll(func(l *link) bool { return l == gone })
+	return nil, nil
+}
+
+// runIfWaiting also ends the pause in which the session holds a popup for its guests.
+func (c *consumer) runIfWaiting(ctx context.Context, cmd *command) (any, error) {
+	if cmd.link.real == nil {
+		return nil, nil
+	}
+	if cmd.link.kind == pageKind && !c.endpoint.options.Analyst {
+		cmd.then = cmd.link.page.Tab.Resume
+		defer cmd.link.page.LetLoad()
+	}
+	return c.forward(ctx, cmd)
+}
+
+func (c *consumer) createTarget(ctx context.Context, cmd *command) (any, error) {
+	name, _, err := c.contextOf(ctx, cmd)
+	if err != nil {
+		return nil, err
+	}
+	url := cmd.args.URL
+	blank := url == "" || url == "about:blank"
+	if !blank {
+		if err := c.session.CheckURL(ctx, url); err != nil {
+			return nil, err
+		}
+	}
+	created, err := c.session.NewPage(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	c.catchUp(ctx) // clients expect to be attached by the time of the reply
+	if !blank {
+		if err := guardFiles(ctx, created, url); err != nil {
+			return nil, err
+		}
+		cdp.Post(created.Tab.Session(), page.Navigate, page.NavigateParams{URL: url})
+	}
+	return target.CreateTargetResult{TargetID: created.Tab.Target}, nil
+}
+
+func (c *consumer) closeTarget(ctx context.Context, cmd *command) (any, error) {
+	p, err := c.pageOf(ctx, cmd)
+	switch {
+	case err != nil:
+		return nil, err
+	case p.Borrowed.Load():
+		return nil, errBorrowed
+	case cmd.args.TargetID == TabID(p.Tab.Target):
+		cmd.set("targetId", p.Tab.Target)
+	}
+	return c.relay(c.browser, cmd)
+}
+
+// onOwnPage passes on a browser's command about one of the session's pages.
+func (c *consumer) onOwnPage(ctx context.Context, cmd *command) (any, error) {
+	p, err := c.pageOf(ctx, cmd)
+	if err != nil {
+		return nil, err
+	}
+	cmd.set("targetId", p.Tab.Target)
+	return c.relay(c.browser, cmd)
+}
+
+// contextOf returns the name and id of the context that a command names, or else of its page's, or else of the main one.
+func (c *consumer) contextOf(ctx context.Context, cmd *command) (string, cdptypes.BrowserContextID, error) {
+	id := cmd.args.BrowserContextID
+	if p := cmd.link.page; id == "" && p != nil {
+		return p.Context, p.Tab.Context, nil
+	}
+	contexts, err := c.session.Contexts(ctx)
+	if err != nil || id == "" {
+		return "", contexts[""], err
+	}
+	for name, own := range contexts {
+		if own == id {
+			return name, id, nil
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, p := range c.pages { // Chrome describes the profile's pages with an id that commands do not take
+		if p.info.BrowserContextID == id && p.Tab.Context == "" {
+			return "", "", nil
+		}
+	}
+	return "", "", errors.New("Failed to find browser context for id " + string(id))
+}
+
+func (c *consumer) getBrowserContexts(ctx context.Context, _ *command) (any, error) {
+	contexts, err := c.session.Contexts(ctx)
+	main := contexts[""]
+	delete(contexts, "")
+	return struct {
+		IDs  []cdptypes.BrowserContextID `json:"browserContextIds"`
+		Main cdptypes.BrowserContextID   `json:"defaultBrowserContextId,omitzero"`
+	}{slices.AppendSeq([]cdptypes.BrowserContextID{}, maps.Values(contexts)), main}, err
+}
+
+// createBrowserContext ignores disposeOnDetach, so that an agent can look at what a test has left.
+func (c *consumer) createBrowserContext(ctx context.Context, cmd *command) (any, error) {
+	if cmd.args.ProxyServer != "" {
+		return nil, errors.New("a context has its session's proxy. Start the session with --proxyServer")
+	}
+	id, err := c.session.NewContext(ctx)
+	return target.CreateBrowserContextResult{BrowserContextID: id}, err
+}
+
+func (c *consumer) disposeBrowserContext(ctx context.Context, cmd *command) (any, error) {
+	name, _, err := c.contextOf(ctx, cmd)
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		return nil, errors.New("the default context ends with its session. Close its pages instead")
+	}
+	err = c.session.DisposeContext(ctx, name)
+	c.catchUp(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.downloads, name)
+	return nil, err
+}

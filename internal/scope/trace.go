@@ -1,0 +1,216 @@
+package scope
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	cdpio "github.com/chromedp/cdproto/io"
+	"github.com/chromedp/cdproto/tracing"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/session"
+)
+
+const (
+	// traceSlice is how many bytes of a trace go into one message.
+	traceSlice   = 512 << 10
+	maxStreams   = 8
+	traceTimeout = 5 * time.Minute
+)
+
+// trace is a recording that a link has started.
+type trace struct {
+	release  func() // the browser's lease
+	asStream bool   // otherwise the consumer wants events
+}
+
+// stream is a temporary file with a trace.
+type stream struct{ *os.File }
+
+func (c *consumer) newStream() (*stream, error) {
+	file, err := os.CreateTemp(c.session.Environment().TempDir, "cdmcp-mux-trace-")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(file.Name()) // nobody else can open it now; Windows refuses, and close tries again
+	return &stream{file}, nil
+}
+
+func (s *stream) close() {
+	_ = s.Close() // nothing is read from it any more
+	_ = os.Remove(s.Name())
+}
+
+// startTrace always asks Chrome for a stream, since a trace must be whole before it can be filtered.
+func (c *consumer) startTrace(ctx context.Context, cmd *command) (any, error) {
+	l, args := cmd.link, cmd.args
+	switch {
+	case l.kind != pageKind:
+		return nil, errors.New("a trace of the whole browser would show other sessions. Start it on a page")
+	case args.StreamFormat == "proto" || args.StreamCompression == "gzip":
+		return nil, errors.New("only plain JSON traces can be cleared of other sessions. Leave out streamFormat and streamCompression")
+	}
+	release, err := c.session.LeaseTracing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cmd.set("transferMode", tracing.StartTransferModeReturnAsStream)
+	err = cdp.Do(ctx, l.real, cdptypes.Command[jsonv2.Value, cdptypes.Empty]{Method: cmd.Method}, cmd.Params)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err != nil || c.links[l.id] != l {
+		release()
+		return nil, err
+	}
+	l.trace = &trace{release: release, asStream: args.TransferMode == string(tracing.StartTransferModeReturnAsStream)}
+	return nil, nil
+}
+
+// traceEnded runs on the connection's reader. The caller holds c.mu.
+func (c *consumer) traceEnded(l *link, e *tracing.EventTracingComplete) {
+	t := l.trace
+	if l.trace = nil; t == nil {
+		return
+	}
+	t.release()
+	recorded := e.Stream
+	hidden, key := session.Feature[unfiltered](c.session), pageStream{l.page, string(recorded)}
+	hidden.Store(key, true)
+	go func() {
+		defer hidden.Delete(key)
+		defer cdp.CloseStream(l.real, recorded)
+		var err error
+		if e.Stream, err = c.deliverTrace(l, t, recorded); err != nil {
+			c.session.Log.Warn("a trace was lost", "error", err)
+			e.DataLossOccurred = true
+		}
+		c.emit(l, tracing.TracingComplete.Method, e)
+	}()
+}
+
+// deliverTrace sends the page's own part of a trace, or returns the handle from which to read that.
+func (c *consumer) deliverTrace(l *link, t *trace, recorded cdpio.StreamHandle) (cdpio.StreamHandle, error) {
+	ctx, cancel := context.WithTimeout(c.life, traceTimeout)
+	defer cancel()
+	whole, err := c.newStream()
+	if err != nil {
+		return "", err
+	}
+	defer whole.close()
+	if err := cdp.CopyStream(ctx, l.real, recorded, whole); err != nil {
+		return "", err
+	}
+	own := func(keep func(jsonv2.Value)) error { return filterTrace(whole, string(l.target), l.inProfile(), keep) }
+	if !t.asStream {
+		return "", c.reportEvents(l, own)
+	}
+	kept, err := c.newStream()
+	if err != nil {
+		return "", err
+	}
+	if err = writeEvents(kept, own); err == nil {
+		_, err = kept.Seek(0, io.SeekStart)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.streams) >= maxStreams {
+		err = errors.New("the consumer has not closed its earlier traces")
+	}
+	if err = errors.Join(err, c.life.Err()); err != nil {
+		kept.close()
+		return "", err
+	}
+	handle := "trace-" + rand.Text()
+	c.streams[handle] = kept
+	return cdpio.StreamHandle(handle), nil
+}
+
+func writeEvents(to io.Writer, each func(func(jsonv2.Value)) error) error {
+	w := bufio.NewWriter(to) // which keeps its first error for Flush
+	_, _ = w.WriteString(`{"traceEvents":[`)
+	separator := "\n"
+	err := each(func(event jsonv2.Value) {
+		_, _ = w.WriteString(separator)
+		_, _ = w.Write(event)
+		separator = ",\n"
+	})
+	_, _ = w.WriteString("\n]}\n")
+	return errors.Join(err, w.Flush())
+}
+
+func (c *consumer) reportEvents(l *link, each func(func(jsonv2.Value)) error) error {
+	var batch struct {
+		Value []jsonv2.Value `json:"value"`
+	}
+	size := 0
+	flush := func() {
+		if size > 0 {
+			c.sendAndWait(&message{SessionID: l.id, Method: tracing.DataCollected.Method, Params: encode(batch)})
+		}
+		batch.Value, size = nil, 0
+	}
+	defer flush()
+	return each(func(event jsonv2.Value) {
+		batch.Value = append(batch.Value, event)
+		if size += len(event); size > traceSlice {
+			flush()
+		}
+	})
+}
+
+func (c *consumer) readStream(ctx context.Context, cmd *command) (any, error) {
+	c.mu.Lock()
+	s := c.streams[cmd.args.Handle]
+	c.mu.Unlock()
+	if s == nil {
+		return c.forwardStream(ctx, cmd)
+	}
+	slice := make([]byte, traceSlice)
+	if size := cmd.args.Size; size > 0 {
+		slice = slice[:min(size, traceSlice)]
+	}
+	n, err := s.Read(slice)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return struct {
+		Base64 bool   `json:"base64Encoded"`
+		Data   []byte `json:"data"`
+		EOF    bool   `json:"eof"`
+	}{true, slice[:n], err != nil}, nil
+}
+
+func (c *consumer) closeStream(ctx context.Context, cmd *command) (any, error) {
+	c.mu.Lock()
+	s := c.streams[cmd.args.Handle]
+	delete(c.streams, cmd.args.Handle)
+	c.mu.Unlock()
+	if s == nil {
+		return c.forwardStream(ctx, cmd)
+	}
+	s.close()
+	return nil, nil
+}
+
+// unfiltered is the handles of a session's traces as Chrome has recorded them. Handles are easily guessed.
+type unfiltered struct{ sync.Map }
+
+type pageStream struct {
+	page   *session.Page
+	handle string
+}
+
+func (c *consumer) forwardStream(ctx context.Context, cmd *command) (any, error) {
+	if _, raw := session.Feature[unfiltered](c.session).Load(pageStream{cmd.link.page, cmd.args.Handle}); raw {
+		return nil, errors.New("Invalid stream handle") //nolint:staticcheck // Chrome's words
+	}
+	return c.forward(ctx, cmd)
+}

@@ -1,0 +1,98 @@
+package scope
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+)
+
+// traceEvent is as much of an event as says whose it is. Arguments have no fixed types, so those that do not fit stay empty.
+type traceEvent struct {
+	Name  string `json:"name"`
+	Phase string `json:"ph"`
+	PID   int    `json:"pid"`
+	Args  struct {
+		Frame string `json:"frame"`
+		Data  struct {
+			tracedFrame
+			Frames []tracedFrame `json:"frames"`
+		} `json:"data"`
+	} `json:"args"`
+}
+
+type tracedFrame struct {
+	Frame     string `json:"frame"`
+	Parent    string `json:"parent"`
+	ProcessID int    `json:"processId"`
+}
+
+// filterTrace calls keep for the events of one page. Chrome traces every process, and so every session.
+//
+// The page's renderers are kept whole, unless they are shared: in the profile, one may also draw others' tabs of
+// the same site. Of all other processes, only events that name one of the page's frames are kept.
+func filterTrace(trace io.ReadSeeker, mainFrame string, shared bool, keep func(jsonv2.Value)) error {
+	var seen []tracedFrame
+	err := eachEvent(trace, func(e *traceEvent, _ jsonv2.Value) {
+		switch e.Name {
+		case "TracingStartedInBrowser":
+			seen = append(seen, e.Args.Data.Frames...)
+		case "FrameCommittedInBrowser", "ProcessReadyInBrowser":
+			seen = append(seen, e.Args.Data.tracedFrame)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	frames, renderers := map[string]bool{mainFrame: true}, map[int]bool{}
+	for known := 0; known != len(frames); { // events are in no order, so a child may come before its parent
+		known = len(frames)
+		for _, f := range seen {
+			if frames[f.Frame] || frames[f.Parent] {
+				frames[f.Frame], renderers[f.ProcessID] = true, true
+			}
+		}
+	}
+	delete(renderers, 0)
+	return eachEvent(trace, func(e *traceEvent, encoded jsonv2.Value) {
+		frame := cmp.Or(e.Args.Frame, e.Args.Data.Frame)
+		var own bool
+		switch {
+		case e.Phase == "M" && (shared || !renderers[e.PID]): // a process's labels are its pages' titles
+			own = e.Name == "process_name" || e.Name == "thread_name"
+		case renderers[e.PID]:
+			own = !shared || frame == "" || frames[frame]
+		default: // the browser writes the two named ones for the traced page alone
+			own = frames[frame] || e.Name == "TracingStartedInBrowser" || e.Name == "Screenshot"
+		}
+		if own {
+			keep(encoded)
+		}
+	})
+}
+
+// eachEvent reads a trace from its start without holding it.
+func eachEvent(trace io.ReadSeeker, visit func(*traceEvent, jsonv2.Value)) error {
+	if _, err := trace.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bufio.NewReader(trace))
+	for _, want := range []json.Token{json.Delim('{'), "traceEvents", json.Delim('[')} {
+		if token, err := decoder.Token(); err != nil || token != want {
+			return errors.New("the trace does not start with its events")
+		}
+	}
+	for decoder.More() {
+		var encoded json.RawMessage
+		if err := decoder.Decode(&encoded); err != nil {
+			return err
+		}
+		var event traceEvent
+		_ = json.Unmarshal(encoded, &event) // it is valid JSON, and what fits is filled in
+		visit(&event, jsonv2.Value(encoded))
+	}
+	return nil
+}
