@@ -77,8 +77,14 @@ var Flags = []Flag{
 	toggle(Navigation, "The page and navigation tools. On by default"),
 	toggle(Emulation, "emulate and resize_page. On by default"),
 	toggle(Network, "The network tools. On by default"),
-	toggle(Debugging, "Snapshots, screenshots, scripts, the console and styles. On by default"),
+	toggle(Debugging, "Snapshots, screenshots, scripts, the console, styles and Lighthouse. On by default"),
 	toggle(Memory, "take_heapsnapshot. On by default"),
+	toggle(Performance, "The trace tools. On by default"),
+	toggle(HeapQueries, "The tools that query heap snapshots", "experimentalMemory"),
+	toggle(Extensions, "The extension tools, for a session with its own --profile"),
+	toggle(WebApps, "The web app tools, for a session with its own --profile"),
+	toggle(WebMCP, "The tools that a page offers through WebMCP"),
+	toggle(ThirdParty, "The developer tools that a page brings along"),
 	toggle(NetworkMocks, "mock_network and remove_network_mock"),
 	toggle(WebAuthn, "configure_webauthn"),
 	toggle(Vision, "click_at"),
@@ -125,13 +131,7 @@ var Flags = []Flag{
 	{Name: "experimentalDevtools", Scope: Accepted, Help: "DevTools windows belong to no session", set: ignored},
 	{Name: "experimentalScreencast", Scope: Accepted, Help: "The browser records by itself", set: ignored},
 	{Name: "experimentalFfmpegPath", Value: "PATH", Scope: Accepted, Help: "Recording needs no ffmpeg", set: ignored},
-	{Name: string(Performance), Scope: Accepted, Help: "The performance tools are not offered", set: ignored},
 
-	refusedWhenOn("memoryDebugging", "The heap queries are not offered", "experimentalMemory"),
-	refusedWhenOn("categoryExtensions", "The extension tools are not offered"),
-	refusedWhenOn("categoryPwa", "The web app tools are not offered"),
-	refusedWhenOn("categoryExperimentalWebmcp", "The WebMCP tools are not offered"),
-	refusedWhenOn("categoryExperimentalThirdParty", "Pages' own developer tools are not offered"),
 	refusedWhenOn("watchConfig", "The configuration is read once, when a client starts"),
 	refused(Flag{Name: "blockedUrlPattern", Value: "PATTERN", List: true, Help: noURLRules}),
 	refused(Flag{Name: "allowedUrlPattern", Value: "PATTERN", List: true, Help: noURLRules}),
@@ -139,8 +139,8 @@ var Flags = []Flag{
 
 const noURLRules = "URL patterns would not be enforced"
 
-func toggle(s Switch, help string) Flag {
-	return Flag{Name: string(s), Scope: PerSession, Help: help, set: boolean(func(o *Options, v bool) { o.Switches[s] = v })}
+func toggle(s Switch, help string, aliases ...string) Flag {
+	return Flag{Name: string(s), Aliases: aliases, Scope: PerSession, Help: help, set: boolean(func(o *Options, v bool) { o.Switches[s] = v })}
 }
 
 func refused(f Flag) Flag {

@@ -61,6 +61,11 @@ type Launch struct {
 // IsRunning reports whether the browser is a person's own, or at any rate not ours to launch.
 func (l Launch) IsRunning() bool { return l.BrowserURL != "" || l.WSEndpoint != "" || l.AutoConnect }
 
+// IsOwn reports whether the client has asked for a browser apart from the one that all others use.
+func (l Launch) IsOwn() bool {
+	return !l.IsRunning() && (l.UserDataDir != "" || l.Profile != Default().Launch.Profile)
+}
+
 // Storage says whose cookies and storage a session's pages have.
 type Storage string
 
@@ -99,6 +104,11 @@ const (
 	Debugging     Switch = "categoryDebugging"
 	Memory        Switch = "categoryMemory"
 	WebAuthn      Switch = "categoryWebauthn"
+	HeapQueries   Switch = "memoryDebugging"
+	Extensions    Switch = "categoryExtensions"
+	WebApps       Switch = "categoryPwa"
+	WebMCP        Switch = "categoryExperimentalWebmcp"
+	ThirdParty    Switch = "categoryExperimentalThirdParty"
 	Vision        Switch = "experimentalVision"
 	Slim          Switch = "slim"
 	JavaScript    Switch = "javascriptEvaluation"

@@ -73,6 +73,10 @@ func (o *Options) complete() error {
 			o.Storage = Shared
 		}
 	}
+	if o.Switches[Extensions] && o.Launch.IsOwn() {
+		o.Launch.IgnoreArgs = append(o.Launch.IgnoreArgs, "--disable-extensions")
+		o.Launch.Args = append(o.Launch.Args, "--enable-unsafe-extension-debugging")
+	}
 	switch {
 	case o.Launch.BrowserURL != "" && o.Launch.WSEndpoint != "":
 		return errors.New("--browserUrl and --wsEndpoint each name a browser. Give one")

@@ -87,7 +87,7 @@ func needs(switches ...config.Switch) []config.Switch { return switches }
 var All = sync.OnceValue(func() []*Tool {
 	return slices.Concat(pageTools(), personTools(), snapshotTools(), screenshotTools(), inputTools(), scriptTools(),
 		emulationTools(), consoleTools(), networkTools(), mockTools(), cssTools(), logpointTools(), memoryTools(),
-		screencastTools(), pdfTools(), webAuthnTools(), slimTools())
+		screencastTools(), pdfTools(), webAuthnTools(), deepTools(), heapQueryTools(), extensionTools(), webAppTools(), slimTools())
 })
 
 // Offered returns the tools of a client with these options.

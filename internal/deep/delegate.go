@@ -1,0 +1,147 @@
+// Package deep runs Lighthouse, trace insights and heap queries in their makers' code: a pinned
+// chrome-devtools-mcp, one process for a session, connected to an endpoint of that session's.
+package deep
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/fifo"
+	"cdmcp-mux/internal/scope"
+	"cdmcp-mux/internal/session"
+)
+
+// idleTimeout is how long a process stays without a call. It also ends a trace that nobody stops.
+const idleTimeout = 10 * time.Minute
+
+var (
+	listedPage = regexp.MustCompile(`(?m)^(\d+): `)
+	tabLine    = regexp.MustCompile(`(?m)^Tab ID: (\w+)$`)
+)
+
+// delegate is a session's process, if it has one.
+type delegate struct {
+	turns fifo.Queue // guards the fields below
+	*process
+	idle   *time.Timer
+	memory Memory
+}
+
+// Memory is what we know of the process's state. It is lost with the process.
+type Memory struct {
+	// Tracing is the page whose trace is being recorded, if there is one.
+	Tracing *session.Page
+	// TracePath is where that trace is to be saved, or "".
+	TracePath string
+	// Traced says that there is a trace to analyse.
+	Traced bool
+}
+
+// traceIsLost reports whether the traced page has closed, after which the process may refuse to start another trace.
+func (m Memory) traceIsLost() bool { return m.Tracing != nil && m.Tracing.Tab.Session().Err() != nil }
+
+// Turn is one caller's use of a session's delegate.
+type Turn struct {
+	*Memory
+	session  *session.Session
+	delegate *delegate
+}
+
+// Use runs f once the session's earlier deep calls have ended.
+func Use(ctx context.Context, s *session.Session, f func(Turn) error) error {
+	d := session.Feature[delegate](s)
+	turn := d.turns.Join()
+	defer turn.Done()
+	if err := turn.Wait(ctx); err != nil {
+		return err
+	}
+	if d.process != nil && (!d.idle.Stop() || !d.running() || d.memory.traceIsLost()) {
+		d.stop()
+		d.process, d.memory = nil, Memory{}
+	}
+	defer func() {
+		if d.process != nil {
+			d.idle = time.AfterFunc(idleTimeout, d.stop)
+		}
+	}()
+	return f(Turn{&d.memory, s, d})
+}
+
+// Start starts the process if it does not run, and installs it if it never has.
+func (t Turn) Start(ctx context.Context) error {
+	if t.delegate.process != nil {
+		return nil
+	}
+	started, err := start(ctx, t.session)
+	if err == nil {
+		t.delegate.process = started
+	}
+	return err
+}
+
+// Call runs one of the package's tools, on the page unless that is nil. What it returns may come from a page.
+func (t Turn) Call(ctx context.Context, tool string, page *session.Page, arguments map[string]any) (string, error) {
+	if err := t.Start(ctx); err != nil {
+		return "", err
+	}
+	p := t.delegate.process
+	if page != nil {
+		id, err := p.pageID(ctx, page)
+		if err != nil {
+			return "", err
+		}
+		arguments["pageId"] = id
+	}
+	return p.call(ctx, tool, arguments)
+}
+
+// pageID finds the process's own id for a page, by the identity of its tab.
+func (p *process) pageID(ctx context.Context, page *session.Page) (int, error) {
+	tab := scope.TabID(page.Tab.Target)
+	for range 20 { // it hears of a new page a moment after we do
+		if id, known := p.pageIDs[tab]; known {
+			return id, nil
+		}
+		if err := page.Tab.Session().Err(); err != nil {
+			return 0, err
+		}
+		if err := p.learnPages(ctx, tab); err != nil {
+			return 0, err
+		}
+	}
+	return 0, errors.New("the page cannot be analysed in its present state. Reload it, and try again")
+}
+
+// learnPages asks for the tab of each page that is new to us, newest first, until it has the wanted one.
+func (p *process) learnPages(ctx context.Context, wanted target.ID) error {
+	listing, err := p.call(ctx, "list_pages", struct{}{})
+	if err != nil {
+		return err
+	}
+	tabs := map[int]target.ID{}
+	for tab, id := range p.pageIDs {
+		tabs[id] = tab
+	}
+	clear(p.pageIDs) // of pages that have closed
+	for _, match := range slices.Backward(listedPage.FindAllStringSubmatch(listing, -1)) {
+		id, _ := strconv.Atoi(match[1])
+		if _, found := p.pageIDs[wanted]; tabs[id] == "" && !found {
+			// A page that fails here is not the one to analyse, or is asked for again.
+			if said, err := p.call(ctx, "get_tab_id", map[string]int{"pageId": id}); err == nil {
+				if match := tabLine.FindStringSubmatch(said); match != nil {
+					tabs[id] = target.ID(match[1])
+				}
+			}
+		}
+		if tabs[id] != "" {
+			p.pageIDs[tabs[id]] = id
+		}
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,99 @@
+package deep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"cdmcp-mux/internal/secrets"
+
+	"github.com/adrg/xdg"
+	"github.com/gofrs/flock"
+
+	"cdmcp-mux/internal/progress"
+	"cdmcp-mux/internal/text"
+)
+
+// The package that does the analysis. The tools' schemas are this version's.
+const (
+	packageName = "chrome-devtools-mcp"
+	Version     = "1.13.0"
+	entryPoint  = "node_modules/" + packageName + "/out/Default/gen/src/bin/chrome-devtools-mcp.js"
+)
+
+const installTimeout = 4 * time.Minute
+
+// find looks a program up in the client's PATH, which need not be the daemon's.
+func find(name, path string) (string, error) {
+	for _, dir := range filepath.SplitList(path) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return found, nil
+		}
+	}
+	return "", fmt.Errorf("this tool runs on Node.js, and %s is not in the client's PATH. Have the user install Node.js 20.19 or later, with npm. "+
+		"The other tools work without it", name)
+}
+
+// install returns the package's script, which it fetches at first use. The folder appears whole or not at all.
+func install(ctx context.Context, path string) (string, error) {
+	home := filepath.Join(xdg.CacheHome, "cdmcp-mux", packageName+"-"+Version)
+	script := filepath.Join(home, filepath.FromSlash(entryPoint))
+	if exists(script) {
+		return script, nil
+	}
+	npm, err := find("npm", path)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(filepath.Dir(home), 0o700); err != nil {
+		return "", err
+	}
+	progress.Say(ctx, fmt.Sprintf("Installing %s %s into %s. This happens once.", packageName, Version, home))
+	ctx, cancel := context.WithTimeoutCause(ctx, installTimeout, fmt.Errorf("npm took more than %s. Check the network, and try again", installTimeout))
+	defer cancel()
+	lock := flock.New(home + ".lock")
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return "", errors.Join(context.Cause(ctx), err)
+	}
+	if exists(script) { // whoever had the lock has done it
+		return script, nil
+	}
+	partial := home + ".partial"
+	if err := errors.Join(os.RemoveAll(partial), os.RemoveAll(home), os.Mkdir(partial, 0o700)); err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(partial)
+	if err := runNPM(ctx, npm, path, partial); err != nil {
+		return "", err
+	}
+	return script, os.Rename(partial, home)
+}
+
+func runNPM(ctx context.Context, npm, path, dir string) error {
+	cmd := exec.CommandContext(ctx, npm, "install", "--prefix", dir, "--global=false", "--ignore-scripts", "--no-audit", "--no-fund",
+		"--no-update-notifier", "--loglevel=error", packageName+"@"+Version)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(os.Environ(), "PATH="+path), time.Second
+	output, err := cmd.CombinedOutput()
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil || !exists(filepath.Join(dir, filepath.FromSlash(entryPoint))):
+		said := text.Cut(secrets.MaskBody(strings.Join(strings.Fields(string(output)), " ")), 600, "…")
+		return fmt.Errorf("npm could not install %s %s. Check the network and npm's registry setting, and try again. It said: %s", packageName, Version, said)
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,219 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"cdmcp-mux/internal/progress"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/deep"
+)
+
+// deepLimit leaves time for the first use's installation.
+const deepLimit = 6 * time.Minute
+
+// throttlingLine is where a trace's summary says how the page was slowed, of which its writer knows nothing.
+var throttlingLine = regexp.MustCompile(`(?m)^CPU throttling: .*\nNetwork throttling: .*$`)
+
+func deepTools() []*Tool {
+	performance := needs(config.Performance)
+	return []*Tool{
+		{Name: "lighthouse_audit", Description: "Audit accessibility, SEO and best practices with Lighthouse. For speed, record a trace.",
+			Needs: needs(config.Debugging), page: readPage, limit: deepLimit, run: handle(lighthouseAudit)},
+		{Name: "performance_start_trace", Description: "Record a performance trace, for Core Web Vitals and insights.",
+			Needs: performance, page: readPage, limit: deepLimit, run: handle(startTrace)},
+		{Name: "performance_stop_trace", Description: "Stop the trace and summarise it.",
+			Needs: performance, page: readPage, limit: deepLimit, run: handle(stopTrace)},
+		{Name: "performance_analyze_insight", Description: "Explain an insight that the last trace's summary names.",
+			Needs: performance, Effect: ReadOnly, page: anyPage, limit: deepLimit, run: handle(analyzeInsight)},
+
+		{Name: "list_webmcp_tools", Description: "List the tools that the page offers through WebMCP.",
+			Needs: needs(config.WebMCP), Effect: ReadOnly, page: readPage, limit: deepLimit, run: delegated[struct{}]("list_webmcp_tools")},
+		{Name: "execute_webmcp_tool", Description: "Run one of the page's WebMCP tools.",
+			Needs: needs(config.WebMCP), Effect: Destructive, page: readPage, limit: deepLimit, run: delegated[webMCPArguments]("execute_webmcp_tool")},
+		{Name: "list_3p_developer_tools", Description: "List the developer tools that the page brings along.",
+			Needs: needs(config.ThirdParty), Effect: ReadOnly, page: readPage, limit: deepLimit, run: delegated[struct{}]("list_3p_developer_tools")},
+		{Name: "execute_3p_developer_tool", Description: "Run one of the page's developer tools.",
+			Needs: needs(config.ThirdParty), Effect: Destructive, page: readPage, limit: deepLimit, run: delegated[thirdPartyArguments]("execute_3p_developer_tool")},
+	}
+}
+
+type webMCPArguments struct {
+	ToolName string `json:"toolName"`
+	Input    string `json:"input,omitempty" secret:"text" help:"A JSON object"`
+}
+
+type thirdPartyArguments struct {
+	ToolName string `json:"toolName"`
+	Params   string `json:"params,omitempty" secret:"text" help:"A JSON object"`
+}
+
+// delegated is the handler of a tool that needs nothing from us but its page, and the check of the files that it reads.
+func delegated[A any](tool string, filesRead ...string) handler {
+	return handle(func(ctx context.Context, c *call, args A) (err error) {
+		arguments := asObject(args)
+		for _, name := range filesRead {
+			path, _ := arguments[name].(string)
+			if arguments[name], err = c.session.Files.Existing(ctx, path); err != nil {
+				return err
+			}
+		}
+		c.arrival.Done() // the session's other calls need not wait for this one
+		return deep.Use(ctx, c.session, func(turn deep.Turn) error { return c.delegate(ctx, turn, tool, arguments) })
+	})
+}
+
+func asObject(args any) (object map[string]any) {
+	encoded, _ := json.Marshal(args)     // it has just been decoded
+	_ = json.Unmarshal(encoded, &object) // from an object
+	return object
+}
+
+// delegate adds the delegate's answer to the reply, as text that may be a page's.
+func (c *call) delegate(ctx context.Context, turn deep.Turn, tool string, arguments map[string]any) error {
+	said, err := turn.Call(ctx, tool, c.page, arguments)
+	if c.tab != nil {
+		e := c.tab.Emulation()
+		said = throttlingLine.ReplaceAllLiteralString(said,
+			fmt.Sprintf("CPU throttling: %vx\nNetwork throttling: %s", max(e.CPURate, 1), cmp.Or(e.Network, "none")))
+	}
+	c.body.addBlock(said)
+	return err
+}
+
+// whileTracing runs f with the session's delegate and the browser's one recorder. The lease comes
+// before the work, which starts by leaving the page, and after the installation, which nobody should wait for.
+func (c *call) whileTracing(ctx context.Context, f func(deep.Turn) error) error {
+	return deep.Use(ctx, c.session, func(turn deep.Turn) error {
+		if turn.Tracing != nil {
+			return fmt.Errorf("a trace of page %d is being recorded. Call performance_stop_trace first", turn.Tracing.ID)
+		}
+		if err := turn.Start(ctx); err != nil {
+			return err
+		}
+		release, err := c.session.LeaseTracing(ctx)
+		if err != nil {
+			return err
+		}
+		defer release()
+		return f(turn)
+	})
+}
+
+type lighthouseArguments struct {
+	Mode          string `json:"mode,omitempty" enum:"navigation,snapshot" help:"navigation, the default, reloads"`
+	Device        string `json:"device,omitempty" enum:"desktop,mobile"`
+	OutputDirPath string `json:"outputDirPath,omitempty"`
+}
+
+func lighthouseAudit(ctx context.Context, c *call, args lighthouseArguments) (err error) {
+	if args.OutputDirPath == "" {
+		args.OutputDirPath = c.session.ScratchFile("lighthouse", "")
+	} else if args.OutputDirPath, err = c.reportFolder(ctx, args.OutputDirPath); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(args.OutputDirPath, 0o700); err != nil {
+		return err
+	}
+	audit := func(turn deep.Turn) error {
+		progress.Say(ctx, "Lighthouse is auditing the page.")
+		err := c.delegate(ctx, turn, "lighthouse_audit", asObject(args))
+		return cmp.Or(err, c.tab.RestoreEmulation(ctx))
+	}
+	if args.Mode == "snapshot" { // which records no trace
+		return deep.Use(ctx, c.session, audit)
+	}
+	return c.whileTracing(ctx, audit)
+}
+
+// reportFolder checks a folder and the names that are written in it, each of which could be a link.
+func (c *call) reportFolder(ctx context.Context, given string) (string, error) {
+	dir, err := c.session.Files.Resolve(ctx, given)
+	for _, name := range []string{"report", "report.json", "report.html"} {
+		if err == nil {
+			_, err = c.session.Files.Resolve(ctx, filepath.Join(dir, name))
+		}
+	}
+	return dir, err
+}
+
+type startTraceArguments struct {
+	Reload      *bool  `json:"reload,omitempty" help:"Default true"`
+	AutoStop    *bool  `json:"autoStop,omitempty" help:"Default true: stop after 5 s"`
+	IgnoreCache bool   `json:"ignoreCache,omitempty"`
+	FilePath    string `json:"filePath,omitempty" help:".json or .json.gz"`
+}
+
+func startTrace(ctx context.Context, c *call, args startTraceArguments) (err error) {
+	if args.FilePath, err = c.tracePath(ctx, args.FilePath); err != nil {
+		return err
+	}
+	return c.whileTracing(ctx, func(turn deep.Turn) error {
+		if err := c.delegate(ctx, turn, "performance_start_trace", asObject(args)); err != nil {
+			return err
+		}
+		if args.AutoStop == nil || *args.AutoStop {
+			turn.Traced = true
+		} else {
+			turn.Tracing, turn.TracePath = c.page, args.FilePath
+		}
+		return nil
+	})
+}
+
+func (c *call) tracePath(ctx context.Context, given string) (string, error) {
+	if given == "" {
+		return "", nil
+	}
+	extension := ".json"
+	if strings.HasSuffix(given, ".gz") {
+		extension = ".gz"
+	}
+	return c.outputPath(ctx, given, "trace", extension)
+}
+
+type stopTraceArguments struct {
+	FilePath string `json:"filePath,omitempty"`
+}
+
+func stopTrace(ctx context.Context, c *call, args stopTraceArguments) error {
+	path, err := c.tracePath(ctx, args.FilePath)
+	if err != nil {
+		return err
+	}
+	return deep.Use(ctx, c.session, func(turn deep.Turn) error {
+		switch {
+		case turn.Tracing == nil:
+			return errors.New("no trace is being recorded. Call performance_start_trace with autoStop false")
+		case turn.Tracing != c.page:
+			return fmt.Errorf("the trace is of page %d. Pass that pageId", turn.Tracing.ID)
+		}
+		turn.Tracing, args.FilePath = nil, cmp.Or(path, turn.TracePath)
+		err := c.delegate(ctx, turn, "performance_stop_trace", asObject(args))
+		turn.Traced = turn.Traced || err == nil
+		return err
+	})
+}
+
+type insightArguments struct {
+	InsightSetID string `json:"insightSetId"`
+	InsightName  string `json:"insightName"`
+}
+
+func analyzeInsight(ctx context.Context, c *call, args insightArguments) error {
+	return deep.Use(ctx, c.session, func(turn deep.Turn) error {
+		if !turn.Traced {
+			return errors.New("there is no trace to analyse. Record one with performance_start_trace")
+		}
+		return c.delegate(ctx, turn, "performance_analyze_insight", asObject(args))
+	})
+}
