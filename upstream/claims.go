@@ -55,7 +55,7 @@ func (b *Browser) discovered(e *target.EventTargetCreated) {
 }
 
 func (b *Browser) attached(e *target.EventAttachedToTarget) {
-	if e.TargetInfo.Type != "page" { // an errand's, which has asked for it
+	if e.TargetInfo.Type != "page" || e.TargetInfo.URL == logins.ErrandURL && !e.WaitingForDebugger { // whoever has asked for it takes it
 		return
 	}
 	id, s := e.TargetInfo.TargetID, b.Root().Child(e.SessionID)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/domstorage"
@@ -54,9 +55,7 @@ func (j Jar) visit(ctx context.Context, origins []string, each func(page *cdp.Se
 	if len(origins) == 0 {
 		return nil
 	}
-	// To its end even if the caller leaves, or the page would stay.
-	created, err := cdp.Call(context.WithoutCancel(ctx), j.Browser, target.CreateTarget,
-		target.CreateTargetParams{URL: ErrandURL, BrowserContextID: j.Context, Hidden: new(true), Background: new(true)})
+	created, err := j.openErrandPage(ctx)
 	if err != nil {
 		return err
 	}
@@ -90,4 +89,17 @@ func (j Jar) visit(ctx context.Context, origins []string, each func(page *cdp.Se
 		}
 	}
 	return err
+}
+
+// openErrandPage runs to its end even if the caller leaves, or the page would stay.
+func (j Jar) openErrandPage(ctx context.Context) (target.CreateTargetResult, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	params := target.CreateTargetParams{URL: ErrandURL, BrowserContextID: j.Context, Hidden: new(true), Background: new(true)}
+	created, err := cdp.Call(ctx, j.Browser, target.CreateTarget, params)
+	if cdp.Refused(err) { // Chrome makes no hidden page while it has no other
+		params.Hidden, params.NewWindow, params.WindowState = nil, new(true), target.WindowStateMinimized
+		return cdp.Call(ctx, j.Browser, target.CreateTarget, params)
+	}
+	return created, err
 }

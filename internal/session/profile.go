@@ -24,7 +24,7 @@ type profile struct {
 	turns   fifo.Queue // guards the fields below, and is held while the browser is asked
 	loaded  bool
 	saved   logins.State
-	sharers int // sessions that may be changing it
+	sharers []*origins // where each session that may be changing it has been
 }
 
 func (p *profile) jar() logins.Jar { return logins.Jar{Browser: p.browser.Root()} }
@@ -85,8 +85,12 @@ func (p *profile) save(ctx context.Context, origins []string) error {
 // current returns what a fork starts with.
 func (p *profile) current(ctx context.Context) (state logins.State, err error) {
 	err = p.use(ctx, func() (err error) {
-		if p.sharers > 0 {
-			err = p.save(ctx, nil)
+		if len(p.sharers) > 0 {
+			var visited []string
+			for _, sharer := range p.sharers {
+				visited = append(visited, sharer.list()...)
+			}
+			err = p.save(ctx, visited)
 		}
 		if err == nil {
 			state, err = p.jar().Read(ctx, nil)
@@ -106,20 +110,20 @@ func (p *profile) savedOrigins(ctx context.Context) (origins []logins.Origin, er
 }
 
 // join is for a session whose pages are in the profile itself.
-func (p *profile) join(ctx context.Context) error {
+func (p *profile) join(ctx context.Context, visited *origins) error {
 	return p.use(ctx, func() error {
-		p.sharers++
+		p.sharers = append(p.sharers, visited)
 		return nil
 	})
 }
 
 // leave keeps what such a session has left behind at the origins that it visited.
-func (p *profile) leave(visited []string) error {
+func (p *profile) leave(visited *origins) error {
 	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
 	defer cancel()
 	return p.use(ctx, func() error {
-		p.sharers--
-		return p.save(ctx, visited)
+		p.sharers = slices.DeleteFunc(p.sharers, func(sharer *origins) bool { return sharer == visited })
+		return p.save(ctx, visited.list())
 	})
 }
 

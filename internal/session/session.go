@@ -136,7 +136,7 @@ func (s *Session) leaveBrowser() {
 	}
 	disposing.Wait()
 	if s.realms[""] != nil && s.Options.Storage == config.Shared {
-		if err := s.common.Load().profile.leave(s.visited.list()); err != nil && s.lease.Browser.Root().Err() == nil {
+		if err := s.common.Load().profile.leave(&s.visited); err != nil && s.lease.Browser.Root().Err() == nil {
 			s.Log.Error("the profile's logins could not be saved", "error", err)
 		}
 	}

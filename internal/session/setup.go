@@ -61,7 +61,7 @@ func (s *Session) newRealm(ctx context.Context, shared *common, name string) (r 
 	switch {
 	case name != "":
 	case s.Options.Storage == config.Shared:
-		if err := shared.profile.join(ctx); err != nil {
+		if err := shared.profile.join(ctx, &s.visited); err != nil {
 			return nil, err
 		}
 		return profileRealm(shared.browser), nil

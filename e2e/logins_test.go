@@ -1,0 +1,231 @@
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// account is a site that knows a user by an HttpOnly session cookie and a localStorage token.
+func account(t *testing.T, more routes) site {
+	all := routes{
+		"/": func(w http.ResponseWriter, r *http.Request) {
+			user := "nobody"
+			if cookie, err := r.Cookie("sid"); err == nil {
+				user = cookie.Value
+			}
+			html(`<script>document.title = '`+user+` with ' + (localStorage.token ?? 'no token')</script>`)(w, r)
+		},
+		"/in/{user}": func(w http.ResponseWriter, r *http.Request) {
+			cookie := &http.Cookie{Name: "sid", Value: r.PathValue("user"), Path: "/", HttpOnly: true}
+			if r.URL.Query().Has("remember") {
+				cookie.MaxAge = 3600
+			}
+			http.SetCookie(w, cookie)
+			html(`<script>localStorage.token = 'token-`+cookie.Value+`'</script><img src="/signed-in">`)(w, r)
+		},
+		"/signed-in": "",
+	}
+	for pattern, route := range more {
+		all[pattern] = route
+	}
+	return serve(t, all)
+}
+
+const signedOut = "nobody with no token"
+
+func signedInAs(user string) string { return user + " with token-" + user }
+
+// whoIs says whom the site takes the client for.
+func (c *client) whoIs(url string) string {
+	c.t.Helper()
+	return find(c.t, `(?m)^\d+: (.*) \(http.*\[selected\]`, c.ok("navigate_page", args{"url": url}))
+}
+
+// succeeds runs a command that must, and returns what it printed.
+func (m *mux) succeeds(t *testing.T, args ...string) string {
+	t.Helper()
+	ran := m.run(t, args...)
+	require.Zero(t, ran.code, "%v: %s%s", args, ran.stdout, ran.stderr)
+	return ran.stdout
+}
+
+// stored is all that the daemon has written outside the profiles.
+func (m *mux) stored(t *testing.T) string {
+	return m.log(t) + readFile(t, filepath.Join(m.State(), "journal.jsonl"))
+}
+
+func TestForksStartSignedInAndChangeNobody(t *testing.T) {
+	t.Parallel()
+	m, site := newMux(t), account(t, nil)
+	first := m.connect(t, "--session=first")
+	first.open(site.URL + "/in/one")
+	first.open(site.Other + "/in/other")
+	assert.Equal(t, signedOut, m.connect(t).whoIs(site.URL), "and a spare is made, which is stale from here on")
+	assert.Contains(t, m.succeeds(t, "login", "--from", "first"), "127.0.0.1: 1 cookie, 1 localStorage item\n  localhost: 1 cookie")
+
+	a, b := m.connect(t), m.connect(t)
+	assert.Equal(t, signedInAs("one"), a.whoIs(site.URL))
+	assert.Equal(t, signedInAs("one"), b.whoIs(site.URL))
+	a.open(site.URL + "/in/two")
+	assert.Equal(t, signedInAs("two"), a.whoIs(site.URL))
+	assert.Equal(t, signedInAs("one"), b.whoIs(site.URL))
+	assert.Equal(t, signedInAs("one"), m.connect(t, "--storage=shared").whoIs(site.URL))
+
+	assert.Equal(t, signedOut, m.connect(t, "--isolated").whoIs(site.URL))
+	limited := m.connect(t, "--login-sites", "example.com,HTTP://LocalHost/path")
+	assert.Equal(t, signedOut, limited.whoIs(site.URL))
+	assert.Equal(t, signedInAs("other"), limited.whoIs(site.Other))
+	b.ok("new_page", args{"url": "about:blank", "isolatedContext": "fresh"})
+	assert.Equal(t, signedOut, b.whoIs(site.URL))
+
+	m.succeeds(t, "logout", strings.ToUpper(site.URL))
+	after := m.connect(t)
+	assert.Equal(t, signedOut, after.whoIs(site.URL))
+	assert.Equal(t, signedInAs("other"), after.whoIs(site.Other))
+	assert.Equal(t, signedOut, m.connect(t, "--storage=shared").whoIs(site.URL))
+	assert.NotContains(t, m.succeeds(t, "login", "--list"), "127.0.0.1")
+	assert.NotContains(t, m.stored(t), "token-")
+}
+
+func TestSharedSessionsShareStorageAndNoTabs(t *testing.T) {
+	t.Parallel()
+	m, site := newMux(t), account(t, routes{"/opener": `<a href="/" target="_blank">Pop</a>`})
+	a, b := m.connect(t, "--storage=shared", "--profile=Work"), m.connect(t, "--storage=shared", "--profile=work")
+	a.open(site.URL + "/in/one")
+	assert.Equal(t, signedInAs("one"), b.whoIs(site.URL))
+	a.open(site.URL + "/opener")
+	assert.Contains(t, a.ok("click", args{"uid": a.uid("Pop")}), "## Opened pages\n3: one with")
+	assert.Len(t, b.session().Pages, 1)
+	assert.Contains(t, b.ok("list_pages", args{"scope": "user"}), "The user has no tabs.")
+
+	b.open(site.URL + "/in/rotated")
+	assert.Equal(t, signedInAs("rotated"), m.connect(t, "--profile=work").whoIs(site.URL), "a fork gets what the profile has now")
+	require.NoError(t, a.Leave())
+	eventually(t, "its tabs have closed", func() bool { return m.status(t).Browsers[0].Tabs == 4 }) // b's two, the fork's, the spare
+
+	m.succeeds(t, "stop")
+	profile := filepath.Join(m.State(), "profiles", "work")
+	info, err := os.Stat(filepath.Join(profile, "cdmcp-mux-logins.json"))
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
+	// As when another build cannot decrypt them.
+	require.NoError(t, os.Remove(filepath.Join(profile, "Default", "Cookies")))
+	assert.Equal(t, signedInAs("rotated"), m.connect(t, "--profile=work").whoIs(site.URL))
+	assert.Equal(t, signedInAs("rotated"), m.connect(t, "--profile=work", "--storage=shared").whoIs(site.URL))
+	assert.Equal(t, signedOut, m.connect(t).whoIs(site.URL), "the default profile is another")
+}
+
+func TestLoginsAreImportedAndExported(t *testing.T) {
+	t.Parallel()
+	m, site, dir := newMux(t), account(t, nil), t.TempDir()
+	state := fmt.Sprintf(`{"cookies": [
+		{"name": "sid", "value": "one", "domain": "127.0.0.1", "path": "/", "expires": -1, "httpOnly": true, "secure": false, "sameSite": "lax"},
+		{"name": "wide", "value": "hidden", "domain": ".Example.com", "path": "/", "expires": 4102444800, "httpOnly": false, "secure": true, "sameSite": "None"},
+		{"name": "__Host-bad", "value": "hidden", "domain": ".example.com", "path": "/", "expires": -1},
+		{"name": "old", "value": "hidden", "domain": "example.com", "path": "/", "expires": 5}
+
+	], "origins": [{"origin": %q, "localStorage": [{"name": "token", "value": "token-one"}]}]}`, site.URL)
+	imported := m.succeeds(t, "login", "--import", writeFile(t, dir, "in.json", "\ufeff"+strings.ReplaceAll(state, "\n", "\r\n")))
+	assert.Contains(t, imported, `The browser refused the cookie "__Host-bad"`)
+	assert.Contains(t, imported, "Left out, as expired: 1 cookie.")
+	assert.Equal(t, signedInAs("one"), m.connect(t).whoIs(site.URL))
+
+	for content, says := range map[string]string{
+		"{\n\"cookies\": [hidden": "not JSON at line 2", `[]`: "storageState", `{"cookies": [{"name": "a", "value": "hidden"}]}`: `cookie 1 ("a") has no domain`,
+		`{"cookies": [{"expires": "hidden"}]}`: "cookies.expires has the wrong type", `{"origins": [{"origin": "hidden"}]}`: "origin 1",
+	} {
+		refused := m.run(t, "login", "--import", writeFile(t, dir, "bad.json", content))
+		assert.Equal(t, 1, refused.code)
+		assert.Contains(t, refused.stderr, says)
+		assert.NotContains(t, refused.stderr, "hidden")
+	}
+
+	m.succeeds(t, "login", "--export", filepath.Join(dir, "out.json"))
+	var exported struct{ Cookies, Origins []map[string]any }
+	require.NoError(t, json.Unmarshal([]byte(readFile(t, filepath.Join(dir, "out.json"))), &exported))
+	assert.Len(t, exported.Cookies, 2)
+	assert.Contains(t, exported.Cookies, map[string]any{
+		"name": "sid", "value": "one", "domain": "127.0.0.1", "path": "/", "expires": -1.0, "httpOnly": true, "secure": false, "sameSite": "Lax",
+	})
+	assert.Equal(t, []map[string]any{{"origin": site.URL, "localStorage": []any{map[string]any{"name": "token", "value": "token-one"}}}}, exported.Origins)
+	assert.Contains(t, m.succeeds(t, "login", "--list", "--json"), `{"site":"example.com","cookies":1,"localStorageItems":0}`)
+	assert.NotContains(t, m.stored(t), "hidden")
+}
+
+// display starts an X server without a screen, and returns its variable.
+func display(t *testing.T) string {
+	t.Helper()
+	server := exec.CommandContext(t.Context(), "Xvfb", "-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp")
+	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) }
+	announced, err := server.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	number, err := bufio.NewReader(announced).ReadString('\n')
+	require.NoError(t, err)
+	return "DISPLAY=:" + strings.TrimSpace(number)
+}
+
+func TestAPersonSignsInThroughAWindow(t *testing.T) {
+	t.Parallel()
+	signedIn := openedGate()
+	m, screen := newMux(t), display(t)
+	// The page plays the person: it signs in, and closes its window.
+	site := account(t, routes{"/signed-in": signedIn, "/closing": `<iframe src="/in/two" onload="
+		navigator.locks.request('', () => { history.length > 1 ? window.open('', '_self').close() : window.close() })"></iframe>`})
+	assert.Contains(t, m.run(t, "login", site.URL).stderr, "no display")
+
+	login := m.Command(bounded(t), "login", site.URL+"/in/one")
+	login.Env = append(login.Env, screen)
+	keyboard, err := login.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, login.Start())
+	receive(t, signedIn.reached)
+	assert.False(t, m.status(t).Browsers[0].Headless)
+	_, err = keyboard.Write([]byte("\n"))
+	require.NoError(t, err)
+	require.NoError(t, login.Wait())
+	m.succeeds(t, "stop")
+	working := m.connect(t)
+	assert.Equal(t, signedInAs("one"), working.whoIs(site.URL), "a session cookie has outlived the browser")
+
+	login = m.Command(bounded(t), "login", site.URL+"/closing")
+	login.Env = append(login.Env, screen)
+	beside := finish(t, login)
+	assert.Contains(t, beside.stderr, "this is another browser")
+	assert.Contains(t, beside.stdout, "127.0.0.1: 1 cookie, 1 localStorage item")
+	assert.Equal(t, signedInAs("two"), m.connect(t).whoIs(site.URL))
+	assert.Equal(t, signedInAs("one"), working.whoIs(site.URL))
+	assert.Len(t, m.status(t).Browsers, 1)
+
+	m.succeeds(t, "stop")
+	login = m.Command(bounded(t), "login", site.Other+"/closing")
+	login.Env = append(login.Env, screen)
+	assert.Contains(t, finish(t, login).stdout, "localhost: 1 cookie", "closing the profile's last window loses nothing")
+	assert.Equal(t, signedInAs("two"), m.connect(t).whoIs(site.Other))
+}
+
+func TestALoginFromAnOrdinaryBrowserIsUsed(t *testing.T) {
+	t.Parallel()
+	m, site := newMux(t), account(t, nil)
+	profile := filepath.Join(m.Home, "by-hand")
+	ordinary := exec.CommandContext(bounded(t), m.Browser, "--headless", "--no-sandbox", "--password-store=basic", "--user-data-dir="+profile, "--dump-dom", site.URL+"/in/one?remember")
+	require.NoError(t, ordinary.Run())
+	assert.Contains(t, m.connect(t, "--userDataDir", profile).whoIs(site.URL), "one with")
+
+	daily := filepath.Dir(writeFile(t, m.Home, ".config/google-chrome/Local State", "{}"))
+	assert.Contains(t, m.connect(t, "--userDataDir", daily).fails("list_pages", nil), "--autoConnect")
+	untouched, err := os.ReadDir(daily)
+	require.NoError(t, err)
+	assert.Len(t, untouched, 1)
+}

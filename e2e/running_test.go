@@ -1,0 +1,241 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/chrome"
+)
+
+// personsBrowser is a Chromium that the test has started, as a person's own.
+type personsBrowser struct {
+	t        *testing.T
+	endpoint string
+	root     *cdp.Session
+}
+
+func startPersonsBrowser(t *testing.T, m *mux, flags ...string) *personsBrowser {
+	t.Helper()
+	profile := filepath.Join(m.Home, ".config", "chromium")
+	ctx, stop := context.WithCancel(context.Background())
+	process := exec.CommandContext(ctx, m.Browser, append(flags, "--headless", "--no-sandbox", "--no-first-run", "--remote-debugging-port=0", "--user-data-dir="+profile,
+		"--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess", "about:blank")...)
+	process.Env, process.Cancel = m.Env, func() error { return process.Process.Signal(os.Interrupt) }
+	require.NoError(t, process.Start())
+	t.Cleanup(func() {
+		stop()
+		_ = process.Wait()
+	})
+	b := &personsBrowser{t: t}
+	eventually(t, "the browser listens", func() bool {
+		b.endpoint = chrome.ActiveEndpoint(profile)
+		return b.endpoint != ""
+	})
+	conn, err := cdp.DialWebSocket(bounded(t), b.endpoint, nil)
+	require.NoError(t, err)
+	t.Cleanup(conn.Close)
+	b.root = conn.Root()
+	return b
+}
+
+func (b *personsBrowser) open(url string) target.ID {
+	created, err := cdp.Call(bounded(b.t), b.root, target.CreateTarget, target.CreateTargetParams{URL: url, Background: new(true)})
+	require.NoError(b.t, err)
+	return created.TargetID
+}
+
+// tabs returns the pages whose title starts so.
+func (b *personsBrowser) tabs(title string) []*target.Info {
+	listed, err := cdp.Call(bounded(b.t), b.root, target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: "page"}}})
+	require.NoError(b.t, err)
+	return slices.DeleteFunc(listed.TargetInfos, func(info *target.Info) bool { return !strings.HasPrefix(info.Title, title) })
+}
+
+// tap stands between the daemon and a browser, and notes what passes.
+type tap struct {
+	URL     string
+	consent *gate
+
+	mu          sync.Mutex
+	connections []http.Header
+	commands    []string
+}
+
+func newTap(t *testing.T, endpoint string) *tap {
+	tapped := &tap{consent: newGate("")}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		tapped.note(func() { tapped.connections = append(tapped.connections, r.Header) })
+		tapped.consent.arrive()
+		<-tapped.consent.opened
+		daemon, errDaemon := websocket.Accept(w, r, nil)
+		browser, _, errBrowser := websocket.Dial(t.Context(), endpoint, nil) //nolint:bodyclose // the library closes it
+		if errDaemon != nil || errBrowser != nil {
+			return
+		}
+		relay := func(from, to *websocket.Conn) {
+			defer to.CloseNow() //nolint:errcheck // either side may be first
+			for from.SetReadLimit(-1); ; {
+				kind, message, err := from.Read(t.Context())
+				if from == daemon {
+					tapped.note(func() { tapped.commands = append(tapped.commands, string(message)) })
+				}
+				if err != nil || to.Write(t.Context(), kind, message) != nil {
+					return
+				}
+			}
+		}
+		go relay(browser, daemon)
+		relay(daemon, browser)
+	}))
+	t.Cleanup(server.Close)
+	t.Cleanup(tapped.consent.open)
+	tapped.URL = "ws" + strings.TrimPrefix(server.URL, "http") + "/grid?token=hidden"
+	return tapped
+}
+
+func (p *tap) note(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+}
+
+func (p *tap) sent() (all string) {
+	p.note(func() { all = strings.Join(p.commands, "\n") })
+	return all
+}
+
+func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	var loads sync.Map
+	site := account(t, routes{
+		"/tab/{n}": func(w http.ResponseWriter, r *http.Request) {
+			_, again := loads.LoadOrStore(r.PathValue("n"), true)
+			assert.False(t, again, "tab %s was reloaded", r.PathValue("n"))
+			html(`<title>Theirs `+r.PathValue("n")+`</title><button onclick="document.title += ' touched'">Touch</button>`)(w, r)
+		},
+		"/busy": `<title>Theirs busy</title><script>setTimeout(() => { for (;;); }, 500)</script>`,
+		"/work": `<title>Work</title><input aria-label="Note"><a href="/" target="_blank">Pop</a><div style="height: 3000px"></div>`,
+	})
+	person := startPersonsBrowser(t, m, "--process-per-site")
+	person.open(site.URL + "/in/person")
+	var theirs []target.ID
+	for n := range 100 {
+		theirs = append(theirs, person.open(fmt.Sprintf("%s/tab/%d.", site.URL, n)))
+	}
+	busy := person.open(site.Other + "/busy")
+	eventually(t, "the person's tabs have loaded", func() bool { return len(person.tabs("Theirs")) == 101 })
+	frozen, err := cdp.Call(bounded(t), person.root, target.AttachToTarget, target.AttachToTargetParams{TargetID: theirs[0], Flatten: new(true)})
+	require.NoError(t, err)
+	require.NoError(t, cdp.Do(bounded(t), person.root.Child(frozen.SessionID), page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: "frozen"}))
+
+	tapped := newTap(t, person.endpoint)
+	tapped.consent.open()
+	flags := []string{"--wsEndpoint", tapped.URL, "--wsHeaders", `{"Authorization": "Bearer hidden"}`}
+	a, b := m.connect(t, flags...), m.connect(t, flags...)
+	assert.Equal(t, "## Pages\n1: about:blank [selected]", a.ok("list_pages", nil))
+	assert.Equal(t, signedInAs("person"), a.whoIs(site.URL))
+	listed := a.ok("list_pages", args{"scope": "user"})
+	assert.Equal(t, 101, strings.Count(listed, ": Theirs "))
+	assert.NotContains(t, listed, "person with")
+	cdp.Post(person.root, target.CloseTarget, target.CloseTargetParams{TargetID: busy}) // it has had its chance to hold us up
+
+	a.open(site.URL + "/work")
+	a.act("succeeded", "fill", args{"uid": a.uid("textbox"), "value": "a note"})
+	for tool, arguments := range map[string]args{
+		"take_screenshot": nil, "scroll": nil, "press_key": {"key": "a"}, "hover": {"uid": a.uid("Pop")}, "select_page": {"pageId": 2},
+		"resize_page": {"width": 800, "height": 600}, "emulate": {"geolocation": "1,2"}, "list_console_messages": nil,
+	} {
+		a.ok(tool, arguments)
+	}
+	assert.Contains(t, a.act("succeeded", "click", args{"uid": a.uid("Pop")}), "## Opened pages\n3: person with")
+	for _, id := range theirs {
+		assert.NotContains(t, tapped.sent(), id)
+	}
+	assert.NotRegexp(t, `bringToFront|activateTarget`, tapped.sent())
+
+	assert.Contains(t, a.fails("claim_page", args{"match": "/tab/5"}), "11 of the user's tabs match")
+	assert.Contains(t, a.ok("claim_page", args{"match": "/tab/57."}), "4: Theirs 57.")
+	assert.Contains(t, b.fails("claim_page", args{"match": "/tab/57."}), "none of the user's tabs")
+	a.act("succeeded", "click", args{"uid": a.uid("Touch")})
+	assert.Len(t, a.call("take_screenshot", nil).Images, 1)
+	assert.Contains(t, a.fails("close_page", args{"pageId": 4}), "release_page")
+	a.ok("release_page", nil)
+	assert.Contains(t, b.ok("claim_page", args{"match": find(t, `(\w+): Theirs 57. touched`, b.ok("list_pages", args{"scope": "user"}))}), "1: Theirs 57. touched")
+	a.ok("release_page", args{"pageId": 2})
+
+	for _, storage := range []string{"fork", "blank"} {
+		c := m.connect(t, append(flags, "--storage="+storage)...)
+		assert.Equal(t, map[string]string{"fork": "person with no token", "blank": signedOut}[storage], c.whoIs(site.URL))
+		assert.Contains(t, c.fails("list_pages", args{"scope": "user"}), "--storage=shared")
+		assert.Contains(t, c.fails("release_page", nil), "--storage=shared")
+		require.NoError(t, c.Leave())
+	}
+	a.Kill()
+	eventually(t, "the agent's own tabs have closed", func() bool { return len(person.tabs("person with")) == 0 })
+	m.connect(t, flags...).open(site.URL)
+	assert.NotContains(t, m.succeeds(t, "status", "--json")+m.stored(t), "hidden")
+	m.succeeds(t, "stop")
+
+	assert.Len(t, person.tabs("Theirs"), 100, "the borrowed one too")
+	assert.Len(t, person.tabs("Work"), 1, "it was given to the person")
+	assert.Empty(t, person.tabs("person with"))
+	require.Len(t, tapped.connections, 1)
+	assert.Equal(t, "Bearer hidden", tapped.connections[0].Get("Authorization"))
+}
+
+func TestTheWaitForConsentIsExplainedAndAskedOnce(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	person := startPersonsBrowser(t, m)
+	tapped := newTap(t, person.endpoint)
+	r := m.connectRaw(t, "{}", "--wsEndpoint", tapped.URL)
+	r.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_pages","_meta":{"progressToken":1}}}`)
+	second := m.connect(t, "--wsEndpoint", tapped.URL).later(t.Context(), "list_pages", nil)
+	answer := r.next()
+	for !strings.Contains(string(answer.Params), "press Allow") {
+		answer = r.next()
+	}
+	assert.Equal(t, "connecting", m.status(t).Browsers[0].State)
+	tapped.consent.open()
+	for answer.ID == nil {
+		answer = r.next()
+	}
+	assert.Contains(t, string(answer.Result), "about:blank")
+	assert.Contains(t, receive(t, second).Text, "about:blank")
+	tapped.note(func() { assert.Len(t, tapped.connections, 1) })
+}
+
+func TestEveryWayToOneChromeSharesAConnection(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	assert.Contains(t, m.connect(t, "--autoConnect").fails("list_pages", nil), "chrome://inspect/#remote-debugging")
+	person := startPersonsBrowser(t, m)
+	for _, flag := range []string{"--autoConnect", "--browserUrl=http://localhost:" + find(t, `:(\d+)/`, person.endpoint), "--wsEndpoint=" + person.endpoint} {
+		assert.Contains(t, m.connect(t, flag).ok("list_pages", nil), "about:blank")
+	}
+	assert.Equal(t, 1, strings.Count(m.log(t), "browser connected"))
+	var status struct{ Sessions []struct{ Storage string } }
+	require.NoError(t, json.Unmarshal([]byte(m.succeeds(t, "status", "--json")), &status))
+	assert.Equal(t, "shared", status.Sessions[0].Storage)
+
+	notChrome := serve(t, routes{})
+	assert.Contains(t, m.connect(t, "--browserUrl", notChrome.URL).fails("list_pages", nil), "names no WebSocket")
+}

@@ -1,0 +1,66 @@
+package script
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/journal"
+	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/snapshot"
+)
+
+var awkwardTexts = []string{
+	"plain", "", "two words", "it's", `"quoted"`, "$(id) `id` $HOME ${x", "a\nclose\r\nclose", "-x", "--diff", "#", "~", "*", `back\slash`, "é\u2028😀\x1b", "a'b\"c$d\n",
+}
+
+// Whatever a page calls an element, and whatever a variable holds, each stays one value.
+func FuzzExportedTextStaysText(f *testing.F) {
+	for _, text := range awkwardTexts {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if !utf8.ValidString(text) || strings.Contains(text, "\x00") || strings.Contains(text, secrets.Mask) {
+			return
+		}
+		target := snapshot.Target{Role: "textbox", Name: text + secrets.Mask}.String()
+		exported := Export([]journal.Entry{
+			{Tool: "fill", Status: journal.OK, Arguments: map[string]any{"uid": target, "value": secrets.Mask}},
+			{Tool: "click", Status: journal.Failed, Error: text, Arguments: map[string]any{"uid": target}},
+			{Tool: "take_snapshot", Status: journal.OK, Arguments: map[string]any{"query": text}},
+			{Tool: "emulate", Status: journal.OK, Arguments: map[string]any{"userAgent": text + secrets.Mask + text}},
+		})
+		steps, err := Parse(exported, 1, []string{"VALUE_1=" + text, "VALUE_2=v"})
+		require.NoError(t, err, exported)
+		require.Len(t, steps, 3, exported)
+		assert.Equal(t, map[string]any{"uid": target, "value": text}, steps[0].Call.Arguments)
+		assert.Equal(t, map[string]any{"query": text}, steps[1].Call.Arguments)
+		assert.Equal(t, map[string]any{"userAgent": text + "v" + text}, steps[2].Call.Arguments)
+	})
+}
+
+func FuzzAnyScriptParsesOrIsRefused(f *testing.F) {
+	for _, source := range append(awkwardTexts, "open a.com\nclick a.com @e1 --diff", "call", "call x null", "snap --find", "cdmcp-mux tabs # all") {
+		f.Add(source)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		steps, err := Parse(source, 1, nil)
+		require.False(t, err != nil && steps != nil)
+		for _, step := range steps {
+			require.NotNil(t, step.Call.Arguments)
+			require.Contains(t, source, step.Source)
+		}
+	})
+}
+
+func TestAnAddressGetsItsScheme(t *testing.T) {
+	for typed, meant := range map[string]string{
+		"example.com/a:b": "https://example.com/a:b", "example.com:8443": "https://example.com:8443", "localhost:3000/a": "http://localhost:3000/a",
+		"127.0.0.1": "http://127.0.0.1", "[::1]:80": "http://[::1]:80", "about:blank": "about:blank", "http://a": "http://a", "file:///a": "file:///a", "word": "word",
+	} {
+		assert.Equal(t, meant, WithScheme(typed))
+	}
+}
