@@ -51,6 +51,10 @@ func (c *mcpClient) Initialized() bool { return c.initialized.Load() }
 // NotificationChannel is nil, which makes the library drop its notifications: the tool list never changes.
 func (c *mcpClient) NotificationChannel() chan<- mcp.JSONRPCNotification { return nil }
 
+// The log is a file, so a client may choose a level, and is sent no lines at any.
+func (c *mcpClient) SetLogLevel(mcp.LoggingLevel)  {}
+func (c *mcpClient) GetLogLevel() mcp.LoggingLevel { return mcp.LoggingLevelError }
+
 func (c *mcpClient) GetClientInfo() mcp.Implementation {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -23,7 +23,7 @@ const progressInterval = 2 * time.Second
 // newServer offers the tools that the session's options turn on.
 func (c *mcpConnection) newServer() *server.MCPServer {
 	s := server.NewMCPServer("cdmcp-mux", wire.ProductVersion(),
-		server.WithToolCapabilities(false), server.WithInstructions(tools.Instructions), server.WithRecovery())
+		server.WithToolCapabilities(false), server.WithLogging(), server.WithInstructions(tools.Instructions), server.WithRecovery())
 	s.AddNotificationHandler("notifications/roots/list_changed", func(context.Context, mcp.JSONRPCNotification) { c.client.forgetRoots() })
 	var offered []server.ServerTool
 	for _, tool := range tools.Offered(c.session.Options) {

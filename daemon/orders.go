@@ -61,7 +61,7 @@ func (d *daemon) serveOrder(ctx context.Context, c *connection) {
 
 func (o order) endShell(context.Context) (report, error) {
 	name := o.hello.Options.Name
-	if o.shells.end(name, "cdmcp-mux end was run", always) {
+	if o.shells.end(name, endedOnRequest, always) {
 		return report{text: "Session " + name + " has ended."}, nil
 	}
 	return report{text: "Session " + name + " is not running."}, nil

@@ -78,6 +78,9 @@ func runCall(ctx context.Context, s *session.Session, call wire.Call) *wire.Resu
 		Session: s, Arguments: arguments, Arrival: s.Arrive(), Shell: &tools.Shell{Tab: call.Tab, Diff: call.Diff, Patient: call.Patient},
 	})
 	result := &wire.Result{Session: s.Name, Tool: call.Tool, Text: called.Text, IsError: called.IsError, Verdict: string(called.Verdict), ExitCode: exitCode(called)}
+	if call.Expect != "" && strings.EqualFold(call.Expect, result.Verdict) {
+		result.ExitCode = 0
+	}
 	for _, image := range called.Images {
 		path := s.ScratchFile("screenshot", "."+strings.TrimPrefix(image.MIMEType, "image/"))
 		content, err := base64.StdEncoding.DecodeString(image.Base64)

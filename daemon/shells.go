@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"cdmcp-mux/internal/files"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
 )
@@ -36,9 +32,6 @@ type shell struct {
 	users int
 	timer *time.Timer
 }
-
-// epitaph is a file that says why a shell session has ended, since the daemon may be gone by its next command.
-func epitaph(name string) string { return filepath.Join(paths.State(), "ended", name+".txt") }
 
 // joinShell returns the hello's session, which it starts if need be, and keeps it from idling until leave is called.
 func (d *daemon) joinShell(hello wire.Hello) (s *shell, leave func(), err error) {
@@ -72,6 +65,12 @@ func (all *shells) use(s *shell) (leave func()) {
 // startShell runs with the shells' mutex held.
 func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	all, name := &d.shells, hello.Options.Name
+	last := readEpitaph(name)
+	if lost := last.flagsMissingFrom(hello.Given); len(lost) > 0 {
+		writeEpitaph(name, last.Why, nil)
+		return nil, fmt.Errorf("session %s has ended (%s), and nothing was done. It had --%s. Give that again, or repeat the command to go on without",
+			name, last.Why, strings.Join(lost, ", --"))
+	}
 	if all.stopped || !d.idle.hold(nil) {
 		return nil, errors.New("the daemon is stopping. Try again")
 	}
@@ -81,10 +80,10 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 		return nil, err
 	}
 	opened.SetClient("shell")
-	if why, err := os.ReadFile(epitaph(name)); err == nil {
-		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, why))
+	if last.Why != "" {
+		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
 	}
-	_ = files.Save(epitaph(name), []byte("its daemon died")) // without it, only this note is lost
+	writeEpitaph(name, "its daemon died", hello.Given)
 
 	life, cancel := context.WithCancelCause(context.Background())
 	s := &shell{Session: opened, given: hello.Given, life: life}
@@ -125,7 +124,10 @@ func (all *shells) end(name, why string, due func(*shell) bool) bool {
 	}
 	delete(all.byName, name)
 	s.timer.Stop()
-	_ = files.Save(epitaph(name), []byte(why)) // without it, only a note is lost
+	if why == endedOnRequest {
+		s.given = nil
+	}
+	writeEpitaph(name, why, s.given)
 	all.mu.Unlock()
 	s.end()
 	return true

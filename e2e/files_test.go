@@ -51,6 +51,7 @@ func TestPrivateFoldersAreRefusedEvenWhenAllElseIsOpen(t *testing.T) {
 	c, neighbour := connect(t, "--allowUnrestrictedPaths"), connect(t)
 	c.ok("take_snapshot", args{"filePath": filepath.Join(elsewhere(t), "a.txt")})
 	theirs := find(t, `saved to (.*)\.$`, neighbour.ok("evaluate_script", args{"function": "() => 'x'.repeat(60000)"}))
+	require.NoError(t, neighbour.Leave())
 	for _, path := range []string{theirs, filepath.Join(shared.State(), "mux.log")} {
 		assert.Contains(t, c.fails("navigate_page", args{"url": "file://" + path}), "Access denied")
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -60,6 +61,38 @@ func TestASessionReplaysFromItsJournal(t *testing.T) {
 	sh.run("batch", "order.batch")
 	assert.Equal(t, "second Play Pause |--c  'd' $e|123|-f|token=a&page=2|b", receive(t, orders))
 	assert.NoFileExists(t, filepath.Join(sh.dir, "pwned"))
+}
+
+func TestASignInAndWhatFollowsItReplay(t *testing.T) {
+	t.Parallel()
+	site := serve(t, routes{
+		"/": `<h1>Sign in</h1><form action="/list"><input aria-label="User" name="user"><input type="password" aria-label="Password"><button>Go</button></form>`,
+		"/list": `<button id="hello" onclick="setTimeout(() => window.open('/popup'), 700)"></button><script>hello.textContent = 'Greet ' + location.search.slice(6)</script>` +
+			`<p id="rows"><button title="0">Delete</button><button title="1">Delete</button><button title="2">Delete</button><button title="3">Delete</button>` +
+			`<script>rows.onclick = e => e.target.remove()</script>`,
+		"/popup": "<h1>Late</h1>",
+	})
+	c := connect(t, "--session=signing-in")
+	c.act("needs_human", "new_page", args{"url": site.URL})
+	c.fails("fill_form", args{"elements": []args{{"uid": `textbox "User"`, "value": "typed-user"}, {"uid": "e9999", "value": "typed-lost"}}})
+	c.ok("fill", args{"uid": c.uid(`"Password"`), "value": "typed-password"})
+	c.ok("click", args{"uid": c.uid(`"Go"`)})
+	rows := regexp.MustCompile(`uid=(\w+) button "Delete"`).FindAllStringSubmatch(c.snapshot(), -1)
+	c.ok("click", args{"uid": rows[0][1]})
+	c.ok("click", args{"uid": rows[2][1]})
+	c.ok("click", args{"uid": c.uid("Greet typed-user")})
+	eventually(t, "the popup has opened", func() bool { return len(c.session().Pages) == 2 })
+	c.ok("wait_for", args{"pageId": 2, "text": "Late"})
+	c.fails("evaluate_script", args{"function": "() => { throw hello.textContent }"})
+	c.fails("press_key", args{"key": "typed-key"})
+	c.fails("navigate_page", args{"url": "user:typed-in-url@nowhere.invalid"})
+	c.fails("navigate_page", args{"url": "http://user:typed-in/url@nowhere.invalid/?pw=typed-parameter"})
+	assert.NotContains(t, shared.stored(t), "typed-")
+
+	sh := shared.terminal(t, "VALUE_1=another", "VALUE_2=secret")
+	sh.run("history", "--session", "signing-in", "--batch", "script")
+	sh.run("batch", "script")
+	assert.Contains(t, sh.run("eval", "[...rows.querySelectorAll('button')].map(b => b.title).join()"), `"1,3"`)
 }
 
 func TestABatchStopsAtAFailureAndResumes(t *testing.T) {

@@ -4,12 +4,17 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -111,7 +116,7 @@ func TestSharedSessionsShareStorageAndNoTabs(t *testing.T) {
 	b.open(site.URL + "/in/rotated")
 	assert.Equal(t, signedInAs("rotated"), m.connect(t, "--profile=work").whoIs(site.URL), "a fork gets what the profile has now")
 	require.NoError(t, a.Leave())
-	eventually(t, "its tabs have closed", func() bool { return m.status(t).Browsers[0].Tabs == 4 }) // b's two, the fork's, the spare
+	eventually(t, "its tabs have closed", func() bool { return m.status(t).Browsers[0].Tabs == 5 }) // b's two, the fork's, the spare, the profile's own
 
 	m.succeeds(t, "stop")
 	profile := filepath.Join(m.State(), "profiles", "work")
@@ -176,43 +181,46 @@ func display(t *testing.T) string {
 	return "DISPLAY=:" + strings.TrimSpace(number)
 }
 
-func TestAPersonSignsInThroughAWindow(t *testing.T) {
-	t.Parallel()
-	signedIn := openedGate()
-	m, screen := newMux(t), display(t)
-	// The page plays the person: it signs in, and closes its window.
-	site := account(t, routes{"/signed-in": signedIn, "/closing": `<iframe src="/in/two" onload="
-		navigator.locks.request('', () => { history.length > 1 ? window.open('', '_self').close() : window.close() })"></iframe>`})
-	assert.Contains(t, m.run(t, "login", site.URL).stderr, "no display")
-
-	login := m.Command(bounded(t), "login", site.URL+"/in/one")
-	login.Env = append(login.Env, screen)
+// signInByHand runs `login`, and when its page has signed in, does what the person does next.
+func (m *mux) signInByHand(t *testing.T, screen, url string, signedIn <-chan struct{}, next func(keyboard io.Writer)) string {
+	t.Helper()
+	var printed strings.Builder
+	login := m.Command(bounded(t), "login", url)
+	login.Env, login.Stdout, login.Stderr = append(login.Env, screen), &printed, &printed
 	keyboard, err := login.StdinPipe()
 	require.NoError(t, err)
 	require.NoError(t, login.Start())
-	receive(t, signedIn.reached)
-	assert.False(t, m.status(t).Browsers[0].Headless)
-	_, err = keyboard.Write([]byte("\n"))
-	require.NoError(t, err)
-	require.NoError(t, login.Wait())
+	receive(t, signedIn)
+	next(keyboard)
+	require.NoError(t, login.Wait(), printed.String())
+	return printed.String()
+}
+
+func TestAPersonSignsInThroughAWindow(t *testing.T) {
+	t.Parallel()
+	m, screen, signedIn := newMux(t), display(t), make(chan struct{}, 3)
+	site := account(t, routes{"/signed-in": func(http.ResponseWriter, *http.Request) { signedIn <- struct{}{} }})
+	assert.Contains(t, m.run(t, "login", site.URL).stderr, "no display")
+
+	m.signInByHand(t, screen, site.URL+"/in/one", signedIn, func(io.Writer) {
+		assert.False(t, m.status(t).Browsers[0].Headless)
+		window, err := cdp.DialWebSocket(bounded(t), strings.TrimSpace(m.succeeds(t, "cdp-url", "--session", "login")), nil)
+		require.NoError(t, err)
+		defer window.Close()
+		open, err := cdp.Call(bounded(t), window.Root(), target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: "page"}}})
+		require.NoError(t, err)
+		_ = cdp.Do(bounded(t), window.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: open.TargetInfos[0].TargetID}) // the session may end first
+	})
 	m.succeeds(t, "stop")
 	working := m.connect(t)
-	assert.Equal(t, signedInAs("one"), working.whoIs(site.URL), "a session cookie has outlived the browser")
+	assert.Equal(t, signedInAs("one"), working.whoIs(site.URL), "a session cookie has outlived its window and its browser")
 
-	login = m.Command(bounded(t), "login", site.URL+"/closing")
-	login.Env = append(login.Env, screen)
-	beside := finish(t, login)
-	assert.Contains(t, beside.stderr, "this is another browser")
-	assert.Contains(t, beside.stdout, "127.0.0.1: 1 cookie, 1 localStorage item")
+	beside := m.signInByHand(t, screen, site.URL+"/in/two", signedIn, func(keyboard io.Writer) { _, _ = fmt.Fprintln(keyboard) })
+	assert.Contains(t, beside, "this is another browser")
+	assert.Contains(t, beside, "127.0.0.1: 1 cookie, 1 localStorage item")
 	assert.Equal(t, signedInAs("two"), m.connect(t).whoIs(site.URL))
 	assert.Equal(t, signedInAs("one"), working.whoIs(site.URL))
 	assert.Len(t, m.status(t).Browsers, 1)
-
-	m.succeeds(t, "stop")
-	login = m.Command(bounded(t), "login", site.Other+"/closing")
-	login.Env = append(login.Env, screen)
-	assert.Contains(t, finish(t, login).stdout, "localhost: 1 cookie", "closing the profile's last window loses nothing")
-	assert.Equal(t, signedInAs("two"), m.connect(t).whoIs(site.Other))
 }
 
 func TestALoginFromAnOrdinaryBrowserIsUsed(t *testing.T) {

@@ -67,6 +67,7 @@ func TestAShellDoesAllThatAClientDoes(t *testing.T) {
 	assert.Regexp(t, `(?m)^ +link "new" @e\d+$`, page)
 	assert.NotContains(t, sh.run("snap", "-i", "--find", "name"), "Nothing")
 
+	assert.Contains(t, sh.run("eval", "-1 * 5"), "\n-5\n")
 	sh.run("fill", find(t, `textbox "Name" (@e\d+)`, page), "--trusted", "--", "-A")
 	sh.run("type", "B", "--submit", "Home")
 	sh.run("press", "Delete")
@@ -177,11 +178,12 @@ func TestAnIdleShellSessionEndsAndSaysSo(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
 	sh := m.terminal(t)
-	sh.run("open", serve(t, routes{"/": "<marquee>Moving</marquee>"}).URL, "--session-timeout=200ms", "--idle-timeout=50ms")
+	sh.run("open", serve(t, routes{"/": "<marquee>Moving</marquee>"}).URL, "--session-timeout=200ms", "--idle-timeout=50ms", "--no-javascript-evaluation")
 	eventually(t, "the session and then the daemon have ended", func() bool {
 		_, err := os.Stat(filepath.Join(m.State(), "mux.sock"))
 		return err != nil
 	})
+	assert.Contains(t, sh.exits(1, "eval", "1"), "It had --javascriptEvaluation")
 	assert.Contains(t, sh.run("snap"), "it was idle for 200ms")
 }
 

@@ -132,6 +132,6 @@ func (b *Browser) PersonsPages(ctx context.Context) ([]*target.Info, error) {
 		c := b.claims[info.TargetID]
 		inProfile := info.BrowserContextID == contexts.DefaultBrowserContextID ||
 			contexts.DefaultBrowserContextID == "" && !slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID)
-		return c != nil && (c.session == nil || c.session.Err() == nil) || !inProfile || info.Subtype != ""
+		return c != nil && (c.session == nil || c.session.Err() == nil) || !inProfile || info.Subtype != "" || info.URL == logins.ErrandURL
 	}), err
 }

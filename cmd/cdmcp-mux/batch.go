@@ -52,7 +52,11 @@ func runScript(in invocation, source string, from int) error {
 		}
 		result := send(link, step.Call)
 		if result.Line = step.Line; in.print(result) != nil {
-			fmt.Fprintf(os.Stderr, "cdmcp-mux: the script stopped at line %d. Go on from there with --from %[1]d\n", step.Line)
+			advice := fmt.Sprint("Go on from there with --from ", step.Line)
+			if !result.IsError { // the step itself is done
+				advice = fmt.Sprintf("Go on with --from %d, or add --expect %s to the line", step.Line+1, result.Verdict)
+			}
+			fmt.Fprintf(os.Stderr, "cdmcp-mux: the script stopped at line %d. %s\n", step.Line, advice)
 			return exit{code: result.ExitCode}
 		}
 	}

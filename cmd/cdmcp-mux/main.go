@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -34,7 +35,7 @@ func main() {
 	root := rootCommand()
 	args := os.Args[1:]
 	hasCommand := slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return slices.Contains(args, c.Name()) })
-	root.SetArgs(config.Rewrite(args, hasCommand))
+	root.SetArgs(shieldNumbers(config.Rewrite(args, hasCommand)))
 	command, err := root.ExecuteC()
 	if err == nil {
 		return
@@ -50,6 +51,19 @@ func main() {
 		fmt.Fprintln(os.Stderr, "cdmcp-mux:", ending.err)
 	}
 	os.Exit(ending.code)
+}
+
+// shield hides a word from the flag parser. No real argument can hold it.
+const shield = "\x00"
+
+// shieldNumbers keeps a word such as -5 from being taken for a flag.
+func shieldNumbers(args []string) []string {
+	for i := 1; i < len(args); i++ {
+		if arg := args[i]; len(arg) > 1 && arg[0] == '-' && strings.ContainsAny(arg[1:2], "0123456789.") && !strings.HasPrefix(args[i-1], "-") {
+			args[i] = shield + arg
+		}
+	}
+	return args
 }
 
 // app is what every command starts from.
@@ -69,6 +83,9 @@ type invocation struct {
 // run resolves the options for a command, and gives its errors their exit codes.
 func (a *app) run(command func(invocation) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		for i, arg := range args {
+			args[i] = strings.TrimPrefix(arg, shield)
+		}
 		options, err := a.flags.Options()
 		if err != nil {
 			return exit{wire.ExitUsage, err}

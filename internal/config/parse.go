@@ -20,7 +20,10 @@ type setting struct {
 }
 
 // CommandLine collects the settings that pflag finds.
-type CommandLine struct{ given []setting }
+type CommandLine struct {
+	given    []setting
+	resolved []setting // from every source, once Options has run
+}
 
 // Register adds every flag to the set, with its --no- form. Install Normalize
 // on the set too: it supplies the other spellings and the aliases.
@@ -58,7 +61,8 @@ func (c *CommandLine) Options() (Options, error) {
 		return slices.ContainsFunc(c.given, func(given setting) bool { return given.flag == s.flag })
 	})
 	options := Default()
-	for _, s := range append(settings, c.given...) {
+	c.resolved = append(settings, c.given...)
+	for _, s := range c.resolved {
 		if err := s.flag.set(&options, s.value); err != nil {
 			return Options{}, fmt.Errorf("%s %w", s.source, err)
 		}
@@ -88,10 +92,10 @@ func (o *Options) complete() error {
 	return nil
 }
 
-// Given lists the session's settings that were on the command line, each as name=value.
+// Given lists the session's settings that Options has found, each as name=value.
 func (c *CommandLine) Given() (given []string) {
-	for _, s := range c.given {
-		if s.flag.Scope == PerSession && s.flag.Name != sessionFlag || s.flag.Scope == PerBrowser {
+	for _, s := range c.resolved {
+		if s.flag.Scope == PerSession && s.flag.Name != sessionFlag && s.flag.Name != configFlag || s.flag.Scope == PerBrowser {
 			given = append(given, s.flag.Name+"="+s.value)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/adrg/xdg"
 )
 
 // Rules says where one client's tools may read and write.
@@ -39,6 +41,9 @@ func WithDir(ctx context.Context, dir string) context.Context {
 func (r Rules) Resolve(ctx context.Context, path string) (string, error) {
 	if dir, ok := ctx.Value(dirKey{}).(string); ok {
 		r.Dir = dir
+	}
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		path = filepath.Join(xdg.Home, rest)
 	}
 	if !filepath.IsAbs(path) {
 		if r.Dir == "" {

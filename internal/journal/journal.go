@@ -46,11 +46,13 @@ type Entry struct {
 	Session string    `json:"session"`
 	Name    string    `json:"name"`
 	Tool    string    `json:"tool"`
-	// Arguments name elements by role and name, and have secrets.Mask for what was removed. They are null if they were not kept.
+	// Arguments name elements by role and name, and have masks for what was removed. They are null if they were not kept.
 	Arguments map[string]any `json:"arguments"`
 	Page      int            `json:"page,omitempty"`
 	// Aside says that the page was not the selected one.
 	Aside bool `json:"aside,omitempty"`
+	// Done counts the fields of a form that were filled.
+	Done int `json:"done,omitempty"`
 	// Opened are the popups of which the result told.
 	Opened       []int  `json:"opened,omitempty"`
 	Status       Status `json:"status"`

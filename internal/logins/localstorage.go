@@ -17,7 +17,7 @@ import (
 	"cdmcp-mux/internal/cdp"
 )
 
-// ErrandURL is the first address of the hidden page through which localStorage is reached. It is no session's.
+// ErrandURL is the first address of the pages that exist only for the sake of storage. They are no session's.
 const ErrandURL = "about:blank#cdmcp-mux-errand"
 
 func localStorageOf(origin string) *domstorage.StorageID {

@@ -51,6 +51,7 @@ func (v *Verb) AddFlags(flags *pflag.FlagSet) {
 	if v.Name == callVerb {
 		flags.String("tab", "", "Pick the tab by its id or a part of its `URL`")
 	}
+	flags.String("expect", "", "Exit with 0, and go on in a script, at this `VERDICT` too")
 	flags.Bool("trusted", false, "")
 	flags.Lookup("trusted").Hidden = true // input always is
 }
@@ -81,6 +82,7 @@ func (v *Verb) Call(words []string, flags *pflag.FlagSet) (call wire.Call, err e
 	if v.acts {
 		call.Diff, _ = flags.GetBool("diff")
 	}
+	call.Expect, _ = flags.GetString("expect")
 	if v.finish != nil {
 		v.finish(&call)
 	}

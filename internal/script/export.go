@@ -17,12 +17,15 @@ import (
 
 // Export writes one session's calls as a script for a fresh session.
 func Export(calls []journal.Entry) string {
-	values := 0
-	variable := func() string {
-		values++
-		return fmt.Sprintf("$VALUE_%d", values)
+	values, named := 0, map[string]string{}
+	variable := func(mask string) string {
+		if mask == secrets.Mask || named[mask] == "" { // a numbered mask that comes again is the same value
+			values++
+			named[mask] = fmt.Sprintf("$VALUE_%d", values)
+		}
+		return named[mask]
 	}
-	mask := func() string { return Quote(secrets.Mask) }
+	mask := func(string) string { return Quote(secrets.Mask) }
 	// A fresh session numbers only the pages that come to be in it.
 	pages := map[int]int{}
 	meet := func(ids ...int) {
@@ -39,20 +42,30 @@ func Export(calls []journal.Entry) string {
 		}
 		meet(call.Opened...)
 		call.Page = pages[call.Page]
+		if fields, isForm := call.Arguments["elements"].([]any); isForm && call.Status != journal.OK && call.Done > 0 && call.Done < len(fields) {
+			filled := call
+			filled.Arguments, call.Arguments = map[string]any{"elements": fields[:call.Done]}, map[string]any{"elements": fields[call.Done:]}
+			lines = append(lines, Spell(filled, variable)...)
+		}
 		switch {
 		case call.Status != journal.OK:
 			lines = append(lines, "# "+Spell(call, mask)[0], "#   "+text.Line(strings.TrimSuffix(fmt.Sprintf("%s: %s", call.Status, call.Error), ": ")))
 		case call.Arguments == nil:
 			lines = append(lines, "# "+Spell(call, mask)[0], "#   its arguments were too long to keep")
 		default:
-			lines = append(lines, Spell(call, variable)...)
+			for _, command := range Spell(call, variable) {
+				if call.Verdict == "needs_human" || call.Verdict == "blocked" { // a sign-in starts at a login wall
+					command += " --expect " + call.Verdict
+				}
+				lines = append(lines, command)
+			}
 		}
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
 
 // Spell writes a call as commands: one, or for a form one for each field. Each removed value becomes what removed returns.
-func Spell(call journal.Entry, removed func() string) (commands []string) {
+func Spell(call journal.Entry, removed func(mask string) string) (commands []string) {
 	arguments := maps.Clone(call.Arguments)
 	delete(arguments, "includeSnapshot")
 	var tab string
@@ -71,7 +84,7 @@ func Spell(call journal.Entry, removed func() string) (commands []string) {
 	return commands
 }
 
-type speller struct{ removed func() string }
+type speller struct{ removed func(mask string) string }
 
 func (s speller) command(tool, tab string, arguments map[string]any) string {
 	for _, verb := range Verbs() {
@@ -87,7 +100,7 @@ func (s speller) command(tool, tab string, arguments map[string]any) string {
 		words = append(words, "--tab", tab)
 	}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		words = append(words, name+"="+s.value(name, arguments[name]))
+		words = append(words, name+"="+s.value(arguments[name]))
 	}
 	return strings.Join(words, " ")
 }
@@ -144,13 +157,13 @@ func (s speller) verb(v *Verb, tab string, arguments map[string]any) string {
 			values = []any{value}
 		}
 		for _, value := range values {
-			words = append(words, s.value(slot.field, value))
+			words = append(words, s.value(value))
 		}
 	}
 	for _, o := range v.options {
 		if value, ok := arguments[o.field]; ok {
 			if words = append(words, "--"+o.name); o.value != "" {
-				words = append(words, s.value(o.field, value))
+				words = append(words, s.value(value))
 			}
 		}
 	}
@@ -158,7 +171,7 @@ func (s speller) verb(v *Verb, tab string, arguments map[string]any) string {
 }
 
 // value spells an argument as one word. Tools take lists and numbers as their JSON.
-func (s speller) value(field string, value any) string {
+func (s speller) value(value any) string {
 	spelled, isText := value.(string)
 	if !isText {
 		var encoded strings.Builder
@@ -167,14 +180,14 @@ func (s speller) value(field string, value any) string {
 		_ = encoder.Encode(value) // it came from JSON
 		spelled = strings.TrimSpace(encoded.String())
 	}
-	// A name is the page's, and may say anything.
-	if strings.HasSuffix(field, "uid") || field == "args" || !strings.Contains(spelled, secrets.Mask) {
+	masks := secrets.Masks().FindAllString(spelled, -1)
+	if masks == nil {
 		return Quote(spelled)
 	}
 	var word string
-	for i, part := range strings.Split(spelled, secrets.Mask) {
+	for i, part := range secrets.Masks().Split(spelled, -1) {
 		if i > 0 {
-			word += s.removed()
+			word += s.removed(masks[i-1])
 		}
 		if part != "" {
 			word += alwaysQuote(part)

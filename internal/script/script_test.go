@@ -23,10 +23,10 @@ func FuzzExportedTextStaysText(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if !utf8.ValidString(text) || strings.Contains(text, "\x00") || strings.Contains(text, secrets.Mask) {
+		if !utf8.ValidString(text) || strings.Contains(text, "\x00") || secrets.Masks().MatchString(text) {
 			return
 		}
-		target := snapshot.Target{Role: "textbox", Name: text + secrets.Mask}.String()
+		target := snapshot.Target{Role: "textbox", Name: text}.String()
 		exported := Export([]journal.Entry{
 			{Tool: "fill", Status: journal.OK, Arguments: map[string]any{"uid": target, "value": secrets.Mask}},
 			{Tool: "click", Status: journal.Failed, Error: text, Arguments: map[string]any{"uid": target}},

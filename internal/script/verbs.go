@@ -134,7 +134,7 @@ func WithScheme(address string) string {
 		return address
 	}
 	host := hostname.Of(address)
-	if _, err := netip.ParseAddr(host); err == nil || hostname.IsUnder(host, "localhost") {
+	if _, err := netip.ParseAddr(host); err == nil || hostname.IsUnder(host, "localhost") || port != "" && !strings.Contains(host, ".") {
 		return "http://" + address
 	}
 	if strings.Contains(host, ".") {

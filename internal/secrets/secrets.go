@@ -12,7 +12,7 @@ const Mask = "<redacted>"
 
 // name matches the name of a header, a parameter or a key that holds a credential.
 const name = `[\w.%\[\]-]*(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|access[_-]?key|private[_-]?key|authorization|credentials?|signature|session[_-]?id|cookie|csrf|xsrf)(?:[_-]?(?:id|key|value|confirmation|\d))?(?:\]|%5d)?` +
-	`|(?:\w+[_.-])?(?:pwd|pass|auth|jwt|otp|sig|sid|session|cvv|cvc)`
+	`|(?:\w+[_.-])?(?:pwd|pw|pass|pin|auth|auth_?code|ticket|saml(?:response|request)|jwt|otp|sig|sid|session|cvv|cvc)`
 
 // The patterns are compiled at first use, so that a shim does not pay for them.
 var patterns = sync.OnceValue(func() (p struct{ header, userInfo, query, form, json, part, bearer *regexp.Regexp }) {
@@ -45,6 +45,22 @@ func MaskPassword(url string) string {
 		return url
 	}
 	return password().ReplaceAllString(url, "${1}"+Mask)
+}
+
+// sloppyUserInfo matches credentials in what is not quite a URL: without a scheme, or with a slash in the password.
+var sloppyUserInfo = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|"|://)[^\s"/:@]+:(?:[^\s"/@\d]|\d+[^\s"/@\d?#])[^\s"@]*@`)
+})
+
+// MaskText masks the credentials in anything that an agent has written.
+func MaskText(text string) string {
+	if !strings.ContainsAny(text, ":=@ ") {
+		return text
+	}
+	if !strings.HasPrefix(text, "mailto:") {
+		text = sloppyUserInfo().ReplaceAllString(text, "${1}"+Mask+"@")
+	}
+	return MaskBody(text)
 }
 
 // MaskHeader returns a header's value without credentials.

@@ -83,7 +83,16 @@ func (c *common) takeSpare(ctx context.Context, origins []logins.Origin) *realm 
 	if spare == nil {
 		return nil
 	}
-	r := <-spare
+	var r *realm
+	select {
+	case r = <-spare:
+	case <-ctx.Done():
+		go func() {
+			if unwanted := <-spare; unwanted != nil {
+				unwanted.context.Dispose()
+			}
+		}()
+	}
 	if r != nil && !logins.SameOrigins(r.seeded, origins) {
 		r.context.Dispose()
 		return nil

@@ -89,6 +89,20 @@ func (s *Session) Done() <-chan struct{} { return s.closed }
 // Environment describes the session's client.
 func (s *Session) Environment() wire.Environment { return s.environment }
 
+// OwnsClipboard reports whether it was this session that filled the browser's one clipboard last.
+func (s *Session) OwnsClipboard() bool { return s.common.Load().copier.Load() == s }
+
+// GuestCopies records that a guest is about to copy. If that may come to nothing,
+// the clipboard could hold either session's text afterwards, so neither may paste.
+func (s *Session) GuestCopies(surely bool) {
+	switch copier := &s.common.Load().copier; {
+	case surely:
+		copier.Store(s)
+	case !s.OwnsClipboard():
+		copier.Store(nil)
+	}
+}
+
 // popupHold is the pause in which a popup waits for a guest.
 type popupHold struct {
 	mu       sync.Mutex // held while the commands that end the pause are posted, which keeps their order

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -89,7 +90,8 @@ func (h *Host) Find(idOrName string) (*Session, error) {
 
 // privateFrom returns the folders that the session's tools must stay out of.
 func (h *Host) privateFrom(s *Session) []string {
-	folders := []string{paths.State()}
+	ended, _ := filepath.Glob(filepath.Join(s.environment.TempDir, scratchPrefix+"*")) // fails only on a malformed pattern
+	folders := append(slices.DeleteFunc(ended, func(dir string) bool { return dir == s.scratch }), paths.State())
 	for _, other := range h.Sessions() {
 		if other != s {
 			folders = append(folders, other.scratch)

@@ -6,6 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
+
 	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/upstream"
@@ -24,6 +28,7 @@ type profile struct {
 	turns   fifo.Queue // guards the fields below, and is held while the browser is asked
 	loaded  bool
 	saved   logins.State
+	anchor  target.ID
 	sharers []*origins // where each session that may be changing it has been
 }
 
@@ -63,6 +68,22 @@ func (p *profile) restore(ctx context.Context) (err error) {
 		_, err = p.jar().Write(ctx, logins.State{Cookies: p.saved.CookiesMissingFrom(live)})
 	}
 	return err
+}
+
+// keepOpen gives the profile a minimised window for the rest of the browser's
+// life, because Chrome drops session cookies when a profile's last window closes.
+func (p *profile) keepOpen(ctx context.Context) error {
+	root := p.browser.Root()
+	if p.file() == "" || p.anchor != "" && cdp.Do(ctx, root, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: p.anchor}) == nil {
+		return nil
+	}
+	created, err := cdp.Call(ctx, root, target.CreateTarget, target.CreateTargetParams{
+		URL: logins.ErrandURL, NewWindow: new(true), Background: new(true), WindowState: target.WindowStateMinimized,
+	})
+	if p.anchor = created.TargetID; err != nil {
+		return err
+	}
+	return p.restore(ctx) // the person may have closed the last one
 }
 
 // save brings the file up to date, with the localStorage of these origins too. The caller has the turn.
@@ -112,6 +133,9 @@ func (p *profile) savedOrigins(ctx context.Context) (origins []logins.Origin, er
 // join is for a session whose pages are in the profile itself.
 func (p *profile) join(ctx context.Context, visited *origins) error {
 	return p.use(ctx, func() error {
+		if err := p.keepOpen(ctx); err != nil {
+			return err
+		}
 		p.sharers = append(p.sharers, visited)
 		return nil
 	})
@@ -130,6 +154,9 @@ func (p *profile) leave(visited *origins) error {
 // change removes and adds logins, and returns the cookies that the browser has refused.
 func (p *profile) change(ctx context.Context, remove, add logins.State) (refused []logins.Cookie, err error) {
 	err = p.use(ctx, func() (err error) {
+		if err := p.keepOpen(ctx); err != nil {
+			return err
+		}
 		if err = p.jar().Remove(ctx, remove); err == nil {
 			refused, err = p.jar().Write(ctx, add)
 		}

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cdmcp-mux/internal/secrets"
+
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/files"
@@ -23,7 +25,10 @@ import (
 	"cdmcp-mux/upstream"
 )
 
-const maxNotes = 20
+const (
+	maxNotes      = 20
+	scratchPrefix = "cdmcp-mux-files-"
+)
 
 var errEnded = errors.New("the session has ended")
 
@@ -45,6 +50,7 @@ type Session struct {
 	Options config.Options
 	Files   files.Rules
 	Log     *slog.Logger
+	Typed   secrets.Typed
 
 	host        *Host
 	number      int
@@ -84,7 +90,7 @@ func (h *Host) Open(client Client) (*Session, error) {
 		host:        h,
 		environment: env,
 		started:     time.Now(),
-		scratch:     filepath.Join(env.TempDir, "cdmcp-mux-"+strings.ToLower(rand.Text()[:12])),
+		scratch:     filepath.Join(env.TempDir, scratchPrefix+strings.ToLower(rand.Text()[:12])),
 		pages:       h.registry.NewTable(),
 		closed:      make(chan struct{}),
 		realms:      map[string]*realm{},

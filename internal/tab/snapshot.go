@@ -19,10 +19,11 @@ const (
 
 // readings is what a tab remembers of its snapshots.
 type readings struct {
-	taken   bool
-	whole   *snapshot.Node // the last one of the whole page
-	verbose bool
-	looked  *snapshot.Node // a later one that the agent has not seen
+	taken    bool
+	whole    *snapshot.Node // the last one of the whole page
+	verbose  bool
+	outdated bool           // an action has followed the last capture
+	looked   *snapshot.Node // a later one that the agent has not seen
 }
 
 // Capture is a snapshot, with the one of the whole page before it if that is comparable.

@@ -13,7 +13,7 @@ import (
 func (t *Tab) Look(ctx context.Context) (*snapshot.Node, error) {
 	root, err := (&snapshotWalk{tab: t}).frame(ctx, t.main)
 	if err == nil {
-		t.reading.taken, t.reading.looked = true, root
+		t.reading.taken, t.reading.looked, t.reading.outdated = true, root, false
 	}
 	return root, err
 }
@@ -44,21 +44,27 @@ func (t *Tab) Find(ctx context.Context, target snapshot.Target) (string, error) 
 	return uids[max(target.Nth, 1)-1], nil
 }
 
+// Outdate says that the page may have changed since its last capture.
+func (t *Tab) Outdate() { t.reading.outdated = true }
+
 // Describe returns the target by which Find would get the element now, and false if there is none.
 func (t *Tab) Describe(ctx context.Context, uid string) (snapshot.Target, bool) {
 	e, err := t.element(uid)
 	if err != nil {
 		return snapshot.Target{}, false
 	}
-	// The last capture will do unless the element has been renamed since, as Play becomes Pause.
+	// The last capture will do unless the element has been renamed since, as Play becomes Pause,
+	// or one of its namesakes may have come or gone.
 	known := t.reading.looked
 	if known == nil && !t.reading.verbose {
 		known = t.reading.whole
 	}
 	if known != nil {
 		target, ok := snapshot.TargetOf(known, e.doc.uid(e.id))
-		if name, err := world.Call[string](ctx, e.doc.world, "currentName", e.id); ok && (err != nil || name == "" || name == target.Name) {
-			return target, true
+		if ok && (target.Nth == 0 || !t.reading.outdated) {
+			if name, err := world.Call[string](ctx, e.doc.world, "currentName", e.id); err != nil || name == "" || name == target.Name {
+				return target, true
+			}
 		}
 	}
 	root, err := t.Look(ctx)

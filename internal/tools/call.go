@@ -43,6 +43,7 @@ type call struct {
 	schema  *Schema
 	shell   *Shell
 	session *session.Session
+	timeout time.Duration // the caller's own, if it gave one
 	arrival *fifo.Turn
 	page    *session.Page // nil for a tool that uses none
 	tab     *tab.Tab      // the page's
@@ -87,6 +88,9 @@ func (t *Tool) guarded(ctx context.Context, c *call, arguments map[string]any) (
 	if err := c.arrival.Wait(ctx); err != nil {
 		return err
 	}
+	if milliseconds, ok := arguments["timeout"].(int); ok && t.page.takesTurn() {
+		c.timeout = waitLimit(milliseconds, 0)
+	}
 	if t.page != noPage {
 		if err := c.findPage(ctx, arguments["pageId"], t.page); err != nil {
 			return err
@@ -96,14 +100,18 @@ func (t *Tool) guarded(ctx context.Context, c *call, arguments map[string]any) (
 }
 
 func (c *call) findPage(ctx context.Context, given any, use pageUse) error {
-	id, err := c.pickTab()
-	if err != nil {
-		return err
-	}
-	if n, ok := given.(int); ok {
-		id = &n
-	}
-	page, err := c.session.Page(ctx, id)
+	var id *int
+	var page *session.Page
+	err := c.patiently(ctx, func() (again bool, err error) { // a popup may be yet to open
+		if id, err = c.pickTab(); err != nil {
+			return true, err
+		}
+		if n, ok := given.(int); ok {
+			id = &n
+		}
+		page, err = c.session.Page(ctx, id)
+		return id != nil, err
+	})
 	if err != nil {
 		return err
 	}
@@ -122,6 +130,11 @@ func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) err
 	}
 	if c.turn == nil {
 		return nil
+	}
+	if c.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("page %d was busy with an earlier call for all of timeout. Cancel that call, or try again", page.ID))
+		defer cancel()
 	}
 	return c.turn.Wait(ctx)
 }
@@ -166,6 +179,9 @@ func (t *Tool) runOnElements(ctx context.Context, c *call, arguments map[string]
 		if err != nil {
 			return err
 		}
+	}
+	if t.page == actedPage {
+		defer c.tab.Outdate()
 	}
 	encoded, err := json.Marshal(arguments)
 	if err != nil {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"cdmcp-mux/internal/keys"
+	"cdmcp-mux/internal/snapshot"
 
 	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/secrets"
@@ -18,7 +20,7 @@ import (
 // record is a call's entry in the journal.
 type record struct {
 	journal.Entry
-	removed []string // the values that it lacks
+	hadSecret bool
 }
 
 // mapStrings returns a copy of checked arguments with each string replaced, given the schema of its field.
@@ -45,8 +47,9 @@ func (s *Schema) mapStrings(value any, replace func(field *Schema, value string)
 // isSecret reports whether a value of this field is something that a person might type.
 func (s *Schema) isSecret(value string) bool {
 	switch s.secret {
-	case "key": // a password can be pressed key by key
-		return utf8.RuneCountInString(strings.TrimPrefix(strings.ToLower(value), "shift+")) == 1
+	case "key": // a password can be pressed key by key, or be sent as a key by mistake
+		_, err := keys.Parse(value)
+		return err != nil || utf8.RuneCountInString(strings.TrimPrefix(strings.ToLower(value), "shift+")) == 1
 	case "answer":
 		return value != "accept" && value != "dismiss"
 	}
@@ -59,14 +62,19 @@ func (c *call) beginRecord(t *Tool, arguments map[string]any) {
 	r.Entry = journal.Entry{Time: time.Now(), Session: c.session.ID, Name: c.session.Name, Tool: t.Name, Status: journal.Running}
 	if arguments != nil {
 		r.Arguments = c.schema.mapStrings(arguments, func(field *Schema, value string) string {
-			if field.isSecret(value) {
-				r.removed = append(r.removed, value)
-				return secrets.Mask
-			}
-			if field.element || !strings.ContainsAny(value, ":=@ ") {
+			switch {
+			case field.isSecret(value):
+				r.hadSecret = true
+				return c.session.Typed.Remove(value)
+			case field.element:
+				if target, named := snapshot.ParseTarget(value); named {
+					return c.spell(target)
+				}
+				return value
+			case field.Enum != nil:
 				return value
 			}
-			return secrets.MaskBody(value)
+			return c.session.Typed.Scrub(secrets.MaskText(value))
 		}).(map[string]any)
 		delete(r.Arguments, "pageId")
 	}
@@ -78,11 +86,18 @@ func (c *call) describeElements(ctx context.Context) {
 	c.record.Arguments = c.schema.mapStrings(c.record.Arguments, func(field *Schema, value string) string {
 		if field.element {
 			if target, ok := c.tab.Describe(ctx, value); ok {
-				return target.String()
+				return c.spell(target)
 			}
 		}
 		return value
 	}).(map[string]any)
+}
+
+// spell writes a target without what was typed. A name that looks like a mask is escaped, so that it stays a name.
+func (c *call) spell(target snapshot.Target) string {
+	const standIn = "\U0010FFFD" // of private use, and left alone by quoting
+	target.Name = c.session.Typed.Scrub(strings.ReplaceAll(target.Name, "<redacted", standIn))
+	return strings.ReplaceAll(target.String(), standIn, `\u003credacted`)
 }
 
 func (c *call) endRecord(ctx context.Context, result Result, failure error) {
@@ -94,7 +109,7 @@ func (c *call) endRecord(ctx context.Context, result Result, failure error) {
 		r.Page = c.listing.Selected
 	}
 	if failure != nil {
-		r.Status, r.Error = journal.Failed, r.withoutSecrets(failure)
+		r.Status, r.Error = journal.Failed, c.withoutSecrets(failure)
 	}
 	if ctx.Err() != nil {
 		r.Status = journal.Cancelled
@@ -105,13 +120,10 @@ func (c *call) endRecord(ctx context.Context, result Result, failure error) {
 var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*("|$)`) })
 
 // withoutSecrets words an error for the journal. One may quote a value in part or escaped, so no quotation is kept.
-func (r *record) withoutSecrets(failure error) string {
-	message := failure.Error()
-	if _, refused := errors.AsType[*invalidArgument](failure); refused || len(r.removed) > 0 {
+func (c *call) withoutSecrets(failure error) string {
+	message := secrets.MaskText(failure.Error())
+	if _, refused := errors.AsType[*invalidArgument](failure); refused || c.record.hadSecret {
 		message = quoted().ReplaceAllString(message, secrets.Mask)
 	}
-	for _, value := range slices.DeleteFunc(slices.Clone(r.removed), func(value string) bool { return len(value) < 3 }) {
-		message = strings.ReplaceAll(message, value, secrets.Mask)
-	}
-	return text.Cut(text.Line(secrets.MaskBody(message)), 500, "…")
+	return text.Cut(text.Line(c.session.Typed.Scrub(message)), 500, "…")
 }

@@ -85,7 +85,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 		if !c.bare {
 			addEmulation(&all, c.tab.Emulation())
 		}
-		addDialog(&all, c.tab.Dialog())
+		c.addDialog(&all, c.tab.Dialog())
 	}
 	if c.listing != nil {
 		addListing(ctx, &all, *c.listing)
@@ -98,12 +98,9 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	result := Result{Images: c.images, IsError: failure != nil}
 	var last string
 	if failure != nil {
-		last = "Error: " + failure.Error()
+		last = "Error: " + c.advice(failure.Error())
 	} else if c.judgement != nil {
 		result.Verdict, last = c.judgement.verdict, c.judgement.line(news.Downloads)
-	}
-	if c.shell != nil && failure != nil {
-		last = commandNames.Replace(last)
 	}
 	result.Text = c.fit(all, text.Cut(text.Line(last), maxLine, "…"))
 	return result
@@ -154,7 +151,7 @@ func (c *call) addNews(ctx context.Context, all *lines, news session.News) {
 	}
 }
 
-func addDialog(all *lines, dialog *tab.Dialog) {
+func (c *call) addDialog(all *lines, dialog *tab.Dialog) {
 	if dialog == nil {
 		return
 	}
@@ -164,7 +161,7 @@ func addDialog(all *lines, dialog *tab.Dialog) {
 	} else {
 		all.add("%s: %s.", dialog.Type, dialog.Message)
 	}
-	all.add("Call handle_dialog to answer it before anything else.")
+	all.add("%s", c.advice("Call handle_dialog to answer it before anything else."))
 }
 
 func addListing(ctx context.Context, all *lines, listing session.Listing) {

@@ -44,28 +44,32 @@ func (c *call) pickTab() (*int, error) {
 		func(p *session.Page) string { return fmt.Sprintf("%d: %s", p.ID, pageName("", p.Tab.URL())) },
 		func(p *session.Page) []string { return []string{p.Tab.URL()} })
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w. A spare first word picks a tab, so put a text with spaces in quotes", err)
 	}
 	return &page.ID, nil
 }
 
+// patiently repeats a search of a script's step that fails, and says that it is worth trying again.
+func (c *call) patiently(ctx context.Context, search func() (again bool, err error)) error {
+	for deadline := time.Now().Add(replayPatience); ; time.Sleep(100 * time.Millisecond) { // a capture is too dear to take at each change
+		if again, err := search(); err == nil || !again || c.shell == nil || !c.shell.Patient || time.Now().After(deadline) || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
 // findElements replaces each role and name in the arguments by its uid.
 func (c *call) findElements(ctx context.Context, arguments map[string]any) (_ map[string]any, failure error) {
-	deadline := time.Now()
-	if c.shell != nil && c.shell.Patient {
-		deadline = deadline.Add(replayPatience)
-	}
 	found := c.schema.mapStrings(arguments, func(field *Schema, value string) string {
 		if !field.element || failure != nil {
 			return value
 		}
-		target, named := snapshot.ParseTarget(value)
-		for named {
-			value, failure = c.tab.Find(ctx, target)
-			if _, missing := errors.AsType[tab.NotFound](failure); !missing || time.Now().After(deadline) {
-				break
-			}
-			time.Sleep(100 * time.Millisecond) // a capture is too dear to take at each change
+		if target, named := snapshot.ParseTarget(value); named {
+			failure = c.patiently(ctx, func() (missing bool, err error) {
+				value, err = c.tab.Find(ctx, target)
+				_, missing = errors.AsType[tab.NotFound](err)
+				return missing, err
+			})
 		}
 		return value
 	})
@@ -115,7 +119,14 @@ func inShellStyle(body lines) (styled lines) {
 	return styled
 }
 
-// commandNames words advice for a caller that has commands instead of tools.
+// advice is worded for tools, or for a caller that has commands instead.
+func (c *call) advice(sentence string) string {
+	if c.shell == nil {
+		return sentence
+	}
+	return commandNames.Replace(sentence)
+}
+
 var commandNames = strings.NewReplacer(
 	"Call take_snapshot", "Run snap", "from take_snapshot", "from snap", "Call list_pages, then select_page", "Run tabs, then select",
 	"Call list_pages", "Run tabs", "Call new_page", "Run open", "with new_page", "with open", "Call handle_dialog", "Run dialog accept or dialog dismiss",

@@ -8,7 +8,9 @@ type Call struct {
 	Arguments map[string]any `json:"arguments"`
 	Tab       string         `json:"tab,omitempty"`
 	Diff      bool           `json:"diff,omitempty"`
-	Patient   bool           `json:"patient,omitempty"`
+	// Expect is a verdict that is no failure here.
+	Expect  string `json:"expect,omitempty"`
+	Patient bool   `json:"patient,omitempty"`
 }
 
 // Order is a command of the person's, which no tool can give.

@@ -44,7 +44,7 @@ type Hello struct {
 	Request Request        `json:"request"`
 	Options config.Options `json:"options,omitzero"`
 	Client  Environment    `json:"client,omitzero"`
-	// Given is the settings that a shell command has spelled out, each as name=value.
+	// Given is the settings that a shell command has not left to their defaults, each as name=value.
 	Given []string `json:"given,omitempty"`
 	Order Order    `json:"order,omitzero"`
 	// Restarts counts the daemons that this client has outlived.

@@ -1,0 +1,49 @@
+package daemon
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/paths"
+)
+
+const endedOnRequest = "cdmcp-mux end was run"
+
+// epitaph tells a shell session's next command that it has ended, since the daemon may be gone by then.
+type epitaph struct {
+	Version int    `json:"version"`
+	Why     string `json:"why"`
+	// Flags are the names of its settings, which may be restrictions that the next one must not lose unnoticed.
+	Flags []string `json:"flags,omitempty"`
+}
+
+func epitaphPath(name string) string { return filepath.Join(paths.State(), "ended", name+".json") }
+
+func flagNames(settings []string) (names []string) {
+	for _, setting := range settings {
+		if name, _, _ := strings.Cut(setting, "="); name != "sessionTimeout" {
+			names = append(names, name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func writeEpitaph(name, why string, settings []string) {
+	encoded, _ := json.Marshal(epitaph{1, why, flagNames(settings)}) // strings
+	_ = files.Save(epitaphPath(name), encoded)                       // a full disk must not stop the session
+}
+
+func readEpitaph(name string) (e epitaph) {
+	if saved, err := os.ReadFile(epitaphPath(name)); err == nil {
+		_ = json.Unmarshal(saved, &e) // a damaged one says nothing
+	}
+	return e
+}
+
+func (e epitaph) flagsMissingFrom(settings []string) []string {
+	return slices.DeleteFunc(e.Flags, func(name string) bool { return slices.Contains(flagNames(settings), name) })
+}
