@@ -114,10 +114,38 @@ func TestFillSaysWhatThePageMadeOfTheValue(t *testing.T) {
 
 func TestFillCommitsTheValue(t *testing.T) {
 	t.Parallel()
-	c := onPage(t, `<input aria-label="Quantity" onchange="total.textContent += this.value + ';'"><p id="total"></p><button>Elsewhere</button>`)
-	c.fill("succeeded", "Quantity", "3")
-	c.press("succeeded", "Tab")
-	c.holds("total.textContent", "3;")
+	c := onPage(t, `<style>#menu:not(:focus-within) div { display: none }</style>
+		<input aria-label="Line"> <textarea aria-label="Area"></textarea> <input aria-label="Count" type="number">
+		<div id="host"><template shadowrootmode="closed"><input aria-label="Shaded" onchange="heard.push(this.value)" onblur="heard.push('left')"></template></div>
+		<div id="menu" tabindex="0"><div><input id="inMenu" aria-label="In menu"></div></div>
+		<input aria-label="Rounded" onchange="this.value = Math.round(this.value)"> <input aria-label="Passes" onchange="city.focus()">
+		<form onsubmit="document.title = 'sent'; return false">
+			<input id="city" aria-label="City" oninput="hints.hidden = false" onblur="hints.hidden = true"><p id="hints" hidden>Paris</p></form>
+		<script>heard = []; document.onchange = e => heard.push(e.target.value)</script>`)
+	for _, row := range []struct {
+		name      string
+		afterLeft []string
+	}{{"Line", []string{"3"}}, {"Area", []string{"3"}}, {"Count", []string{"3"}}, {"Shaded", []string{"3", "left"}}} {
+		c.row(row.name, func(_ *testing.T, c *client) {
+			c.eval("heard = []")
+			c.fill("succeeded", `"`+row.name+`"`, "3")
+			c.holds("heard", []string{"3"})
+			c.press("succeeded", "Tab")
+			c.holds("heard", row.afterLeft)
+		})
+	}
+	c.eval("heard = [], menu.focus()")
+	c.fill("succeeded", `"In menu"`, "tea")
+	c.holds("[heard, document.activeElement.id]", []any{[]string{"tea"}, "inMenu"})
+	assert.Contains(t, c.fill("uncertain", `"Rounded"`, "2.6"), `the field now holds "3"`)
+	c.fill("succeeded", `"Passes"`, "on")
+	c.holds("document.activeElement.id", "city")
+
+	c.eval("heard = []")
+	c.fill("succeeded", `"City"`, "Pa")
+	c.holds("[hints.hidden, city.selectionStart, city.selectionEnd]", []any{false, 2, 2})
+	c.press("succeeded", "Enter")
+	c.holds("[heard, document.title]", []any{[]string{"Pa"}, "sent"})
 }
 
 func TestFillReachesAnEditorsOwnModel(t *testing.T) {

@@ -87,7 +87,7 @@ func TestReloadAndInitScript(t *testing.T) {
 
 func TestANavigationThatTimesOutLeavesAWorkingPage(t *testing.T) {
 	t.Parallel()
-	site := serve(t, routes{"/": "<h1>Home</h1>", "/never": newGate(""), "/stalled": `<h1>Partly</h1><img src="/never">`})
+	site := serve(t, routes{"/": "<h1>Home</h1>", "/never": newGate(""), "/stalled": `<h1>Partly</h1><script src="/never"></script>`})
 	c := connect(t)
 	c.open(site.URL)
 	started := time.Now()
@@ -98,6 +98,24 @@ func TestANavigationThatTimesOutLeavesAWorkingPage(t *testing.T) {
 	assert.Contains(t, c.fails("navigate_page", args{"url": site.URL + "/stalled", "timeout": 500}), "did not load within 500 ms")
 	assert.Contains(t, c.ok("wait_for", args{"text": []string{"Partly", "Home"}}), "heading")
 	c.visit("succeeded", site.URL)
+}
+
+func TestAParsedPageThatIsStillLoadingIsKept(t *testing.T) {
+	t.Parallel()
+	site := serve(t, routes{
+		"/never": newGate(""), "/image": `<h1>Usable</h1><img src="/never">`, "/frame": `<h1>Usable</h1><iframe src="/never"></iframe>`,
+		"/deferred": `<h1>Usable</h1><script defer src="/never"></script>`, "/wall": `<h1>Sign in</h1><input type="password"><img src="/never">`,
+	})
+	c := connect(t)
+	for _, row := range [][2]string{{"new_page", "/image"}, {"navigate_page", "/frame"}, {"navigate_page", "/deferred"}} {
+		c.row(row[1][1:], func(t *testing.T, c *client) {
+			result := c.ok(row[0], args{"url": site.URL + row[1], "timeout": 2000})
+			assert.Contains(t, lastLine(result), "succeeded - navigated to "+site.URL+row[1]+" (HTTP 200); the page is still loading")
+			assert.Contains(t, c.snapshot(), `heading "Usable"`)
+		})
+	}
+	assert.Contains(t, c.act("needs_human", "navigate_page", args{"url": site.URL + "/wall", "timeout": 2000}), "; the page is still loading")
+	assert.Contains(t, c.fails("new_page", args{"url": site.URL + "/never", "timeout": 500}), "did not load within 500 ms")
 }
 
 func TestOldUIDsHitNothing(t *testing.T) {

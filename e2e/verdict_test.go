@@ -46,11 +46,68 @@ func TestAVerdictGivesItsEvidence(t *testing.T) {
 	}
 }
 
+func TestAnEarlierEditIsNotTheNextActionsEffect(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<input aria-label="Field"><button>Dead</button>`)
+	c.fill("succeeded", "Field", "one")
+	c.click("uncertain", "Dead")
+	c.fill("succeeded", "Field", "two")
+	c.press("uncertain", "Enter")
+	c.act("succeeded", "type_text", args{"text": "s"})
+	c.press("uncertain", "Enter")
+	c.act("succeeded", "type_text", args{"text": "s"})
+	c.click("uncertain", "Dead")
+}
+
+func TestARefusedSignInIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	const (
+		check = `<p id="out"></p><script>function check() {
+			if (secret.value === 'right') document.body.innerHTML = '<h1>Inbox</h1>'; else out.textContent += 'Wrong. ';
+			return false }</script>`
+		password = `<input id="secret" type="password" aria-label="Secret"><button type="button" onclick="out.textContent = 'Hint'">Help</button>`
+		still    = "uncertain - the page still asks for a login"
+	)
+	pages := []struct{ name, verdict, content string }{
+		{"form", still, `<form onsubmit="return check()">` + password + `<button>Sign in</button></form>`},
+		{"formless", still, `<div onkeydown="event.key === 'Enter' && event.target === secret && check()">` + password + `<button onclick="check()">Sign in</button></div>`},
+		{"wordy", still, `<form onsubmit="out.textContent = 'No. '.repeat(+(secret.value !== 'right') * 25); return check()">` + password + `<button>Sign in</button></form><p>Welcome to the staff pages.</p>`},
+		{"code", "uncertain - the page still asks for a second factor", `<form onsubmit="return check()">` +
+			strings.Replace(password, `type="password"`, `autocomplete="one-time-code"`, 1) + `<button>Sign in</button></form>`},
+		{"posted", "needs_human - the page still asks for a login", `<form method="post" onsubmit="return secret.value !== 'right' || check()">` + password + `<button>Sign in</button></form>`},
+	}
+	all := routes{"/steps": `<h1>Sign in</h1><form onsubmit="this.firstChild.type = 'password'; return false"><input type="email" aria-label="Who"><button>Next</button></form>`}
+	for _, page := range pages {
+		all["/"+page.name] = page.content + check
+	}
+	site, c := serve(t, all), connect(t)
+	for _, page := range pages {
+		c.row(page.name, func(t *testing.T, c *client) {
+			for _, send := range []func() string{
+				func() string { return c.ok("click", args{"uid": c.uid(`button "Sign in"`)}) },
+				func() string { return c.ok("press_key", args{"key": "Enter"}) },
+			} {
+				c.visit("needs_human", site.URL+"/"+page.name)
+				c.fill("succeeded", `"Secret"`, "wrong")
+				c.click("succeeded", "Help")
+				c.click("succeeded", `"Secret"`)
+				assert.Contains(t, lastLine(send()), page.verdict)
+				c.fill("succeeded", `"Secret"`, "right")
+				assert.Contains(t, lastLine(send()), "succeeded")
+			}
+		})
+	}
+	c.visit("needs_human", site.URL+"/steps")
+	c.fill("succeeded", "Who", "ann@example.test")
+	c.click("succeeded", "Next")
+}
+
 func TestWallsAreToldFromMentions(t *testing.T) {
 	t.Parallel()
 	const (
-		login   = `<form><input name="user" aria-label="User"><input type="password" aria-label="Password"><button>Sign in</button></form>`
-		captcha = `<div class="g-recaptcha" style="height: 70px"></div>`
+		login     = `<form><input name="user" aria-label="User"><input type="password" aria-label="Password"><button>Sign in</button></form>`
+		providers = `<button>Continue with Google</button><button>Continue with SSO</button>`
+		captcha   = `<div class="g-recaptcha" style="height: 70px"></div>`
 	)
 	article := "<p>" + strings.Repeat("Tea is grown on hills, and picked by hand. ", 30)
 	pages := []struct{ name, verdict, content string }{
@@ -58,6 +115,12 @@ func TestWallsAreToldFromMentions(t *testing.T) {
 		{"email-first", "needs_human - the page asks for a login", `<h1>Sign in</h1><form><input type="email"><button>Next</button></form>`},
 		{"modal", "needs_human - the page asks for a login", article + "<dialog id=d>" + login + "</dialog><script>d.showModal()</script>"},
 		{"shadowed", "needs_human - the page asks for a login", strings.Replace(login, "<form>", `<form><input type="hidden" name="querySelector"><input type="hidden" name="matches">`, 1)},
+		{"sso", "needs_human - the page asks for a login", "<h1>Sign in to continue</h1>" + providers},
+		{"sso-link", "needs_human - the page asks for a login", `<h1>Acme</h1><a href="/oauth">Log in with Acme ID</a>`},
+		{"sso-modal", "needs_human - the page asks for a login", article + "<dialog id=d><h2>Sign in</h2>" + providers + "</dialog><script>d.showModal()</script>"},
+		{"sso-essay", "succeeded", "<h1>Sign in with Google, explained</h1><main><div>" + providers + "</div>" + article + "</main>"},
+		{"sso-margin", "succeeded", "<header><button>Sign in with Google</button></header><h1>Tea</h1>"},
+		{"sso-done", "succeeded", `<h1>Login complete</h1><button>Continue with the tour</button><a href="/code">GitHub</a>`},
 		{"code", "needs_human - the page asks for a second factor", `<form><input autocomplete="one-time-code"><button>Go on</button></form>`},
 		{"authenticator", "needs_human - the page asks for a second factor", `<h1>Two-factor authentication</h1><form><label>Code <input name="otp"></label></form>`},
 		{"widget", "needs_human - the page shows a CAPTCHA", "<h1>One moment</h1>" + captcha},

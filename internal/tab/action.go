@@ -53,6 +53,8 @@ type action struct {
 	// lookTwice spends two more frames before it says that nothing happened.
 	lookTwice bool
 	report    Report
+	// wallBefore is asked for ahead of the input, since the document may be gone after it.
+	wallBefore *world.Reply[string]
 
 	// Guarded by Tab.mu, as events fill them in.
 	navigations    map[*frame]int // the frames that began to navigate, with their moves before that
@@ -122,6 +124,9 @@ func (a *action) acted(err error) bool { return err == nil || len(a.watched) > 0
 // end sums the action up. One that a dialog has interrupted stays, for HandleDialog to go on with.
 func (a *action) end() *Outcome {
 	t := a.tab
+	if a.wallBefore != nil {
+		a.wallBefore.Drop()
+	}
 	outcome := &Outcome{Report: a.report, Effects: t.Log.End(a.mark)}
 	t.update(func() {
 		outcome.Dialog, outcome.Answered, outcome.FileChooser = t.dialog, a.answered, a.chooser != nil
@@ -170,6 +175,9 @@ func (a *action) watch(target *document) {
 		}
 		for f := target.frame; f != nil; f = f.parent {
 			add(&a.watched, f.doc)
+		}
+		if a.wallBefore == nil && t.main.doc != nil {
+			a.wallBefore = world.Start[string](t.main.doc.world, "wallBefore")
 		}
 		for _, f := range t.frames {
 			if f.session == target.world.Session {

@@ -26,31 +26,34 @@ type Navigation struct {
 // ErrStayed means that the page asked before it was left, and was allowed to stay.
 var ErrStayed = errors.New("the page asked whether to leave, and its beforeunload dialog was dismissed")
 
-// Navigate goes to a page and waits for it to load. An HTTP error status is an outcome, not an error.
+// Navigate goes to a page and waits for it to load. An HTTP error status is an outcome,
+// not an error, and so is a parsed document that is still loading when the time is up.
 func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 	if n.Timeout <= 0 {
 		n.Timeout = t.Emulation().NavigationTimeout()
 	}
 	timedOut := fmt.Errorf("the page did not load within %d ms. Raise timeout, or check that the server answers", n.Timeout.Milliseconds())
-	ctx, cancel := context.WithTimeoutCause(ctx, n.Timeout, timedOut)
-	defer cancel()
-	running, stop := t.untilInterrupted(ctx, false)
+	ctx, stop := t.untilInterrupted(ctx, false)
 	defer stop()
+	running, cancel := context.WithTimeoutCause(ctx, n.Timeout, timedOut)
+	defer cancel()
 
 	a := t.beginAction()
 	a.lookTwice = false
 	err := t.navigate(running, a, n)
-	if err == nil {
-		// The page is there: if time runs out on its start-up work, that is no failure.
-		if err = a.settle(running); errors.Is(err, timedOut) {
-			err = nil
-		}
+	loaded := err == nil
+	if loaded {
+		err = a.settle(running)
+	}
+	// Once the page is there, it is no failure if time runs out on its images or its start-up work.
+	if errors.Is(err, timedOut) && (a.glance(ctx) || loaded) {
+		err = nil
 	}
 	outcome := a.end()
 	if err == nil || errors.Is(err, ErrDialog) {
 		return outcome, nil
 	}
-	if ctx.Err() != nil && read(t, func() bool { return t.main.pending != "" }) {
+	if running.Err() != nil && read(t, func() bool { return t.main.pending != "" }) {
 		// Chrome holds back every command to a page whose navigation is pending.
 		cdp.Post(t.session, page.StopLoading, cdptypes.Empty{})
 	}

@@ -17,6 +17,7 @@ import (
 const (
 	workLimit       = 3 * time.Second        // requests, timers, frames' navigations, popups, downloads
 	remoteLimit     = 500 * time.Millisecond // frames in other processes, to which the action may have sent a message
+	glanceLimit     = time.Second            // the answer of a document that is still loading
 	startUpLimit    = time.Second            // what a new document starts after it has loaded
 	navigationLimit = 10 * time.Second       // the main frame's, up to its load event
 )
@@ -47,6 +48,8 @@ type Field struct {
 // Wall is a page that has come between the agent and its aim.
 type Wall struct {
 	Kind string `json:"kind"` // "login", "second factor", "captcha", "block", or "" for none
+	// Still means that the action began at such a wall, and sent its form or left its document.
+	Still bool `json:"still"`
 }
 
 func (r *Report) add(other Report) {
@@ -89,7 +92,44 @@ func (a *action) settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if read(t, func() bool { return t.main.loading }) {
+		a.glance(ctx)
+	}
+	a.compareWalls(ctx)
 	return within(ctx, stretch(workLimit), a.awaitOffspring)
+}
+
+// glance reads a new main document whose load event has not come in time, and reports whether its DOM is parsed.
+func (a *action) glance(ctx context.Context) bool {
+	t := a.tab
+	// Chrome holds back every command to a page whose navigation is pending.
+	if read(t, func() bool { return t.main.loader == a.loader || t.main.pending != "" }) {
+		return false
+	}
+	a.report.Wall, a.report.Field = Wall{}, nil
+	ctx, cancel := context.WithTimeout(ctx, t.Emulation().Stretch(glanceLimit))
+	defer cancel()
+	doc, err := t.document(ctx, t.main)
+	if err != nil {
+		return false
+	}
+	if parsed, err := world.Call[bool](ctx, doc.world, "isParsed"); err != nil || !parsed {
+		return false
+	}
+	if report, err := world.Call[Report](ctx, doc.world, "settle", settleRequest{Limit: 1}); err == nil {
+		a.report.Wall = report.Wall
+	}
+	return true
+}
+
+// compareWalls notes whether a new document has the same wall as the one in which the action began.
+func (a *action) compareWalls(ctx context.Context) {
+	if a.wallBefore == nil || a.report.Wall.Kind == "" || read(a.tab, func() bool { return a.tab.main.loader == a.loader }) {
+		return
+	}
+	if kind, err := a.wallBefore.Wait(ctx); err == nil {
+		a.report.Wall.Still = kind == a.report.Wall.Kind
+	}
 }
 
 type settleRequest struct {

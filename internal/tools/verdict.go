@@ -71,7 +71,7 @@ func judge(o *tab.Outcome) (Verdict, string) {
 		return Blocked, reason
 	}
 	if reason := whyHuman(o); reason != "" {
-		return NeedsHuman, reason + ". Ask the user to deal with it"
+		return NeedsHuman, reason + ". Ask the user to deal with it" + stillLoading(o)
 	}
 	if reason := whyDoubt(o); reason != "" {
 		return Uncertain, reason
@@ -107,16 +107,24 @@ func whyBlocked(o *tab.Outcome) string {
 
 func whyHuman(o *tab.Outcome) string {
 	switch {
-	case o.Wall.Kind == "login":
-		return "the page asks for a login"
-	case o.Wall.Kind == "second factor":
-		return "the page asks for a second factor"
+	case wallAsks(o) != "" && (!o.Wall.Still || o.NewDocument):
+		return wallAsks(o)
 	case o.Wall.Kind == "captcha":
 		return "the page shows a CAPTCHA"
 	case asksForCredentials(o.Document):
 		return "the site asks for a login (HTTP 401)"
 	}
 	return ""
+}
+
+func wallAsks(o *tab.Outcome) string {
+	switch {
+	case o.Wall.Kind != "login" && o.Wall.Kind != "second factor":
+		return ""
+	case o.Wall.Still:
+		return "the page still asks for a " + o.Wall.Kind
+	}
+	return "the page asks for a " + o.Wall.Kind
 }
 
 func whyDoubt(o *tab.Outcome) string {
@@ -127,6 +135,8 @@ func whyDoubt(o *tab.Outcome) string {
 		return "the field now holds " + o.Field.Holds
 	case o.Invalid != "" && !o.NewDocument && o.Field == nil:
 		return "the form was not sent, because a field is invalid: " + o.Invalid
+	case o.Wall.Still: // only a doubt, as a page that has accepted the answer may take its time to move on
+		return wallAsks(o) + stillBusy(o)
 	}
 	return ""
 }
@@ -157,6 +167,13 @@ func changes(o *tab.Outcome) (changed []string) {
 	note(o.Focus != "" && o.Field == nil, "focus moved to "+o.Focus)
 	note(o.Selection && len(changed) == 0, "selection changed")
 	return changed
+}
+
+func stillLoading(o *tab.Outcome) string {
+	if o.Loading {
+		return stillBusy(o)
+	}
+	return ""
 }
 
 func stillBusy(o *tab.Outcome) string {

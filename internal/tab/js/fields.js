@@ -218,6 +218,55 @@ async function planFill({id, value}) {
   return planTyping(/** @type {HTMLElement} */ (field), value);
 }
 
+/**
+ * Has Chrome fire the `change` that it holds back until a field is left; one of our own would be
+ * followed by Chrome's. The page is not told of the leaving, which would close its suggestions.
+ * @param {Watch} watch
+ * @param {HTMLElement} field
+ */
+function commit(watch, field) {
+  if (focusedElement() !== field) return;
+  const name = nameOf(field);
+  const forceFocus = wayBackTo(field);
+  const hushing = new AbortController();
+  const seenFromWindow = closestInTree(field, element => element.getRootNode() === document);
+  const isAdrift = () => (focusedElement() ?? document.body) === document.body;
+  const hush = (/** @type {Event} */ event) => {
+    if (event.target === seenFromWindow && (isAdrift() || focusedElement() === field)) event.stopImmediatePropagation();
+  };
+  for (const type of ['blur', 'focusout', 'DOMFocusOut', 'focus', 'focusin', 'DOMFocusIn']) {
+    addEventListener(type, hush, {capture: true, signal: hushing.signal});
+  }
+  field.blur();
+  // The page's handler may have put the focus where it wants it.
+  if (isAdrift()) (field.isConnected ? field : successorOf(field, name))?.focus({preventScroll: true});
+  if (isAdrift() && field.isConnected) watch.overlook(forceFocus);
+  hushing.abort();
+}
+
+/**
+ * A menu that shows by :focus-within hides its field once that is left, and a hidden field takes no focus.
+ * @param {HTMLElement} field
+ * @returns {() => void} Shows the field as it is now, for just as long as it takes to focus it.
+ */
+function wayBackTo(field) {
+  /** @type {{element: HTMLElement, display: string}[]} */
+  const path = [];
+  for (let element = /** @type {Element | null} */ (field); element; element = parentOf(element)) {
+    if (element instanceof HTMLElement) path.push({element, display: getComputedStyle(element).display});
+  }
+  return () => {
+    const hidden = path.filter(({element}) => element === field || getComputedStyle(element).display === 'none');
+    const styles = hidden.map(({element}) => attributeOf(element, 'style'));
+    for (const {element, display} of hidden) element.style.cssText += `; display: ${display} !important; visibility: visible !important`;
+    field.focus({preventScroll: true});
+    hidden.forEach(({element}, i) => {
+      element.style.cssText = styles[i] ?? '';
+      if (!attributeOf(element, 'style')) element.removeAttribute('style');
+    });
+  };
+}
+
 /** @param {HTMLElement} field @param {string} value @returns {Promise<FillPlan>} */
 async function planTyping(field, value) {
   const type = field instanceof HTMLInputElement ? field.type : '';
@@ -232,6 +281,7 @@ async function planTyping(field, value) {
   if (focused instanceof HTMLInputElement || focused instanceof HTMLTextAreaElement) {
     expectValue(watch, focused, now => now.value, value.replace(/\r\n?/g, '\n'));
     focused.select();
+    watch.finish = () => commit(watch, focused);
     return {step: 'type'};
   }
   const wanted = looseText(value);

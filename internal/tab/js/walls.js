@@ -1,12 +1,15 @@
-/* exported findWall */
+/* exported findWall, sendsAnswer, stillStands */
 
 /**
  * A page that stands between an agent and what it came for. A wall is judged by
  * what the page asks for and by how little else it offers, never by a mention.
- * @typedef {{kind: 'login' | 'second factor' | 'captcha' | 'block'}} Wall
+ * @typedef {{kind: 'login' | 'second factor' | 'captcha' | 'block', prompt?: Element, wantsPassword?: boolean}} Wall
+ * The prompt is the field that takes the answer.
  */
 
 const SIGN_IN_WORDS = /\b(sign[ _-]?(in|on)|log[ _-]?(in|on)|authenticat|anmeld|einloggen|connexion|se connecter|iniciar sesi|entrar|accedi|inloggen)|войти|вход|ログイン|登录|登入|로그인/i;
+const PROVIDER_WORDS = /\b(sign|log)[ -]?(in|on) (with|via|using|through) \S|\bsso\b|single sign[ -]on|\b(google|apple|microsoft|github|gitlab|bitbucket|facebook|linkedin|twitter|slack|discord|okta|saml|passkey)\b/i;
+const SEND_WORDS = /^\W*(continue|next|submit|send|verify|confirm|unlock|enter|go|ok)\b/i;
 const SECOND_FACTOR_WORDS = /two[ -](factor|step)|2[ -]step|\b(2fa|mfa|t?otp)\b|authenticator|(verification|authentication|one[ -]time|\d[ -]digit) (pass)?code|one[ -]time password/i;
 const HUMAN_CHECK_WORDS = /(verify|confirm|prove)( that)? you( are|['’]re) (a )?human|are you (a )?(human|robot)|(i['’]m|i am|you are|you['’]re) not a robot/i;
 const BLOCK_WORDS = /^\W*((error )?\d{3,4}\W+)?(sorry\W+)?(access (to this page has been |is )?(denied|blocked)|you( have|['’]ve) been (blocked|rate.limited)|you are being rate.limited|too many requests|(your )?request (was |has been )?(blocked|rejected)|rate limit exceeded|(we('ve| have) detected )?unusual traffic)[\s.!]*($|[|–—:-])/i;
@@ -16,6 +19,7 @@ const CAPTCHA_WIDGETS = [
   'input:is([name*=captcha i], [id*=captcha i])',
 ].join();
 const PAGE_MARGINS = 'aside, header, footer, nav, [role=complementary], [role=banner], [role=contentinfo], [role=navigation]';
+const BUTTONS = 'button, [role=button], input:is([type=submit], [type=button], [type=image])';
 const MODALS = 'dialog:modal, [aria-modal=true]';
 /** Characters of other content below which a page has nothing else to offer. */
 const BARE_PAGE = 120;
@@ -51,6 +55,43 @@ function dominates(prompt, announced) {
   return contentBeside(form === document.body || form === document.documentElement ? null : form) <= (announced ? SHORT_PAGE : BARE_PAGE);
 }
 
+/** Whether the page, or a modal over it, offers little but to sign in somewhere else. @param {boolean} announced @param {Element[]} fields */
+function offersOnlyProviders(announced, fields) {
+  const controls = `:is(${BUTTONS}, a[href], iframe[title])`;
+  const offers = (/** @type {Element[]} */ candidates, /** @type {boolean} */ isAnnounced) => candidates.some(control => {
+    const name = nameOf(control);
+    if (!PROVIDER_WORDS.test(name)) return false;
+    // A provider's bare name on a link is as likely to lead to a profile or to the source code.
+    return SIGN_IN_WORDS.test(name) || isAnnounced && (SEND_WORDS.test(name) || matchesSelector(control, BUTTONS));
+  });
+  const inModal = shownElements(MODALS).some(modal => {
+    const text = modal instanceof HTMLElement ? String(modal.innerText) : '';
+    return text.length <= SHORT_PAGE && !fields.some(field => isInside(field, modal)) &&
+      offers(selectAll(modal, controls).filter(control => isShown(control)), SIGN_IN_WORDS.test(text));
+  });
+  return inModal || !fields.length && contentBeside(null) <= (announced ? SHORT_PAGE : BARE_PAGE) &&
+    offers(shownElements(`${controls}:not(:is(${PAGE_MARGINS}) *)`), announced);
+}
+
+/** Whether an event sends what a wall's field holds. Many pages do that by script, without a form. @param {Event} event @param {Element} [prompt] */
+function sendsAnswer(event, prompt) {
+  const {target} = event;
+  if (!(prompt instanceof HTMLInputElement && target instanceof Element)) return false;
+  if (event.type === 'submit') return target === prompt.form;
+  if (!prompt.value) return false;
+  if (event instanceof KeyboardEvent) return event.key === 'Enter' && target instanceof HTMLInputElement && isInside(target, formAround(prompt));
+  const button = closestInTree(target, element => matchesSelector(element, `${BUTTONS}, a`));
+  const name = button && !matchesSelector(button, '[role=tab]') ? nameOf(button) : '';
+  return (SIGN_IN_WORDS.test(name) || SEND_WORDS.test(name)) && !PROVIDER_WORDS.test(name);
+}
+
+/** Whether an answer has left a wall as it was. @param {Wall} before @param {Wall} [now] Of the same kind. */
+function stillStands(before, now) {
+  // The text of an error can make the page too long to count as a wall.
+  if (!now) return Boolean(before.prompt && isShown(before.prompt, {visibilityProperty: true, opacityProperty: true}));
+  return before.wantsPassword || !now.wantsPassword; // from the name to the password is a step on
+}
+
 /** @returns {Wall | undefined} */
 function findWall() {
   if (window !== top || !document.documentElement) return undefined;
@@ -61,8 +102,8 @@ function findWall() {
     .filter(field => !field.closest(PAGE_MARGINS) || field.closest(MODALS));
   const wording = (/** @type {Element} */ field) => {
     const form = formAround(field);
-    const submit = selectAll(form, 'input[type=submit]')[0]?.getAttribute('value');
-    return `${builtin(form, 'textContent').slice(0, 1000)} ${submit ?? ''} ${nameOf(field)}`;
+    const buttons = selectAll(form, BUTTONS).slice(0, 5).map(button => nameOf(button)); // in textContent they run into their neighbours
+    return `${builtin(form, 'textContent').slice(0, 1000)} ${buttons.join(' ')} ${nameOf(field)}`;
   };
 
   const captcha = shownElements(CAPTCHA_WIDGETS).find(widget => widget.getBoundingClientRect().top > -1000);
@@ -72,7 +113,7 @@ function findWall() {
 
   const code = fields.find(field => field.matches('[autocomplete~=one-time-code]')) ??
     (fields.length === 1 && SECOND_FACTOR_WORDS.test(`${headline} ${wording(fields[0])}`) && /code|otp|token|pin/i.test(fields[0].outerHTML + nameOf(fields[0])) ? fields[0] : undefined);
-  if (code && dominates(code, true)) return {kind: 'second factor'};
+  if (code && dominates(code, true)) return {kind: 'second factor', prompt: code};
 
   const announced = SIGN_IN_WORDS.test(`${headline} ${location.pathname}`);
   const passwords = fields.filter(field => field.matches('[type=password]'));
@@ -81,8 +122,9 @@ function findWall() {
   if (prompt && passwords.length <= 1 && !prompt.matches('[autocomplete~=new-password]') &&
       fields.filter(field => formAround(field) === formAround(prompt)).length <= 3) {
     const asksToSignIn = announced || SIGN_IN_WORDS.test(wording(prompt)) || prompt.matches('[autocomplete~=current-password]');
-    if (asksToSignIn && dominates(prompt, announced)) return {kind: 'login'};
+    if (asksToSignIn && dominates(prompt, announced)) return {kind: 'login', prompt, wantsPassword: passwords.length > 0};
   }
+  if (offersOnlyProviders(announced, fields)) return {kind: 'login'};
 
   if (headlines.some(text => BLOCK_WORDS.test(text)) && contentBeside(null) <= SHORT_PAGE) return {kind: 'block'};
   return undefined;

@@ -15,7 +15,7 @@
  * @property {string} [invalid] Why a form refused to be sent.
  * @property {string} [intercepted] What came between the pointer and its target.
  * @property {FieldState} [field]
- * @property {Wall} [wall]
+ * @property {{kind: Wall['kind'], still?: boolean}} [wall] One that is new, or still there after its form was sent.
  */
 
 /** Asks the tracker in the page's own world (track.js) a question. @param {string} question */
@@ -40,17 +40,22 @@ class Watch {
   #listening = new AbortController();
   #mutations = new MutationObserver(() => this.#noteMutation());
   #oldAnimations = new Set(document.getAnimations());
-  #oldWall = findWall();
+  oldWall = findWall();
+  #answeredWall = false;
   /** @type {Map<EventTarget | null, string>} Where the scrollers stood that we may have moved ourselves. */
   #oldScrolls = new Map();
   /** @type {Promise<unknown> | undefined} Until a smooth scroll has ended. */
   scrolling;
+  /** @type {(() => void) | undefined} The action's last step, due once its input has arrived. */
+  finish;
 
   constructor() {
     askTracker('begin');
     for (const root of [document, ...knownShadowRoots()]) {
       this.#mutations.observe(root, {subtree: true, childList: true, attributes: true, characterData: true});
-      this.#on(root, ['input', 'change', 'reset'], () => this.#note('value'));
+      // Not `change`: a text field fires that when it is left, for what an earlier action typed.
+      this.#on(root, ['input', 'reset'], () => this.#note('value'));
+      this.#on(root, ['submit', 'click', 'keydown'], event => this.#answeredWall ||= sendsAnswer(event, this.oldWall?.prompt));
       this.#on(root, ['beforetoggle'], () => this.#note('dom'));
       this.#on(root, ['play', 'pause'], () => this.#note('media'));
       this.#on(root, ['invalid'], ({target}) => {
@@ -77,6 +82,13 @@ class Watch {
   #noteMutation() {
     this.#note('dom');
     if (this.report.dom) this.#mutations.disconnect();
+  }
+
+  /** Runs a step of our own, whose changes to the DOM are not the page's. @param {() => void} step */
+  overlook(step) {
+    if (this.#mutations.takeRecords().length) this.#noteMutation();
+    step();
+    this.#mutations.takeRecords();
   }
 
   expectPointer() {
@@ -174,8 +186,20 @@ class Watch {
   /** @returns {ActionReport} */
   read() {
     for (const check of this.checks) check();
-    const wall = findWall();
-    return {...this.report, copied: this.report.copied || askTracker('copied'), wall: wall?.kind === this.#oldWall?.kind ? undefined : wall};
+    return {...this.report, copied: this.report.copied || askTracker('copied'), wall: this.#wallToReport()};
+  }
+
+  /** An agent may work on a wall that it knows of, until an answer that it sends gets it no further. */
+  #wallToReport() {
+    const [before, now] = [this.oldWall, findWall()];
+    if (now && now.kind !== before?.kind) return {kind: now.kind};
+    return before && this.#answeredWall && stillStands(before, now) ? {kind: before.kind, still: true} : undefined;
+  }
+
+  runFinish() {
+    const {finish} = this;
+    this.finish = undefined;
+    finish?.();
   }
 
   stop() {
@@ -220,14 +244,21 @@ async function untilIdle(deadline) {
   }
 }
 
+/** @returns {ActionReport} */
+function readUnwatched() {
+  const wall = findWall();
+  return {wall: wall && {kind: wall.kind}};
+}
+
 /**
  * @param {{limit: number, lookTwice: boolean}} request
  * @returns {Promise<ActionReport>}
  */
 async function settle({limit, lookTwice}) {
   const deadline = AbortSignal.timeout(limit);
+  currentWatch?.runFinish();
   await untilIdle(deadline);
-  let report = currentWatch?.read() ?? {wall: findWall()};
+  let report = currentWatch?.read() ?? readUnwatched();
   if (lookTwice && !Object.values(report).some(Boolean)) {
     // Scrolling, observers and messages between frames show only after a frame or two.
     await nextFrame();
@@ -242,5 +273,7 @@ expose({
   settle,
   watchPage: () => void watchPage(),
   unwatchPage,
+  wallBefore: () => currentWatch?.oldWall?.kind ?? '',
+  isParsed: () => document.readyState !== 'loading',
   pointerArrived: () => currentWatch?.pointerArrived,
 });
