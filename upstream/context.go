@@ -71,7 +71,7 @@ func (c *Context) NewPage() (target.ID, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
 	created, err := cdp.Call(ctx, c.browser.Root(), target.CreateTarget, target.CreateTargetParams{
-		URL: "about:blank", BrowserContextID: c.ID, NewWindow: new(true), Background: new(true), Width: 1280, Height: 860,
+		URL: "about:blank", BrowserContextID: c.ID, NewWindow: new(true), Background: new(true), Width: 1280, Height: 807,
 	})
 	if err != nil {
 		return "", err

@@ -39,7 +39,7 @@ func (f *fleet) join() *member {
 			server.Args = append(server.Args, "--chromeArg=--no-sandbox")
 		}
 	}
-	m := &member{Agent: must(agent.Start(f.ctx, server, "bench", client.WithLegacyProtocolOnly())), fleet: f}
+	m := &member{Agent: must(agent.Start(f.ctx, server, "bench", client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))), fleet: f}
 	must(m.ListTools(f.ctx, mcp.ListToolsRequest{}))
 	f.members = append(f.members, m)
 	return m

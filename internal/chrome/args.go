@@ -2,6 +2,7 @@ package chrome
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -54,6 +55,10 @@ var disabledFeatures = []string{
 	"SpareRendererForSitePerProcess",
 	// Documents kept for the back button cost memory and a process swap at each navigation.
 	"BackForwardCache", "ProactivelySwapBrowsingInstance",
+	// A new frame and compositor for each document of one site cost time, and memory until they are collected.
+	"RenderDocument",
+	// Each renderer would hold on to 2 MB that it has freed.
+	"PartitionAllocLargeThreadCacheSize", "PartitionAllocLargeEmptySlotSpanRing", "PartitionAllocAdjustSizeWhenInForeground",
 	// A prerendered page would replace a tab's target behind its owner's back.
 	"Prerender2",
 	// Input is dropped while the last page's picture is held.
@@ -63,8 +68,13 @@ var disabledFeatures = []string{
 	"Translate", "MediaRouter", "OptimizationHints", "AutofillServerCommunication", "LensOverlay",
 }
 
-// Without this, a screenshot of a tab that a popup has covered may never return.
-var enabledFeatures = []string{"CDPScreenshotNewSurface"}
+var enabledFeatures = []string{
+	// Without this, a screenshot of a tab that a popup has covered may never return.
+	"CDPScreenshotNewSurface",
+}
+
+// linuxFeatures save a process. Elsewhere the network service has a sandbox, which is worth more.
+var linuxFeatures = []string{"NetworkServiceInProcess2"}
 
 // OfflineArgs keep the browser of a test or a benchmark from resolving any name but loopback's.
 var OfflineArgs = []string{
@@ -91,9 +101,13 @@ func (c Command) arguments() []string {
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chrome refuses to start as root otherwise
 	}
+	enabled := enabledFeatures
+	if runtime.GOOS == "linux" {
+		enabled = slices.Concat(enabled, linuxFeatures)
+	}
 	args = append(args,
 		"--disable-features="+strings.Join(disabledFeatures, ","),
-		"--enable-features="+strings.Join(enabledFeatures, ","))
+		"--enable-features="+strings.Join(enabled, ","))
 	args = slices.DeleteFunc(args, func(arg string) bool {
 		return slices.ContainsFunc(c.IgnoreArgs, func(ignored string) bool { return switchName(ignored) == switchName(arg) })
 	})

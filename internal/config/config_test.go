@@ -58,7 +58,7 @@ func TestEverySpellingMeansTheSame(t *testing.T) {
 		{{"-e", "/a"}, {"--executablePath", "/a"}},
 	} {
 		want := mustParse(t, spellings[0]...)
-		assert.NotEqual(t, mustParse(t), want)
+		assert.NotEqual(t, want, mustParse(t))
 		for _, args := range spellings[1:] {
 			assert.Equal(t, want, mustParse(t, args...), args)
 		}

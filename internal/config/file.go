@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"cdmcp-mux/internal/files"
 )
@@ -40,7 +41,7 @@ func fromFile(file string) ([]setting, error) {
 		}
 		return nil, fmt.Errorf(`%s must hold one JSON object, such as {"headless": true}`, file)
 	}
-	if version, ok := values["version"]; ok && scalar(version) != fileVersion {
+	if version, ok := values["version"]; ok && strings.TrimSuffix(scalar(version), ".0") != fileVersion {
 		return nil, fmt.Errorf("%s has version %s, and this cdmcp-mux reads version %s. Upgrade it", file, version, fileVersion)
 	}
 	delete(values, "version")

@@ -61,7 +61,7 @@ func (c *CommandLine) Options() (Options, error) {
 		return slices.ContainsFunc(c.given, func(given setting) bool { return given.flag == s.flag })
 	})
 	options := Default()
-	c.resolved = append(settings, c.given...)
+	c.resolved = slices.Concat(settings, c.given)
 	for _, s := range c.resolved {
 		if err := s.flag.set(&options, s.value); err != nil {
 			return Options{}, fmt.Errorf("%s %w", s.source, err)

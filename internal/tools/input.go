@@ -180,6 +180,7 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w. %d of %d fields were filled before it, and stay so", element.UID, err, i, total)
 		}
+		c.record.Done++
 		c.reportEvents(outcome)
 		overall.effects.ConsoleErrors += outcome.ConsoleErrors
 		overall.effects.FailedRequests += outcome.FailedRequests
