@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,6 +96,47 @@ func TestDeepTraceIsLeasedAndShowsNoOtherSession(t *testing.T) {
 		return !b.call("performance_start_trace", args{"autoStop": false, "reload": false}).IsError
 	})
 	assert.Contains(t, b.ok("performance_stop_trace", nil), "has been stopped")
+}
+
+func TestDeepTraceOfASharedRendererShowsNoOtherSession(t *testing.T) {
+	t.Parallel()
+	m, flags := newDeepMux(t), []string{"--storage=shared", "--chromeArg=--process-per-site"}
+	a, b := m.connect(t, flags...), m.connect(t, flags...)
+	site := serve(t, routes{
+		"/own": `<h1>Largest paint</h1>`,
+		"/{any}": `<script>
+			function confidentialWork() { for (const until = Date.now() + 20; Date.now() < until;); performance.mark('confidential mark') }
+			confidentialWork(); fetch('/confidential-data')</script>`,
+	})
+	a.open(site.URL + "/own")
+	b.open(site.URL + "/confidential-before")
+
+	a.ok("performance_start_trace", args{"autoStop": false, "filePath": "trace.json"})
+	b.ok("navigate_page", args{"url": site.URL + "/confidential-during"})
+	a.ok("take_screenshot", nil) // the page has been painted
+	summary := a.ok("performance_stop_trace", nil)
+	assert.Regexp(t, `LCP: \d+`, summary)
+	saved := readFile(t, filepath.Join(a.dir, "trace.json"))
+	assert.Positive(t, strings.Count(saved, site.URL+"/own"))
+	assert.Empty(t, regexp.MustCompile(`.{0,200}confidential.{0,200}`).FindAllString(summary+saved, 3))
+}
+
+func TestDeepToolsDoNotWaitForAnotherPagesDialog(t *testing.T) {
+	t.Parallel()
+	c := newDeepMux(t).connect(t, "--categoryExperimentalThirdParty")
+	site := serve(t, routes{"/": `<button onclick="alert('Wait')">Stop</button>`})
+	stopAtDialog := func(page int) {
+		c.ok("select_page", args{"pageId": page})
+		assert.Contains(t, c.ok("click", args{"uid": c.uid(`button "Stop"`)}), "handle_dialog")
+	}
+	stopAtDialog(c.open(site.URL))
+	second := c.open(site.URL)
+	c.ok("list_3p_developer_tools", nil)
+	stopAtDialog(second) // which the process knows by now
+	c.open(site.URL)
+	c.ok("list_3p_developer_tools", nil)
+	c.ok("handle_dialog", args{"pageId": second, "action": "accept"})
+	c.ok("list_3p_developer_tools", args{"pageId": second})
 }
 
 func TestDeepHeapQueryInstallsItsPackageOnce(t *testing.T) {

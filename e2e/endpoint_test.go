@@ -220,9 +220,57 @@ func TestEndpointInAPersonsBrowserLeavesThemAlone(t *testing.T) {
 	assert.Equal(t, "the file", seen.Download)
 
 	own := dialCDP(t, c.cdpURL())
-	_, page := own.firstPage()
+	first, page := own.firstPage()
 	for _, method := range []string{"Storage.clearCookies", "Network.clearBrowserCookies", "Network.clearBrowserCache", "Browser.resetPermissions", "Browser.grantPermissions"} {
 		assert.Contains(t, own.refused(page, method, nil), "would change the profile")
 	}
 	assert.Equal(t, signedInAs("person"), c.whoIs(site.URL))
+
+	resized := func(target string) bool {
+		window := json.RawMessage(find(t, `"windowId":(\d+)`, own.ok("", "Browser.getWindowForTarget", args{"targetId": target})))
+		own.ok("", "Browser.setWindowBounds", args{"windowId": window, "bounds": args{"width": 613}})
+		return strings.Contains(own.ok("", "Browser.getWindowBounds", args{"windowId": window}), `"width":613`)
+	}
+	assert.True(t, resized(first), "the session's page has a window of its own")
+	theirs := serve(t, routes{"/": `<title>Lent</title><a href="/beside" target="_blank">Pop</a>`, "/beside": ``})
+	person.open(theirs.URL)
+	eventually(t, "the tab is borrowed", func() bool { return !c.call("claim_page", args{"match": "Lent"}).IsError })
+	c.ok("click", args{"uid": c.uid(`link "Pop"`)})
+	var listed string
+	eventually(t, "the link has opened", func() bool {
+		listed = own.ok("", "Target.getTargets", nil)
+		return strings.Contains(listed, theirs.URL+"/beside")
+	})
+	assert.False(t, resized(find(t, `"targetId":"(\w+)"[^{]*/beside"`, listed)), "the new tab is in the person's window")
+}
+
+func TestEndpointPastesOnlyWhatItsSessionHasCopied(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	c, other := m.connect(t), m.connect(t)
+	site := serve(t, routes{"/{any}": `<input><script>const field = document.querySelector('input'); field.value = location.pathname; field.focus()</script>`})
+	c.open(site.URL + "/own")
+	other.open(site.URL + "/private")
+	other.ok("press_key", args{"key": "Control+a"})
+	other.ok("press_key", args{"key": "Control+c"})
+
+	own := dialCDP(t, c.cdpURL())
+	_, page := own.firstPage()
+	press := func(key args) string {
+		key["type"] = "rawKeyDown"
+		return own.send(page, "Input.dispatchKeyEvent", key).Error.Message
+	}
+	control := func(letter rune) args { return args{"modifiers": 2, "windowsVirtualKeyCode": letter} }
+	for _, key := range []args{control('V'), {"modifiers": 8, "windowsVirtualKeyCode": 45}, {"key": "Paste"}, {"commands": []string{"PasteAndMatchStyle"}}} {
+		assert.Contains(t, press(key), "has not copied")
+	}
+	assert.Contains(t, own.refused(page, "Browser.setPermission",
+		args{"permission": args{"name": "clipboard-write", "allowWithoutSanitization": true}, "setting": "granted"}), "share one clipboard")
+	assert.Empty(t, press(control('C')))
+	assert.Contains(t, press(control('V')), "has not copied", "nothing was selected")
+
+	other.ok("press_key", args{"key": "Control+c"})
+	assert.Empty(t, press(control('A'))+press(control('X'))+press(control('V'))+press(control('V')))
+	assert.Equal(t, `"/own/own"`, c.eval("field.value"))
+	assert.Contains(t, other.fails("press_key", args{"key": "Control+v"}), "has not copied")
 }

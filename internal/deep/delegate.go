@@ -18,7 +18,7 @@ import (
 )
 
 // idleTimeout is how long a process stays without a call. It also ends a trace that nobody stops.
-const idleTimeout = 10 * time.Minute
+var idleTimeout = 10 * time.Minute
 
 var (
 	listedPage = regexp.MustCompile(`(?m)^(\d+): `)
@@ -92,7 +92,7 @@ func (t Turn) Call(ctx context.Context, tool string, page *session.Page, argumen
 	}
 	p := t.delegate.process
 	if page != nil {
-		id, err := p.pageID(ctx, page)
+		id, err := p.pageID(ctx, page, t.Tracing)
 		if err != nil {
 			return "", err
 		}
@@ -102,17 +102,25 @@ func (t Turn) Call(ctx context.Context, tool string, page *session.Page, argumen
 }
 
 // pageID finds the process's own id for a page, by the identity of its tab.
-func (p *process) pageID(ctx context.Context, page *session.Page) (int, error) {
+func (p *process) pageID(ctx context.Context, page, traced *session.Page) (int, error) {
 	tab := scope.TabID(page.Tab.Target)
-	for range 20 { // it hears of a new page a moment after we do
+	if id, known := p.pageIDs[tab]; known && p.endpoint.Shows(page) {
+		return id, nil
+	}
+	delete(p.pageIDs, tab) // a page that is shown again gets a new id
+	p.endpoint.Show(page, traced)
+	for attempt := range 20 { // it takes a moment to attach, and does not say when it has
+		select {
+		case <-time.After(time.Duration(attempt) * 25 * time.Millisecond):
+		case <-page.Tab.Session().Done():
+			return 0, page.Tab.Session().Err()
+		}
+		// The first listing can fail on a page that is being taken out of its sight.
+		if err := p.learnPages(ctx, tab); err != nil && (attempt > 0 || !p.running()) {
+			return 0, err
+		}
 		if id, known := p.pageIDs[tab]; known {
 			return id, nil
-		}
-		if err := page.Tab.Session().Err(); err != nil {
-			return 0, err
-		}
-		if err := p.learnPages(ctx, tab); err != nil {
-			return 0, err
 		}
 	}
 	return 0, errors.New("the page cannot be analysed in its present state. Reload it, and try again")

@@ -85,6 +85,9 @@ func (c *consumer) catchUp(ctx context.Context) {
 	c.forgetClosed()
 	for _, entry := range c.session.Peek().Entries {
 		page := entry.Page
+		if !c.endpoint.Shows(page) {
+			continue
+		}
 		if c.known(page.Tab.Target) == nil {
 			c.learn(ctx, page)
 		}
@@ -146,7 +149,7 @@ func (c *consumer) forgetClosed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for id, p := range c.pages {
-		if p.Tab.Session().Err() == nil {
+		if p.Tab.Session().Err() == nil && c.endpoint.Shows(p.Page) {
 			continue
 		}
 		c.detachAll(func(l *link) bool { return l.page == p.Page })

@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +48,7 @@ type Endpoint struct {
 	end       context.CancelFunc
 	consumers atomic.Int32
 	tempDir   atomic.Pointer[string]
+	shown     sync.Map // of an analyst's: the pages that it may see, as keys
 }
 
 // Listen opens an endpoint for the session.
@@ -81,6 +83,24 @@ func (e *Endpoint) Redact(text string) string { return strings.ReplaceAll(text, 
 // AllowDownloadsIn adds a temporary folder to those in which consumers may collect downloads.
 // Playwright names one as it connects, and an MCP client may not have passed on where it is.
 func (e *Endpoint) AllowDownloadsIn(tempDir string) { e.tempDir.Store(&tempDir) }
+
+// Show lets an analyst see a page. It would wait for any that is stopped at a dialog, so it sees only
+// those that it has been shown, and loses sight here of the stopped ones, except the one that it is tracing.
+func (e *Endpoint) Show(page, traced *session.Page) {
+	for key := range e.shown.Range {
+		if p := key.(*session.Page); p.Tab.Session().Err() != nil || p != page && p != traced && p.Tab.Dialog() != nil {
+			e.shown.Delete(p)
+		}
+	}
+	e.shown.Store(page, true)
+	e.session.WakeGuests()
+}
+
+// Shows reports whether consumers may see one of the session's pages.
+func (e *Endpoint) Shows(page *session.Page) bool {
+	_, shown := e.shown.Load(page)
+	return shown || !e.options.Analyst
+}
 
 // Close stops listening, and disconnects the consumers.
 func (e *Endpoint) Close() { e.end() }

@@ -36,7 +36,8 @@ type arguments struct {
 	ProxyServer            string                    `json:"proxyServer"`
 	Permissions            []string                  `json:"permissions"`
 	Permission             struct {
-		Name string `json:"name"`
+		Name        string `json:"name"`
+		Unsanitized bool   `json:"allowWithoutSanitization"`
 	} `json:"permission"`
 	Files []string `json:"files"`
 	Data  struct {
@@ -103,6 +104,7 @@ var onPages = map[string]handler{
 	"Fetch.continueRequest":       (*consumer).load,
 	"DOM.setFileInputFiles":       (*consumer).giveFiles,
 	"Input.dispatchDragEvent":     (*consumer).giveFiles,
+	"Input.dispatchKeyEvent":      (*consumer).pressKey,
 	"IO.read":                     (*consumer).readStream,
 	"IO.close":                    (*consumer).closeStream,
 
@@ -220,7 +222,8 @@ func (c *consumer) inOwnContext(ctx context.Context, cmd *command) (any, error) 
 }
 
 func (c *consumer) setPermissions(ctx context.Context, cmd *command) (any, error) {
-	if slices.Contains(cmd.args.Permissions, "clipboardReadWrite") || cmd.args.Permission.Name == "clipboard-read" {
+	one := cmd.args.Permission // to Chrome, writing without sanitization is the same permission as reading
+	if slices.Contains(cmd.args.Permissions, "clipboardReadWrite") || one.Name == "clipboard-read" || one.Name == "clipboard-write" && one.Unsanitized {
 		return nil, errors.New("all sessions share one clipboard, so pages may not read it. Leave that permission out")
 	}
 	return c.inOwnContext(ctx, cmd)
@@ -238,15 +241,32 @@ func (c *consumer) getWindowForTarget(ctx context.Context, cmd *command) (any, e
 	return window, err
 }
 
-func (c *consumer) onOwnWindow(_ context.Context, cmd *command) (any, error) {
+func (c *consumer) onOwnWindow(ctx context.Context, cmd *command) (any, error) {
 	p := c.windows[cmd.args.WindowID]
 	if p == nil {
 		return nil, errors.New("Browser window not found") //nolint:staticcheck // Chrome's words
 	}
-	if p.Borrowed.Load() && cmd.Method != browser.GetWindowBounds.Method {
-		return nil, nil // the person's window stays as it is, and the viewport is emulated anyway
+	if p.Tab.Context == "" && cmd.Method != browser.GetWindowBounds.Method {
+		if theirs, err := c.holdsOthersTab(ctx, cmd.args.WindowID); theirs || err != nil {
+			return nil, err // the person's window stays as it is, and the viewport is emulated anyway
+		}
 	}
 	return c.relay(c.browser, cmd)
+}
+
+// holdsOthersTab reports whether a window has a tab that is not the session's own. A borrowed tab's links open in such a one.
+func (c *consumer) holdsOthersTab(ctx context.Context, id int64) (bool, error) {
+	all, err := cdp.Call(ctx, c.browser, target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: pageKind}}})
+	for _, info := range all.TargetInfos {
+		if p := c.known(info.TargetID); p != nil && !p.Borrowed.Load() {
+			continue
+		}
+		window, err := cdp.Call(ctx, c.browser, browser.GetWindowForTarget, browser.GetWindowForTargetParams{TargetID: info.TargetID})
+		if err == nil && int64(window.WindowID) == id { // a hidden tab has no window
+			return true, nil
+		}
+	}
+	return false, errors.Join(err, ctx.Err())
 }
 
 func (c *consumer) navigate(ctx context.Context, cmd *command) (any, error) {

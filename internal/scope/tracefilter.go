@@ -12,16 +12,23 @@ import (
 
 // traceEvent is as much of an event as says whose it is. Arguments have no fixed types, so those that do not fit stay empty.
 type traceEvent struct {
-	Name  string `json:"name"`
-	Phase string `json:"ph"`
-	PID   int    `json:"pid"`
-	Args  struct {
-		Frame string `json:"frame"`
-		Data  struct {
+	Name       string `json:"name"`
+	Categories string `json:"cat"`
+	Phase      string `json:"ph"`
+	PID        int    `json:"pid"`
+	Args       struct {
+		Frame     string      `json:"frame"`
+		BeginData tracedFrame `json:"beginData"`
+		Data      struct {
 			tracedFrame
 			Frames []tracedFrame `json:"frames"`
 		} `json:"data"`
 	} `json:"args"`
+}
+
+// frame is "" for the many events that name none.
+func (e *traceEvent) frame() string {
+	return cmp.Or(e.Args.Frame, e.Args.Data.Frame, e.Args.BeginData.Frame)
 }
 
 type tracedFrame struct {
@@ -57,14 +64,22 @@ func filterTrace(trace io.ReadSeeker, mainFrame string, shared bool, keep func(j
 		}
 	}
 	delete(renderers, 0)
+	var scrub *scrubber
+	if shared {
+		if scrub, err = newScrubber(trace, frames, renderers); err != nil {
+			return err
+		}
+	}
 	return eachEvent(trace, func(e *traceEvent, encoded jsonv2.Value) {
-		frame := cmp.Or(e.Args.Frame, e.Args.Data.Frame)
+		frame := e.frame()
 		var own bool
 		switch {
 		case e.Phase == "M" && (shared || !renderers[e.PID]): // a process's labels are its pages' titles
 			own = e.Name == "process_name" || e.Name == "thread_name"
+		case renderers[e.PID] && shared && frame == "":
+			encoded, own = scrub.event(e, encoded)
 		case renderers[e.PID]:
-			own = !shared || frame == "" || frames[frame]
+			own = !shared || frames[frame]
 		default: // the browser writes the two named ones for the traced page alone
 			own = frames[frame] || e.Name == "TracingStartedInBrowser" || e.Name == "Screenshot"
 		}

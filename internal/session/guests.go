@@ -52,6 +52,9 @@ func (g *guests) pagesChanged() {
 	}
 }
 
+// WakeGuests has the guests look at the session's pages again.
+func (s *Session) WakeGuests() { s.guests.pagesChanged() }
+
 // Admit tells the guest what happens in the session, until leave is called.
 func (s *Session) Admit(guest Guest) (leave func()) {
 	g := &s.guests

@@ -1,0 +1,47 @@
+package deep
+
+import (
+	"context"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/scope"
+	"cdmcp-mux/internal/session"
+)
+
+// standIn is a process that runs until it is stopped.
+func standIn(t *testing.T, s *session.Session) *process {
+	t.Helper()
+	endpoint, err := scope.Listen(s, scope.Options{Analyst: true})
+	require.NoError(t, err)
+	life, kill := context.WithCancel(t.Context())
+	p := &process{endpoint: endpoint, kill: kill, exited: make(chan struct{})}
+	t.Cleanup(p.stop)
+	require.NoError(t, p.run(exec.CommandContext(life, "cat")))
+	return p
+}
+
+func TestDeepProcessEndsWhenIdle(t *testing.T) {
+	defer func(usual time.Duration) { idleTimeout = usual }(idleTimeout)
+	s := &session.Session{}
+	p := standIn(t, s)
+	use := func(f func(Turn)) {
+		require.NoError(t, Use(t.Context(), s, func(turn Turn) error { f(turn); return nil }))
+	}
+	use(func(turn Turn) { turn.delegate.process, turn.Traced = p, true })
+	use(func(turn Turn) {
+		assert.True(t, turn.Traced && p.running(), "a call within the time finds the same process")
+		assert.False(t, turn.delegate.idle.Stop(), "the time does not run during a call")
+		idleTimeout = time.Millisecond
+	})
+
+	require.Eventually(t, func() bool { return !p.running() }, 10*time.Second, time.Millisecond)
+	use(func(turn Turn) {
+		assert.Nil(t, turn.delegate.process, "the next call starts another")
+		assert.False(t, turn.Traced, "the trace has ended with it")
+	})
+}

@@ -1,0 +1,103 @@
+package scope
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+)
+
+// scrubber clears the events that name no frame, in a renderer that may also have drawn others' tabs.
+// They cannot be dropped, since tasks and CPU samples are among them.
+type scrubber struct {
+	urls    map[string]bool // those that the page's own events name
+	crowded bool            // another tab has been at work in the renderer
+}
+
+// pageTexts are the arguments that hold a page's own words, with no sign of which page's.
+var pageTexts = []string{"sourceText", "mark_name"}
+
+// telltales spare most events from being decoded again.
+var telltales = append([]string{"://", `:\/\/`, `"data:`}, pageTexts...)
+
+func newScrubber(trace io.ReadSeeker, frames map[string]bool, renderers map[int]bool) (*scrubber, error) {
+	s := &scrubber{urls: map[string]bool{}}
+	return s, eachEvent(trace, func(e *traceEvent, encoded jsonv2.Value) {
+		if frame := e.frame(); frames[frame] || e.Name == "TracingStartedInBrowser" {
+			s.learn(decodeIfTelling(encoded))
+		} else if frame != "" && renderers[e.PID] {
+			s.crowded = true
+		}
+	})
+}
+
+// decodeIfTelling returns nil for an event that can give nothing away.
+func decodeIfTelling(encoded jsonv2.Value) (event any) {
+	if slices.ContainsFunc(telltales, func(sign string) bool { return bytes.Contains(encoded, []byte(sign)) }) {
+		decoder := json.NewDecoder(bytes.NewReader(encoded))
+		decoder.UseNumber()        // ids have more digits than a float
+		_ = decoder.Decode(&event) // it has been decoded before
+	}
+	return event
+}
+
+func holdsURL(text string) bool {
+	return strings.Contains(text, "://") || strings.HasPrefix(text, "data:")
+}
+
+func (s *scrubber) learn(value any) {
+	switch v := value.(type) {
+	case string:
+		if holdsURL(v) {
+			s.urls[v] = true
+		}
+	case []any:
+		for _, item := range v {
+			s.learn(item)
+		}
+	case map[string]any:
+		for _, item := range v {
+			s.learn(item)
+		}
+	}
+}
+
+func (s *scrubber) foreign(text string) bool { return holdsURL(text) && !s.urls[text] }
+
+// event returns what may be shown of an event, and whether any of it may.
+func (s *scrubber) event(e *traceEvent, encoded jsonv2.Value) (jsonv2.Value, bool) {
+	namedByPage := strings.Contains(e.Categories, "blink.user_timing") || strings.Contains(e.Categories, "blink.console")
+	if namedByPage && s.crowded {
+		return nil, false
+	}
+	event := decodeIfTelling(encoded)
+	if event == nil {
+		return encoded, true
+	}
+	cleared, err := json.Marshal(s.blank(event))
+	return cleared, err == nil
+}
+
+func (s *scrubber) blank(value any) any {
+	switch v := value.(type) {
+	case string:
+		if s.foreign(v) {
+			return ""
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = s.blank(item)
+		}
+	case map[string]any:
+		url, _ := v["url"].(string)
+		for name, item := range v {
+			if v[name] = s.blank(item); slices.Contains(pageTexts, name) || name == "functionName" && s.foreign(url) {
+				v[name] = ""
+			}
+		}
+	}
+	return value
+}
