@@ -46,17 +46,30 @@ func main() {
 		fmt.Fprintln(os.Stderr, "measuring", s.name)
 		ours := medians(*rounds, func() []figure { return measure(s, *binary, "", site.URL) })
 		var theirs []figure
+		absence := "-"
 		if *peer != "" && s.sessions <= *peerSessions {
-			theirs = medians(*rounds, func() []figure { return measure(s, *binary, *peer, site.URL) })
+			theirs, absence = unlessItFails(func() []figure {
+				return medians(*rounds, func() []figure { return measure(s, *binary, *peer, site.URL) })
+			}), "fails"
 		}
 		for i, f := range ours {
 			if theirs == nil {
-				fmt.Fprintf(table, "%s\t%.1f\t-\t-\n", f.name, f.value)
+				fmt.Fprintf(table, "%s\t%.1f\t%s\t-\n", f.name, f.value, absence)
 			} else {
 				fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.2f\n", f.name, f.value, theirs[i].value, f.value/theirs[i].value)
 			}
 		}
 	}
+}
+
+// unlessItFails is for the peer, whose failure is a result and not the end of the benchmark.
+func unlessItFails(run func() []figure) []figure {
+	defer func() {
+		if fault := recover(); fault != nil {
+			fmt.Fprintln(os.Stderr, "the peer fails:", fault)
+		}
+	}()
+	return run()
 }
 
 func measure(s scenario, binary, peer, site string) []figure {

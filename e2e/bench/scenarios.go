@@ -11,7 +11,10 @@ import (
 )
 
 func scenarios() []scenario {
-	all := []scenario{{"start", 4, start}, {"calls", 1, calls}, {"settle", 1, settle}, {"pages", 1, pages}, {"neighbour", 2, neighbour}}
+	all := []scenario{
+		{"start", 4, start}, {"calls", 1, calls}, {"settle", 1, settle}, {"neighbour", 2, neighbour},
+		page("article", "/tutorial/controlflow.html", "Found a bug"), page("huge page", "/library/stdtypes.html", "Found a bug"), page("huge page x 10", tenfold, tenfoldEnd),
+	}
 	for _, n := range []int{1, 8, 32, 64} {
 		all = append(all, scenario{fmt.Sprint("crowd of ", n), n, func(f *fleet) []figure { return crowd(f, n) }})
 	}
@@ -93,18 +96,15 @@ func settle(f *fleet) []figure {
 
 const tenfold, tenfoldEnd = "/library/tenfold.html", "The tenth copy ends here"
 
-func pages(f *fleet) (figures []figure) {
-	m := f.join().open("/order")
-	for _, page := range []struct{ name, path, end string }{
-		{"article", "/tutorial/controlflow.html", "Found a bug"}, {"huge page", "/library/stdtypes.html", "Found a bug"}, {"huge page x 10", tenfold, tenfoldEnd},
-	} {
-		m.visit(page.path)
+func page(name, path, end string) scenario {
+	return scenario{name, 1, func(f *fleet) []figure {
+		m := f.join().open("/order")
+		m.visit(path)
 		var text string
 		took := timed(func() { text = m.snapshot() })
-		expect(text, page.end)
-		figures = append(figures, figure{page.name + " snapshot, ms", took}, figure{page.name + " snapshot, kB", float64(len(text)) / 1000})
-	}
-	return figures
+		expect(text, end)
+		return []figure{{name + " snapshot, ms", took}, {name + " snapshot, kB", float64(len(text)) / 1000}}
+	}}
 }
 
 func neighbour(f *fleet) []figure {
