@@ -95,6 +95,7 @@ func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]st
 	s, err := d.host.Open(session.Client{
 		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts,
 		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots,
+		ForPerson: hello.Request == wire.CarryOut && hello.Order.Action == wire.SignIn,
 	})
 	if err != nil {
 		_ = closeLog() // nothing was written

@@ -48,6 +48,12 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 		return
 	}
 	defer end()
+	defer func(ctx context.Context) {
+		if s.Ejected() {
+			_ = conn.Close() // the client need not stay for that
+			s.Linger(ctx)
+		}
+	}(ctx)
 	c.session, c.client.session = s, s
 	c.server = c.newServer()
 	conn.welcome(wire.Welcome{})

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -33,6 +35,12 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 	wire.ExportLogins: order.exportLogins,
 	wire.SignOut:      order.signOut,
 	wire.OpenEndpoint: order.openEndpoint,
+	wire.Eject:        order.eject,
+	wire.Resume:       order.resume,
+	wire.AllowSite:    decideSite(sites.Allow),
+	wire.DenySite:     decideSite(sites.Deny),
+	wire.ForgetSite:   decideSite(sites.Undecided),
+	wire.ListSites:    order.listSites,
 }
 
 func (d *daemon) serveOrder(ctx context.Context, c *connection) {
@@ -61,8 +69,11 @@ func (d *daemon) serveOrder(ctx context.Context, c *connection) {
 
 func (o order) endShell(context.Context) (report, error) {
 	name := o.hello.Options.Name
-	if o.shells.end(name, endedOnRequest, always) {
+	if o.shells.end(name, endedOnRequest, func(s *shell) bool { return !s.Ejected() }) {
 		return report{text: "Session " + name + " has ended."}, nil
+	}
+	if o.shells.has(name) {
+		return report{}, session.ErrEjected
 	}
 	return report{text: "Session " + name + " is not running."}, nil
 }

@@ -94,7 +94,13 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	}
 	timeout := hello.Options.SessionTimeout
 	s.timer = time.AfterFunc(time.Hour, func() {
-		all.end(name, fmt.Sprintf("it was idle for %s", timeout), func(current *shell) bool { return current == s && s.users == 0 })
+		all.end(name, fmt.Sprintf("it was idle for %s", timeout), func(current *shell) bool {
+			if current == s && s.Ejected() { // the person is using its tabs
+				s.timer.Reset(timeout)
+				return false
+			}
+			return current == s && s.users == 0
+		})
 	})
 	if all.byName == nil {
 		all.byName = map[string]*shell{}

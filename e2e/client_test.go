@@ -21,7 +21,10 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-type args = agent.Args
+type (
+	args   = agent.Args
+	result = agent.Result
+)
 
 // client is an MCP client whose methods fail its test. It leaves when the test ends.
 type client struct {

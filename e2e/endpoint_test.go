@@ -211,7 +211,7 @@ func TestEndpointInAPersonsBrowserLeavesThemAlone(t *testing.T) {
 	m, site := newMux(t), formSite(t)
 	person := startPersonsBrowser(t, m)
 	person.open(site.URL + "/in/person")
-	c := m.connect(t, "--wsEndpoint", person.endpoint)
+	c := m.connect(t, "--wsEndpoint", person.endpoint, "--sites=allow")
 	eventually(t, "the person has signed in", func() bool { return c.whoIs(site.URL) == signedInAs("person") })
 
 	seen := c.runScript("playwright", site.URL)

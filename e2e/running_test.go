@@ -148,7 +148,7 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 
 	tapped := newTap(t, person.endpoint)
 	tapped.consent.open()
-	flags := []string{"--wsEndpoint", tapped.URL, "--wsHeaders", `{"Authorization": "Bearer hidden"}`}
+	flags := []string{"--sites=allow", "--wsEndpoint", tapped.URL, "--wsHeaders", `{"Authorization": "Bearer hidden"}`}
 	a, b := m.connect(t, flags...), m.connect(t, flags...)
 	assert.Equal(t, "## Pages\n1: about:blank [selected]", a.ok("list_pages", nil))
 	assert.Equal(t, signedInAs("person"), a.whoIs(site.URL))

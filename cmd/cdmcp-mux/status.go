@@ -64,7 +64,32 @@ func printStatus(out io.Writer, status *wire.Status) error {
 			cells = make([]string, len(cells))
 		}
 	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	for _, s := range status.Sessions {
+		for _, line := range describeNeeds(s) {
+			row(line)
+		}
+	}
 	return table.Flush()
+}
+
+// describeNeeds says what a session waits for, and how to give it that.
+func describeNeeds(s wire.SessionStatus) (lines []string) {
+	switch {
+	case s.Ejected && s.Left:
+		lines = append(lines, fmt.Sprintf("%s is ejected, and its client has left. Its tabs stay until cdmcp-mux resume %[1]s", s.ID))
+	case s.Ejected:
+		lines = append(lines, fmt.Sprintf("%s is ejected. Let it go on with cdmcp-mux resume %[1]s", s.ID))
+	}
+	for _, h := range s.HandOffs {
+		lines = append(lines, fmt.Sprintf("%s needs you at page %d: %q. Help it in cdmcp-mux dashboard, then press Done or run cdmcp-mux resume %[1]s", s.ID, h.Page, h.Reason))
+	}
+	for _, q := range s.Questions {
+		lines = append(lines, fmt.Sprintf("%s asks to use %s. Answer with cdmcp-mux sites allow|deny %[2]s", s.ID, q.Site))
+	}
+	return lines
 }
 
 func describeBrowser(b wire.BrowserStatus) string {

@@ -56,8 +56,8 @@ func (s *Session) Done() <-chan struct{} { return s.life.Done() }
 // Err says why the session ended, and is nil until then.
 func (s *Session) Err() error { return context.Cause(s.life) }
 
-// AfterEnd runs f in a goroutine of its own once the session has ended.
-func (s *Session) AfterEnd(f func()) { context.AfterFunc(s.life, f) }
+// AfterEnd runs f in a goroutine of its own once the session has ended, unless forget is called first.
+func (s *Session) AfterEnd(f func()) (forget func() bool) { return context.AfterFunc(s.life, f) }
 
 // Handle sets the receiver of the session's events.
 //

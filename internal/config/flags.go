@@ -66,6 +66,12 @@ var Flags = []Flag{
 	{Name: "isolated", Scope: PerSession, Help: "The same as --storage=blank", set: boolean(setIsolated)},
 	{Name: "loginSites", Value: "HOSTS", List: true, Scope: PerSession, Help: "Copy only these sites' logins into a fork, such as a.com,b.com",
 		set: hosts(func(o *Options, v []string) { o.LoginSites = append(o.LoginSites, v...) })},
+	{Name: "sites", Value: "MODE", Scope: PerSession, Help: "At a site without a rule: ask the user, or allow it. Default: allow, in a running browser ask",
+		set: oneOf(func(o *Options, v string) { o.Sites = SiteMode(v) }, string(AskForSites), string(AllowSites))},
+	{Name: "allowedUrlPattern", Value: "PATTERN", List: true, Scope: PerSession, Help: "Load only URLs that match one of these, such as https://*.example.com/*",
+		set: text(func(o *Options, v string) { o.AllowedURLs = append(o.AllowedURLs, v) })},
+	{Name: "blockedUrlPattern", Value: "PATTERN", List: true, Scope: PerSession, Help: "Load no URL that matches",
+		set: text(func(o *Options, v string) { o.BlockedURLs = append(o.BlockedURLs, v) })},
 	{Name: "viewport", Value: "WxH", Scope: PerSession, Help: "The size of new pages, such as 1280x720",
 		set: size(func(o *Options, v Size) { o.Viewport = v })},
 	{Name: "proxyServer", Value: "URL", Scope: PerSession, Help: "Send the session's requests through this proxy",
@@ -133,20 +139,10 @@ var Flags = []Flag{
 	{Name: "experimentalFfmpegPath", Value: "PATH", Scope: Accepted, Help: "Recording needs no ffmpeg", set: ignored},
 
 	refusedWhenOn("watchConfig", "The configuration is read once, when a client starts"),
-	refused(Flag{Name: "blockedUrlPattern", Value: "PATTERN", List: true, Help: noURLRules}),
-	refused(Flag{Name: "allowedUrlPattern", Value: "PATTERN", List: true, Help: noURLRules}),
 }
-
-const noURLRules = "URL patterns would not be enforced"
 
 func toggle(s Switch, help string, aliases ...string) Flag {
 	return Flag{Name: string(s), Aliases: aliases, Scope: PerSession, Help: help, set: boolean(func(o *Options, v bool) { o.Switches[s] = v })}
-}
-
-func refused(f Flag) Flag {
-	f.Scope = Refused
-	f.set = func(*Options, string) error { return unsupported(f.Help) }
-	return f
 }
 
 func refusedWhenOn(name, why string, aliases ...string) Flag {

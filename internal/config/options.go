@@ -17,6 +17,10 @@ type Options struct {
 	Storage    Storage  `json:"storage"`
 	LoginSites []string `json:"loginSites,omitempty"`
 
+	Sites       SiteMode `json:"sites,omitempty"`
+	AllowedURLs []string `json:"allowedUrls,omitempty"`
+	BlockedURLs []string `json:"blockedUrls,omitempty"`
+
 	Viewport            Size   `json:"viewport,omitzero"`
 	ProxyServer         string `json:"proxyServer,omitempty"`
 	AcceptInsecureCerts bool   `json:"acceptInsecureCerts,omitempty"`
@@ -74,6 +78,15 @@ const (
 	Fork   Storage = "fork"   // its own, starting as a copy of the profile's
 	Blank  Storage = "blank"  // its own, empty
 	Shared Storage = "shared" // the profile's
+)
+
+// SiteMode says what happens at a site for which the person has no rule.
+type SiteMode string
+
+// The site modes.
+const (
+	AskForSites SiteMode = "ask"
+	AllowSites  SiteMode = "allow"
 )
 
 // Screenshot holds the defaults and limits of take_screenshot. Zero is unset.

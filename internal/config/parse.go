@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"cdmcp-mux/internal/sites"
+
 	"github.com/spf13/pflag"
 )
 
@@ -76,6 +78,14 @@ func (o *Options) complete() error {
 		if o.Storage = Fork; o.Launch.IsRunning() {
 			o.Storage = Shared
 		}
+	}
+	if o.Sites == "" {
+		if o.Sites = AllowSites; o.Launch.IsRunning() {
+			o.Sites = AskForSites
+		}
+	}
+	if _, err := sites.Compile(o.AllowedURLs, o.BlockedURLs); err != nil {
+		return err
 	}
 	if o.Switches[Extensions] && o.Launch.IsOwn() {
 		o.Launch.IgnoreArgs = append(o.Launch.IgnoreArgs, "--disable-extensions")

@@ -25,6 +25,9 @@ func Log() string { return filepath.Join(State(), "mux.log") }
 // Journal is the record of calls.
 func Journal() string { return filepath.Join(State(), "journal.jsonl") }
 
+// Sites is the file of site rules.
+func Sites() string { return filepath.Join(State(), "sites.json") }
+
 // CrashLog receives what a detached daemon prints: why it could not start, or a panic.
 func CrashLog() string { return filepath.Join(State(), "daemon.err") }
 

@@ -81,7 +81,7 @@ func newConsumer(e *Endpoint) (*consumer, error) {
 		pages: map[target.ID]*knownPage{}, downloads: map[string]downloadRule{}, streams: map[string]*stream{},
 	}
 	c.links = map[target.SessionID]*link{"": c.root}
-	c.life, c.end = context.WithCancelCause(e.life)
+	c.life, c.end = s.WhileDriving(e.life)
 	c.browser.Handle(c.browserEvent)
 	c.browser.AfterEnd(func() { c.end(c.browser.Err()) })
 	cdp.Post(c.browser, target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: target.Filter{{Type: pageKind}}})
@@ -194,12 +194,13 @@ func (c *consumer) relay(to *cdp.Session, cmd *command) (any, error) {
 		if cmd.then != nil {
 			cmd.then()
 		}
+		result := c.withoutBarredCookies(cmd.Method, reply.Result)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if l.pending[cmd] != nil {
 			delete(l.pending, cmd)
 			c.inFlight.Add(-1)
-			c.send(&message{ID: cmd.ID, SessionID: l.id, Result: reply.Result, Error: reply.Error})
+			c.send(&message{ID: cmd.ID, SessionID: l.id, Result: result, Error: reply.Error})
 		}
 	})
 	if err != nil {

@@ -99,7 +99,7 @@ func (e *Endpoint) Show(page, traced *session.Page) {
 // Shows reports whether consumers may see one of the session's pages.
 func (e *Endpoint) Shows(page *session.Page) bool {
 	_, shown := e.shown.Load(page)
-	return shown || !e.options.Analyst
+	return (shown || !e.options.Analyst) && e.session.Bars(page.Tab.URL()) == nil
 }
 
 // Close stops listening, and disconnects the consumers.
@@ -146,6 +146,8 @@ func (e *Endpoint) check(r *http.Request) (status int, err error) {
 		return http.StatusNotFound, errors.New("there is no such endpoint. Get its URL with cdmcp-mux cdp-url")
 	case !strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
 		return http.StatusUpgradeRequired, errors.New("this endpoint is a WebSocket. Connect with ws://")
+	case e.session.Ejected():
+		return http.StatusForbidden, session.ErrEjected
 	}
 	return 0, nil
 }

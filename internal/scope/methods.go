@@ -157,6 +157,9 @@ func (c *consumer) dispatch(ctx context.Context, cmd *command) (result any, err 
 	if cmd.Params.Kind() != '{' {
 		return nil, errors.New("params must be an object")
 	}
+	if err := c.checkSites(cmd); err != nil {
+		return nil, err
+	}
 	analyst := c.endpoint.options.Analyst
 	if l.inProfile() && slices.Contains(contextWide, cmd.Method) && anywhere[cmd.Method] == nil {
 		if analyst { // Lighthouse then audits with a warm cache

@@ -115,6 +115,9 @@ func (v *Verb) unfinish(given map[string]any) map[string]any {
 		}
 		delete(arguments, "type")
 	case "wait":
+		if given["text"] == nil {
+			return nil
+		}
 		if texts, _ := given["text"].([]any); len(texts) == 1 {
 			arguments["text"] = texts[0]
 		}

@@ -111,8 +111,11 @@ func Verbs() []*Verb {
 		{Name: "upload", Help: "Give files to a file input or its button", tool: "upload_file", onPage: true, acts: true, slots: []slot{target("uid"), several(word("FILE", "filePaths"))}},
 		{Name: "dialog", Help: "Answer the open dialog", tool: "handle_dialog", onPage: true, acts: true,
 			slots: []slot{choice("action", "accept", "dismiss"), maybe(word("TEXT", "promptText"))}},
-		{Name: "wait", Help: "Wait for a text, then print the page", tool: "wait_for", onPage: true, slots: []slot{word("TEXT", "text")},
-			options: []option{timeout, {name: "visible", field: "visible", help: "Pass over hidden text"}}, finish: finishWait},
+		{Name: "wait", Help: "Wait for a text, or for the user, then print the page", tool: "wait_for", onPage: true, slots: []slot{maybe(word("TEXT", "text"))},
+			options: []option{
+				timeout, {name: "visible", field: "visible", help: "Pass over hidden text"},
+				{name: "human", field: "human", help: "Hand the tab to the user; TEXT says what for"},
+			}, finish: finishWait},
 		{Name: "eval", Help: "Run an expression, statements or a function", tool: "evaluate_script", onPage: true, acts: true, slots: []slot{word("CODE", "function")}, finish: chooseFormat},
 		{Name: "console", Help: "List the console's messages", tool: "list_console_messages", onPage: true, options: list("types", "msgid"), finish: detail("msgid", "get_console_message")},
 		{Name: "net", Help: "List the network requests", tool: "list_network_requests", onPage: true, options: list("resourceTypes", "reqid"), finish: detail("reqid", "get_network_request")},
@@ -154,8 +157,20 @@ func finishNavigation(call *wire.Call) {
 	addScheme(call)
 }
 
-// finishWait keeps a text that looks like a JSON list from being taken for one.
-func finishWait(call *wire.Call) { call.Arguments["text"] = []any{call.Arguments["text"]} }
+func finishWait(call *wire.Call) {
+	arguments := call.Arguments
+	text, hasText := arguments["text"]
+	switch {
+	case arguments["human"] != nil:
+		call.Tool = "wait_for_human"
+		delete(arguments, "human")
+		if delete(arguments, "text"); hasText {
+			arguments["reason"] = text
+		}
+	case hasText: // so that one that looks like a JSON list is not taken for one
+		arguments["text"] = []any{text}
+	}
+}
 
 var functionStart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*(async\b\s*)?(function\s*\(|\([^()]*\)\s*=>|\w+\s*=>)`)

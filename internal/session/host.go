@@ -14,6 +14,7 @@ import (
 
 	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"
@@ -30,6 +31,8 @@ type Host struct {
 	journal  *journal.Writer
 	pool     *upstream.Pool
 	registry ownership.Registry[*Page]
+	rules    *sites.Rules
+	watchers watchers
 
 	mu       sync.Mutex // guards the fields below; nothing is called while it is held
 	lastID   int
@@ -39,10 +42,12 @@ type Host struct {
 
 // NewHost returns a host that has launched nothing yet.
 func NewHost(log *slog.Logger, calls *journal.Writer) *Host {
-	return &Host{log: log, journal: calls, pool: upstream.NewPool(log), sessions: map[*Session]struct{}{}, commons: map[*upstream.Browser]*common{}}
+	return &Host{log: log, journal: calls, pool: upstream.NewPool(log), rules: sites.Open(paths.Sites()),
+		sessions: map[*Session]struct{}{}, commons: map[*upstream.Browser]*common{}}
 }
 
-func (h *Host) add(s *Session) error {
+func (h *Host) add(s *Session, log *slog.Logger) error {
+	defer h.watchers.notify()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.sessions) >= MaxSessions {
@@ -50,11 +55,13 @@ func (h *Host) add(s *Session) error {
 	}
 	h.lastID++
 	s.number, s.ID = h.lastID, fmt.Sprintf("s%d", h.lastID)
+	s.Log = log.With("session", s.ID)
 	h.sessions[s] = struct{}{}
 	return nil
 }
 
 func (h *Host) remove(s *Session) {
+	defer h.watchers.notify()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.sessions, s)
@@ -107,7 +114,7 @@ func (h *Host) privateFrom(s *Session) []string {
 func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.SessionStatus) {
 	sessions := []wire.SessionStatus{}
 	for _, s := range h.Sessions() {
-		sessions = append(sessions, s.status(ctx))
+		sessions = append(sessions, s.Status(ctx))
 	}
 	return h.pool.Status(ctx), sessions
 }

@@ -75,6 +75,26 @@ func (s *Session) Logins(ctx context.Context) (state logins.State, sites []strin
 	return theirs, sites, nil
 }
 
+// KeepLogins saves the session's logins in its browser's profile, for later sessions, and returns their sites.
+func (s *Session) KeepLogins(ctx context.Context) ([]string, error) {
+	state, visited, err := s.Logins(ctx)
+	if err != nil || len(state.Sites()) == 0 {
+		return nil, err
+	}
+	profile, err := s.Profile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, _, err = profile.Replace(ctx, visited, state); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, site := range state.Sites() {
+		names = append(names, site.Name)
+	}
+	return names, nil
+}
+
 // Profile is the logins that the session's browser keeps, for the person's commands.
 type Profile struct{ profile *profile }
 

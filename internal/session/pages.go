@@ -28,11 +28,15 @@ type Page struct {
 	// Borrowed says that it is the person's, and goes back to them.
 	Borrowed atomic.Bool
 
+	guarded   atomic.Bool
 	announced bool // guarded by Session.mu
 }
 
 // Listing is a session's pages at one moment.
 type Listing = ownership.Listing[*Page]
+
+// Entry is one page of a Listing.
+type Entry = ownership.Entry[*Page]
 
 // NewPage opens a blank page in the named context, and launches the browser if need be.
 func (s *Session) NewPage(ctx context.Context, contextName string) (*Page, error) {
@@ -51,6 +55,12 @@ func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Pa
 	if contextName == "" {
 		s.visited.follow(t)
 	}
+	defer func() { // once the mutex is free
+		if err == nil {
+			s.guard(page)
+			s.changed()
+		}
+	}()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.pages.Peek().Entries) >= MaxPages {
@@ -60,7 +70,10 @@ func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Pa
 	if page.ID, err = s.pages.Claim(string(t.Target), page); err != nil {
 		return nil, err
 	}
-	t.Session().AfterEnd(s.sweep)
+	t.Session().AfterEnd(func() {
+		s.sweep()
+		s.changed()
+	})
 	s.guests.pagesChanged()
 	return page, nil
 }
@@ -107,7 +120,7 @@ func (s *Session) Page(ctx context.Context, id *int) (*Page, error) {
 	return entry.Page, nil
 }
 
-func (s *Session) lookUp(id *int) (ownership.Entry[*Page], error) {
+func (s *Session) lookUp(id *int) (Entry, error) {
 	s.sweep()
 	s.mu.Lock() // a page that is being claimed gets its id under it
 	defer s.mu.Unlock()

@@ -18,7 +18,7 @@ type PersonsTab struct {
 	Title, URL string
 }
 
-// PersonsTabs lists the tabs that the session could borrow.
+// PersonsTabs lists the tabs that the session could borrow, or ask for.
 func (s *Session) PersonsTabs(ctx context.Context) (tabs []PersonsTab, err error) {
 	if s.Options.Storage != config.Shared {
 		return nil, errNotShared
@@ -28,7 +28,9 @@ func (s *Session) PersonsTabs(ctx context.Context) (tabs []PersonsTab, err error
 	}
 	pages, err := s.common.Load().browser.PersonsPages(ctx)
 	for _, info := range pages {
-		tabs = append(tabs, PersonsTab{info.TargetID, info.Title, info.URL})
+		if refusal := s.Bars(info.URL); refusal == nil || isUnanswered(refusal) {
+			tabs = append(tabs, PersonsTab{info.TargetID, info.Title, info.URL})
+		}
 	}
 	return tabs, err
 }
@@ -63,5 +65,15 @@ func (s *Session) GiveToPerson(ctx context.Context, page *Page) error {
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
+	}
+}
+
+func (s *Session) leavePagesToPerson() {
+	ctx, cancel := context.WithTimeout(context.Background(), closePatience)
+	defer cancel()
+	for _, entry := range s.Peek().Entries {
+		if s.staysForPerson(entry.Page) {
+			_ = s.GiveToPerson(ctx, entry.Page) // fails only with the browser
+		}
 	}
 }

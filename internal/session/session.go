@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/sites"
 
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/fifo"
@@ -39,6 +40,8 @@ type Client struct {
 	Log         *slog.Logger
 	// Restarts counts the daemons that the client has outlived.
 	Restarts int
+	// ForPerson says that no agent drives the session, so no site rule holds for it.
+	ForPerson bool
 	// Roots asks for the client's MCP roots.
 	Roots func(ctx context.Context) ([]string, error)
 }
@@ -64,6 +67,10 @@ type Session struct {
 	visited     origins
 	arrivals    fifo.Queue
 	guests      guests
+	forPerson   bool
+	patterns    sites.Patterns
+	oversight   oversight
+	watchers    watchers
 
 	setUp  fifo.Queue // guards the three fields below, and is held while the browser is asked
 	lease  *upstream.Lease
@@ -84,7 +91,13 @@ type Session struct {
 // Open starts a session. It needs no browser until a call does.
 func (h *Host) Open(client Client) (*Session, error) {
 	env := client.Environment
+	patterns, err := sites.Compile(client.Options.AllowedURLs, client.Options.BlockedURLs)
+	if err != nil {
+		return nil, err
+	}
 	s := &Session{
+		forPerson:   client.ForPerson,
+		patterns:    patterns,
 		Name:        cmp.Or(client.Options.Name, filepath.Base(env.Dir)),
 		Options:     client.Options,
 		host:        h,
@@ -96,6 +109,7 @@ func (h *Host) Open(client Client) (*Session, error) {
 		realms:      map[string]*realm{},
 		downloads:   map[string]*download{},
 	}
+	s.oversight.driving, s.oversight.eject = context.WithCancelCause(context.Background())
 	s.Files = files.Rules{
 		Dir: env.Dir, Folders: append(slices.Clone(s.Options.Workspaces), env.TempDir), Roots: client.Roots,
 		Unrestricted: s.Options.UnrestrictedPaths, Private: func() []string { return h.privateFrom(s) },
@@ -106,10 +120,9 @@ func (h *Host) Open(client Client) (*Session, error) {
 		s.uids.Store(int64(client.Restarts) * 10_000_000)
 		s.Note("the daemon has restarted, and this session's earlier pages and cookies are gone.")
 	}
-	if err := h.add(s); err != nil {
+	if err := h.add(s, client.Log); err != nil {
 		return nil, err
 	}
-	s.Log = client.Log.With("session", s.ID)
 	s.Log.Info("session started", "cwd", env.Dir)
 	return s, nil
 }
@@ -124,6 +137,9 @@ func (s *Session) Close() {
 	}
 	s.ended = true
 	defer close(s.closed)
+	if s.Ejected() {
+		s.leavePagesToPerson()
+	}
 	s.leaveBrowser()
 	s.host.remove(s)
 	s.Log.Info("session ended")
@@ -241,7 +257,8 @@ func (s *Session) ScratchFile(name, extension string) string {
 	return filepath.Join(s.scratch, fmt.Sprintf("%s-%d%s", name, s.scratched, extension))
 }
 
-func (s *Session) status(ctx context.Context) wire.SessionStatus {
+// Status describes the session. Titles that the browser has not told when ctx ends are left empty.
+func (s *Session) Status(ctx context.Context) wire.SessionStatus {
 	s.sweep()
 	s.mu.Lock()
 	status := wire.SessionStatus{ID: s.ID, Name: s.Name, Client: s.client, Storage: string(s.Options.Storage), Cwd: s.environment.Dir, Started: s.started, Pages: []wire.PageStatus{}}
@@ -250,6 +267,7 @@ func (s *Session) status(ctx context.Context) wire.SessionStatus {
 	}
 	listing := s.pages.Peek()
 	s.mu.Unlock()
+	status.Oversight = s.Oversight()
 	for _, entry := range listing.Entries {
 		t := entry.Page.Tab
 		status.Pages = append(status.Pages, wire.PageStatus{ID: entry.ID, URL: t.URL(), Title: t.Title(ctx), Selected: entry.ID == listing.Selected})

@@ -47,7 +47,7 @@ func (s *Session) findRealm(ctx context.Context, name string) (*realm, error) {
 	}
 	r.assign(s, name, tab.Settings{
 		Viewport: s.Options.Viewport, AcceptInsecureCerts: s.Options.AcceptInsecureCerts, KeptNavigations: s.Options.MaxNavigationSaved,
-		UIDs: &s.uids, Clipboard: clipboard{shared, s}, CheckFile: s.CheckURL,
+		UIDs: &s.uids, Clipboard: clipboard{shared, s}, CheckFile: s.CheckURL, CheckSite: s.ask,
 	})
 	s.realms[name] = r
 	return r, nil

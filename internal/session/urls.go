@@ -10,14 +10,21 @@ import (
 	"cdmcp-mux/internal/files"
 )
 
-// CheckURL says why the session may not open the URL, if it may not.
+// CheckURL says why the session may not open the URL, if it may not. It may wait for the person's answer.
 func (s *Session) CheckURL(ctx context.Context, url string) error {
+	if err := s.checkScheme(ctx, url); err != nil {
+		return err
+	}
+	return s.CheckSite(ctx, url)
+}
+
+func (s *Session) checkScheme(ctx context.Context, url string) error {
 	scheme, rest, _ := strings.Cut(url, ":")
 	switch strings.ToLower(scheme) {
 	case "http", "https", "blob":
 		return nil
 	case "view-source":
-		return s.CheckURL(ctx, rest)
+		return s.checkScheme(ctx, rest)
 	case "about":
 		if name, _, _ := strings.Cut(rest, "#"); name == "blank" {
 			return nil

@@ -65,6 +65,8 @@ type action struct {
 	downloads      []<-chan struct{} // each is closed when its download is over
 	chooser        *page.EventFileChooserOpened
 	drag           *input.DragData
+	holds          int   // navigations that wait for leave
+	refusal        error // why one got none
 }
 
 func (t *Tab) beginAction() *action {
@@ -101,10 +103,12 @@ func (a *action) run(ctx context.Context, send func(context.Context) error) (*Ou
 	defer stop()
 	err := send(running)
 	if err == nil {
-		err = a.settle(running)
+		err = a.settleHeld(running)
 	}
 	outcome := a.end()
 	switch {
+	case a.refused() != nil:
+		return nil, a.refused()
 	case errors.Is(err, ErrDialog), errors.Is(err, errPopupDialog):
 		return outcome, nil
 	case errors.Is(t.session.Err(), cdp.ErrDetached) && a.acted(err):

@@ -43,6 +43,9 @@ type uidRange struct{ firstID, firstUID, count int }
 
 // document returns the frame's current document, opening our world in it at first use.
 func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
+	if err := t.checkSite(f); err != nil {
+		return nil, err
+	}
 	t.mu.Lock()
 	doc, s, loader := f.doc, f.session, f.loader
 	t.mu.Unlock()
@@ -65,6 +68,10 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 		f.doc = &document{frame: f, world: w, snapshot: snapshot.NewDocument(w)}
 	}
 	return f.doc, nil
+}
+
+func (t *Tab) checkSite(f *frame) error {
+	return t.settings.CheckSite(read(t, func() string { return f.url }))
 }
 
 // inDocument runs f in the frame's current document, and again if a navigation replaces that meanwhile.
@@ -111,7 +118,7 @@ func (t *Tab) element(uid string) (element, error) {
 		}
 		for _, r := range f.doc.uids {
 			if offset := number - r.firstUID; offset >= 0 && offset < r.count {
-				return element{f.doc, r.firstID + offset}, nil
+				return element{f.doc, r.firstID + offset}, t.settings.CheckSite(f.url)
 			}
 		}
 	}

@@ -19,7 +19,8 @@ const interceptLimit = time.Minute
 // Interceptor sees a tab's requests before they are sent.
 type Interceptor struct {
 	// Pattern is Chrome's wildcard for the URLs to pause. Another interceptor's requests reach Decide too.
-	Pattern string
+	Pattern       string
+	DocumentsOnly bool
 	// Decide runs in a goroutine of its own. It answers the request and returns true, or passes it on.
 	Decide func(ctx context.Context, s *cdp.Session, request *fetch.EventRequestPaused) bool
 }
@@ -27,6 +28,11 @@ type Interceptor struct {
 // Intercept puts an interceptor behind those that the tab has.
 func (t *Tab) Intercept(ctx context.Context, interceptor *Interceptor) error {
 	return cdp.All(ctx, t.changeIntercepts(func(all []*Interceptor) []*Interceptor { return append(all, interceptor) })...)
+}
+
+// Guard puts an interceptor before all others, for good. It does not wait, so it may be called for a paused page.
+func (t *Tab) Guard(guard *Interceptor) {
+	drop(t.changeIntercepts(func(all []*Interceptor) []*Interceptor { return slices.Insert(all, 0, guard) }))
 }
 
 // StopIntercepting removes an interceptor.
@@ -52,7 +58,11 @@ func (t *Tab) applyIntercepts(s *cdp.Session) []cdp.Pending {
 	}
 	var patterns []*fetch.RequestPattern
 	for _, interceptor := range t.intercepts {
-		patterns = append(patterns, &fetch.RequestPattern{URLPattern: interceptor.Pattern})
+		pattern := &fetch.RequestPattern{URLPattern: interceptor.Pattern}
+		if interceptor.DocumentsOnly {
+			pattern.ResourceType = network.ResourceTypeDocument
+		}
+		patterns = append(patterns, pattern)
 	}
 	return []cdp.Pending{cdp.Start(s, fetch.Enable, fetch.EnableParams{Patterns: patterns})}
 }

@@ -35,7 +35,7 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 	timedOut := fmt.Errorf("the page did not load within %d ms. Raise timeout, or check that the server answers", n.Timeout.Milliseconds())
 	ctx, stop := t.untilInterrupted(ctx, false)
 	defer stop()
-	running, cancel := context.WithTimeoutCause(ctx, n.Timeout, timedOut)
+	running, cancel := t.WithTimeout(ctx, n.Timeout, timedOut)
 	defer cancel()
 
 	a := t.beginAction()
@@ -43,13 +43,16 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 	err := t.navigate(running, a, n)
 	loaded := err == nil
 	if loaded {
-		err = a.settle(running)
+		err = a.settleHeld(running)
 	}
 	// Once the page is there, it is no failure if time runs out on its images or its start-up work.
 	if errors.Is(err, timedOut) && (a.glance(ctx) || loaded) {
 		err = nil
 	}
 	outcome := a.end()
+	if refusal := a.refused(); refusal != nil {
+		return nil, refusal
+	}
 	if err == nil || errors.Is(err, ErrDialog) {
 		return outcome, nil
 	}

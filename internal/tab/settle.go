@@ -130,6 +130,7 @@ func (a *action) compareWalls(ctx context.Context) {
 	if kind, err := a.wallBefore.Wait(ctx); err == nil {
 		a.report.Wall.Still = kind == a.report.Wall.Kind
 	}
+	a.wallBefore = nil
 }
 
 type settleRequest struct {
@@ -252,7 +253,7 @@ func (a *action) awaitOffspring(ctx context.Context) error {
 		}
 		wantsDownload = wantsDownload || read(popup, func() bool { return popup.main.moves == 0 && popup.dialog == nil })
 	}
-	if err := t.await(ctx, func() bool { return len(a.downloads) > 0 || !wantsDownload && !a.wantsDownload }); err != nil {
+	if err := t.await(ctx, func() bool { return len(a.downloads) > 0 || a.refusal != nil || !wantsDownload && !a.wantsDownload }); err != nil {
 		return err
 	}
 	for _, done := range read(t, func() []<-chan struct{} { return slices.Clone(a.downloads) }) {

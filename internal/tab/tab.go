@@ -62,6 +62,8 @@ type Settings struct {
 	Clipboard Clipboard
 	// CheckFile says whether a file: URL may be loaded.
 	CheckFile func(ctx context.Context, url string) error
+	// CheckSite says, without waiting, whether a document may be read and acted on. It must not call the tab.
+	CheckSite func(url string) error
 }
 
 // Clipboard guards the one clipboard that all contexts of a browser share.

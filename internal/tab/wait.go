@@ -66,3 +66,10 @@ func (t *Tab) nextEvent(ctx context.Context) error {
 		return asked > 1
 	})
 }
+
+// AwaitLoad gives a navigation that no action has caused its time to finish.
+func (t *Tab) AwaitLoad(ctx context.Context) error {
+	return within(ctx, navigationLimit, func(ctx context.Context) error {
+		return t.await(ctx, func() bool { return t.dialog != nil || t.main.pending == "" && !t.main.loading })
+	})
+}

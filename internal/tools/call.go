@@ -50,7 +50,7 @@ type call struct {
 	turn    *fifo.Turn    // at the tab, if the tool takes one
 }
 
-// Call is the one way to run a tool: validate, find the page, take its turn, run, report, record.
+// Call is the one way to run a tool: validate, find the page, take its turn, check its site, run, report, record.
 func (t *Tool) Call(ctx context.Context, request Request) Result {
 	c := &call{session: request.Session, arrival: request.Arrival, shell: request.Shell, schema: t.accepted()}
 	defer c.arrival.Done()
@@ -61,8 +61,10 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 
 	arguments, err := c.schema.check(c.session.Options, request.Arguments)
 	c.beginRecord(t, arguments)
-	if err == nil {
-		err = explain(t.guarded(ctx, c, arguments))
+	if c.session.Ejected() {
+		err = session.ErrEjected
+	} else if err == nil {
+		err = explain(t.whileDriving(ctx, c, arguments))
 	}
 	var result Result
 	if problem, ok := errors.AsType[*invalidArgument](err); ok {
@@ -72,6 +74,17 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 	}
 	c.endRecord(ctx, result, err)
 	return result
+}
+
+// whileDriving stops the call when the person takes over, whatever that makes of its work.
+func (t *Tool) whileDriving(ctx context.Context, c *call, arguments map[string]any) error {
+	ctx, stop := c.session.WhileDriving(ctx)
+	defer stop(nil)
+	err := t.guarded(ctx, c, arguments)
+	if errors.Is(context.Cause(ctx), session.ErrEjected) || err != nil && c.session.Ejected() {
+		return session.ErrEjected
+	}
+	return err
 }
 
 // guarded keeps a fault in one tool from ending every session.
@@ -93,6 +106,11 @@ func (t *Tool) guarded(ctx context.Context, c *call, arguments map[string]any) (
 	}
 	if t.page != noPage {
 		if err := c.findPage(ctx, arguments["pageId"], t.page); err != nil {
+			return err
+		}
+	}
+	if t.page.touchesContent() {
+		if err := c.session.CheckSite(ctx, c.tab.URL()); err != nil {
 			return err
 		}
 	}
@@ -122,6 +140,7 @@ func (c *call) findPage(ctx context.Context, given any, use pageUse) error {
 // usePage lets the session's next call in, and waits for the page's turn if the use needs it.
 func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) error {
 	c.page, c.tab = page, page.Tab
+	c.show()
 	if use.takesTurn() {
 		c.turn = c.tab.Queue()
 	}
@@ -141,10 +160,11 @@ func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) err
 
 func (t *Tool) runWithin(ctx context.Context, c *call, arguments map[string]any) error {
 	limit := cmp.Or(t.limit, defaultLimit)
+	withTimeout := context.WithTimeoutCause
 	if c.tab != nil && limit != ownLimit {
-		limit = c.tab.Emulation().Stretch(limit)
+		limit, withTimeout = c.tab.Emulation().Stretch(limit), c.tab.WithTimeout
 	}
-	bounded, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the page did not answer within %s. Try again, or reload it", limit))
+	bounded, cancel := withTimeout(ctx, limit, fmt.Errorf("the page did not answer within %s. Try again, or reload it", limit))
 	defer cancel()
 	running := bounded
 	if t.page == runningPage || t.page == actedPage || t.page == readPage {
@@ -174,6 +194,7 @@ func (t *Tool) runOnElements(ctx context.Context, c *call, arguments map[string]
 	if t.page == actedPage || t.page == readPage {
 		looking, stop := c.tab.WhileRunning(ctx)
 		c.describeElements(looking)
+		c.show()
 		arguments, err = c.findElements(looking, arguments)
 		stop()
 		if err != nil {

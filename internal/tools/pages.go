@@ -65,6 +65,9 @@ func newPage(ctx context.Context, c *call, args newPageArguments) error {
 	if err == nil {
 		err = c.navigate(ctx, tab.Navigation{Type: "url", URL: url, Timeout: waitLimit(args.Timeout, 0)})
 	}
+	if err != nil && c.session.Ejected() { // the page stays for the person
+		return err
+	}
 	if err != nil {
 		if c.session.Peek().Selected == page.ID {
 			c.session.Select(before)

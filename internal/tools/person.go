@@ -18,7 +18,7 @@ func personTools() []*Tool {
 		{Name: "claim_page", Description: `Borrow one of the user's tabs, from list_pages with scope "user".`,
 			Needs: navigation, limit: longLimit, run: handle(claimPage)},
 		{Name: "release_page", Description: "Give a page to the user. It stays open after the session.",
-			Needs: navigation, page: anyPage, run: handle(releasePage)},
+			Needs: navigation, page: untouchedPage, run: handle(releasePage)},
 	}
 }
 

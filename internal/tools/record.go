@@ -10,7 +10,9 @@ import (
 	"unicode/utf8"
 
 	"cdmcp-mux/internal/keys"
+	"cdmcp-mux/internal/script"
 	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/wire"
 
 	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/secrets"
@@ -79,6 +81,19 @@ func (c *call) beginRecord(t *Tool, arguments map[string]any) {
 		delete(r.Arguments, "pageId")
 	}
 	c.session.Record(&r.Entry)
+	c.show()
+}
+
+// show tells the person what the call is doing, or how it has ended.
+func (c *call) show() {
+	r := c.record.Entry
+	if c.page != nil {
+		r.Page = c.page.ID
+	}
+	command := strings.Join(script.Spell(r, func(string) string { return "•••" }), "; ")
+	c.session.Show(wire.RecentCall{
+		Call: r.Call, Command: strings.Clone(text.Cut(command, 200, "…")), Page: r.Page, Started: r.Time, Status: string(r.Status), Verdict: r.Verdict,
+	})
 }
 
 // describeElements replaces the record's uids by roles and names, before the action can change them.
@@ -115,6 +130,7 @@ func (c *call) endRecord(ctx context.Context, result Result, failure error) {
 		r.Status = journal.Cancelled
 	}
 	c.session.Record(&r.Entry)
+	c.show()
 }
 
 var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*("|$)`) })

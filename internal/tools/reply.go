@@ -2,12 +2,14 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/text"
 )
@@ -69,6 +71,12 @@ func refusal(tool string, problem *invalidArgument) Result {
 }
 
 func (c *call) result(ctx context.Context, failure error) Result {
+	if errors.Is(failure, session.ErrEjected) { // what the tabs show is the person's affair now
+		return Result{IsError: true, Text: "Error: " + failure.Error()}
+	}
+	if _, waits := errors.AsType[*sites.Unanswered](failure); waits {
+		c.judgement, failure = &judgement{verdict: NeedsHuman, reason: failure.Error()}, nil
+	}
 	var news session.News
 	if ctx.Err() == nil { // nobody reads the result of a cancelled call
 		news = c.session.TakeNews()
@@ -100,7 +108,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	if failure != nil {
 		last = "Error: " + c.advice(failure.Error())
 	} else if c.judgement != nil {
-		result.Verdict, last = c.judgement.verdict, c.judgement.line(news.Downloads)
+		result.Verdict, last = c.judgement.verdict, c.advice(c.judgement.line(news.Downloads))
 	}
 	result.Text = c.fit(all, text.Cut(text.Line(last), maxLine, "…"))
 	return result

@@ -53,7 +53,12 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 
 // noteEarlyEnd tells the client of a recording that it has not stopped itself.
 func noteEarlyEnd(s *session.Session, page *session.Page, recording *screencast.Recording) {
+	driving := s.Driving()
+	defer context.AfterFunc(driving, recording.Stop)() // what the person does is not filmed
 	cut, err := recording.Result()
+	if driving.Err() != nil {
+		cut = "the user took over"
+	}
 	switch {
 	case cut != "" && err == nil:
 		s.Note(fmt.Sprintf("the recording of page %d has ended early: %s. It is saved to %s.", page.ID, cut, recording.Path))

@@ -71,7 +71,7 @@ func judge(o *tab.Outcome) (Verdict, string) {
 		return Blocked, reason
 	}
 	if reason := whyHuman(o); reason != "" {
-		return NeedsHuman, reason + ". Ask the user to deal with it" + stillLoading(o)
+		return NeedsHuman, reason + ". Ask the user to deal with it, and call wait_for_human" + stillLoading(o)
 	}
 	if reason := whyDoubt(o); reason != "" {
 		return Uncertain, reason

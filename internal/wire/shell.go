@@ -20,6 +20,10 @@ type Order struct {
 	Site    string `json:"site,omitempty"`
 	URL     string `json:"url,omitempty"`
 	File    string `json:"file,omitempty"`
+	// All stands for every session.
+	All bool `json:"all,omitempty"`
+	// KeepLogins goes with Resume.
+	KeepLogins bool `json:"keepLogins,omitempty"`
 }
 
 // Action is what an Order asks for.
@@ -35,6 +39,12 @@ const (
 	ExportLogins Action = "login-export"
 	SignOut      Action = "logout"
 	OpenEndpoint Action = "cdp-url"
+	Eject        Action = "eject"
+	Resume       Action = "resume"
+	AllowSite    Action = "sites-allow"
+	DenySite     Action = "sites-deny"
+	ForgetSite   Action = "sites-forget"
+	ListSites    Action = "sites-list"
 )
 
 // Answer is a line from the daemon about a Call or an Order. The last one has the result.

@@ -36,6 +36,49 @@ type SessionStatus struct {
 	Started  time.Time    `json:"started"`
 	LastCall *CallStatus  `json:"lastCall,omitempty"`
 	Pages    []PageStatus `json:"pages"`
+	Oversight
+}
+
+// Oversight is what a person needs to know of a session to help it or stop it.
+type Oversight struct {
+	Color string `json:"color"` // as #rrggbb
+	// Ejected says that the person has taken over.
+	Ejected bool `json:"ejected"`
+	// Left says that its client has gone, and it stays only for the person's sake.
+	Left bool `json:"left"`
+	// CanKeepLogins says that what it signs in to would be lost with it.
+	CanKeepLogins bool       `json:"canKeepLogins"`
+	HandOffs      []HandOff  `json:"handOffs"`
+	Questions     []Question `json:"questions"`
+	// Recent is its last calls, oldest first, without their secrets.
+	Recent []RecentCall `json:"recent"`
+}
+
+// NeedsPerson reports whether the session waits for help or for an answer.
+func (o Oversight) NeedsPerson() bool { return len(o.HandOffs)+len(o.Questions) > 0 }
+
+// HandOff is a page at which an agent waits for a person.
+type HandOff struct {
+	Page   int       `json:"page"`
+	Reason string    `json:"reason"`
+	Since  time.Time `json:"since"`
+}
+
+// Question asks whether agents may use a site.
+type Question struct {
+	Site  string    `json:"site"`
+	URL   string    `json:"url"`
+	Since time.Time `json:"since"`
+}
+
+// RecentCall is a call, spelled as a shell command. Call, Status and Verdict are as in the journal.
+type RecentCall struct {
+	Call    int       `json:"call"`
+	Command string    `json:"command"`
+	Page    int       `json:"page,omitempty"`
+	Started time.Time `json:"started"`
+	Status  string    `json:"status"`
+	Verdict string    `json:"verdict,omitempty"`
 }
 
 // CallStatus is the call that a session started last.

@@ -1,0 +1,111 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/sites"
+	"cdmcp-mux/internal/text"
+)
+
+// affected is the data of an order that changes sessions.
+type affected struct {
+	Sessions []string `json:"sessions"`
+}
+
+func (o order) namedSessions() ([]*session.Session, error) {
+	if o.All {
+		return o.host.Sessions(), nil
+	}
+	s, err := o.host.Find(o.Session)
+	return []*session.Session{s}, err
+}
+
+func (o order) eject(context.Context) (report, error) {
+	sessions, err := o.namedSessions()
+	if err != nil {
+		return report{}, err
+	}
+	ejected := []string{}
+	for _, s := range sessions {
+		s.Eject()
+		ejected = append(ejected, s.ID)
+	}
+	if len(ejected) == 0 {
+		return report{"There are no sessions.", affected{ejected}}, nil
+	}
+	return report{fmt.Sprintf("You have taken over %s. The tabs are yours until cdmcp-mux resume.", strings.Join(ejected, ", ")), affected{ejected}}, nil
+}
+
+func (o order) resume(ctx context.Context) (report, error) {
+	sessions, err := o.namedSessions()
+	if err != nil {
+		return report{}, err
+	}
+	resumed, lines := []string{}, []string{}
+	for _, s := range sessions {
+		before := s.Oversight()
+		if !before.Ejected && len(before.HandOffs) == 0 {
+			continue
+		}
+		var aboutLogins string
+		if before.CanKeepLogins && o.KeepLogins { // first, since a session whose client has left ends with Resume
+			kept, err := s.KeepLogins(ctx)
+			if err != nil {
+				return report{}, fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)
+			}
+			if aboutLogins = " It had no logins to keep."; len(kept) > 0 {
+				aboutLogins = text.Line(" Its logins are kept for later sessions: " + strings.Join(kept, ", ") + ".")
+			}
+		} else if before.CanKeepLogins && !before.Left {
+			aboutLogins = " To keep its logins for later sessions, run cdmcp-mux login --from " + s.ID + "."
+		}
+		s.Resume()
+		outcome := "goes on"
+		if before.Left {
+			outcome = "ends, as its client has left"
+		}
+		resumed, lines = append(resumed, s.ID), append(lines, fmt.Sprintf("Session %s %s.%s", s.ID, outcome, aboutLogins))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "Nothing was ejected or waiting for you.")
+	}
+	return report{strings.Join(lines, "\n"), affected{resumed}}, nil
+}
+
+func decideSite(decision sites.Decision) func(order, context.Context) (report, error) {
+	return func(o order, _ context.Context) (report, error) {
+		host := hostname.Of(o.Site)
+		if host == "" {
+			return report{}, fmt.Errorf("%q is not a site. Name one such as example.com", o.Site)
+		}
+		before, err := o.host.DecideSite(host, decision)
+		said := map[sites.Decision]string{
+			sites.Allow: "Agents may use %s and its subdomains.", sites.Deny: "Agents may not use %s or its subdomains.", sites.Undecided: "The rule for %s is forgotten.",
+		}[decision]
+		if decision == sites.Undecided && before == sites.Undecided {
+			said = "There is no rule for %s. See them with cdmcp-mux sites list."
+		}
+		return report{fmt.Sprintf(said, host), sites.Rule{Site: host, Decision: decision}}, err
+	}
+}
+
+func (o order) listSites(context.Context) (report, error) {
+	rules, err := o.host.SiteRules()
+	var lines []string
+	for _, rule := range rules {
+		lines = append(lines, fmt.Sprintf("%-5s  %s", rule.Decision, rule.Site))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "There are no site rules.")
+	}
+	for _, s := range o.host.Sessions() {
+		for _, question := range s.Oversight().Questions {
+			lines = append(lines, text.Line(fmt.Sprintf("?      %s: session %s (%s) asks, for %s", question.Site, s.ID, s.Name, question.URL)))
+		}
+	}
+	return report{strings.Join(lines, "\n"), rules}, err
+}

@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func (c *client) awaitHandOff() {
+	c.t.Helper()
+	eventually(c.t, "the agent waits for a person", func() bool { return len(c.session().HandOffs) == 1 })
+}
+
+// byHand runs a script in the client's first page, behind the agent's back.
+func (c *client) byHand(script string) {
+	c.t.Helper()
+	raw := dialCDP(c.t, c.cdpURL())
+	_, page := raw.firstPage()
+	raw.ok(page, "Runtime.evaluate", args{"expression": script, "awaitPromise": true})
+}
+
+func TestAHandOffReturnsWhatThePersonChanged(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<h1>Checkout</h1><p id="state">Unconfirmed</p>`)
+	id := c.session().ID
+	assert.Contains(t, c.act("needs_human", "wait_for_human", args{"timeout": 1}), "cdmcp-mux resume "+id)
+	assert.Empty(t, c.session().HandOffs)
+
+	waiting := c.later(bounded(t), "wait_for_human", args{"reason": "Confirm\nthe order"})
+	c.awaitHandOff()
+	assert.Regexp(t, id+` needs you at page 1: "Confirm.+the order"`, shared.succeeds(t, "status"))
+	c.byHand(`state.textContent = 'Confirmed by hand'`)
+	assert.Contains(t, shared.succeeds(t, "resume", id), "login --from "+id)
+	done := receive(t, waiting).Text
+	assert.Regexp(t, `(?s)The user is done.*## Changes.*Confirmed by hand.*Verdict: succeeded`, done)
+
+	waiting = c.later(bounded(t), "wait_for_human", nil)
+	c.awaitHandOff()
+	shared.succeeds(t, "resume", id)
+	assert.Contains(t, receive(t, waiting).Text, "Verdict: uncertain - the user is done, and the page reads as before")
+
+	waiting = c.later(bounded(t), "wait_for_human", nil)
+	c.awaitHandOff()
+	shared.succeeds(t, "eject", id)
+	assert.Contains(t, receive(t, waiting).Text, tookOver)
+	shared.succeeds(t, "resume", id)
+}
+
+func TestResumeKeepsTheLoginIfAsked(t *testing.T) {
+	t.Parallel()
+	m, site := newMux(t), account(t, routes{"/wall": `<h1>Sign in</h1><form><input name="user"><input type="password"><button>Sign in</button></form>`})
+	wall := m.run(t, "open", site.URL+"/wall", "--session", "shell")
+	assert.Equal(t, 3, wall.code)
+	assert.Contains(t, wall.stdout, "run wait --human")
+
+	var printed strings.Builder
+	waiting := m.Command(bounded(t), "wait", "--human", "Sign in", "--session", "shell")
+	waiting.Stdout, waiting.Stderr = &printed, &printed
+	require.NoError(t, waiting.Start())
+	eventually(t, "the shell waits", func() bool { return len(m.status(t).Sessions[0].HandOffs) == 1 })
+	raw := dialCDP(t, strings.TrimSpace(m.succeeds(t, "cdp-url", "--session", "shell")))
+	_, page := raw.firstPage()
+	raw.ok(page, "Page.navigate", args{"url": site.URL + "/in/one"})
+	eventually(t, "the person has signed in", func() bool {
+		return strings.Contains(string(raw.send(page, "Runtime.evaluate", args{"expression": "localStorage.token"}).Result), "token-one")
+	})
+
+	assert.Contains(t, m.succeeds(t, "resume", "shell", "--keep-login"), "kept for later sessions: 127.0.0.1")
+	require.NoError(t, waiting.Wait(), printed.String())
+	assert.Contains(t, printed.String(), "waiting for the user")
+	assert.Contains(t, printed.String(), "Page navigated to "+site.URL+"/in/one")
+	assert.Equal(t, signedInAs("one"), m.connect(t).whoIs(site.URL))
+}

@@ -1,0 +1,68 @@
+package scope
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+var (
+	// leaveAlone are the methods that show nothing of a page, and so need no right to its site.
+	leaveAlone = strings.Fields("Page.navigate Page.close Runtime.runIfWaitingForDebugger Target.detachFromTarget Fetch.continueRequest Fetch.failRequest")
+	// storageDomains reach the data of whichever origin they name.
+	storageDomains = strings.Fields("Storage DOMStorage IndexedDB CacheStorage")
+	cookieReaders  = strings.Fields("Storage.getCookies Network.getCookies Network.getAllCookies")
+)
+
+type storageOrigin struct {
+	Origin         string `json:"origin"`
+	SecurityOrigin string `json:"securityOrigin"`
+	StorageKey     string `json:"storageKey"`
+}
+
+// checkSites holds a command to the site rules: that of its page, and that of any storage that it names.
+func (c *consumer) checkSites(cmd *command) error {
+	var urls []string
+	if p := cmd.link.page; p != nil && !slices.Contains(leaveAlone, cmd.Method) {
+		urls = append(urls, p.Tab.URL())
+	}
+	if domain, _, _ := strings.Cut(cmd.Method, "."); slices.Contains(storageDomains, domain) {
+		named, err := cdp.Decode[struct {
+			storageOrigin
+			StorageID     storageOrigin `json:"storageId"`
+			StorageBucket storageOrigin `json:"storageBucket"`
+		}](cmd.Params)
+		if err != nil {
+			return err
+		}
+		for _, o := range []storageOrigin{named.storageOrigin, named.StorageID, named.StorageBucket} {
+			urls = append(urls, o.Origin, o.SecurityOrigin, o.StorageKey)
+		}
+	}
+	for _, url := range urls {
+		if err := c.session.Bars(url); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withoutBarredCookies takes the cookies of sites that the session may not use out of a result.
+func (c *consumer) withoutBarredCookies(method string, result jsonv2.Value) jsonv2.Value {
+	if len(result) == 0 || !slices.Contains(cookieReaders, method) {
+		return result
+	}
+	jar, _ := cdp.Decode[struct {
+		Cookies []jsonv2.Value `json:"cookies"`
+	}](result) // one that does not decode has none
+	jar.Cookies = slices.DeleteFunc(jar.Cookies, func(encoded jsonv2.Value) bool {
+		cookie, err := cdp.Decode[struct {
+			Domain string `json:"domain"`
+		}](encoded)
+		return err != nil || !c.session.SeesCookiesOf(cookie.Domain)
+	})
+	return encode(jar)
+}

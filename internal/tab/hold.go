@@ -1,0 +1,79 @@
+package tab
+
+import (
+	"context"
+	"time"
+
+	"github.com/chromedp/cdproto/target"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+// HoldNavigation tells the action under way, here or in the opener of a new popup, that its
+// navigation waits for leave. Release it with nil or the refusal, and it reports whether there was an action to tell.
+func (t *Tab) HoldNavigation() (release func(refusal error) (told bool)) {
+	tabs := []*Tab{t}
+	opener := read(t, func() *Tab { return t.opener })
+	isNewPopup := opener != nil && read(t, func() bool { return t.main.moves == 0 })
+	if isNewPopup {
+		tabs = append(tabs, opener)
+	}
+	var held []*action
+	for _, t := range tabs {
+		t.update(func() {
+			if t.action != nil {
+				t.action.holds++
+				held = append(held, t.action)
+			}
+		})
+	}
+	return func(refusal error) (told bool) {
+		for _, a := range held {
+			a.tab.update(func() {
+				if a.holds--; refusal != nil {
+					a.refusal = refusal
+				}
+				told = told || a.tab.action == a
+			})
+		}
+		if refusal != nil && isNewPopup {
+			cdp.Post(t.session.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: t.Target})
+		}
+		return told
+	}
+}
+
+// isHeld runs with t.mu held.
+func (t *Tab) isHeld() bool { return t.action != nil && t.action.holds > 0 }
+
+// WithTimeout is context.WithTimeoutCause whose time starts again if it runs out on a held navigation. The hold has its own bound.
+func (t *Tab) WithTimeout(ctx context.Context, limit time.Duration, cause error) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(limit, func() {
+		if read(t, t.isHeld) && t.await(ctx, func() bool { return !t.isHeld() }) == nil {
+			select {
+			case <-time.After(limit):
+			case <-ctx.Done():
+			}
+		}
+		cancel(cause)
+	})
+	return ctx, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
+// settleHeld is settle that outwaits a held navigation.
+func (a *action) settleHeld(ctx context.Context) error {
+	t := a.tab
+	err := a.settle(ctx)
+	if err == nil && read(t, t.isHeld) {
+		if err = t.await(ctx, func() bool { return !t.isHeld() }); err == nil && a.refused() == nil {
+			err = a.settle(ctx)
+		}
+	}
+	return err
+}
+
+func (a *action) refused() error { return read(a.tab, func() error { return a.refusal }) }

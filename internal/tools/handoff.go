@@ -1,0 +1,94 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/progress"
+	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/text"
+)
+
+const handOffLimit = 5 * time.Minute
+
+var errNobodyCame = errors.New("nobody came")
+
+func handOffTools() []*Tool {
+	return []*Tool{
+		{Name: "wait_for_human", Description: "Hand the page to the user, for a login or a CAPTCHA. Returns what changed once they are done.",
+			Needs: needs(config.Navigation), page: replacedPage, limit: ownLimit, run: handle(waitForHuman)},
+	}
+}
+
+type handOffArguments struct {
+	Reason  string `json:"reason,omitempty" help:"What they should do"`
+	Timeout int    `json:"timeout,omitempty" help:"ms; default 300000"`
+}
+
+func waitForHuman(ctx context.Context, c *call, args handOffArguments) error {
+	before, url := c.lookBriefly(ctx), c.tab.URL()
+	limit := waitLimit(args.Timeout, handOffLimit)
+	waiting, cancel := context.WithTimeoutCause(ctx, limit, errNobodyCame)
+	defer cancel()
+	how := fmt.Sprintf("They can act on the page and press Done in cdmcp-mux dashboard, or run cdmcp-mux resume %s", c.session.ID)
+	progress.Say(ctx, "waiting for the user. "+how)
+
+	err := c.session.AwaitPerson(waiting, c.page, text.Cut(text.Line(args.Reason), 300, "…"))
+	c.tab.Outdate()
+	switch {
+	case errors.Is(err, errNobodyCame):
+		c.judgement = &judgement{verdict: NeedsHuman, reason: fmt.Sprintf("the user was not done within %s. Tell them, and call wait_for_human again. %s", limit, how)}
+		return nil
+	case errors.Is(err, cdp.ErrDetached):
+		c.judgement = &judgement{verdict: Uncertain, reason: "the page closed while the user had it"}
+		return nil
+	case err != nil:
+		return err
+	}
+	c.lead.add("The user is done.")
+	ctx, cancel = context.WithTimeoutCause(ctx, time.Minute, errors.New("the page does not answer"))
+	defer cancel()
+	return c.reportHandOff(ctx, before, url)
+}
+
+// lookBriefly is nil for a page that cannot be read now, which a person may be needed for all the more.
+func (c *call) lookBriefly(ctx context.Context) *snapshot.Node {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	ctx, stop := c.tab.WhileRunning(ctx)
+	defer stop()
+	root, _ := c.tab.Look(ctx)
+	return root
+}
+
+func (c *call) reportHandOff(ctx context.Context, before *snapshot.Node, url string) error {
+	c.judgement = &judgement{verdict: Succeeded, reason: "the user is done, and the page has changed"}
+	if err := c.tab.AwaitLoad(ctx); err != nil { // Done may follow the last click at once
+		return err
+	}
+	if c.tab.URL() != url {
+		c.movedTo = c.tab.URL()
+	}
+	if err := c.session.CheckSite(ctx, c.tab.URL()); err != nil {
+		return err
+	}
+	switch after := c.lookBriefly(ctx); {
+	case after == nil:
+		c.judgement = &judgement{verdict: Uncertain, reason: "the user is done, and the page cannot be read now"}
+	case before == nil || before.UID != after.UID:
+		c.snapshotIfPossible(ctx)
+	default:
+		changes := snapshot.Diff(before, after)
+		if len(changes) == 0 {
+			c.judgement = &judgement{verdict: Uncertain, reason: "the user is done, and the page reads as before"}
+			break
+		}
+		c.body.add("## Changes")
+		c.body = append(c.body, changes...)
+	}
+	return nil
+}
