@@ -206,12 +206,16 @@ func TestURLPatternsCoverSubresources(t *testing.T) {
 				fetch: await fetch('%[1]s/there/fetch', {mode: 'no-cors'}).then(() => true, () => false),
 				worker: await new Promise(resolve => new Worker(URL.createObjectURL(new Blob([
 					"fetch('%[1]s/there/worker', {mode: 'no-cors'}).then(() => true, () => false).then(postMessage)"]))).onmessage = e => resolve(e.data)),
+				workerSocket: await new Promise(resolve => new Worker(URL.createObjectURL(new Blob([
+					"Object.assign(new WebSocket('%[1]s/there/socket'), {onmessage: () => postMessage(true), onclose: () => postMessage(false)})"]))).onmessage = e => resolve(e.data)),
 				socket: await new Promise(resolve => Object.assign(new WebSocket('%[1]s/there/socket'), {onmessage: () => resolve(true), onclose: () => resolve(false)})),
 			}`, origin))
 		}
-		assert.JSONEq(t, `{"fetch": false, "worker": false, "socket": false}`, reach(site.Other), flag)
+		assert.JSONEq(t, `{"fetch": false, "worker": false, "workerSocket": false, "socket": false}`, reach(site.Other), flag)
+		c.ok("emulate", args{"networkConditions": "Fast 4G"})
+		assert.NotContains(t, reach(site.Other), "true", flag)
 		assert.Empty(t, there.seen(), flag)
-		assert.JSONEq(t, `{"fetch": true, "worker": true, "socket": true}`, reach(site.URL), flag)
+		assert.JSONEq(t, `{"fetch": true, "worker": true, "workerSocket": true, "socket": true}`, reach(site.URL), flag)
 	}
 	refused := shared.run(t, "tabs", "--blockedUrlPattern", "example.com")
 	require.Equal(t, 2, refused.code)

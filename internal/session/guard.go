@@ -33,11 +33,11 @@ func (s *Session) guard(page *Page) {
 func (s *Session) refuse(ctx context.Context, page *Page, paused *fetch.EventRequestPaused) network.ErrorReason {
 	url, t := paused.Request.URL, page.Tab
 	switch {
-	case s.Ejected():
 	case paused.ResourceType != network.ResourceTypeDocument:
 		if s.patterns.Check(url) != nil {
 			return network.ErrorReasonBlockedByClient
 		}
+	case s.Ejected() && s.patterns.Check(url) == nil:
 	case s.isHandedOff() && isUnanswered(s.Bars(url)): // a sign-in passes through sites that the agent needs no right to
 	case string(paused.FrameID) != string(t.Target): // not held, or the page around it would not finish loading
 		if err := s.ask(url); err != nil {

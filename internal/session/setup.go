@@ -48,6 +48,7 @@ func (s *Session) findRealm(ctx context.Context, name string) (*realm, error) {
 	r.assign(s, name, tab.Settings{
 		Viewport: s.Options.Viewport, AcceptInsecureCerts: s.Options.AcceptInsecureCerts, KeptNavigations: s.Options.MaxNavigationSaved,
 		UIDs: &s.uids, Clipboard: clipboard{shared, s}, CheckFile: s.CheckURL, CheckSite: s.ask,
+		URLs: tab.URLPatterns{Allowed: s.Options.AllowedURLs, Blocked: s.Options.BlockedURLs},
 	})
 	s.realms[name] = r
 	return r, nil

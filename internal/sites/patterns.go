@@ -27,6 +27,9 @@ func compile(sources []string) (patterns []*urlpattern.URLPattern, _ error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q is no URL pattern. Write one such as https://*.example.com/*", source)
 		}
+		if pattern.HasRegexpGroups() {
+			return nil, fmt.Errorf("the URL pattern %q has a regular expression, which Chrome cannot enforce. Use * instead", source)
+		}
 		patterns = append(patterns, pattern)
 	}
 	return patterns, nil

@@ -75,6 +75,11 @@ func (t *Tab) FeignFocus(ctx context.Context) error {
 }
 
 func (t *Tab) applySettings(s *cdp.Session) {
+	if urls := t.settings.URLs; len(urls.Allowed)+len(urls.Blocked) > 0 {
+		usual, _ := t.emulation.Network.conditions()
+		cdp.Post(s, network.EmulateNetworkConditionsByRule, urls.around(usual))
+		cdp.Post(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}) // whose requests no interceptor sees
+	}
 	if t.settings.AcceptInsecureCerts {
 		cdp.Post(s, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})
 	}
@@ -86,6 +91,7 @@ func resume(s *cdp.Session) { cdp.Post(s, runtime.RunIfWaitingForDebugger, cdpty
 func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget) {
 	s := parent.Child(e.SessionID)
 	t.attach(s, e.TargetInfo.Type)
+	t.applySettings(s)
 	if e.TargetInfo.Type == "iframe" {
 		f := t.frame(cdptypes.FrameID(e.TargetInfo.TargetID), t.frames[e.TargetInfo.ParentFrameID])
 		f.session, f.doc = s, nil
@@ -93,8 +99,7 @@ func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget
 			f.url, f.pending = e.TargetInfo.URL, ""
 			f.moves++
 		}
-		t.applySettings(s)
-		drop(t.emulation.apply(s, Emulation{}))
+		drop(t.emulation.apply(s, Emulation{}, t.settings.URLs))
 		if len(t.intercepts) > 0 {
 			drop(t.applyIntercepts(s))
 		}

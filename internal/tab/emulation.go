@@ -93,9 +93,9 @@ func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
 		before := t.emulation
 		t.emulation = e
 		for _, s := range t.frameSessions()[1:] {
-			drop(e.apply(s, before)) // a frame that hangs or goes must not fail the call
+			drop(e.apply(s, before, t.settings.URLs)) // a frame that hangs or goes must not fail the call
 		}
-		replies = e.apply(t.session, before)
+		replies = e.apply(t.session, before, t.settings.URLs)
 		if e.Viewport != nil || before.Viewport != nil {
 			replies = append(replies, t.applyViewport()...)
 		}
@@ -130,11 +130,11 @@ func (t *Tab) Resize(ctx context.Context, size config.Size) error {
 }
 
 // apply sends what differs from the emulation before.
-func (e Emulation) apply(s *cdp.Session, before Emulation) (replies []cdp.Pending) {
+func (e Emulation) apply(s *cdp.Session, before Emulation, urls URLPatterns) (replies []cdp.Pending) {
 	add := func(reply cdp.Pending) { replies = append(replies, reply) }
 	if e.Network != before.Network {
 		c, _ := e.Network.conditions()
-		add(cdp.Start(s, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: []*network.Conditions{&c}}))
+		add(cdp.Start(s, network.EmulateNetworkConditionsByRule, urls.around(c)))
 		add(cdp.Start(s, network.OverrideNetworkState, network.OverrideNetworkStateParams{
 			Offline: c.Offline, Latency: c.Latency, DownloadThroughput: c.DownloadThroughput, UploadThroughput: c.UploadThroughput,
 		}))

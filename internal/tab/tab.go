@@ -57,6 +57,7 @@ type Settings struct {
 	Viewport            config.Size
 	AcceptInsecureCerts bool
 	KeptNavigations     int
+	URLs                URLPatterns
 	// UIDs counts element ids for the whole session, so that one page's never hit another's elements.
 	UIDs      *atomic.Int64
 	Clipboard Clipboard
