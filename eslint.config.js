@@ -11,5 +11,6 @@ export default [
     languageOptions: {sourceType: 'script'},
     rules: {'no-undef': 'off'},
   },
+  {files: ['internal/dashboard/web/*.js'], languageOptions: {sourceType: 'module'}},
   {files: ['e2e/**/*.js'], languageOptions: {globals: {...globals.browser, ...globals.node}}},
 ];

@@ -38,6 +38,8 @@ type daemon struct {
 	shells  shells
 	stop    context.CancelCauseFunc
 	stopped chan struct{} // closed once the browsers have gone
+
+	dashboard lazyDashboard
 }
 
 // Run is the daemon's life. It returns once the browsers have gone: after ctx
@@ -64,6 +66,7 @@ func Run(ctx context.Context, options config.Options) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	d := &daemon{socket: socket, started: time.Now(), logFile: logFile, debug: options.Debug, stop: stop, stopped: make(chan struct{})}
+	d.dashboard.life = ctx
 	d.log = newLogger(logFile, d.debug)
 	calls := journal.NewWriter(paths.Journal(), d.started)
 	defer calls.Close()

@@ -41,6 +41,8 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 	wire.DenySite:     decideSite(sites.Deny),
 	wire.ForgetSite:   decideSite(sites.Undecided),
 	wire.ListSites:    order.listSites,
+
+	wire.OpenDashboard: order.openDashboard,
 }
 
 func (d *daemon) serveOrder(ctx context.Context, c *connection) {

@@ -126,7 +126,7 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.verbCommands()...)
 	root.AddCommand(a.batchCommand(), a.endCommand(), a.cdpURLCommand(), a.guideCommand(),
-		a.statusCommand(), a.ejectCommand(), a.resumeCommand(), a.sitesCommand(),
+		a.statusCommand(), a.dashboardCommand(), a.ejectCommand(), a.resumeCommand(), a.sitesCommand(),
 		a.historyCommand(), a.loginCommand(), a.logoutCommand(),
 		a.tailCommand(), a.stopCommand(), a.daemonCommand(), a.versionCommand())
 	briefHelp(root)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cdmcp-mux/internal/journal"
@@ -33,6 +34,7 @@ type Host struct {
 	registry ownership.Registry[*Page]
 	rules    *sites.Rules
 	watchers watchers
+	reserved atomic.Pointer[string] // see ReserveForPerson
 
 	mu       sync.Mutex // guards the fields below; nothing is called while it is held
 	lastID   int

@@ -58,10 +58,16 @@ func (h *Host) applySites() {
 	}
 }
 
+// ReserveForPerson bars agents from the dashboard's origin. In the person's own browser, they could otherwise borrow its tab.
+func (h *Host) ReserveForPerson(origin string) { h.reserved.Store(&origin) }
+
 // Bars says why the session may not use what is at a URL, if it may not. It asks nobody.
 func (s *Session) Bars(url string) error {
 	if s.forPerson {
 		return nil
+	}
+	if origin := s.host.reserved.Load(); origin != nil && strings.HasPrefix(url+"/", *origin+"/") {
+		return &sites.Denied{Why: "the dashboard is for the user alone"}
 	}
 	host := sites.HostOf(url)
 	if err := s.patterns.Check(url); err != nil || host == "" {

@@ -45,6 +45,8 @@ const (
 	DenySite     Action = "sites-deny"
 	ForgetSite   Action = "sites-forget"
 	ListSites    Action = "sites-list"
+
+	OpenDashboard Action = "dashboard"
 )
 
 // Answer is a line from the daemon about a Call or an Order. The last one has the result.

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"html"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/pkg/browser"
+	"github.com/spf13/cobra"
+
+	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/wire"
+)
+
+// openerPatience is how long an opener may take to fail. Some stay until the browser quits.
+const openerPatience = 2 * time.Second
+
+func (a *app) dashboardCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "dashboard", Short: "Watch the agents, help one, or stop them", GroupID: personGroup, Args: cobra.NoArgs}
+	noOpen := cmd.Flags().Bool("no-open", false, "Only print the address")
+	cmd.RunE = a.run(func(in invocation) error {
+		link, err := in.sendOrder(wire.Order{Action: wire.OpenDashboard})
+		if err != nil {
+			return err
+		}
+		defer link.Close()
+		result := await(link)
+		if err := in.print(result); err != nil || *noOpen || !wire.CurrentEnvironment().HasDisplay() {
+			return err
+		}
+		if err := openPrivately(result.Text); err != nil {
+			fmt.Fprintf(os.Stderr, "No browser was opened (%v). Paste the address into one.\n", err)
+		}
+		return nil
+	})
+	return cmd
+}
+
+// openPrivately goes by way of a file, because every user of the machine can read a process's arguments.
+func openPrivately(url string) error {
+	path := filepath.Join(paths.State(), "dashboard.html")
+	forward := `<!doctype html><title>cdmcp-mux</title><meta http-equiv="refresh" content="0; url=` + html.EscapeString(url) + `">`
+	if err := os.WriteFile(path, []byte(forward), 0o600); err != nil {
+		return err
+	}
+	browser.Stdout, browser.Stderr = nil, nil
+	opened := make(chan error, 1)
+	go func() { opened <- browser.OpenFile(path) }()
+	select {
+	case err := <-opened:
+		return err
+	case <-time.After(openerPatience):
+		return nil
+	}
+}

@@ -1,0 +1,31 @@
+package daemon
+
+import (
+	"context"
+	"sync"
+
+	"cdmcp-mux/internal/dashboard"
+)
+
+// lazyDashboard listens only once somebody has asked for it, and then as long as the daemon lives.
+type lazyDashboard struct {
+	life context.Context
+
+	mu     sync.Mutex
+	server *dashboard.Server
+}
+
+func (o order) openDashboard(context.Context) (report, error) {
+	d, idle := &o.dashboard, o.idle
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.server == nil {
+		var err error
+		if d.server, err = dashboard.Listen(d.life, o.host, func() (func(), bool) { return idle.release, idle.hold(nil) }); err != nil {
+			return report{}, err
+		}
+	}
+	return report{d.server.URL(), struct {
+		URL string `json:"url"`
+	}{d.server.URL()}}, nil
+}

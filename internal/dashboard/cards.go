@@ -1,0 +1,75 @@
+package dashboard
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"time"
+
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/text"
+)
+
+const (
+	// cardRefresh is for titles, URLs and dialogs, whose changes the host does not announce.
+	cardRefresh = 500 * time.Millisecond
+	// cardPace is the least time between two updates, however busy the agents are.
+	cardPace      = 100 * time.Millisecond
+	titlePatience = 500 * time.Millisecond
+	maxLabel      = 500
+)
+
+// sendCards sends all cards whenever one has changed.
+func (w *watcher) sendCards() {
+	changes, stop := w.host.Watch()
+	defer stop()
+	var sent []card
+	for w.life.Err() == nil {
+		if cards := w.cards(); !reflect.DeepEqual(cards, sent) {
+			w.send(update{Cards: cards})
+			sent = cards
+		}
+		pause(w.life, cardPace)
+		select {
+		case <-changes:
+		case <-time.After(cardRefresh):
+		case <-w.life.Done():
+		}
+	}
+}
+
+func (w *watcher) cards() []card {
+	ctx, cancel := context.WithTimeout(w.life, titlePatience)
+	defer cancel()
+	sessions := w.host.Sessions()
+	cards := make([]card, len(sessions))
+	var asking sync.WaitGroup
+	for i, s := range sessions {
+		asking.Go(func() { cards[i] = cardOf(ctx, s) })
+	}
+	asking.Wait()
+	return cards
+}
+
+func cardOf(ctx context.Context, s *session.Session) card {
+	c := card{SessionStatus: s.Status(ctx), Dialogs: map[int]dialog{}}
+	for i := range c.Pages {
+		page := &c.Pages[i]
+		page.URL, page.Title = text.Cut(page.URL, maxLabel, "…"), text.Cut(page.Title, maxLabel, "…")
+	}
+	for _, entry := range s.Peek().Entries {
+		if open := entry.Page.Tab.Dialog(); open != nil {
+			c.Dialogs[entry.ID] = dialog{open.Type, open.Message, text.Cut(open.Default, maxLabel, "")}
+		}
+	}
+	return c
+}
+
+// pause reports whether ctx has outlasted it.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

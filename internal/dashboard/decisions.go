@@ -1,0 +1,58 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/sites"
+)
+
+const keepPatience = 30 * time.Second
+
+func (w *watcher) eject(r request) {
+	for _, s := range w.host.Sessions() {
+		if r.Kind == "ejectAll" || s.ID == r.Session {
+			s.Eject()
+		}
+	}
+}
+
+func (w *watcher) decide(r request) error {
+	if r.Kind == "resume" {
+		return w.resume(r)
+	}
+	site, decision := hostname.Of(r.Text), sites.Deny
+	if site == "" {
+		return errors.New("that is not a site. Use cdmcp-mux sites")
+	}
+	if r.Kind == "allow" {
+		decision = sites.Allow
+	}
+	_, err := w.host.DecideSite(site, decision)
+	return err
+}
+
+func (w *watcher) resume(r request) error {
+	s, err := w.host.Find(r.Session)
+	if err != nil {
+		return err
+	}
+	var kept []string
+	if r.KeepLogins && s.Oversight().CanKeepLogins { // first, since a session whose client has left ends with Resume
+		// The person may close the dashboard right after Done.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.life), keepPatience)
+		defer cancel()
+		if kept, err = s.KeepLogins(ctx); err != nil {
+			return fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)
+		}
+	}
+	s.Resume()
+	if len(kept) > 0 {
+		w.send(update{Notice: "Later sessions start signed in to " + strings.Join(kept, ", ") + "."})
+	}
+	return nil
+}

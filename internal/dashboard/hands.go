@@ -1,0 +1,149 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/keys"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/world"
+)
+
+const (
+	gesturePatience = 5 * time.Second
+	// motionBatch is how many moves and wheel turns share one wait. Chrome answers them only once a frame.
+	motionBatch = 16
+)
+
+var (
+	errAgentDrives = errors.New("the agent is driving this tab. Press Take over first")
+	errPageSilent  = errors.New("the page does not answer. Wait, or reload it")
+)
+
+// hands carries out a watcher's gestures in tabs, one at a time.
+// It takes no turn at the tab: an agent that waits for the person may hold that.
+type hands struct {
+	*watcher
+	motions int
+	// menuOwner is the document whose <select> the watcher was last shown.
+	menuOwner *world.World
+	// silent is the tab that last failed to answer. What was queued for it meanwhile is dropped until silentUntil.
+	silent      *tab.Tab
+	silentUntil time.Time
+}
+
+func (h *hands) perform(r request) error {
+	s, t := h.find(r.tabID)
+	if t == nil || t == h.silent && time.Now().Before(h.silentUntil) {
+		return nil
+	}
+	if state := s.Oversight(); !state.Ejected && len(state.HandOffs) == 0 {
+		if r.Kind == "move" { // on its way while Done was pressed
+			return nil
+		}
+		return errAgentDrives
+	}
+	ctx, cancel := context.WithTimeoutCause(h.life, gesturePatience, errPageSilent)
+	defer cancel()
+	var err error
+	switch r.Kind {
+	case "answer":
+		err = cdp.Do(ctx, t.Session(), page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: r.Accept, PromptText: r.Text})
+	case "reload":
+		cdp.Post(t.Session(), page.Reload, page.ReloadParams{})
+	case "back":
+		err = travel(ctx, t, -1)
+	case "forward":
+		err = travel(ctx, t, 1)
+	default:
+		err = h.input(ctx, t, r)
+	}
+	switch {
+	case errors.Is(err, errPageSilent):
+		h.silent, h.silentUntil = t, time.Now().Add(cardRefresh)
+	case errors.Is(err, tab.ErrCrashed):
+		return errors.New("the page has crashed. Reload it")
+	case errors.Is(err, tab.ErrDialog), t.Session().Err() != nil, cdp.Refused(err), world.Gone(err):
+		return nil // the gesture has opened a dialog, or ended its document
+	}
+	return err
+}
+
+func (h *hands) input(ctx context.Context, t *tab.Tab, r request) error {
+	ctx, stop := t.WhileRunning(ctx)
+	defer stop()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := t.FeignFocus(ctx); err != nil {
+		return err
+	}
+	switch r.Kind {
+	case "move":
+		return h.move(ctx, t, r.Mouse.event(input.DispatchMouseEventTypeMouseMoved))
+	case "wheel":
+		return h.move(ctx, t, r.Mouse.event(input.DispatchMouseEventTypeMouseWheel))
+	case "down":
+		return cdp.Do(ctx, t.Session(), input.DispatchMouseEvent, r.Mouse.event(input.DispatchMouseEventTypeMousePressed))
+	case "up":
+		if err := cdp.Do(ctx, t.Session(), input.DispatchMouseEvent, r.Mouse.event(input.DispatchMouseEventTypeMouseReleased)); err != nil {
+			return err
+		}
+		return h.offerMenu(ctx, t)
+	case "key":
+		if err := press(ctx, t, r.Text); err != nil || !opensMenu[r.Text] {
+			return err
+		}
+		return h.offerMenu(ctx, t)
+	case "text":
+		return cdp.Do(ctx, t.Session(), input.InsertText, input.InsertTextParams{Text: r.Text})
+	case "choose":
+		return h.choose(ctx, r.Index)
+	}
+	return errors.New("the daemon does not know this request. Reload the dashboard")
+}
+
+func (h *hands) move(ctx context.Context, t *tab.Tab, event input.DispatchMouseEventParams) error {
+	if h.motions++; h.motions%motionBatch == 0 {
+		return cdp.Do(ctx, t.Session(), input.DispatchMouseEvent, event)
+	}
+	cdp.Post(t.Session(), input.DispatchMouseEvent, event)
+	return nil
+}
+
+// event knows the left button alone. The right one opens a menu that no picture shows, and the middle one may paste.
+func (m mouse) event(kind input.DispatchMouseEventType) input.DispatchMouseEventParams {
+	event := input.DispatchMouseEventParams{Type: kind, X: m.X, Y: m.Y, DeltaX: m.DeltaX, DeltaY: m.DeltaY, Modifiers: m.Modifiers, ClickCount: m.Clicks}
+	if m.Held {
+		event.Buttons = 1
+	}
+	if m.Held || m.Clicks > 0 {
+		event.Button = input.MouseButtonLeft
+	}
+	return event
+}
+
+// press leaves out keys that Chrome's table lacks, and a paste: the browser's clipboard is the agents'.
+func press(ctx context.Context, t *tab.Tab, combination string) error {
+	var replies []cdp.Pending
+	if chord, err := keys.Parse(combination); err == nil && !chord.Pastes() {
+		for _, event := range chord.Events() {
+			replies = append(replies, cdp.Start(t.Session(), input.DispatchKeyEvent, event))
+		}
+	}
+	return cdp.All(ctx, replies...)
+}
+
+func travel(ctx context.Context, t *tab.Tab, steps int64) error {
+	history, err := cdp.Call(ctx, t.Session(), page.GetNavigationHistory, cdptypes.Empty{})
+	if to := history.CurrentIndex + steps; err == nil && to >= 0 && to < int64(len(history.Entries)) {
+		cdp.Post(t.Session(), page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[to].ID})
+	}
+	return err
+}

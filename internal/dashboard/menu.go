@@ -1,0 +1,87 @@
+package dashboard
+
+import (
+	"context"
+	"embed"
+	"sync"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/world"
+)
+
+const (
+	// menuPatience is short, as a page that the click has sent elsewhere answers nothing until it is there.
+	menuPatience  = time.Second
+	maxFrameDepth = 8
+)
+
+var (
+	//go:embed js/*.js
+	scripts embed.FS
+	bundle  = sync.OnceValue(func() string { return world.Bundle(scripts) })
+
+	opensMenu = map[string]bool{" ": true, "Enter": true, "F4": true, "Alt+ArrowDown": true, "Alt+ArrowUp": true, "ArrowDown": true, "ArrowUp": true}
+)
+
+// offerMenu hands the list of a <select> that has just opened to the watcher.
+// Chrome draws that list in a window of its own, which no screencast shows.
+func (h *hands) offerMenu(ctx context.Context, t *tab.Tab) error {
+	looking, cancel := context.WithTimeout(ctx, menuPatience)
+	defer cancel()
+	owner := focusedDocument(looking, t)
+	if owner == nil {
+		return nil
+	}
+	open, _ := world.Call[*menu](looking, owner, "openMenu") // a page that does not answer shows none
+	if open == nil {
+		return nil
+	}
+	h.menuOwner = owner
+	h.send(update{Menu: open})
+	return press(ctx, t, "Escape") // the unseen list would swallow the next click
+}
+
+func (h *hands) choose(ctx context.Context, index int) error {
+	if h.menuOwner == nil {
+		return nil
+	}
+	_, err := world.Call[struct{}](ctx, h.menuOwner, "chooseFromMenu", index)
+	return err
+}
+
+// focusedDocument follows the focus down through frames. It is nil if the page cannot tell.
+func focusedDocument(ctx context.Context, t *tab.Tab) *world.World {
+	frame := cdptypes.FrameID(t.Target)
+	for range maxFrameDepth {
+		w := openFrame(ctx, t, frame)
+		if w == nil {
+			return nil
+		}
+		element, err := w.Object(ctx, "frameWithFocus")
+		if err != nil || element == "" {
+			return w
+		}
+		described, err := cdp.Call(ctx, w.Session, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: element})
+		w.Release()
+		if err != nil {
+			return nil
+		}
+		frame = described.Node.FrameID
+	}
+	return nil
+}
+
+// openFrame asks each of the tab's processes, and all but the frame's own refuse.
+func openFrame(ctx context.Context, t *tab.Tab, frame cdptypes.FrameID) *world.World {
+	for _, s := range t.FrameSessions() {
+		if w, err := world.Open(ctx, s, frame, bundle()); err == nil {
+			return w
+		}
+	}
+	return nil
+}

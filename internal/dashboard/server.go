@@ -1,0 +1,119 @@
+// Package dashboard shows a person what the sessions do, and lets them help or stop each.
+//
+// The page in web/ holds no secret and is served to anybody on loopback. Everything
+// else goes over one WebSocket for each watcher, and that takes the token.
+package dashboard
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"embed"
+	"fmt"
+	"io"
+	"io/fs"
+	"log"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+	"golang.org/x/net/netutil"
+
+	"cdmcp-mux/internal/session"
+)
+
+const (
+	maxWatchers    = 16
+	maxConnections = 128
+	// maxRequest bounds one message from a watcher, of which a paste is the largest.
+	maxRequest = 1 << 20
+)
+
+//go:embed web/*.html web/*.css web/*.js web/*.svg
+var web embed.FS
+
+// Server is the dashboard, on a port of loopback.
+type Server struct {
+	host     *session.Host
+	hold     func() (release func(), ok bool)
+	address  string
+	token    string
+	watchers atomic.Int32
+}
+
+// Listen serves the dashboard until life ends. Each watcher calls hold as it
+// comes, and release as it leaves; it is turned away if hold says no.
+func Listen(life context.Context, host *session.Host, hold func() (release func(), ok bool)) (*Server, error) {
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("the dashboard cannot listen on loopback: %w", err)
+	}
+	s := &Server{host: host, hold: hold, address: listener.Addr().String(), token: rand.Text()}
+	host.ReserveForPerson(s.origin())
+
+	files, _ := fs.Sub(web, "web") // fails only on a malformed name
+	routes := http.NewServeMux()
+	routes.Handle("GET /", http.FileServerFS(files))
+	routes.HandleFunc("GET /live", s.serveWatcher)
+	server := &http.Server{
+		Handler: s.guard(routes), BaseContext: func(net.Listener) context.Context { return life },
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0),
+	}
+	go func() { _ = server.Serve(netutil.LimitListener(listener, maxConnections)) }() // it ends with the Close below
+	context.AfterFunc(life, func() { _ = server.Close() })                            // watchers end with life
+	return s, nil
+}
+
+// URL belongs in no log. The token is its fragment, which a browser sends to nobody.
+func (s *Server) URL() string { return s.origin() + "/#" + s.token }
+
+func (s *Server) origin() string { return "http://" + s.address }
+
+// guard keeps other pages out. One that has rebound its name to loopback sends that name as the Host.
+func (s *Server) guard(next http.Handler) http.Handler {
+	policy := "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src ws://" + s.address +
+		"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", policy)
+		header.Set("Cross-Origin-Opener-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Referrer-Policy", "no-referrer")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cache-Control", "no-store")
+		if origin := r.Header.Get("Origin"); r.Host != s.address || origin != "" && origin != s.origin() {
+			http.Error(w, "this is not the dashboard's address. Open it with cdmcp-mux dashboard", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// serveWatcher takes the token as the subprotocol, which is the one header that a page can set.
+// A cookie would also go to every other server on loopback.
+func (s *Server) serveWatcher(w http.ResponseWriter, r *http.Request) {
+	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Sec-WebSocket-Protocol")), []byte(s.token)) != 1 {
+		http.Error(w, "the token is wrong. Get a new address with cdmcp-mux dashboard", http.StatusForbidden)
+		return
+	}
+	defer s.watchers.Add(-1)
+	if s.watchers.Add(1) > maxWatchers {
+		http.Error(w, fmt.Sprintf("%d dashboards are open, which is the limit. Close some", maxWatchers), http.StatusServiceUnavailable)
+		return
+	}
+	release, ok := s.hold()
+	if !ok {
+		http.Error(w, "the daemon is ending. Run cdmcp-mux dashboard again", http.StatusServiceUnavailable)
+		return
+	}
+	defer release()
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{s.token}})
+	if err != nil {
+		return // Accept has answered
+	}
+	defer func() { _ = socket.CloseNow() }() // a cancelled read has closed it already
+	socket.SetReadLimit(maxRequest)
+	watch(r.Context(), s.host, socket)
+}

@@ -1,0 +1,74 @@
+package dashboard
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"cdmcp-mux/internal/tab"
+)
+
+const (
+	maxStreams = 48
+	// The least time between two pictures of a tab. They cross the pipe that all agents share.
+	smallPace = 500 * time.Millisecond
+	largePace = 40 * time.Millisecond
+)
+
+// stream is the pictures of one view. The next is sent when the watcher has seen the last, so none queue up.
+type stream struct {
+	stop context.CancelFunc
+	seen chan struct{}
+}
+
+// show makes these the views that are streamed.
+func (w *watcher) show(views []view) {
+	views = views[:min(len(views), maxStreams)]
+	for v, s := range w.streams {
+		if !slices.Contains(views, v) {
+			s.stop()
+			delete(w.streams, v)
+		}
+	}
+	for _, v := range views {
+		if _, running := w.streams[v]; running {
+			continue
+		}
+		if _, t := w.find(v.tabID); t != nil {
+			ctx, stop := context.WithCancel(w.life)
+			s := stream{stop, make(chan struct{}, 1)}
+			w.streams[v] = s
+			w.tasks.Go(func() {
+				defer t.Session().AfterEnd(stop)()
+				w.sendPictures(ctx, v, t, s.seen)
+			})
+		}
+	}
+}
+
+func (w *watcher) confirm(v view) {
+	select {
+	case w.streams[v].seen <- struct{}{}:
+	default: // twice, or for a stream that has ended
+	}
+}
+
+func (w *watcher) sendPictures(ctx context.Context, v view, t *tab.Tab, seen <-chan struct{}) {
+	pace := smallPace
+	if v.Large {
+		pace = largePace
+	}
+	c := cameraOf(t)
+	defer c.join(v.Large)()
+	for f := c.next(ctx, nil); f != nil; f = c.next(ctx, f) {
+		due := time.Now().Add(pace)
+		w.send(update{Picture: f.picture(v)})
+		select {
+		case <-seen:
+		case <-ctx.Done():
+		}
+		if !pause(ctx, time.Until(due)) {
+			return
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/tab"
+)
+
+const (
+	// writePatience is how long a watcher may leave its socket full before it is dropped.
+	writePatience = 15 * time.Second
+	maxDecisions  = 32
+	maxGestures   = 512
+)
+
+// watcher is one open dashboard. Cards, decisions, gestures and each stream have
+// a goroutine of their own, so that a page that hangs holds up nothing else.
+type watcher struct {
+	host    *session.Host
+	socket  *websocket.Conn
+	life    context.Context
+	end     context.CancelFunc
+	tasks   sync.WaitGroup
+	streams map[view]stream // the reader's alone
+}
+
+// watch is a watcher's whole life.
+func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
+	w := &watcher{host: host, socket: socket, streams: map[view]stream{}}
+	w.life, w.end = context.WithCancel(ctx)
+	defer w.tasks.Wait()
+	defer w.end()
+	w.tasks.Go(w.sendCards)
+	decide := w.worker(maxDecisions, w.decide)
+	gesture := w.worker(maxGestures, (&hands{watcher: w}).perform)
+
+	for {
+		var r request
+		if wsjson.Read(w.life, socket, &r) != nil {
+			return
+		}
+		switch r.Kind {
+		case "watch":
+			w.show(r.Views)
+		case "seen":
+			w.confirm(r.view)
+		case "eject", "ejectAll": // these wait behind nothing
+			w.eject(r)
+		case "resume", "allow", "deny":
+			decide(r)
+		default:
+			gesture(r)
+		}
+	}
+}
+
+// worker returns the way into a queue whose requests are carried out in order.
+func (w *watcher) worker(size int, carryOut func(request) error) func(request) {
+	queue := make(chan request, size)
+	w.tasks.Go(func() {
+		for {
+			select {
+			case r := <-queue:
+				if err := carryOut(r); err != nil {
+					w.send(update{Notice: fmt.Sprintf("That did not work: %v.", err)})
+				}
+			case <-w.life.Done():
+				return
+			}
+		}
+	})
+	return func(r request) {
+		select {
+		case queue <- r:
+		default: // it is stuck at a page, and its time-outs tell the person so
+		}
+	}
+}
+
+// send may be called from any goroutine. A failure ends the watcher.
+func (w *watcher) send(u update) {
+	ctx, cancel := context.WithTimeout(w.life, writePatience)
+	defer cancel()
+	if wsjson.Write(ctx, w.socket, u) != nil {
+		w.end()
+	}
+}
+
+// find returns nils for a tab that has gone.
+func (w *watcher) find(id tabID) (*session.Session, *tab.Tab) {
+	if s, err := w.host.Find(id.Session); err == nil {
+		for _, entry := range s.Peek().Entries {
+			if entry.ID == id.Page {
+				return s, entry.Page.Tab
+			}
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,66 @@
+// Changes the document in place, so that an update leaves focus, selection and scrolling alone.
+
+/**
+ * @template {HTMLElement} [T=HTMLElement]
+ * @param {ParentNode} parent
+ * @param {string} selector
+ * @param {new () => T} [kind]
+ * @returns {T}
+ */
+export function part(parent, selector, kind) {
+  const found = parent.querySelector(selector);
+  if (!(found instanceof (kind ?? HTMLElement))) throw new Error(`the page lacks ${selector}`);
+  return /** @type {T} */ (found);
+}
+
+/** The only way in which what a page or an agent wrote gets on screen. @param {HTMLElement} element @param {string} text */
+export function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * Makes the parent's children one copy of a template for each item, in order.
+ * @template T
+ * @param {HTMLElement} parent
+ * @param {string} template Its id.
+ * @param {T[]} items
+ * @param {(item: T) => string | number} keyOf
+ * @param {(element: HTMLElement, item: T) => void} fill
+ */
+export function list(parent, template, items, keyOf, fill) {
+  const old = new Map([...parent.children].map(child => [child.getAttribute('data-key'), /** @type {HTMLElement} */ (child)]));
+  const wanted = items.map(item => {
+    const key = String(keyOf(item));
+    const element = old.get(key) ?? copyOf(template);
+    old.delete(key);
+    element.dataset.key = key;
+    fill(element, item);
+    return element;
+  });
+  for (const gone of old.values()) {
+    keepFocusNear(gone);
+    gone.remove();
+  }
+  if (wanted.every((element, i) => parent.children[i] === element)) return;
+  // An element that is moved loses the focus, so the others move around the one that has it.
+  const fixed = Math.max(0, wanted.findIndex(element => element.contains(document.activeElement)));
+  if (!wanted[fixed].parentNode) parent.prepend(wanted[fixed]);
+  wanted[fixed].before(...wanted.slice(0, fixed));
+  wanted[fixed].after(...wanted.slice(fixed + 1));
+}
+
+/** @param {HTMLElement} element @param {boolean} shown */
+export function show(element, shown) {
+  if (!shown) keepFocusNear(element);
+  element.hidden = !shown;
+}
+
+/** @param {HTMLElement} leaving */
+function keepFocusNear(leaving) {
+  if (leaving.contains(document.activeElement)) /** @type {HTMLElement | null | undefined} */ (leaving.parentElement?.closest('.card, .stage'))?.focus({preventScroll: true});
+}
+
+/** @param {string} id */
+function copyOf(id) {
+  return document.importNode(part(part(document, `#${id}`, HTMLTemplateElement).content, '*'), true);
+}

@@ -1,0 +1,88 @@
+// Turns the person's mouse and keys into gestures for a tab.
+
+/** @import {Gesture, Mouse} from './messages.js' */
+
+const linePixels = 40;
+/** Well within what the daemon takes in one message. */
+const maxPaste = 100_000;
+
+/** @param {HTMLImageElement} image @param {(gesture: Gesture) => void} perform */
+export function forwardMouse(image, perform) {
+  let held = false;
+
+  /** @param {'move' | 'down' | 'up' | 'wheel'} kind @param {MouseEvent} event @param {Partial<Mouse>} [more] */
+  const forward = (kind, event, more) => {
+    if (!image.src) return;
+    const box = image.getBoundingClientRect();
+    const x = (event.clientX - box.left) / box.width * Number(image.dataset.width);
+    const y = (event.clientY - box.top) / box.height * Number(image.dataset.height);
+    const modifiers = +event.altKey | +event.ctrlKey << 1 | +event.metaKey << 2 | +event.shiftKey << 3;
+    perform({kind, mouse: {x, y, modifiers, held, ...more}});
+  };
+
+  // Mouse events, since pointer events do not count clicks. A drag may end outside the picture.
+  image.addEventListener('mousedown', event => {
+    event.preventDefault(); // or the keys would lose the focus
+    if (event.button !== 0) return;
+    held = true;
+    forward('down', event, {clicks: event.detail || 1});
+  });
+  addEventListener('mousemove', event => {
+    if (held || event.target === image) forward('move', event);
+  });
+  addEventListener('mouseup', event => {
+    if (!held || event.button !== 0) return;
+    held = false;
+    forward('up', event, {clicks: event.detail || 1});
+  });
+  image.addEventListener('wheel', event => {
+    event.preventDefault();
+    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : linePixels;
+    forward('wheel', event, {deltaX: event.deltaX * unit, deltaY: event.deltaY * unit});
+  }, {passive: false});
+}
+
+/**
+ * The field is unseen. It is there for input methods and pasting, which need something editable.
+ * @param {HTMLTextAreaElement} field
+ * @param {(gesture: Gesture) => void} perform
+ * @param {() => void} leave Takes the focus elsewhere.
+ */
+export function forwardKeys(field, perform, leave) {
+  /** @param {string} text */
+  const insert = text => {
+    if (text) perform({kind: 'text', text: text.slice(0, maxPaste)});
+    field.value = '';
+  };
+
+  field.addEventListener('keydown', event => {
+    if (event.isComposing || event.keyCode === 229 || usesClipboard(event)) return;
+    if (['Dead', 'Process', 'Unidentified', 'Shift', 'Control', 'Alt', 'AltGraph', 'Meta', 'CapsLock'].includes(event.key)) return;
+    event.preventDefault();
+    if (event.key === 'Escape' && !event.shiftKey) leave();
+    else perform({kind: 'key', text: event.key === 'Escape' ? event.key : combinationOf(event)});
+  });
+  field.addEventListener('paste', event => {
+    event.preventDefault();
+    insert(event.clipboardData?.getData('text/plain') ?? '');
+  });
+  field.addEventListener('input', event => {
+    if (!(event instanceof InputEvent && event.isComposing)) insert(field.value);
+  });
+  field.addEventListener('compositionend', () => insert(field.value));
+}
+
+/** A paste is from the person's clipboard. A copy would go to the agents', so the page gets none. @param {KeyboardEvent} event */
+function usesClipboard({key, ctrlKey, metaKey, shiftKey, altKey}) {
+  if (key === 'Insert') return shiftKey || ctrlKey;
+  if (key === 'Delete') return shiftKey;
+  return (ctrlKey || metaKey) && !altKey && /^[cvx]$|^\P{ASCII}$/iu.test(key);
+}
+
+/** @param {KeyboardEvent} event */
+function combinationOf(event) {
+  // Shift, AltGr and a Mac's Option are in the character already. Windows reports AltGr as Control and Alt.
+  const isCharacter = [...event.key].length === 1 && !event.metaKey && (!event.ctrlKey || event.altKey);
+  if (isCharacter) return event.key;
+  return [event.ctrlKey && 'Control', event.altKey && 'Alt', event.metaKey && 'Meta', event.shiftKey && 'Shift', event.key].filter(Boolean).join('+');
+}

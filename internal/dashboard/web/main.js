@@ -1,0 +1,48 @@
+// Hands each of the daemon's updates to the part of the page that shows it.
+
+import {showCards} from './cards.js';
+import {part, show, write} from './dom.js';
+import {connect, send} from './link.js';
+import {draw, forgetRequest, requestPictures} from './pictures.js';
+import {needsPerson} from './session.js';
+import {showMenu, updateStage} from './stage.js';
+
+/** @import {Card} from './messages.js' */
+
+const noticeTime = 8000;
+const notice = part(document, '.notice');
+let noticeTimer = 0;
+
+/** @param {Card[]} cards @param {boolean} connected */
+function render(cards, connected) {
+  const waiting = cards.filter(needsPerson).length;
+  const sessions = `${cards.length} ${cards.length === 1 ? 'session' : 'sessions'}`;
+  document.title = waiting ? `(${waiting}) cdmcp-mux` : 'cdmcp-mux';
+  write(part(document, '.summary'), !cards.length ? '' : waiting ? `${sessions}, ${waiting} waiting for you` : sessions);
+  show(part(document, '.eject-all'), cards.length > 0);
+  show(part(document, '.empty'), connected && !cards.length);
+  show(part(document, '.offline'), !connected);
+  showCards(cards);
+  updateStage(cards);
+  requestPictures();
+}
+
+/** @param {string} text */
+function announce(text) {
+  (document.querySelector('.stage[open]') ?? document.body).append(notice); // all else is inert behind the stage
+  write(notice, text);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => write(notice, ''), noticeTime);
+}
+
+part(document, '.eject-all').onclick = () => send({kind: 'ejectAll'});
+
+connect(update => {
+  if (update.cards) render(update.cards, true);
+  if (update.picture) draw(update.picture);
+  if (update.menu) showMenu(update.menu);
+  if (update.notice) announce(update.notice);
+}, connected => {
+  forgetRequest();
+  if (!connected) render([], false);
+});
