@@ -13,7 +13,7 @@ demo: build
 
 # One package at a time: several browsers at once would starve a small machine.
 test: node_modules
-	scripts/need browser compiler display pages ps
+	scripts/need browser compiler desktop display pages ps
 	go test -race -p 1 -count 1 -timeout 12m ./...
 
 bench: build node_modules

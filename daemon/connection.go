@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"cdmcp-mux/internal/pill"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
 )
@@ -94,7 +95,7 @@ func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]st
 	}
 	s, err := d.host.Open(session.Client{
 		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts,
-		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots,
+		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots, Decorate: pill.Wear,
 		ForPerson: hello.Request == wire.CarryOut && hello.Order.Action == wire.SignIn,
 	})
 	if err != nil {

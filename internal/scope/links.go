@@ -97,6 +97,9 @@ func (c *consumer) attachImagined(parent *link, info *target.Info, page *session
 func (c *consumer) adopt(via *cdp.Session, parent *link, page *session.Page, e *target.EventAttachedToTarget) {
 	l := &link{id: e.SessionID, kind: e.TargetInfo.Type, target: e.TargetInfo.TargetID, parent: parent, page: page, real: via.Child(e.SessionID), via: via}
 	c.links[l.id] = l
+	if l.kind == pageKind && !c.endpoint.options.Analyst { // a client looks and aims in ways that we cannot tell from any script
+		l.real.AfterEnd(page.Tab.StartHidingOverlay())
+	}
 	l.real.Handle(func(event cdp.Event) { c.pageEvent(l, event) })
 	c.emit(parent, target.AttachedToTarget.Method, e)
 }

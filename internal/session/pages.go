@@ -58,6 +58,7 @@ func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Pa
 	defer func() { // once the mutex is free
 		if err == nil {
 			s.guard(page)
+			s.startDecorating(page)
 			s.changed()
 		}
 	}()

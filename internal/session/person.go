@@ -59,6 +59,7 @@ func (s *Session) GiveToPerson(ctx context.Context, page *Page) error {
 	if page.Tab.Context != "" {
 		return fmt.Errorf("page %d lives in a context that ends with this session. Only pages with --storage=shared can be given to the user", page.ID)
 	}
+	s.undecorate(Entry{Page: page})
 	page.Tab.Session().Detach()
 	select {
 	case <-page.Tab.Session().Done():

@@ -42,6 +42,8 @@ type Client struct {
 	Restarts int
 	// ForPerson says that no agent drives the session, so no site rule holds for it.
 	ForPerson bool
+	// Decorate runs in a goroutine of its own for each page that a person may see an agent drive.
+	Decorate func(*Host, *Session, *Page)
 	// Roots asks for the client's MCP roots.
 	Roots func(ctx context.Context) ([]string, error)
 }
@@ -68,6 +70,7 @@ type Session struct {
 	arrivals    fifo.Queue
 	guests      guests
 	forPerson   bool
+	decorate    func(*Host, *Session, *Page)
 	patterns    sites.Patterns
 	oversight   oversight
 	watchers    watchers
@@ -97,6 +100,7 @@ func (h *Host) Open(client Client) (*Session, error) {
 	}
 	s := &Session{
 		forPerson:   client.ForPerson,
+		decorate:    client.Decorate,
 		patterns:    patterns,
 		Name:        cmp.Or(client.Options.Name, filepath.Base(env.Dir)),
 		Options:     client.Options,
@@ -137,6 +141,7 @@ func (s *Session) Close() {
 	}
 	s.ended = true
 	defer close(s.closed)
+	s.undecorate(s.Peek().Entries...)
 	if s.Ejected() {
 		s.leavePagesToPerson()
 	}

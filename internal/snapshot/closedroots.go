@@ -13,6 +13,8 @@ import (
 
 const (
 	closedRootMarkup = `<template shadowrootmode="closed"`
+	// pillTag starts the name of the pill's host, whose root is not the page's.
+	pillTag = "cdmcp-mux-pill-"
 	// describeDepth keeps a reply within the nesting that Chrome can encode.
 	describeDepth = 40
 )
@@ -46,7 +48,7 @@ func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error
 	if err != nil {
 		return false, err
 	}
-	apparent := strings.Count(markup.OuterHTML, closedRootMarkup)
+	apparent := strings.Count(markup.OuterHTML, closedRootMarkup) - strings.Count(markup.OuterHTML, "</"+pillTag)
 	if apparent == known+d.lookalikes {
 		return false, nil
 	}

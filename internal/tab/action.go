@@ -55,6 +55,7 @@ type action struct {
 	report    Report
 	// wallBefore is asked for ahead of the input, since the document may be gone after it.
 	wallBefore *world.Reply[string]
+	closeWay   func() // see clearWay
 
 	// Guarded by Tab.mu, as events fill them in.
 	navigations    map[*frame]int // the frames that began to navigate, with their moves before that
@@ -101,7 +102,7 @@ func (a *action) run(ctx context.Context, send func(context.Context) error) (*Ou
 	t := a.tab
 	running, stop := t.WhileRunning(ctx)
 	defer stop()
-	err := send(running)
+	err := a.sendInput(running, send)
 	if err == nil {
 		err = a.settleHeld(running)
 	}

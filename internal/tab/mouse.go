@@ -44,6 +44,7 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 // ClickAt clicks a place in the viewport, and says what was there.
 func (t *Tab) ClickAt(ctx context.Context, at Point, count int) (hit string, outcome *Outcome, err error) {
 	outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
+		a.clearWay(ctx)
 		hit, err = inDocument(ctx, t, t.main, func(doc *document) (string, error) {
 			defer a.watch(doc)
 			return step[string](ctx, doc, "aimAt", at)
@@ -74,6 +75,7 @@ func (t *Tab) Hover(ctx context.Context, uid string) (*Outcome, error) {
 // aim finds where in the tab's viewport the element can be hit. An option of a
 // closed select has no such place: it is chosen instead, and the action is done.
 func (a *action) aim(ctx context.Context, e element, purpose string) (at Point, done bool, err error) {
+	a.clearWay(ctx)
 	request := struct {
 		ID      int    `json:"id"`
 		Purpose string `json:"purpose"`

@@ -43,6 +43,7 @@ var captureScreenshot = cdptypes.Command[page.CaptureScreenshotParams, struct {
 
 // Screenshot takes a picture of the viewport, the whole page or one element.
 func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
+	defer t.HideOverlay(ctx)()
 	params := page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormat(shot.Format), OptimizeForSpeed: new(true)}
 	if shot.Quality != nil && shot.Format != "png" {
 		params.Quality = new(int64(*shot.Quality))

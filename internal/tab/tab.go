@@ -29,6 +29,7 @@ type Tab struct {
 	session *cdp.Session
 	turns   fifo.Queue
 	reading readings // guarded by the turn
+	overlay overlay
 
 	// mu guards the fields below and the frames' own. The reader of the CDP
 	// connection takes it, so it is never held while waiting. Order: Tab.mu, Log's.

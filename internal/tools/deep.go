@@ -80,6 +80,9 @@ func asObject(args any) (object map[string]any) {
 
 // delegate adds the delegate's answer to the reply, as text that may be a page's.
 func (c *call) delegate(ctx context.Context, turn deep.Turn, tool string, arguments map[string]any) error {
+	if c.tab != nil {
+		defer c.tab.HideOverlay(ctx)()
+	}
 	said, err := turn.Call(ctx, tool, c.page, arguments)
 	if c.tab != nil {
 		e := c.tab.Emulation()

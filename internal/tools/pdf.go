@@ -42,6 +42,7 @@ func savePDF(ctx context.Context, c *call, args pdfArguments) error {
 	if err != nil {
 		return err
 	}
+	defer c.tab.HideOverlay(ctx)()
 	s, paper := c.tab.Session(), papers[args.Paper]
 	printed, err := cdp.Call(ctx, s, page.PrintToPDF, page.PrintToPDFParams{
 		PaperWidth: paper.width, PaperHeight: paper.height, PreferCSSPageSize: new(args.Paper == ""),

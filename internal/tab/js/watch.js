@@ -30,6 +30,10 @@ const MOST_FIELDS_COMPARED = 500;
 /** @type {(selector: string) => Element[]} */
 const selectInAllRoots = selector => [document, ...knownShadowRoots()].flatMap(root => [...root.querySelectorAll(selector)]);
 
+/** The pill comes and goes by itself. @param {MutationRecord} record */
+const movesPill = ({addedNodes, removedNodes}) =>
+  addedNodes.length + removedNodes.length === 1 && /^cdmcp-mux-pill-/i.test((addedNodes[0] ?? removedNodes[0]).nodeName);
+
 /** Observes one document from just before an action until it has settled. */
 class Watch {
   /** @type {ActionReport} */
@@ -38,7 +42,7 @@ class Watch {
   checks = [];
   pointerArrived = false;
   #listening = new AbortController();
-  #mutations = new MutationObserver(() => this.#noteMutation());
+  #mutations = new MutationObserver(records => this.#noteMutations(records));
   #oldAnimations = new Set(document.getAnimations());
   oldWall = findWall();
   #answeredWall = false;
@@ -79,14 +83,16 @@ class Watch {
     if (!askTracker('background')) this.report[effect] = true;
   }
 
-  #noteMutation() {
+  /** @param {MutationRecord[]} records */
+  #noteMutations(records) {
+    if (records.every(movesPill)) return;
     this.#note('dom');
     if (this.report.dom) this.#mutations.disconnect();
   }
 
   /** Runs a step of our own, whose changes to the DOM are not the page's. @param {() => void} step */
   overlook(step) {
-    if (this.#mutations.takeRecords().length) this.#noteMutation();
+    this.#noteMutations(this.#mutations.takeRecords());
     step();
     this.#mutations.takeRecords();
   }

@@ -1,0 +1,53 @@
+package pill
+
+import (
+	"cmp"
+	"slices"
+	"sync/atomic"
+
+	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/wire"
+)
+
+const shownCalls = 8
+
+// view is what a pill shows. The mirror of PillView in render.js.
+type view struct {
+	Name          string            `json:"name"`
+	Color         string            `json:"color"`
+	Ejected       bool              `json:"ejected"`
+	CanKeepLogins bool              `json:"canKeepLogins"`
+	HandOff       string            `json:"handOff"`
+	Site          string            `json:"site"`
+	Problem       string            `json:"problem"`
+	Calls         []wire.RecentCall `json:"calls"`
+	Place         place             `json:"place"`
+}
+
+// place is where in the viewport a pill stands, from 0 to 1.
+type place struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+// chosenPlace is where the person has dragged one of a session's pills. All of them follow.
+type chosenPlace struct{ atomic.Pointer[place] }
+
+func (p *pill) view() view {
+	o := p.session.Oversight()
+	calls := slices.DeleteFunc(o.Recent, func(call wire.RecentCall) bool { return call.Page != 0 && call.Page != p.page.ID })
+	v := view{
+		Name: p.session.Name, Color: o.Color, Ejected: o.Ejected, CanKeepLogins: o.CanKeepLogins, Calls: calls[max(len(calls)-shownCalls, 0):],
+		Place:   *cmp.Or(session.Feature[chosenPlace](p.session).Load(), &place{1, 1}),
+		Problem: *cmp.Or(p.problem.Load(), new("")),
+	}
+	for _, handOff := range o.HandOffs {
+		if handOff.Page == p.page.ID {
+			v.HandOff = cmp.Or(handOff.Reason, "Do what the page asks, then press Done.")
+		}
+	}
+	if len(o.Questions) > 0 {
+		v.Site = o.Questions[0].Site
+	}
+	return v
+}
