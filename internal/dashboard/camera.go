@@ -6,16 +6,21 @@ import (
 	"sync"
 	"time"
 
-	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 
 	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/screencast"
 	"cdmcp-mux/internal/tab"
 )
 
 const (
 	smallSide = 720
 	largeSide = 2048
+	quality   = 80
+	// stillPace is how often a viewer that gets no frames looks for the reason.
+	stillPace = 500 * time.Millisecond
+	// maxWaits is the most such waits between two tries at a screencast that stays blank.
+	maxWaits = 120
 	// maxUnconfirmed is more frames than Chrome sends without waiting.
 	maxUnconfirmed = 8
 )
@@ -27,8 +32,9 @@ const (
 type camera struct {
 	following sync.Once
 	page      *cdp.Session
+	slot      *screencast.Slot
 
-	mu          sync.Mutex   // guards the fields below; the connection's reader takes it. Order: Tab.mu, camera.mu
+	mu          sync.Mutex   // guards the fields below; the connection's reader takes it. Order: Tab.mu, camera.mu, Slot.mu
 	viewers     map[bool]int // by whether they want it large
 	side        int64        // of the running screencast's frames; 0 for none
 	newest      *frame
@@ -56,6 +62,7 @@ func cameraOf(t *tab.Tab) *camera {
 	c := tab.Feature[camera](t)
 	c.following.Do(func() {
 		c.page, c.viewers, c.changed = t.Session(), map[bool]int{}, make(chan struct{})
+		c.slot = tab.Feature[screencast.Slot](t)
 		t.Follow(tab.Follower{Event: c.receive})
 	})
 	return c
@@ -70,11 +77,16 @@ func (c *camera) receive(_ *cdp.Session, event cdp.Event) {
 	if c.side == 0 {
 		return
 	}
-	c.newest = &frame{sync.OnceValue(func() frameEvent {
+	c.publish(&frame{sync.OnceValue(func() frameEvent {
 		e, _ := cdp.Decode[frameEvent](event.Params) // a protocol that has drifted shows as a blank picture
 		return e
-	})}
+	})})
 	c.unconfirmed = append(c.unconfirmed[max(len(c.unconfirmed)+1-maxUnconfirmed, 0):], c.newest)
+}
+
+// publish wakes the viewers. The caller holds c.mu.
+func (c *camera) publish(f *frame) {
+	c.newest = f
 	close(c.changed)
 	c.changed = make(chan struct{})
 }
@@ -100,22 +112,21 @@ func (c *camera) count(large bool, change int) {
 	}
 }
 
-// restart waits for nothing, since a page that hangs would not answer. The caller holds c.mu.
+// restart is called with c.mu held.
 func (c *camera) restart(side int64) {
-	if c.side != 0 {
-		cdp.Post(c.page, page.StopScreencast, cdptypes.Empty{})
-	}
 	c.side, c.newest, c.unconfirmed = side, nil, nil
+	var live *page.StartScreencastParams
 	if side != 0 {
-		cdp.Post(c.page, page.StartScreencast, page.StartScreencastParams{
-			Format: "jpeg", Quality: new(int64(80)), MaxWidth: side, MaxHeight: side, MaxFramesInFlight: 1, SendLastFrame: new(true),
-		})
+		live = &page.StartScreencastParams{
+			Format: "jpeg", Quality: new(int64(quality)), MaxWidth: side, MaxHeight: side, MaxFramesInFlight: 1, SendLastFrame: new(true),
+		}
 	}
+	c.slot.SetLive(c.page, live)
 }
 
 // next returns the newest frame once that is another than the last, or nil when ctx ends.
 func (c *camera) next(ctx context.Context, last *frame) *frame {
-	for patience := time.Second; ; {
+	for waits, retryAt := 0, 2; ; {
 		c.mu.Lock()
 		newest, changed, used := c.newest, c.changed, c.unconfirmed
 		if newest != nil && newest != last {
@@ -129,9 +140,13 @@ func (c *camera) next(ctx context.Context, last *frame) *frame {
 		}
 		select {
 		case <-changed:
-		case <-time.After(patience):
-			patience = min(2*patience, time.Minute)
-			c.restartIfBlank()
+		case <-time.After(stillPace):
+			if c.slot.Taken() {
+				c.showStill(ctx)
+			} else if waits++; waits == retryAt {
+				retryAt += min(retryAt, maxWaits)
+				c.restartIfBlank()
+			}
 		case <-ctx.Done():
 			return nil
 		}
@@ -144,5 +159,13 @@ func (c *camera) restartIfBlank() {
 	defer c.mu.Unlock()
 	if c.newest == nil {
 		c.restart(c.side)
+	}
+}
+
+func (c *camera) showStill(ctx context.Context) {
+	if still := takeStill(ctx, c.page); still != nil && c.slot.Taken() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.publish(still)
 	}
 }

@@ -22,8 +22,12 @@ func (w *watcher) eject(r request) {
 }
 
 func (w *watcher) decide(r request) error {
-	if r.Kind == "resume" {
+	switch r.Kind {
+	case "resume":
 		return w.resume(r)
+	case "resumeAll":
+		w.resumeEjected()
+		return nil
 	}
 	site, decision := hostname.Of(r.Text), sites.Deny
 	if site == "" {
@@ -34,6 +38,15 @@ func (w *watcher) decide(r request) error {
 	}
 	_, err := w.host.DecideSite(site, decision)
 	return err
+}
+
+// resumeEjected undoes "Eject all" and no more: it finishes no hand-off, and closes no tabs whose client has left.
+func (w *watcher) resumeEjected() {
+	for _, s := range w.host.Sessions() {
+		if state := s.Oversight(); state.Ejected && !state.Left {
+			s.Resume()
+		}
+	}
 }
 
 func (w *watcher) resume(r request) error {

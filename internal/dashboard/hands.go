@@ -90,9 +90,9 @@ func (h *hands) input(ctx context.Context, t *tab.Tab, r request) error {
 	case "wheel":
 		return h.move(ctx, t, r.Mouse.event(input.DispatchMouseEventTypeMouseWheel))
 	case "down":
-		return cdp.Do(ctx, t.Session(), input.DispatchMouseEvent, r.Mouse.event(input.DispatchMouseEventTypeMousePressed))
+		return cdp.Do(ctx, t.Session(), dispatchMouse, r.Mouse.event(input.DispatchMouseEventTypeMousePressed))
 	case "up":
-		if err := cdp.Do(ctx, t.Session(), input.DispatchMouseEvent, r.Mouse.event(input.DispatchMouseEventTypeMouseReleased)); err != nil {
+		if err := cdp.Do(ctx, t.Session(), dispatchMouse, r.Mouse.event(input.DispatchMouseEventTypeMouseReleased)); err != nil {
 			return err
 		}
 		return h.offerMenu(ctx, t)
@@ -109,17 +109,26 @@ func (h *hands) input(ctx context.Context, t *tab.Tab, r request) error {
 	return errors.New("the daemon does not know this request. Reload the dashboard")
 }
 
-func (h *hands) move(ctx context.Context, t *tab.Tab, event input.DispatchMouseEventParams) error {
+func (h *hands) move(ctx context.Context, t *tab.Tab, event mouseEvent) error {
 	if h.motions++; h.motions%motionBatch == 0 {
-		return cdp.Do(ctx, t.Session(), input.DispatchMouseEvent, event)
+		return cdp.Do(ctx, t.Session(), dispatchMouse, event)
 	}
-	cdp.Post(t.Session(), input.DispatchMouseEvent, event)
+	cdp.Post(t.Session(), dispatchMouse, event)
 	return nil
 }
 
+// mouseEvent keeps a delta of 0, which cdproto leaves out and without which Chrome refuses a wheel turn.
+type mouseEvent struct {
+	input.DispatchMouseEventParams
+	DeltaX float64 `json:"deltaX"`
+	DeltaY float64 `json:"deltaY"`
+}
+
+var dispatchMouse = cdptypes.Command[mouseEvent, cdptypes.Empty]{Method: input.DispatchMouseEvent.Method}
+
 // event knows the left button alone. The right one opens a menu that no picture shows, and the middle one may paste.
-func (m mouse) event(kind input.DispatchMouseEventType) input.DispatchMouseEventParams {
-	event := input.DispatchMouseEventParams{Type: kind, X: m.X, Y: m.Y, DeltaX: m.DeltaX, DeltaY: m.DeltaY, Modifiers: m.Modifiers, ClickCount: m.Clicks}
+func (m mouse) event(kind input.DispatchMouseEventType) mouseEvent {
+	event := mouseEvent{input.DispatchMouseEventParams{Type: kind, X: m.X, Y: m.Y, Modifiers: m.Modifiers, ClickCount: m.Clicks}, m.DeltaX, m.DeltaY}
 	if m.Held {
 		event.Buttons = 1
 	}

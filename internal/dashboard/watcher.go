@@ -53,7 +53,7 @@ func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 			w.confirm(r.view)
 		case "eject", "ejectAll": // these wait behind nothing
 			w.eject(r)
-		case "resume", "allow", "deny":
+		case "resume", "resumeAll", "allow", "deny":
 			decide(r)
 		default:
 			gesture(r)

@@ -22,6 +22,7 @@ var errNoPicture = errors.New("the browser has drawn no picture. Record for long
 // MP4 is the browser's own recorder. It writes fragments, so a file that is cut short still plays.
 type MP4 struct {
 	Page *cdp.Session
+	Slot *Slot
 	FPS  int // 0 for the browser's default
 
 	stream cdpio.StreamHandle
@@ -31,6 +32,7 @@ type MP4 struct {
 
 // Start implements Recorder.
 func (m *MP4) Start(ctx context.Context) error {
+	m.Slot.setTaken(m.Page, true)
 	started, err := cdp.Call(ctx, m.Page, page.StartScreenRecording,
 		page.StartScreenRecordingParams{MaxWidth: maxSide, MaxHeight: maxSide, FrameRate: int64(m.FPS)})
 	if cdp.Refused(err) {
@@ -54,6 +56,7 @@ func (m *MP4) Flush(ctx context.Context, w io.Writer) error {
 
 // Finish implements Recorder.
 func (m *MP4) Finish(ctx context.Context, w io.Writer) error {
+	defer m.Slot.setTaken(m.Page, false)
 	stopped, err := cdp.Call(ctx, m.Page, page.StopScreenRecording, cdptypes.Empty{})
 	if stopped.Stream != "" {
 		m.stream = stopped.Stream // the only way to learn it, if Start was cancelled

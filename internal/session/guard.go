@@ -16,7 +16,7 @@ import (
 // guard holds a page's own requests to the site rules and URL patterns. A page
 // for which there are none is left alone, as each paused request costs a round trip.
 func (s *Session) guard(page *Page) {
-	needed := !s.patterns.IsEmpty() || s.Options.Sites == config.AskForSites || s.host.rules.BarsAny()
+	needed := !s.patterns.IsEmpty() || s.Options.Sites == config.AskForSites || s.host.rules.BarsAny() || s.host.reserved.Load() != nil
 	if !needed || s.forPerson || page.guarded.Swap(true) {
 		return
 	}
@@ -37,7 +37,7 @@ func (s *Session) refuse(ctx context.Context, page *Page, paused *fetch.EventReq
 		if s.patterns.Check(url) != nil {
 			return network.ErrorReasonBlockedByClient
 		}
-	case s.Ejected() && s.patterns.Check(url) == nil:
+	case s.Ejected() && s.patterns.Check(url) == nil && !s.host.isReserved(url):
 	case s.isHandedOff() && isUnanswered(s.Bars(url)): // a sign-in passes through sites that the agent needs no right to
 	case string(paused.FrameID) != string(t.Target): // not held, or the page around it would not finish loading
 		if err := s.ask(url); err != nil {

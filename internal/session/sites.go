@@ -58,15 +58,23 @@ func (h *Host) applySites() {
 	}
 }
 
-// ReserveForPerson bars agents from the dashboard's origin. In the person's own browser, they could otherwise borrow its tab.
-func (h *Host) ReserveForPerson(origin string) { h.reserved.Store(&origin) }
+// ReserveForPerson keeps the dashboard's origin out of agents' tabs, and its tab from being borrowed.
+func (h *Host) ReserveForPerson(origin string) {
+	h.reserved.Store(&origin)
+	h.applySites()
+}
+
+func (h *Host) isReserved(url string) bool {
+	origin := h.reserved.Load()
+	return origin != nil && sites.OriginOf(url) == *origin
+}
 
 // Bars says why the session may not use what is at a URL, if it may not. It asks nobody.
 func (s *Session) Bars(url string) error {
 	if s.forPerson {
 		return nil
 	}
-	if origin := s.host.reserved.Load(); origin != nil && strings.HasPrefix(url+"/", *origin+"/") {
+	if s.host.isReserved(url) {
 		return &sites.Denied{Why: "the dashboard is for the user alone"}
 	}
 	host := sites.HostOf(url)

@@ -152,13 +152,28 @@ func (r *Rules) Set(host string, decision Decision) (before Decision, _ error) {
 
 // HostOf returns the site whose content a URL shows, and "" for one such as about:blank that has none.
 func HostOf(url string) string {
-	switch scheme, rest, _ := strings.Cut(url, ":"); strings.ToLower(scheme) {
-	case "view-source", "blob", "filesystem":
-		return HostOf(rest)
-	case "http", "https", "ws", "wss":
-		if parsed, err := whatwg.Parse(url); err == nil { // as Chrome does, where Go's parser would give up
-			return hostname.Of(parsed.Hostname())
-		}
+	if parsed := webURL(url); parsed != nil {
+		return hostname.Of(parsed.Hostname())
 	}
 	return ""
+}
+
+// OriginOf is HostOf with the scheme and the port.
+func OriginOf(url string) string {
+	if parsed := webURL(url); parsed != nil {
+		return parsed.Protocol() + "//" + parsed.Host()
+	}
+	return ""
+}
+
+func webURL(url string) *whatwg.Url {
+	switch scheme, rest, _ := strings.Cut(url, ":"); strings.ToLower(scheme) {
+	case "view-source", "blob", "filesystem":
+		return webURL(rest)
+	case "http", "https", "ws", "wss":
+		if parsed, err := whatwg.Parse(url); err == nil { // as Chrome does, where Go's parser would give up
+			return parsed
+		}
+	}
+	return nil
 }

@@ -41,7 +41,7 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 		return err
 	}
 	page := c.tab.Session()
-	recording, err := screencast.Start(ctx, page, &screencast.MP4{Page: page, FPS: c.session.Options.ScreencastFPS}, path)
+	recording, err := screencast.Start(ctx, page, &screencast.MP4{Page: page, Slot: tab.Feature[screencast.Slot](c.tab), FPS: c.session.Options.ScreencastFPS}, path)
 	if err != nil {
 		return err
 	}

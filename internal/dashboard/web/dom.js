@@ -57,7 +57,7 @@ export function show(element, shown) {
 
 /** @param {HTMLElement} leaving */
 function keepFocusNear(leaving) {
-  if (leaving.contains(document.activeElement)) /** @type {HTMLElement | null | undefined} */ (leaving.parentElement?.closest('.card, .stage'))?.focus({preventScroll: true});
+  if (leaving.contains(document.activeElement)) /** @type {HTMLElement | null | undefined} */ (leaving.parentElement?.closest('.card, .stage, .top'))?.focus({preventScroll: true});
 }
 
 /** @param {string} id */

@@ -19,7 +19,8 @@ function render(cards, connected) {
   const sessions = `${cards.length} ${cards.length === 1 ? 'session' : 'sessions'}`;
   document.title = waiting ? `(${waiting}) cdmcp-mux` : 'cdmcp-mux';
   write(part(document, '.summary'), !cards.length ? '' : waiting ? `${sessions}, ${waiting} waiting for you` : sessions);
-  show(part(document, '.eject-all'), cards.length > 0);
+  show(part(document, '.eject-all'), cards.some(card => !card.ejected));
+  show(part(document, '.resume-all'), cards.some(card => card.ejected && !card.left));
   show(part(document, '.empty'), connected && !cards.length);
   show(part(document, '.offline'), !connected);
   showCards(cards);
@@ -36,6 +37,7 @@ function announce(text) {
 }
 
 part(document, '.eject-all').onclick = () => send({kind: 'ejectAll'});
+part(document, '.resume-all').onclick = () => send({kind: 'resumeAll'});
 
 connect(update => {
   if (update.cards) render(update.cards, true);

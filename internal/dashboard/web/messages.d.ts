@@ -39,7 +39,7 @@ export type Gesture =
 export type Request =
   | {kind: 'watch'; views: View[]}
   | {kind: 'seen'} & View
-  | {kind: 'ejectAll'}
+  | {kind: 'ejectAll' | 'resumeAll'}
   | {kind: 'eject'; session: string}
   | {kind: 'resume'; session: string; keepLogins: boolean}
   | {kind: 'allow' | 'deny'; text: string}

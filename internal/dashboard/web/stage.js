@@ -87,7 +87,9 @@ function showDialog(dialog, driving) {
   show(answer, dialog.type === 'prompt');
   show(part(dialogSheet, '.dismiss'), dialog.type !== 'alert');
   show(dialogSheet, true);
-  if (document.activeElement === keys) (answer.hidden ? part(dialogSheet, '.primary') : answer).focus(); // as in the page itself
+  if (document.activeElement !== keys) return;
+  (answer.hidden ? part(dialogSheet, '.primary') : answer).focus(); // as in the page itself
+  answer.select();
 }
 
 /** @param {Menu} menu */
@@ -132,7 +134,9 @@ function finishMenu(accept) {
 }
 
 onAnswer(menuSheet, finishMenu);
-options.onclick = event => event.target instanceof HTMLOptionElement && !event.target.disabled && finishMenu(true);
+options.addEventListener('click', ({target}) => {
+  if (target instanceof HTMLOptionElement && !target.disabled) finishMenu(true);
+});
 onAnswer(dialogSheet, accept => perform({kind: 'answer', accept, text: answer.value}));
 
 for (const kind of history) part(stage, `.${kind}`).onclick = () => perform({kind});

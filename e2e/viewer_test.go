@@ -1,0 +1,148 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/keys"
+)
+
+// viewer is a person at a dashboard. Their browser is the shared daemon's, and so another than the one they watch.
+type viewer struct {
+	t    *testing.T
+	raw  *consumer
+	page string
+}
+
+func (m *mux) dashboardURL(t *testing.T) string {
+	t.Helper()
+	return strings.TrimSpace(m.succeeds(t, "dashboard", "--no-open"))
+}
+
+func (m *mux) view(t *testing.T) *viewer {
+	t.Helper()
+	person := connect(t)
+	person.open(m.dashboardURL(t))
+	v := &viewer{t: t, raw: dialCDP(t, person.cdpURL())}
+	_, v.page = v.raw.firstPage()
+	return v
+}
+
+func (v *viewer) do(method string, params args) string {
+	v.t.Helper()
+	return v.raw.ok(v.page, method, params)
+}
+
+// eval gives the expression $ and $$, and returns its value as JSON.
+func (v *viewer) eval(expression string) string {
+	v.t.Helper()
+	var reply struct {
+		Result struct{ Value json.RawMessage }
+	}
+	script := `{ const $ = s => document.querySelector(s), $$ = s => [...document.querySelectorAll(s)]; ` + expression + ` }`
+	require.NoError(v.t, json.Unmarshal([]byte(v.do("Runtime.evaluate", args{"expression": script, "returnByValue": true, "awaitPromise": true})), &reply))
+	return string(reply.Result.Value)
+}
+
+func (v *viewer) until(condition string) {
+	v.t.Helper()
+	for deadline := time.Now().Add(patience); v.eval("Boolean("+condition+")") != "true"; v.eval("new Promise(requestAnimationFrame)") {
+		if time.Now().After(deadline) {
+			require.FailNow(v.t, "waited in vain until "+condition, v.eval("document.body.innerText"))
+		}
+	}
+}
+
+func (v *viewer) reads(selector, text string) {
+	v.t.Helper()
+	v.until(fmt.Sprintf("$$(%q).some(e => e.checkVisibility() && e.innerText.includes(%q))", selector, text))
+}
+
+// sees waits until the picture's lower right corner is mostly red (0), green (1) or blue (2).
+func (v *viewer) sees(selector string, channel int) {
+	v.t.Helper()
+	v.until(fmt.Sprintf(`(image => {
+		const pen = new OffscreenCanvas(1, 1).getContext('2d');
+		pen.drawImage(image, 30 - image.naturalWidth, 30 - image.naturalHeight);
+		return pen.getImageData(0, 0, 1, 1).data.slice(0, 3).every((value, i) => value > 127 === (i === %d));
+	})($(%q))`, channel, selector))
+}
+
+func (v *viewer) place(expression string) (x, y float64) {
+	v.t.Helper()
+	var point [2]float64
+	require.NoError(v.t, json.Unmarshal([]byte(v.eval(expression)), &point))
+	return point[0], point[1]
+}
+
+func (v *viewer) click(selector string) {
+	v.t.Helper()
+	v.until(fmt.Sprintf("$(%q).checkVisibility()", selector))
+	v.clickAt(v.place(fmt.Sprintf(`const e = $(%q); e.scrollIntoView({block: 'nearest'});
+		const box = e.getBoundingClientRect(); [box.x + box.width / 2, box.y + box.height / 2]`, selector)))
+}
+
+// inPicture is where the large view shows a point of its page.
+func (v *viewer) inPicture(x, y int) (float64, float64) {
+	v.t.Helper()
+	v.until(`$('.driving .live').naturalWidth > 0`)
+	return v.place(fmt.Sprintf(`const live = $('.live'), box = live.getBoundingClientRect();
+		[box.x + %d * box.width / live.dataset.width, box.y + %d * box.height / live.dataset.height]`, x, y))
+}
+
+// clickRow clicks on one of the rows of a page that starts with the style rows.
+func (v *viewer) clickRow(row int) {
+	v.t.Helper()
+	v.clickAt(v.inPicture(100, row*40+20))
+}
+
+const rows = `<style>body { margin: 0 } input, button, select, iframe { display: block; box-sizing: border-box; width: 200px; height: 40px; margin: 0; border: 0 }</style>`
+
+func (v *viewer) clickAt(x, y float64) {
+	v.t.Helper()
+	for _, kind := range []string{"mousePressed", "mouseReleased"} {
+		v.do("Input.dispatchMouseEvent", args{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
+	}
+}
+
+func (v *viewer) press(combinations ...string) {
+	v.t.Helper()
+	for _, combination := range combinations {
+		chord, err := keys.Parse(combination)
+		require.NoError(v.t, err)
+		for _, event := range chord.Events() {
+			v.do("Input.dispatchKeyEvent", args{"type": event.Type, "key": event.Key, "code": event.Code, "text": event.Text,
+				"modifiers": event.Modifiers, "windowsVirtualKeyCode": event.WindowsVirtualKeyCode})
+		}
+	}
+}
+
+func (v *viewer) write(text string) {
+	v.t.Helper()
+	v.press(strings.Split(text, "")...)
+}
+
+// paste leaves the clipboard alone, which the shared browser's other tests use.
+func (v *viewer) paste(text string) {
+	v.t.Helper()
+	v.eval(fmt.Sprintf(`const clipboardData = new DataTransfer(); clipboardData.setData('text/plain', %q);
+		document.activeElement.dispatchEvent(new ClipboardEvent('paste', {clipboardData, cancelable: true}))`, text))
+}
+
+// tabTo moves the focus by keyboard alone.
+func (v *viewer) tabTo(selector string) {
+	v.t.Helper()
+	v.until(fmt.Sprintf("$(%q).checkVisibility()", selector))
+	for presses := 0; v.eval(fmt.Sprintf("document.activeElement.matches(%q)", selector)) != "true"; presses++ {
+		require.Less(v.t, presses, 40, "Tab does not reach %s", selector)
+		v.press("Tab")
+	}
+}
+
+// card is the selector of the client's card.
+func (c *client) card() string { return fmt.Sprintf(".card[data-key=%s] ", c.session().ID) }

@@ -1,0 +1,39 @@
+package dashboard
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"image/jpeg"
+	"time"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+const stillPatience = 3 * time.Second
+
+// takeStill stands in for a frame while a recording has the screencast. It is nil if the page gives none.
+func takeStill(ctx context.Context, tab *cdp.Session) *frame {
+	ctx, cancel := context.WithTimeout(ctx, stillPatience)
+	defer cancel()
+	shot, err := cdp.Call(ctx, tab, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: "jpeg", Quality: new(int64(quality))})
+	if err != nil {
+		return nil
+	}
+	size, errSize := jpeg.DecodeConfig(bytes.NewReader(shot.Data))
+	metrics, err := cdp.Call(ctx, tab, page.GetLayoutMetrics, cdptypes.Empty{})
+	if err != nil || errSize != nil || metrics.CSSVisualViewport == nil {
+		return nil
+	}
+	// The metrics leave scroll bars out and the picture does not, so the side without one tells the scale.
+	width, height := float64(size.Width), float64(size.Height)
+	scale := max(metrics.CSSVisualViewport.ClientWidth/width, metrics.CSSVisualViewport.ClientHeight/height)
+	still := frameEvent{
+		Data:     base64.StdEncoding.EncodeToString(shot.Data),
+		Metadata: page.ScreencastFrameMetadata{DeviceWidth: width * scale, DeviceHeight: height * scale},
+	}
+	return &frame{func() frameEvent { return still }}
+}

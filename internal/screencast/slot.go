@@ -1,0 +1,44 @@
+package screencast
+
+import (
+	"sync"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"cdmcp-mux/internal/cdp"
+)
+
+// Slot is a tab's one screencast, which Chrome gives to a live view or to an MP4, and not to both. The MP4 wins.
+// Nothing here waits, since a page that hangs would not answer.
+type Slot struct {
+	mu    sync.Mutex // guards the fields below, and keeps the commands in order
+	live  *page.StartScreencastParams
+	taken bool
+}
+
+// SetLive restarts the live view, or with nil ends it. While the slot is taken, that is put off.
+func (s *Slot) SetLive(tab *cdp.Session, live *page.StartScreencastParams) {
+	s.change(tab, func() { s.live = live })
+}
+
+// Taken reports whether an MP4 is being recorded, so that the live view gets no frames.
+func (s *Slot) Taken() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.taken
+}
+
+func (s *Slot) setTaken(tab *cdp.Session, taken bool) { s.change(tab, func() { s.taken = taken }) }
+
+func (s *Slot) change(tab *cdp.Session, apply func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.live != nil && !s.taken {
+		cdp.Post(tab, page.StopScreencast, cdptypes.Empty{})
+	}
+	apply()
+	if s.live != nil && !s.taken {
+		cdp.Post(tab, page.StartScreencast, *s.live)
+	}
+}
