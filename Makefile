@@ -2,10 +2,21 @@ LINT_VERSION = 2.12.2
 LINT_HOME = .cache/golangci-lint-$(LINT_VERSION)
 GOLANGCI_LINT = $(LINT_HOME)/bin/golangci-lint
 
-.PHONY: build demo test bench lint cross docs
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --match 'v*' 2>/dev/null || echo 0.1.0-dev)
+
+.PHONY: build install dist demo test soak bench lint cross docs
 
 build:
 	CGO_ENABLED=0 go build -o bin/cdmcp-mux ./cmd/cdmcp-mux
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install bin/cdmcp-mux "$(DESTDIR)$(PREFIX)/bin"
+
+dist:
+	scripts/need zip
+	scripts/dist $(VERSION)
 
 demo: build
 	scripts/need browser
@@ -15,6 +26,10 @@ demo: build
 test: node_modules
 	scripts/need browser compiler desktop display pages ps
 	go test -race -p 1 -count 1 -timeout 12m ./...
+
+soak:
+	scripts/need browser ps
+	go test ./e2e -run TestSoak -v -count 1 -timeout 20m -soak.sessions 32 -soak.calls 10000
 
 bench: build node_modules
 	scripts/need browser pages

@@ -9,6 +9,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/metrics"
 	"time"
 
 	"cdmcp-mux/internal/pill"
@@ -38,9 +40,13 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
 	impatient := time.AfterFunc(helloTimeout, func() { _ = conn.Close() })
 	c := &connection{Conn: conn, in: bufio.NewReader(conn)}
-	var err error
-	c.hello, err = wire.Read[wire.Hello](c.in)
+	line, err := wire.ReadLine(c.in)
 	impatient.Stop()
+	var greeted greeting
+	if err == nil {
+		greeted, err = readGreeting(line)
+	}
+	c.hello = greeted.Hello
 
 	switch {
 	case ctx.Err() != nil: // with no welcome, the client starts the next daemon
@@ -52,8 +58,11 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 		<-d.stopped // the end of the connection tells the client so
 	case c.hello.Request == wire.ShowStatus:
 		c.welcome(wire.Welcome{Status: d.status(ctx)})
-	case c.hello.Wire != wire.Version || services[c.hello.Request] == nil:
-		c.refuse(fmt.Errorf("the running daemon is version %s, which cannot serve this client. Run cdmcp-mux stop", wire.ProductVersion()))
+	case greeted.isNewer() && d.idle.retire():
+		d.stop(fmt.Errorf("version %s takes over", c.hello.Version))
+		<-d.stopped
+	case !greeted.understood:
+		c.refuse(errOtherVersion())
 	case d.idle.hold(c.hello.Options.IdleTimeout):
 		defer d.idle.release()
 		services[c.hello.Request](d, ctx, c)
@@ -78,6 +87,9 @@ func (d *daemon) status(ctx context.Context) *wire.Status {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	status := &wire.Status{PID: os.Getpid(), Version: wire.ProductVersion(), Started: d.started, Socket: d.socket.Path}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	status.Goroutines, status.HeapBytes = runtime.NumGoroutine(), live[0].Value.Uint64()
 	status.Browsers, status.Sessions = d.host.Status(ctx)
 	return status
 }

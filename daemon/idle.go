@@ -52,6 +52,14 @@ func (t *idleTimer) hold(timeout *time.Duration) bool {
 	return true
 }
 
+// retire reports whether nobody holds the daemon, in which case nobody will.
+func (t *idleTimer) retire() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.expired = t.expired || t.holders == 0
+	return t.expired
+}
+
 func (t *idleTimer) release() {
 	t.mu.Lock()
 	defer t.mu.Unlock()

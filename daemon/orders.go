@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 
 	"cdmcp-mux/internal/session"
@@ -48,7 +47,7 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 func (d *daemon) serveOrder(ctx context.Context, c *connection) {
 	carryOut := orders[c.hello.Order.Action]
 	if carryOut == nil {
-		c.refuse(fmt.Errorf("the running daemon is version %s, which lacks this command. Run cdmcp-mux stop", wire.ProductVersion()))
+		c.refuse(errOtherVersion())
 		return
 	}
 	c.welcome(wire.Welcome{})

@@ -52,10 +52,16 @@ func (c *consumer) next() (m cdpMessage) {
 	return m
 }
 
-func (c *consumer) send(session, method string, params args) cdpMessage {
+// post is send for a command that may get no answer.
+func (c *consumer) post(session, method string, params args) {
 	c.t.Helper()
 	c.lastID++
 	require.NoError(c.t, wsjson.Write(bounded(c.t), c.socket, args{"id": c.lastID, "sessionId": session, "method": method, "params": params}))
+}
+
+func (c *consumer) send(session, method string, params args) cdpMessage {
+	c.t.Helper()
+	c.post(session, method, params)
 	for {
 		if m := c.next(); m.ID == c.lastID {
 			return m

@@ -55,7 +55,7 @@ func Dial(hello wire.Hello) (*Link, error) {
 }
 
 func (l *Link) greet(hello wire.Hello) error {
-	hello.Wire = wire.Version
+	hello.Wire, hello.Version = wire.Version, wire.ProductVersion()
 	err := errors.Join(l.SetDeadline(time.Now().Add(connectTimeout)), wire.Write(l, hello))
 	if err == nil {
 		l.Welcome, err = wire.Read[wire.Welcome](l.In)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	cdptypes "github.com/chromedp/cdproto/cdp"
@@ -24,11 +25,13 @@ type Browser struct {
 	holders map[*Lease]struct{} // guarded by the pool's mutex
 	retired atomic.Bool         // it is being closed, so nobody may join
 
-	launched  chan struct{} // the fields below are valid once it is closed
-	launchErr error
-	conn      *cdp.Conn
-	process   *chrome.Process // nil for a running one
-	version   string
+	launched    chan struct{} // the fields below are valid once it is closed
+	launchErr   error
+	conn        *cdp.Conn
+	process     *chrome.Process // nil for a running one
+	version     string
+	born        time.Time
+	earlyDeaths int // of its predecessors, in a row
 
 	mu       sync.Mutex // guards the fields below; nothing is called while it is held
 	contexts map[*Context]struct{}

@@ -108,7 +108,7 @@ func (p *Pool) connected(running *remote) *Browser {
 }
 
 func (p *Pool) launchedFor(request Request) (*Browser, error) {
-	profile := request.profile()
+	profile := request.Profile()
 	b := p.browsers[profile]
 	usable := b != nil && !b.ended()
 	if usable && len(b.holders) == 0 {
@@ -135,12 +135,17 @@ func (p *Pool) launchedFor(request Request) (*Browser, error) {
 // start starts a browser once its predecessor, if any, has let go of the profile.
 func (p *Pool) start(key string, b *Browser) {
 	predecessor := p.browsers[key]
+	diedYoung := predecessor != nil && predecessor.ended() && !predecessor.retired.Load() && time.Since(predecessor.born) < shortLife
 	p.browsers[key] = b
 	go func() {
 		defer close(b.launched)
 		if predecessor != nil {
 			predecessor.close()
 		}
+		if b.launchErr = b.backOff(p.life, p.log, predecessor, diedYoung); b.launchErr != nil {
+			return
+		}
+		b.born = time.Now()
 		if b.launchErr = b.start(p.life); b.launchErr != nil {
 			p.log.Error("browser failed to start", "error", b.launchErr)
 			return
@@ -153,7 +158,8 @@ func (p *Pool) start(key string, b *Browser) {
 			log = p.log.With("pid", b.process.PID())
 			log.Info("browser started", "version", b.version, "headless", b.command.Headless, "profile", b.command.Profile)
 		}
-		b.Root().AfterEnd(func() { log.Info("browser ended") })
+		b.Root().AfterEnd(func() { log.Info("browser ended", "reason", b.Root().Err().Error()) })
+		go b.watchPulse()
 	}()
 }
 

@@ -17,15 +17,19 @@ type Request struct {
 	Client wire.Environment
 }
 
-func (r Request) profile() string {
-	switch {
-	case r.Launch.UserDataDir != "":
+// Profile is the user data folder in which the browser is launched.
+func (r Request) Profile() string {
+	if r.Launch.UserDataDir != "" {
 		return r.Launch.UserDataDir
-	case r.Launch.Channel != "stable": // an older build cannot open a newer one's profile
-		return paths.Profile(r.Launch.Profile + "@" + r.Launch.Channel)
-	default:
-		return paths.Profile(r.Launch.Profile)
 	}
+	name := r.Launch.Profile
+	if r.Launch.Channel != "stable" { // an older build cannot open a newer one's profile
+		name += "@" + r.Launch.Channel
+	}
+	if executable, err := chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path); err == nil && chrome.IsSnap(executable) {
+		return filepath.Join(paths.SnapProfiles(), name)
+	}
+	return paths.Profile(name)
 }
 
 func (r Request) headless() bool {
@@ -37,18 +41,19 @@ func (r Request) headless() bool {
 
 func (r Request) command() (chrome.Command, error) {
 	for _, daily := range chrome.DailyProfiles() {
-		if sameFile(daily.Dir, r.profile()) {
+		if sameFile(daily.Dir, r.Profile()) {
 			return chrome.Command{}, fmt.Errorf("%s is your everyday %s profile, whose logins a launch for automation could destroy. Use --autoConnect to join that browser", daily.Dir, daily.Name)
 		}
 	}
 	executable, err := chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path)
 	return chrome.Command{
-		Executable: executable,
-		Profile:    r.profile(),
-		Headless:   r.headless(),
-		Args:       r.Launch.Args,
-		IgnoreArgs: r.Launch.IgnoreArgs,
-		Env:        r.Client.Display,
+		Executable:  executable,
+		Profile:     r.Profile(),
+		OwnsProfile: r.Launch.UserDataDir == "",
+		Headless:    r.headless(),
+		Args:        r.Launch.Args,
+		IgnoreArgs:  r.Launch.IgnoreArgs,
+		Env:         r.Client.Display,
 	}, err
 }
 

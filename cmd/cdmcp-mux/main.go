@@ -128,7 +128,8 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 	root.AddCommand(a.batchCommand(), a.endCommand(), a.cdpURLCommand(), a.guideCommand(),
 		a.statusCommand(), a.dashboardCommand(), a.ejectCommand(), a.resumeCommand(), a.sitesCommand(),
 		a.historyCommand(), a.loginCommand(), a.logoutCommand(),
-		a.tailCommand(), a.stopCommand(), a.daemonCommand(), a.versionCommand())
+		a.tailCommand(), a.stopCommand(), a.restartCommand(), a.doctorCommand(), a.setupCommand(),
+		a.daemonCommand(), a.versionCommand())
 	briefHelp(root)
 	return root
 }

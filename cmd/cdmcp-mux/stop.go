@@ -20,11 +20,37 @@ func (a *app) stopCommand() *cobra.Command {
 	return &cobra.Command{Use: "stop", Short: "Close the browser and end the daemon", GroupID: daemonGroup, Args: cobra.NoArgs, RunE: a.run(runStop)}
 }
 
+func (a *app) restartCommand() *cobra.Command {
+	return &cobra.Command{Use: "restart", Short: "Replace the daemon by this binary. All agents' tabs close", GroupID: daemonGroup, Args: cobra.NoArgs, RunE: a.run(runRestart)}
+}
+
 func runStop(in invocation) error {
-	link, err := shim.Dial(in.hello(wire.Stop))
-	if errors.Is(err, shim.ErrNoDaemon) {
+	switch err := stopDaemon(in); {
+	case errors.Is(err, shim.ErrNoDaemon):
 		return in.say("No daemon is running.")
+	case err != nil:
+		return err
 	}
+	return in.say("The daemon has stopped.")
+}
+
+func runRestart(in invocation) error {
+	if err := stopDaemon(in); err != nil && !errors.Is(err, shim.ErrNoDaemon) {
+		return err
+	}
+	link, err := shim.Connect(in.hello(wire.ShowStatus))
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	if running := link.Welcome.Status.Version; running != wire.ProductVersion() {
+		return fmt.Errorf("a client of version %s has started its daemon first. Restart that client, then try again", running)
+	}
+	return in.say(fmt.Sprintf("The daemon runs version %s, as process %d.", wire.ProductVersion(), link.Welcome.PID))
+}
+
+func stopDaemon(in invocation) error {
+	link, err := shim.Dial(in.hello(wire.Stop))
 	if err != nil {
 		return err
 	}
@@ -37,7 +63,7 @@ func runStop(in invocation) error {
 		return fmt.Errorf("the daemon has not stopped within %s. End process %d", stopTimeout, link.Welcome.PID)
 	}
 	awaitExit(link.Welcome.PID)
-	return in.say("The daemon has stopped.")
+	return nil
 }
 
 // awaitExit gives up soon: a process that nobody reaps never goes.

@@ -61,8 +61,13 @@ func NewConn(transport chromedp.Transport) *Conn {
 func (c *Conn) Root() *Session { return c.root }
 
 // Close ends the connection and fails every call in flight.
-func (c *Conn) Close() {
-	c.root.end(ErrDisconnected)
+func (c *Conn) Close() { c.close(ErrDisconnected) }
+
+// Abandon is Close that tells the callers why.
+func (c *Conn) Abandon(why string) { c.close(fmt.Errorf("%w: %s", ErrDisconnected, why)) }
+
+func (c *Conn) close(cause error) {
+	c.root.end(cause)
 	_ = c.transport.Close() // a second close, or a dead peer: nothing is left to do
 }
 

@@ -85,12 +85,13 @@ var OfflineArgs = []string{
 
 // Command says how to start a browser.
 type Command struct {
-	Executable string
-	Profile    string // the user data folder
-	Headless   bool
-	Args       []string // added to ours
-	IgnoreArgs []string // taken out of ours, by name
-	Env        []string // added to this process's environment
+	Executable  string
+	Profile     string // the user data folder
+	OwnsProfile bool   // nobody else has a reason to open that folder
+	Headless    bool
+	Args        []string // added to ours
+	IgnoreArgs  []string // taken out of ours, by name
+	Env         []string // added to this process's environment
 }
 
 func (c Command) arguments() []string {

@@ -11,7 +11,7 @@ var remedies = []struct{ symptom, remedy string }{
 	{"singleton", profileInUse},
 	{"existing browser session", profileInUse},
 	{"profile appears to be in use", profileInUse},
-	{"sandbox", "Chrome's sandbox cannot start here. Allow unprivileged user namespaces, or, in a container that you trust, pass --chromeArg=--no-sandbox"},
+	{"sandbox", noSandbox},
 	{"missing x server", noDisplay},
 	{"cannot open display", noDisplay},
 	{"platform failed to initialize", noDisplay},
@@ -21,8 +21,21 @@ var remedies = []struct{ symptom, remedy string }{
 
 const (
 	profileInUse = "Another browser has this profile open. Close it, or choose another profile with --profile NAME"
+	noSandbox    = "Chrome's sandbox cannot start here. Allow unprivileged user namespaces, or, in a container that you trust, pass --chromeArg=--no-sandbox"
 	noDisplay    = "The display cannot be reached. Correct DISPLAY, or pass --headless"
 )
+
+// LaunchError is a browser that did not start.
+type LaunchError struct {
+	Outcome string // a sentence about the executable
+	Output  string // the last that it printed
+	Remedy  string
+}
+
+func (e *LaunchError) Error() string { return e.Outcome + ".\nCause: " + e.Output + "\n" + e.Remedy }
+
+// IsSandbox reports whether the browser could not set its sandbox up.
+func (e *LaunchError) IsSandbox() bool { return e.Remedy == noSandbox }
 
 func launchError(command Command, outcome, output string) error {
 	remedy := "Run it by hand to see whether it works, or name another browser with --executablePath or CDMCP_MUX_CHROMIUM"
@@ -35,7 +48,7 @@ func launchError(command Command, outcome, output string) error {
 	if output == "" {
 		output = "it printed nothing"
 	}
-	return fmt.Errorf("the browser %s %s.\nCause: %s\n%s", command.Executable, outcome, output, remedy)
+	return &LaunchError{fmt.Sprintf("the browser %s %s", command.Executable, outcome), output, remedy}
 }
 
 // lastOutput keeps the end of what a browser prints.

@@ -35,6 +35,7 @@ func Start(ctx context.Context, command Command) (*Process, error) {
 	if err := os.MkdirAll(command.Profile, 0o700); err != nil {
 		return nil, fmt.Errorf("the profile folder cannot be made: %w. Choose another with --userDataDir", err)
 	}
+	clearLock(ctx, command)
 	output := new(lastOutput)
 	p, err := spawn(command, output)
 	if err != nil {
@@ -97,6 +98,9 @@ func (p *Process) Close() {
 	cdp.Post(p.Conn.Root(), browser.Close, cdptypes.Empty{})
 	p.stop(closeTimeout)
 }
+
+// Kill is Close for a browser that cannot be asked.
+func (p *Process) Kill() { p.stop(0) }
 
 func (p *Process) stop(patience time.Duration) {
 	select {

@@ -112,6 +112,18 @@ func (c *CommandLine) Given() (given []string) {
 	return given
 }
 
+// Arguments spells out the flags that were on the command line.
+func (c *CommandLine) Arguments() (arguments []string) {
+	for _, s := range c.given {
+		argument := "--" + s.flag.Name + "=" + s.value
+		if s.flag.Value == "" {
+			argument = strings.TrimSuffix(argument, "=true")
+		}
+		arguments = append(arguments, argument)
+	}
+	return arguments
+}
+
 // Normalize makes --userDataDir and --user-data-dir one flag.
 func Normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	if flag := lookup(name); flag != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/adrg/xdg"
 	"github.com/gofrs/flock"
+	"golang.org/x/mod/semver"
 
 	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/text"
@@ -40,6 +41,22 @@ func find(name, path string) (string, error) {
 	}
 	return "", fmt.Errorf("this tool runs on Node.js, and %s is not in the client's PATH. Have the user install Node.js 20.19 or later, with npm. "+
 		"The other tools work without it", name)
+}
+
+// NodeVersion names the Node.js in this PATH, if it will do.
+func NodeVersion(ctx context.Context, path string) (string, error) {
+	node, err := find("node", path)
+	if _, noNPM := find("npm", path); err != nil || noNPM != nil {
+		return "", errors.New("node or npm is not in PATH")
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	printed, err := exec.CommandContext(ctx, node, "--version").Output()
+	version := strings.TrimSpace(string(printed))
+	if err != nil || semver.Compare(version, "v20.19") < 0 {
+		return "", fmt.Errorf("%s says that it is version %q", node, version)
+	}
+	return version + ", at " + node, nil
 }
 
 // install returns the package's script, which it fetches at first use. The folder appears whole or not at all.

@@ -34,6 +34,9 @@ func CrashLog() string { return filepath.Join(State(), "daemon.err") }
 // Profile is the user data folder of a named profile.
 func Profile(name string) string { return filepath.Join(State(), "profiles", name) }
 
+// SnapProfiles holds the profiles of snap's Chromium, which may not enter hidden folders such as State.
+func SnapProfiles() string { return filepath.Join(xdg.Home, "snap", "chromium", "common", "cdmcp-mux") }
+
 // Socket is where a daemon listens.
 type Socket struct {
 	Path string

@@ -100,7 +100,7 @@ func (h *Host) Find(idOrName string) (*Session, error) {
 // privateFrom returns the folders that the session's tools must stay out of.
 func (h *Host) privateFrom(s *Session) []string {
 	ended, _ := filepath.Glob(filepath.Join(s.environment.TempDir, scratchPrefix+"*")) // fails only on a malformed pattern
-	folders := append(slices.DeleteFunc(ended, func(dir string) bool { return dir == s.scratch }), paths.State())
+	folders := append(slices.DeleteFunc(ended, func(dir string) bool { return dir == s.scratch }), paths.State(), paths.SnapProfiles())
 	for _, other := range h.Sessions() {
 		if other != s {
 			folders = append(folders, other.scratch)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/cdp"
@@ -59,6 +60,7 @@ func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Pa
 		if err == nil {
 			s.guard(page)
 			s.startDecorating(page)
+			s.reportCrashes(page)
 			s.changed()
 		}
 	}()
@@ -77,6 +79,14 @@ func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Pa
 	})
 	s.guests.pagesChanged()
 	return page, nil
+}
+
+func (s *Session) reportCrashes(page *Page) {
+	page.Tab.Follow(tab.Follower{Event: func(from *cdp.Session, event cdp.Event) {
+		if event.Method == inspector.TargetCrashed.Method && from == page.Tab.Session() {
+			s.Note(fmt.Sprintf("page %d has crashed, and what was in it is lost.", page.ID))
+		}
+	}})
 }
 
 // sweep forgets the pages that have closed. Lookups call it too, so that none returns a page known to be gone.

@@ -82,7 +82,7 @@ type Session struct {
 
 	common atomic.Pointer[common] // the lease's
 
-	mu        sync.Mutex // guards the fields below; the connection's reader takes it. Order: Session.mu, the page table's
+	mu        sync.Mutex // guards the fields below; the connection's reader takes it. Order: a tab's, Session.mu, the page table's
 	client    string
 	lastCall  *wire.CallStatus
 	notes     []string

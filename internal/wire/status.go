@@ -4,12 +4,15 @@ import "time"
 
 // Status is the daemon at one moment. It is also what `cdmcp-mux status --json` prints.
 type Status struct {
-	PID      int             `json:"pid"`
-	Version  string          `json:"version"`
-	Started  time.Time       `json:"started"`
-	Socket   string          `json:"socket"`
-	Browsers []BrowserStatus `json:"browsers"`
-	Sessions []SessionStatus `json:"sessions"`
+	PID        int       `json:"pid"`
+	Version    string    `json:"version"`
+	Started    time.Time `json:"started"`
+	Socket     string    `json:"socket"`
+	Goroutines int       `json:"goroutines"`
+	// HeapBytes is what was alive at the daemon's last garbage collection.
+	HeapBytes uint64          `json:"heapBytes"`
+	Browsers  []BrowserStatus `json:"browsers"`
+	Sessions  []SessionStatus `json:"sessions"`
 }
 
 // BrowserStatus is one browser. Its state is "starting", "connecting" or "running".

@@ -40,7 +40,9 @@ const (
 
 // Hello opens a connection.
 type Hello struct {
-	Wire    int            `json:"wire"`
+	Wire int `json:"wire"`
+	// Version is the client's ProductVersion.
+	Version string         `json:"version,omitempty"`
 	Request Request        `json:"request"`
 	Options config.Options `json:"options,omitzero"`
 	Client  Environment    `json:"client,omitzero"`

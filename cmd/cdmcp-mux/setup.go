@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cdmcp-mux/internal/setup"
+	"cdmcp-mux/internal/wire"
+)
+
+func (a *app) setupCommand() *cobra.Command {
+	var names []string
+	clients := setup.Clients()
+	for _, client := range clients {
+		names = append(names, client.Name)
+	}
+	cmd := &cobra.Command{
+		Use: "setup " + strings.Join(names, "|"), Short: "Print an MCP client's configuration, with the options given here",
+		GroupID: personGroup, Args: cobra.ExactArgs(1), ValidArgs: names,
+	}
+	write := cmd.Flags().Bool("write", false, "Merge it into the client's file")
+	cmd.RunE = a.run(func(in invocation) error {
+		i := slices.Index(names, strings.ToLower(in.args[0]))
+		if i < 0 {
+			return exit{wire.ExitUsage, fmt.Errorf("%q is not one of %s. Most other clients take what setup cursor prints", in.args[0], strings.Join(names, ", "))}
+		}
+		self, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		client, server := clients[i], setup.Server{Command: self, Args: in.flags.Arguments(), Env: setup.Environment()}
+		if *write {
+			if err := client.Write(server); err != nil {
+				return err
+			}
+			return in.say(fmt.Sprintf("cdmcp-mux is in %s. Restart %s to use it.", client.Path, client.Name))
+		}
+		printed, err := client.Print(server)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "This belongs in %s. Add --write to merge it in.\n", client.Path)
+		return in.say(strings.TrimSpace(printed))
+	})
+	return cmd
+}

@@ -1,0 +1,56 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/setup"
+)
+
+func TestDoctorTriesTheBrowserAndStartsNoDaemon(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	assert.Regexp(t, `(?s)^ok +browser +Chrome/\d+.*display.*sandbox.*socket.*profile.*node +v\d+.*extension`, m.succeeds(t, "doctor"))
+	assert.Equal(t, 1, m.run(t, "status").code)
+
+	m.connect(t).ok("list_pages", nil)
+	assert.Regexp(t, `ok +socket .* answers\nok +profile`, m.succeeds(t, "doctor"))
+	other := m.run(t, "doctor", "--socket", filepath.Join(m.Home, "other.sock"), "--executablePath", "/nowhere", "--no-headless")
+	assert.Equal(t, 1, other.code)
+	assert.Regexp(t, `(?s)FAIL +browser .*--executablePath.*FAIL +display.*FAIL +profile +process \d+ has`, other.stdout)
+}
+
+func TestSetupWritesWhatReachesThisDaemon(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	for _, name := range []string{"claude", "cursor", "codex", "gemini", "VSCode"} {
+		printed := m.succeeds(t, "setup", name)
+		assert.Contains(t, printed, filepath.Base(filepath.Dir(binary))+"/cdmcp-mux")
+		assert.Equal(t, printed, readFile(t, find(t, `is in (.*)\. Restart`, m.succeeds(t, "setup", name, "--write"))))
+	}
+	var configured struct{ MCPServers map[string]setup.Server }
+	require.NoError(t, json.Unmarshal([]byte(m.succeeds(t, "setup", "cursor", "--headless", "-e", m.Browser)), &configured))
+	server := configured.MCPServers["cdmcp-mux"]
+	shim := exec.Command(server.Command, server.Args...)
+	shim.Dir, shim.Env = t.TempDir(), []string{"HOME=" + m.Home, "PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0"}
+	for name, value := range server.Env {
+		shim.Env = append(shim.Env, name+"="+value)
+	}
+	m.start(t, shim).ok("list_pages", nil)
+	assert.Len(t, m.status(t).Sessions, 1)
+}
+
+func TestASnapGetsAProfileThatItMayUse(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	wrapper := writeFile(t, m.Home, "chromium-browser", strings.Replace(readFile(t, m.Browser), "\n", "\n# As Ubuntu's, which runs /snap/bin/chromium\n", 1))
+	m.connect(t, "--executablePath", wrapper).ok("list_pages", nil)
+	assert.Equal(t, filepath.Join(m.Home, "snap/chromium/common/cdmcp-mux/default"), m.status(t).Browsers[0].Profile)
+	assert.Contains(t, m.succeeds(t, "doctor", "--executablePath", wrapper), "It is a snap")
+}

@@ -1,0 +1,74 @@
+package setup
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// addition is an operation of a JSON Patch, which replaces what is at its path.
+type addition struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+// mergeJSON keeps the file's order, spacing and comments.
+func mergeJSON(c Client, content string, server Server) (string, error) {
+	server.Type = c.serverType
+	if strings.TrimSpace(content) == "" {
+		encoded, err := json.MarshalIndent(map[string]map[string]Server{c.table: {defaultName: server}}, "", "  ")
+		return string(encoded) + "\n", err
+	}
+	document, err := hujson.Parse([]byte(content))
+	if err != nil {
+		return "", err
+	}
+	plain := document.Clone()
+	plain.Standardize()
+	var settings map[string]any
+	if json.Unmarshal(plain.Pack(), &settings) != nil || settings == nil {
+		return "", errors.New("it is not a JSON object")
+	}
+	patch, err := json.Marshal(additions(c.table, settings, server))
+	if err == nil {
+		err = document.Patch(patch)
+	}
+	return document.String(), err
+}
+
+func additions(table string, settings map[string]any, server Server) (all []addition) {
+	escape := strings.NewReplacer("~", "~0", "/", "~1")
+	add := func(value any, keys ...string) {
+		var path string
+		for _, key := range append([]string{table}, keys...) {
+			path += "/" + escape.Replace(key)
+		}
+		all = append(all, addition{"add", path, value})
+	}
+	if settings[table] == nil {
+		add(struct{}{})
+	}
+	servers, _ := settings[table].(map[string]any) // the patch fails on anything else
+	name := entryName(servers)
+	entry, exists := servers[name].(map[string]any)
+	if !exists {
+		add(server, name)
+		return all
+	}
+	add(server.Command, name, "command")
+	if server.Args != nil {
+		add(server.Args, name, "args")
+	}
+	if entry["env"] == nil && len(server.Env) > 0 {
+		add(struct{}{}, name, "env")
+	}
+	for _, variable := range slices.Sorted(maps.Keys(server.Env)) {
+		add(server.Env[variable], name, "env", variable)
+	}
+	return all
+}

@@ -1,0 +1,98 @@
+// Package setup enters cdmcp-mux in the configuration files of MCP clients.
+package setup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cdmcp-mux/internal/files"
+)
+
+const defaultName = "cdmcp-mux"
+
+// Server is how a client is to start cdmcp-mux.
+type Server struct {
+	Type    string            `json:"type,omitempty"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+}
+
+// Client is a program that starts MCP servers.
+type Client struct {
+	Name string
+	// Path is its configuration for all of a user's projects.
+	Path string
+
+	table      string // the key of its servers
+	serverType string
+	merge      func(c Client, content string, server Server) (string, error)
+}
+
+// Clients returns those that are known.
+func Clients() []Client {
+	home, _ := os.UserHomeDir() // without one, the paths name their fault when written
+	settings, _ := os.UserConfigDir()
+	return []Client{
+		{"claude", filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"), "mcpServers", "stdio", mergeJSON},
+		{"cursor", filepath.Join(home, ".cursor", "mcp.json"), "mcpServers", "", mergeJSON},
+		{"codex", filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"), "mcp_servers", "", mergeTOML},
+		{"gemini", filepath.Join(home, ".gemini", "settings.json"), "mcpServers", "", mergeJSON},
+		{"vscode", filepath.Join(settings, "Code", "User", "mcp.json"), "servers", "stdio", mergeJSON},
+	}
+}
+
+// Environment returns the variables without which a client would reach another daemon than this shell does.
+func Environment() map[string]string {
+	home, _ := os.UserHomeDir() // without one, no folder is the usual one
+	env := map[string]string{}
+	for name, usual := range map[string]string{
+		"XDG_STATE_HOME": ".local/state", "XDG_CONFIG_HOME": ".config", "XDG_CACHE_HOME": ".cache", "XDG_DATA_HOME": ".local/share", "CDMCP_MUX_SOCKET": "",
+	} {
+		if value := os.Getenv(name); value != "" && filepath.Clean(value) != filepath.Join(home, usual) {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+// Print returns a configuration with this server alone.
+func (c Client) Print(server Server) (string, error) { return c.merge(c, "", server) }
+
+// Write merges the server into the client's file, of which all else stays as it is.
+func (c Client) Write(server Server) error {
+	path := c.Path
+	if target, err := filepath.EvalSymlinks(path); err == nil { // a link into a dotfiles folder stays one
+		path = target
+	}
+	content, err := files.ReadText(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	merged, err := c.merge(c, strings.ReplaceAll(string(content), "\r\n", "\n"), server)
+	if err != nil {
+		return fmt.Errorf("%s was not changed: %w. Mend it, or paste what cdmcp-mux setup %s prints", c.Path, err, c.Name)
+	}
+	if strings.Contains(string(content), "\r\n") {
+		merged = strings.ReplaceAll(merged, "\n", "\r\n")
+	}
+	return files.Save(path, []byte(merged))
+}
+
+// entryName is that of the entry which starts cdmcp-mux already, if one does.
+func entryName(servers map[string]any) string {
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		entry, _ := servers[name].(map[string]any)
+		if command, _ := entry["command"].(string); strings.TrimSuffix(filepath.Base(command), ".exe") == defaultName {
+			return name
+		}
+	}
+	return defaultName
+}
