@@ -12,5 +12,6 @@ export default [
     rules: {'no-undef': 'off'},
   },
   {files: ['internal/dashboard/web/*.js'], languageOptions: {sourceType: 'module'}},
+  {files: ['extension/**/*.js'], languageOptions: {globals: {...globals.browser, ...globals.webextensions}}},
   {files: ['e2e/**/*.js'], languageOptions: {globals: {...globals.browser, ...globals.node}}},
 ];

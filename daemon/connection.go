@@ -28,6 +28,8 @@ type connection struct {
 	net.Conn
 	in    *bufio.Reader
 	hello wire.Hello
+	// outliveStop keeps the daemon's stop from cutting the connection, and reports false if it is too late.
+	outliveStop func() bool
 }
 
 // serve is a connection's whole life.
@@ -37,9 +39,10 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 		d.log.Warn("connection refused", "error", err)
 		return
 	}
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	outliveStop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
+	defer outliveStop()
 	impatient := time.AfterFunc(helloTimeout, func() { _ = conn.Close() })
-	c := &connection{Conn: conn, in: bufio.NewReader(conn)}
+	c := &connection{Conn: conn, in: bufio.NewReader(conn), outliveStop: outliveStop}
 	line, err := wire.ReadLine(c.in)
 	impatient.Stop()
 	var greeted greeting
@@ -63,6 +66,8 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 		<-d.stopped
 	case !greeted.understood:
 		c.refuse(errOtherVersion())
+	case c.hello.Request == wire.Bridge: // an open Chrome is no reason to stay
+		d.serveBridge(c)
 	case d.idle.hold(c.hello.Options.IdleTimeout):
 		defer d.idle.release()
 		services[c.hello.Request](d, ctx, c)

@@ -28,6 +28,9 @@ func (o order) openEndpoint(context.Context) (report, error) {
 	if !s.Options.Switches[config.JavaScript] {
 		return report{}, fmt.Errorf("session %s was started with --no-javascript-evaluation, and a CDP client can run any script. Use another --session", s.Name)
 	}
+	if s.Options.Launch.Extension {
+		return report{}, session.BeyondExtension("A CDP endpoint")
+	}
 	e := session.Feature[sessionEndpoint](s)
 	e.mu.Lock()
 	defer e.mu.Unlock()

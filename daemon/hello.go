@@ -23,7 +23,7 @@ func readGreeting(line []byte) (g greeting, _ error) {
 	strict := json.NewDecoder(bytes.NewReader(line))
 	strict.DisallowUnknownFields()
 	if strict.Decode(&g.Hello) == nil {
-		g.understood = g.Wire == wire.Version && services[g.Request] != nil
+		g.understood = g.Wire == wire.Version && (services[g.Request] != nil || g.Request == wire.Bridge)
 		return g, nil
 	}
 	var lasting struct {

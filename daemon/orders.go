@@ -41,7 +41,8 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 	wire.ForgetSite:   decideSite(sites.Undecided),
 	wire.ListSites:    order.listSites,
 
-	wire.OpenDashboard: order.openDashboard,
+	wire.OpenDashboard:  order.openDashboard,
+	wire.ListExtensions: order.listExtensions,
 }
 
 func (d *daemon) serveOrder(ctx context.Context, c *connection) {

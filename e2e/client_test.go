@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -50,7 +51,7 @@ func onPage(t *testing.T, html string, flags ...string) *client {
 
 func (m *mux) connect(t *testing.T, flags ...string) *client {
 	t.Helper()
-	return m.start(t, m.command(t, flags...))
+	return m.start(t, m.command(t, slices.Concat(m.flags, flags)...))
 }
 
 func (m *mux) start(t *testing.T, shim *exec.Cmd, options ...mcpclient.ClientOption) *client {

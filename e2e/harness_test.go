@@ -45,6 +45,9 @@ func runTests(m *testing.M) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
+	if binary = os.Getenv(throughExtension); binary != "" {
+		return runThroughExtension(m)
+	}
 	binary = filepath.Join(dir, "cdmcp-mux")
 	info, _ := debug.ReadBuildInfo()
 	withRace := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
@@ -58,7 +61,11 @@ func runTests(m *testing.M) (int, error) {
 }
 
 // mux is one user's home folder and daemon.
-type mux struct{ *agent.Sandbox }
+type mux struct {
+	*agent.Sandbox
+	// flags go before each MCP client's own.
+	flags []string
+}
 
 func startMux() (*mux, error) {
 	sandbox, err := agent.NewSandbox(binary)
@@ -66,7 +73,7 @@ func startMux() (*mux, error) {
 		return nil, err
 	}
 	sandbox.Env = append(sandbox.Env, "GORACE=atexit_sleep_ms=0")
-	return &mux{sandbox}, nil
+	return &mux{Sandbox: sandbox}, nil
 }
 
 // newMux is for a test that needs a daemon to itself. Later variables win over the sandbox's.

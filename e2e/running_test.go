@@ -1,15 +1,10 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,52 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/chrome"
 )
-
-// personsBrowser is a Chromium that the test has started, as a person's own.
-type personsBrowser struct {
-	t        *testing.T
-	endpoint string
-	root     *cdp.Session
-}
-
-func startPersonsBrowser(t *testing.T, m *mux, flags ...string) *personsBrowser {
-	t.Helper()
-	profile := filepath.Join(m.Home, ".config", "chromium")
-	ctx, stop := context.WithCancel(context.Background())
-	process := exec.CommandContext(ctx, m.Browser, append(flags, "--headless", "--no-sandbox", "--no-first-run", "--remote-debugging-port=0", "--user-data-dir="+profile,
-		"--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess", "about:blank")...)
-	process.Env, process.Cancel = m.Env, func() error { return process.Process.Signal(os.Interrupt) }
-	require.NoError(t, process.Start())
-	t.Cleanup(func() {
-		stop()
-		_ = process.Wait()
-	})
-	b := &personsBrowser{t: t}
-	eventually(t, "the browser listens", func() bool {
-		b.endpoint = chrome.ActiveEndpoint(profile)
-		return b.endpoint != ""
-	})
-	conn, err := cdp.DialWebSocket(bounded(t), b.endpoint, nil)
-	require.NoError(t, err)
-	t.Cleanup(conn.Close)
-	b.root = conn.Root()
-	return b
-}
-
-func (b *personsBrowser) open(url string) target.ID {
-	created, err := cdp.Call(bounded(b.t), b.root, target.CreateTarget, target.CreateTargetParams{URL: url, Background: new(true)})
-	require.NoError(b.t, err)
-	return created.TargetID
-}
-
-// tabs returns the pages whose title starts so.
-func (b *personsBrowser) tabs(title string) []*target.Info {
-	listed, err := cdp.Call(bounded(b.t), b.root, target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: "page"}}})
-	require.NoError(b.t, err)
-	return slices.DeleteFunc(listed.TargetInfos, func(info *target.Info) bool { return !strings.HasPrefix(info.Title, title) })
-}
 
 // tap stands between the daemon and a browser, and notes what passes.
 type tap struct {

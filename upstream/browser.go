@@ -87,6 +87,14 @@ func (b *Browser) Headless() bool { return b.command.Headless }
 // Profile is the user data folder of a browser that we have launched, and "" for a person's own.
 func (b *Browser) Profile() string { return b.command.Profile }
 
+// ExtensionID names the Chrome profile of a browser that is reached through the extension, and is "" for any other.
+func (b *Browser) ExtensionID() string {
+	if b.remote == nil || b.remote.profile == nil {
+		return ""
+	}
+	return b.remote.profile.About().ID
+}
+
 func (b *Browser) starting() bool {
 	select {
 	case <-b.launched:

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/wire"
 )
@@ -26,6 +27,9 @@ var (
 
 // Pool is the daemon's browsers.
 type Pool struct {
+	// Extensions are the Chrome profiles that have come by themselves.
+	Extensions *bridge.Hub
+
 	log  *slog.Logger
 	life context.Context // ends launches when the pool closes
 	end  context.CancelFunc
@@ -36,7 +40,7 @@ type Pool struct {
 
 // NewPool returns a pool without browsers.
 func NewPool(log *slog.Logger) *Pool {
-	p := &Pool{log: log, browsers: map[string]*Browser{}}
+	p := &Pool{Extensions: bridge.NewHub(), log: log, browsers: map[string]*Browser{}}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p
 }
@@ -54,11 +58,15 @@ type Lease struct {
 // Acquire returns the browser that serves the request, launching it if need be.
 // The holder's name is what other clients are told when their options conflict.
 func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Lease, error) {
-	lease, err := p.join(request, holder)
+	running, err := p.remoteFor(ctx, request.Launch)
 	if err != nil {
 		return nil, err
 	}
-	if lease.Browser.remote != nil {
+	lease, err := p.join(request, running, holder)
+	if err != nil {
+		return nil, err
+	}
+	if running != nil && running.profile == nil {
 		defer time.AfterFunc(time.Second, func() { progress.Say(ctx, consentNotice) }).Stop()
 	}
 	select {
@@ -74,11 +82,7 @@ func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Le
 	return lease, nil
 }
 
-func (p *Pool) join(request Request, holder string) (*Lease, error) {
-	running, err := remoteOf(request.Launch)
-	if err != nil {
-		return nil, err
-	}
+func (p *Pool) join(request Request, running *remote, holder string) (_ *Lease, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.life.Err() != nil {
@@ -101,6 +105,7 @@ func (p *Pool) connected(running *remote) *Browser {
 	if b := p.browsers[running.key]; b != nil && !b.ended() {
 		return b
 	}
+	maps.DeleteFunc(p.browsers, func(_ string, b *Browser) bool { return b.remote != nil && b.ended() })
 	b := newBrowser()
 	b.remote = running
 	p.start(running.key, b)
@@ -222,4 +227,5 @@ func (p *Pool) Close() {
 		closing.Go(b.close)
 	}
 	closing.Wait()
+	p.Extensions.Close()
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/chrome"
 	"cdmcp-mux/internal/config"
@@ -29,10 +30,26 @@ type remote struct {
 	key  string // equal for clients that may share a connection; it may hold secrets
 	name string // for people
 	dial func(ctx context.Context) (*cdp.Conn, error)
+	// profile is nil unless the way to the browser is the extension.
+	profile *bridge.Profile
 }
 
-// remoteOf returns the running browser that the options name, or nil if they ask for a launch.
-func remoteOf(launch config.Launch) (*remote, error) {
+// remoteFor returns the running browser that the options name, or nil if they ask for a launch.
+func (p *Pool) remoteFor(ctx context.Context, launch config.Launch) (*remote, error) {
+	if !launch.Extension {
+		return remoteAtEndpoint(launch)
+	}
+	profile, err := p.Extensions.Find(ctx, launch.ExtensionName)
+	if err != nil {
+		return nil, err
+	}
+	return &remote{
+		key: "extension " + profile.About().Run, name: "extension " + profile.About().Name, profile: profile,
+		dial: func(context.Context) (*cdp.Conn, error) { return profile.Conn, nil },
+	}, nil
+}
+
+func remoteAtEndpoint(launch config.Launch) (*remote, error) {
 	endpoint := cmp.Or(launch.WSEndpoint, launch.BrowserURL)
 	if launch.AutoConnect && endpoint == "" {
 		if endpoint = announcedEndpoint(launch); endpoint == "" {

@@ -28,7 +28,10 @@ func runDoctor(in invocation) error {
 	} else if !errors.Is(err, shim.ErrNoDaemon) {
 		patient.DialError = err
 	}
-	findings := patient.Examine(in.Context())
+	return in.printFindings(append(patient.Examine(in.Context()), doctor.Extension(in.options, in.connectedExtensions)))
+}
+
+func (in invocation) printFindings(findings []doctor.Finding) error {
 	var lines []string
 	result := new(wire.Result)
 	for _, f := range findings {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"cdmcp-mux/extension"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
@@ -32,8 +33,12 @@ type exit struct {
 func (e exit) Error() string { return fmt.Sprint(e.err) }
 
 func main() {
-	root := rootCommand()
 	args := os.Args[1:]
+	if len(args) > 0 && args[0] == extension.Origin {
+		runNativeHost()
+		return
+	}
+	root := rootCommand()
 	hasCommand := slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return slices.Contains(args, c.Name()) })
 	root.SetArgs(shieldNumbers(config.Rewrite(args, hasCommand)))
 	command, err := root.ExecuteC()
@@ -127,7 +132,7 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 	root.AddCommand(a.verbCommands()...)
 	root.AddCommand(a.batchCommand(), a.endCommand(), a.cdpURLCommand(), a.guideCommand(),
 		a.statusCommand(), a.dashboardCommand(), a.ejectCommand(), a.resumeCommand(), a.sitesCommand(),
-		a.historyCommand(), a.loginCommand(), a.logoutCommand(),
+		a.historyCommand(), a.loginCommand(), a.logoutCommand(), a.extensionCommand(),
 		a.tailCommand(), a.stopCommand(), a.restartCommand(), a.doctorCommand(), a.setupCommand(),
 		a.daemonCommand(), a.versionCommand())
 	briefHelp(root)

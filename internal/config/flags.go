@@ -49,6 +49,8 @@ var Flags = []Flag{
 		set: chromeArg(func(o *Options, v string) { o.Launch.Args = append(o.Launch.Args, v) })},
 	{Name: "ignoreDefaultChromeArg", Value: "ARG", List: true, Scope: PerBrowser, Help: "Leave out one of the default arguments",
 		set: text(func(o *Options, v string) { o.Launch.IgnoreArgs = append(o.Launch.IgnoreArgs, v) })},
+	{Name: "extension", Env: "CDMCP_MUX_EXTENSION", Scope: PerBrowser, Help: "Use your own Chrome through the extension. With several profiles connected, say which: --extension=NAME",
+		set: setExtension},
 	{Name: "autoConnect", Scope: PerBrowser, Help: "Use your running Chrome, once chrome://inspect/#remote-debugging allows it",
 		set: boolean(func(o *Options, v bool) { o.Launch.AutoConnect = v })},
 	{Name: "browserUrl", Short: "u", Value: "URL", Scope: PerBrowser, Help: "Use the running browser at this debugging address, such as http://127.0.0.1:9222",

@@ -60,10 +60,15 @@ type Launch struct {
 	WSEndpoint  string            `json:"wsEndpoint,omitempty"`
 	WSHeaders   map[string]string `json:"wsHeaders,omitempty"`
 	AutoConnect bool              `json:"autoConnect,omitempty"`
+	// Extension asks for the Chrome profile called ExtensionName, or for "" the only one that is connected.
+	Extension     bool   `json:"extension,omitempty"`
+	ExtensionName string `json:"extensionName,omitempty"`
 }
 
 // IsRunning reports whether the browser is a person's own, or at any rate not ours to launch.
-func (l Launch) IsRunning() bool { return l.BrowserURL != "" || l.WSEndpoint != "" || l.AutoConnect }
+func (l Launch) IsRunning() bool {
+	return l.BrowserURL != "" || l.WSEndpoint != "" || l.AutoConnect || l.Extension
+}
 
 // IsOwn reports whether the client has asked for a browser apart from the one that all others use.
 func (l Launch) IsOwn() bool {

@@ -94,6 +94,10 @@ func (o *Options) complete() error {
 	switch {
 	case o.Launch.BrowserURL != "" && o.Launch.WSEndpoint != "":
 		return errors.New("--browserUrl and --wsEndpoint each name a browser. Give one")
+	case o.Launch.Extension && (o.Launch.BrowserURL != "" || o.Launch.WSEndpoint != "" || o.Launch.AutoConnect):
+		return errors.New("--extension is a way to a browser of its own. Drop --autoConnect, --browserUrl or --wsEndpoint")
+	case o.Launch.Extension && (o.Storage != Shared || o.LoginSites != nil || o.ProxyServer != "" || o.AcceptInsecureCerts):
+		return errors.New("an extension has only the profile's own storage, proxy and certificates. For --storage, --isolated, --loginSites, --proxyServer or --acceptInsecureCerts, use --autoConnect instead")
 	case o.Storage == Shared && o.LoginSites != nil:
 		return errors.New("--loginSites cannot limit shared storage, which is the whole profile. Add --storage=fork")
 	case o.Storage == Shared && o.ProxyServer != "":

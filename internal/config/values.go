@@ -174,3 +174,12 @@ func setIsolated(o *Options, on bool) {
 		o.Storage = ""
 	}
 }
+
+// setExtension takes a switch, or a profile's name.
+func setExtension(o *Options, value string) error {
+	if word := strings.ToLower(strings.TrimSpace(value)); word == "true" || word == "false" {
+		o.Launch.Extension, o.Launch.ExtensionName = word == "true", ""
+		return nil
+	}
+	return name(func(o *Options, v string) { o.Launch.Extension, o.Launch.ExtensionName = true, v })(o, value)
+}

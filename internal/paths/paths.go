@@ -19,6 +19,15 @@ const maxSocketPath = 103
 // State is the folder of everything that lasts: profiles, the log, the socket.
 func State() string { return filepath.Join(xdg.StateHome, "cdmcp-mux") }
 
+// UseStateHome moves State for this process and those that it starts. "" leaves it.
+func UseStateHome(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	defer xdg.Reload()
+	return os.Setenv("XDG_STATE_HOME", dir)
+}
+
 // Log is the daemon's log.
 func Log() string { return filepath.Join(State(), "mux.log") }
 

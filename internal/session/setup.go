@@ -37,6 +37,9 @@ func (s *Session) findRealm(ctx context.Context, name string) (*realm, error) {
 	if r := s.realms[name]; r != nil {
 		return r, nil
 	}
+	if name != "" && s.Options.Launch.Extension {
+		return nil, BeyondExtension("An isolated context")
+	}
 	if len(s.realms) >= MaxPages {
 		return nil, fmt.Errorf("this session has %d isolated contexts, which is its limit. Use one of their names", MaxPages)
 	}
@@ -99,7 +102,9 @@ func (s *Session) enterBrowser(ctx context.Context) error {
 		return nil
 	}
 	s.leaveBrowser()
-	lease, err := s.host.pool.Acquire(ctx, upstream.Request{Launch: s.Options.Launch, Client: s.environment}, s.label())
+	request := upstream.Request{Launch: s.Options.Launch, Client: s.environment}
+	request.Launch.ExtensionName = s.wantedExtension()
+	lease, err := s.host.pool.Acquire(ctx, request, s.label())
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,9 @@ func (t *Tool) guarded(ctx context.Context, c *call, arguments map[string]any) (
 			err = fmt.Errorf("%s has failed on a fault in cdmcp-mux: %v. Please report it, with the stack from cdmcp-mux tail", t.Name, fault)
 		}
 	}()
+	if t.noExtension && c.session.Options.Launch.Extension {
+		return session.BeyondExtension(t.Name)
+	}
 	if err := c.arrival.Wait(ctx); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/network"
@@ -108,7 +109,10 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	r := hops[hop]
 	c.body.add("## Request %s", c.maskURL(r.URL))
 	c.body.add("Status: %s", requestStatus(r))
-	c.addHeaders("Request", r.RequestHeaders)
+	// A page may send requests to any site. What the user's login adds to them is not for an agent that may not go there.
+	offLimits := c.session.Bars(r.URL) != nil
+	signedIn := slices.ContainsFunc(r.RequestHeaders, isCookie)
+	c.addHeaders("Request", r.RequestHeaders, offLimits)
 	if r.HasBody {
 		err := c.addBody(ctx, "Request", args.RequestFile, ".network-request", func(ctx context.Context) ([]byte, error) {
 			sent, err := cdp.Call(ctx, r.Session, network.GetRequestPostData, network.GetRequestPostDataParams{RequestID: r.ChromeID})
@@ -118,9 +122,14 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 			return err
 		}
 	}
-	c.addHeaders("Response", r.ResponseHeaders)
+	c.addHeaders("Response", r.ResponseHeaders, offLimits)
 	if r.Status != 0 && !r.Redirected && r.Type != "websocket" {
-		err := c.addBody(ctx, "Response", args.ResponseFile, ".network-response", func(ctx context.Context) ([]byte, error) { return responseBody(ctx, r) })
+		err := c.addBody(ctx, "Response", args.ResponseFile, ".network-response", func(ctx context.Context) ([]byte, error) {
+			if offLimits && signedIn {
+				return nil, missingBody("withheld, because the user has not allowed its site")
+			}
+			return responseBody(ctx, r)
+		})
 		if err != nil {
 			return err
 		}
@@ -155,12 +164,18 @@ func responseBody(ctx context.Context, r pagelog.Request) ([]byte, error) {
 	return received.Body, err
 }
 
-func (c *call) addHeaders(side string, headers []pagelog.Header) {
+func isCookie(h pagelog.Header) bool {
+	return strings.EqualFold(h.Name, "cookie") || strings.EqualFold(h.Name, "set-cookie")
+}
+
+func (c *call) addHeaders(side string, headers []pagelog.Header, withholdCookies bool) {
 	if len(headers) > 0 {
 		c.body.add("### %s Headers", side)
 	}
 	for _, h := range headers {
-		if c.masks() {
+		if withholdCookies && isCookie(h) {
+			h.Value = "<withheld>"
+		} else if c.masks() {
 			h.Value = secrets.MaskHeader(h.Name, h.Value)
 		}
 		c.body.add("- %s:%s", h.Name, h.Value)

@@ -27,6 +27,9 @@ type Tool struct {
 	Needs  []config.Switch
 	Effect Effect
 
+	// noExtension marks a tool that needs more than Chrome lets an extension do.
+	noExtension bool
+
 	page  pageUse
 	limit time.Duration // 0 for defaultLimit
 	run   handler
@@ -91,9 +94,17 @@ func needs(switches ...config.Switch) []config.Switch { return switches }
 // All is every tool, by family. It is built at first use, so that a shim does not pay for it.
 var All = sync.OnceValue(func() []*Tool {
 	return slices.Concat(pageTools(), personTools(), handOffTools(), snapshotTools(), screenshotTools(), inputTools(), scriptTools(),
-		emulationTools(), consoleTools(), networkTools(), mockTools(), cssTools(), logpointTools(), memoryTools(),
-		screencastTools(), pdfTools(), webAuthnTools(), deepTools(), heapQueryTools(), extensionTools(), webAppTools(), slimTools())
+		emulationTools(), consoleTools(), networkTools(), mockTools(), cssTools(), logpointTools(), beyondExtension(memoryTools()),
+		screencastTools(), pdfTools(), webAuthnTools(), beyondExtension(deepTools()), heapQueryTools(), beyondExtension(extensionTools()),
+		beyondExtension(webAppTools()), slimTools())
 })
+
+func beyondExtension(family []*Tool) []*Tool {
+	for _, t := range family {
+		t.noExtension = true
+	}
+	return family
+}
 
 // Offered returns the tools of a client with these options.
 func Offered(options config.Options) []*Tool {

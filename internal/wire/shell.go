@@ -46,7 +46,8 @@ const (
 	ForgetSite   Action = "sites-forget"
 	ListSites    Action = "sites-list"
 
-	OpenDashboard Action = "dashboard"
+	OpenDashboard  Action = "dashboard"
+	ListExtensions Action = "extension-list"
 )
 
 // Answer is a line from the daemon about a Call or an Order. The last one has the result.

@@ -2,7 +2,7 @@
 //
 // A connection starts with one Hello line and one Welcome line. After them an
 // MCP connection carries JSON-RPC lines, a shell's carries Calls and their
-// Answers, an order gets Answers, and the others are over.
+// Answers, an order gets Answers, a bridge carries CDP, and the others are over.
 package wire
 
 import (
@@ -34,6 +34,7 @@ const (
 	ServeMCP   Request = "mcp"
 	ServeShell Request = "shell"
 	CarryOut   Request = "order"
+	Bridge     Request = "bridge"
 	ShowStatus Request = "status"
 	Stop       Request = "stop"
 )
@@ -49,6 +50,8 @@ type Hello struct {
 	// Given is the settings that a shell command has not left to their defaults, each as name=value.
 	Given []string `json:"given,omitempty"`
 	Order Order    `json:"order,omitzero"`
+	// Extension goes with Bridge.
+	Extension Extension `json:"extension,omitzero"`
 	// Restarts counts the daemons that this client has outlived.
 	Restarts int `json:"restarts,omitempty"`
 }

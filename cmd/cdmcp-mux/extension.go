@@ -1,0 +1,99 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cdmcp-mux/extension"
+	"cdmcp-mux/internal/doctor"
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/shim"
+)
+
+func (a *app) extensionCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "extension", Short: "Let agents work in your own Chrome", GroupID: personGroup, Args: cobra.NoArgs, RunE: a.run(showExtension)}
+	add := func(use, short string, run func(invocation) error) {
+		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: a.run(run)})
+	}
+	add("install", "Unpack the extension, and register this binary with your browsers, or with one --user-data-dir", installExtension)
+	add("path", "Print the folder that Chrome loads", func(in invocation) error { return in.say(extension.Folder()) })
+	add("status", "Check every link between Chrome and the daemon", showExtension)
+	add("uninstall", "Remove the folder and the registrations", uninstallExtension)
+	return cmd
+}
+
+// runNativeHost is what Chrome has started the binary for.
+func runNativeHost() {
+	if err := shim.RunHost(os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "cdmcp-mux:", err)
+		os.Exit(wire.ExitError)
+	}
+}
+
+func installExtension(in invocation) error {
+	binary, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	before, _ := extension.Unpacked() // without one, there is no build
+	userDataDir := in.options.Launch.UserDataDir
+	if err := errors.Join(extension.Unpack(in.options.Socket), extension.Remember(userDataDir)); err != nil {
+		return err
+	}
+	registrations := extension.Registrations(userDataDir)
+	var browsers []string
+	for _, r := range registrations {
+		if err := r.Add(binary); err != nil {
+			return fmt.Errorf("the native host could not be registered for %s: %w", r.Browser, err)
+		}
+		browsers = append(browsers, r.Browser)
+	}
+	step := `open chrome://extensions, turn on "Developer mode", press "Load unpacked" and choose this folder`
+	if before.Build != "" && before.Build != extension.Build() {
+		step = "open chrome://extensions and reload the extension, or load it unpacked from this folder"
+	}
+	return in.show(fmt.Sprintf("Registered %s for %s.\nOne step is left: %s:\n\n  %s\n\nThen start your agents with --extension.", binary, strings.Join(browsers, ", "), step, extension.Folder()),
+		struct {
+			Folder        string                   `json:"folder"`
+			ID            string                   `json:"id"`
+			Registrations []extension.Registration `json:"registrations"`
+		}{extension.Folder(), extension.ID, registrations})
+}
+
+func uninstallExtension(in invocation) error {
+	for _, r := range extension.Known(in.options.Launch.UserDataDir) {
+		if err := r.Remove(); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(extension.Known(""), func(r extension.Registration) bool { _, err := r.Host(); return err == nil }) {
+		return in.say("That profile folder's registration is removed. The extension's files stay, for the other browsers.")
+	}
+	if err := os.RemoveAll(extension.Folder()); err != nil {
+		return err
+	}
+	return in.say(`The extension's files and registrations are removed. Press "Remove" on its card at chrome://extensions.`)
+}
+
+func showExtension(in invocation) error {
+	return in.printFindings(doctor.ExtensionChain(in.options, in.connectedExtensions))
+}
+
+func (in invocation) connectedExtensions() (connected []wire.Extension, _ error) {
+	link, err := in.sendOrder(wire.Order{Action: wire.ListExtensions})
+	if err != nil {
+		return nil, err
+	}
+	defer link.Close()
+	result := await(link)
+	if result.IsError {
+		return nil, errors.New(result.Text)
+	}
+	return connected, json.Unmarshal(result.Data, &connected)
+}

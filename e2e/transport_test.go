@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// throughExtension, set to the binary, makes the shared daemon's clients work in a person's browser.
+const throughExtension = "E2E_THROUGH_EXTENSION"
+
+// pageToolFiles hold the tests of what tools do in a page, whatever the way to it.
+var pageToolFiles = strings.Fields(`apps click console css dialog emulation evaluate fill frames keys logpoints mocks
+	navigation network pdf screencast screenshot settle transfer verdict webauthn`)
+
+// beyondExtension is those of their tests that need what Chrome lets no extension do.
+var beyondExtension = map[string]string{}
+
+func TestPageToolsThroughTheExtension(t *testing.T) {
+	var names []string
+	for _, file := range pageToolFiles {
+		for _, declared := range regexp.MustCompile(`(?m)^func (Test\w+)`).FindAllStringSubmatch(readFile(t, file+"_test.go"), -1) {
+			if beyondExtension[declared[1]] == "" {
+				names = append(names, declared[1])
+			}
+		}
+	}
+	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=8m", "-test.run=^("+strings.Join(names, "|")+")$")
+	again.Env = append(os.Environ(), throughExtension+"="+binary)
+	printed, err := again.CombinedOutput()
+	require.NoError(t, err, "%s", regexp.MustCompile(`(?m)^(=== |\s*--- PASS).*\n`).ReplaceAll(printed, nil))
+	require.Len(t, regexp.MustCompile(`(?m)^--- PASS`).FindAll(printed, -1), len(names))
+}
+
+func runThroughExtension(m *testing.M) (code int, err error) {
+	if shared, err = startMux(); err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, shared.Close()) }()
+	shared.flags = []string{"--extension", "--sites=allow"}
+	if printed, err := shared.Command(context.Background(), "extension", "install").CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("installing the extension: %w\n%s", err, printed)
+	}
+	ctx, quit := context.WithCancel(context.Background())
+	defer quit()
+	browser := personsCommand(ctx, shared, filepath.Join(shared.Home, ".config", "chromium"), shared.loadExtension(),
+		"--headless", "--hide-scrollbars", "--screen-info={3840x2160}", "--window-size=1280,807")
+	if err := browser.Start(); err != nil {
+		return 0, err
+	}
+	defer func() {
+		quit()
+		_ = browser.Wait()
+	}()
+	for tries := 1; shared.Command(ctx, "extension", "status").Run() != nil; tries++ { // each waits some seconds
+		if tries == 10 {
+			return 0, errors.New("the extension did not connect")
+		}
+	}
+	return m.Run(), nil
+}

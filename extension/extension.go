@@ -1,0 +1,95 @@
+// Package extension is the Chrome extension's files, and their installation.
+//
+// The worker answers the few browser-level CDP commands that the daemon sends to a running
+// browser, and passes all others to chrome.debugger. So the daemon needs no second way to drive a tab.
+package extension
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/paths"
+)
+
+const (
+	// ID follows from the manifest's key.
+	ID = "ikhnaihmlhdodmghankalckfmfpncnjl"
+	// Origin is also the argument with which Chrome starts the native host.
+	Origin = "chrome-extension://" + ID + "/"
+
+	homeFile = "home.json"
+)
+
+//go:embed manifest.json keeper popup worker
+var sources embed.FS
+
+// Home tells the native host where the daemon is. Chrome gives a host no arguments of ours,
+// and its environment may not be the shell's, so this lies among the extension's files.
+type Home struct {
+	StateHome string `json:"stateHome"`
+	Socket    string `json:"socket"`
+	// Build identifies the files beside it.
+	Build string `json:"build"`
+}
+
+// Folder is where the extension is unpacked, for Chrome to load.
+func Folder() string { return filepath.Join(paths.State(), "extension") }
+
+// eachFile visits the files that Chrome needs.
+func eachFile(visit func(name string, content []byte) error) error {
+	return fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasSuffix(name, ".d.ts") {
+			return err
+		}
+		content, err := sources.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		return visit(name, content)
+	})
+}
+
+// Build identifies the files in this binary.
+func Build() string {
+	sum := sha256.New()
+	_ = eachFile(func(name string, content []byte) error { // neither embedded files nor a hash can fail
+		_, err := fmt.Fprintf(sum, "%s %d\n%s", name, len(content), content)
+		return err
+	})
+	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
+}
+
+// Unpack writes the files one by one, and never removes the folder: Chrome forgets an extension whose folder is missing.
+func Unpack(socket string) error {
+	if err := paths.MakePrivate(paths.State()); err != nil {
+		return err
+	}
+	err := eachFile(func(name string, content []byte) error { return files.Save(filepath.Join(Folder(), name), content) })
+	if err != nil {
+		return err
+	}
+	home, _ := json.Marshal(Home{StateHome: filepath.Dir(paths.State()), Socket: socket, Build: Build()}) // strings
+	return files.Save(filepath.Join(Folder(), homeFile), home)
+}
+
+// Unpacked returns what Unpack has left, if the folder is whole.
+func Unpacked() (home Home, err error) {
+	content, err := os.ReadFile(filepath.Join(Folder(), homeFile))
+	if err != nil {
+		return home, err
+	}
+	if err := json.Unmarshal(content, &home); err != nil || home.Build != Build() {
+		return home, err
+	}
+	return home, eachFile(func(name string, _ []byte) error {
+		_, err := os.Stat(filepath.Join(Folder(), name))
+		return err
+	})
+}

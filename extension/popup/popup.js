@@ -1,0 +1,81 @@
+import {byId, element, update} from './dom.js';
+
+/** @import {Link, Press, View} from '../worker/messages.js' */
+
+/** @type {Record<Link['state'], {label: string, advice: string}>} */
+const links = {
+  connecting: {label: 'Connecting', advice: ''},
+  connected: {label: 'Connected', advice: 'No agent is here. Start one with --extension.'},
+  asleep: {label: 'No daemon', advice: 'The daemon is not running. The first agent with --extension starts it.'},
+  broken: {label: 'Not connected', advice: ''},
+};
+
+const nameField = /** @type {HTMLInputElement} */ (byId('name'));
+/** @type {chrome.runtime.Port} */
+let worker;
+
+function connect() {
+  worker = chrome.runtime.connect({name: 'popup'});
+  worker.onMessage.addListener(draw);
+  worker.onDisconnect.addListener(() => {
+    draw({link: {state: 'connecting', reason: ''}, profile: nameField.value, sessions: []});
+    setTimeout(connect, 200);
+  });
+}
+
+/** @param {Press} press */
+function press(press) {
+  worker.postMessage(press);
+}
+
+/**
+ * The button's value says what it does, so update never takes one for another.
+ * @param {Partial<HTMLButtonElement>} properties
+ * @param {Press} does
+ * @param {(Node | string)[]} content
+ */
+function button(properties, does, ...content) {
+  return element('button', {...properties, value: JSON.stringify(does), onclick: () => press(does)}, ...content);
+}
+
+/** @param {View} view */
+function draw({link, profile, sessions}) {
+  Object.assign(byId('link'), {className: link.state, textContent: links[link.state].label});
+  byId('advice').textContent = link.reason || (sessions.length > 0 ? '' : links[link.state].advice);
+  byId('eject-all').hidden = sessions.every(session => session.ejected);
+  update(byId('sessions'), sessions.map(card));
+  if (document.activeElement !== nameField) nameField.value = profile;
+}
+
+/** @param {View['sessions'][number]} session */
+function card({id, name, color, ejected, tabs, handOffs, questions, recent}) {
+  const resume = {action: 'resume', params: {session: id}};
+  const last = recent.at(-1);
+  const doing = ejected ? 'You have taken over' : last ? `${last.command} · ${last.verdict ?? last.status}` : 'No call yet';
+  const made = element('section', {ariaLabel: name},
+    element('div', {className: 'row'},
+      element('div', {className: 'grow'}, element('h2', {}, name), element('code', {className: 'call'}, doing)),
+      ejected
+        ? button({className: 'primary', ariaLabel: `Resume ${name}`}, resume, 'Resume')
+        : button({className: 'danger', ariaLabel: `Eject ${name}`, title: 'Eject'}, {action: 'eject', params: {session: id}}, element('i', {className: 'eject'}))),
+    ...tabs.map(tab => button({className: 'tab'}, {action: 'showTab', params: {tabId: tab.id}}, element('em', {}, tab.borrowed ? 'Yours: ' : ''), tab.title)),
+    ...handOffs.map(({reason}) => need([reason], button({className: 'primary'}, resume, 'Done'))),
+    ...questions.map(({site, url}) => need([`May agents use ${site}?`, element('span', {className: 'url', title: url}, url)],
+      button({ariaLabel: `Deny ${site}`}, {action: 'decide', params: {site, decision: 'deny'}}, 'Deny'),
+      button({className: 'primary', ariaLabel: `Allow ${site}`}, {action: 'decide', params: {site, decision: 'allow'}}, 'Allow'))));
+  made.style.setProperty('--session', color);
+  return made;
+}
+
+/**
+ * @param {(Node | string)[]} text
+ * @param {Node[]} buttons
+ */
+function need(text, ...buttons) {
+  return element('div', {className: 'need row'}, element('p', {className: 'grow'}, ...text), ...buttons);
+}
+
+byId('eject-all').onclick = () => press({action: 'eject', params: {session: ''}});
+byId('profile').onsubmit = event => event.preventDefault();
+nameField.onchange = () => nameField.reportValidity() && press({action: 'rename', params: {name: nameField.value.toLowerCase()}});
+connect();

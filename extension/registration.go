@@ -1,0 +1,109 @@
+package extension
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/files"
+)
+
+// hostName is what the worker connects to.
+const hostName = "dev.cdmcp_mux.bridge"
+
+// Registration is one browser's entry for the native host.
+type Registration struct {
+	Browser string `json:"browser"`
+	// Manifest is the file that names the host.
+	Manifest string `json:"manifest"`
+}
+
+type hostManifest struct {
+	Name           string   `json:"name"`
+	Description    string   `json:"description"`
+	Path           string   `json:"path"`
+	Type           string   `json:"type"`
+	AllowedOrigins []string `json:"allowed_origins"`
+}
+
+// Registrations returns the one for a user data folder, or for "" those of the usual browsers.
+// Other channels than stable have one only once they have run.
+func Registrations(userDataDir string) (all []Registration) {
+	if userDataDir != "" {
+		return []Registration{{userDataDir, manifestPath(userDataDir)}}
+	}
+	for _, daily := range chrome.DailyProfiles() {
+		if _, err := os.Stat(daily.Dir); err == nil || daily.Channel == "stable" {
+			all = append(all, Registration{daily.Name, manifestPath(daily.Dir)})
+		}
+	}
+	return all
+}
+
+// Add makes the binary the browser's native host, in place of any other version.
+func (r Registration) Add(binary string) error {
+	manifest, _ := json.MarshalIndent(hostManifest{hostName, "cdmcp-mux", binary, "stdio", []string{Origin}}, "", "  ") // strings
+	if err := files.Save(r.Manifest, append(manifest, '\n')); err != nil {
+		return err
+	}
+	return r.announce()
+}
+
+// Host returns the program that the browser would start. The error is fs.ErrNotExist if none is registered.
+func (r Registration) Host() (string, error) {
+	content, err := files.ReadText(r.Manifest)
+	if err == nil {
+		err = r.checkAnnounced()
+	}
+	if err != nil {
+		return "", err
+	}
+	var manifest hostManifest
+	if json.Unmarshal(content, &manifest) != nil || manifest.Name != hostName || !slices.Contains(manifest.AllowedOrigins, Origin) {
+		return "", errors.New("it does not admit the extension")
+	}
+	return manifest.Path, nil
+}
+
+// Remove succeeds if there is no entry.
+func (r Registration) Remove() error {
+	if err := os.Remove(r.Manifest); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return r.withdraw()
+}
+
+// extraFolders is the file that lists the user data folders given to install, so that status and uninstall find them.
+func extraFolders() string { return filepath.Join(Folder(), "profiles.json") }
+
+func readExtraFolders() (folders []string) {
+	content, _ := os.ReadFile(extraFolders()) // without it there are none
+	_ = json.Unmarshal(content, &folders)
+	return folders
+}
+
+// Remember has Known list a user data folder.
+func Remember(userDataDir string) error {
+	folders := readExtraFolders()
+	if userDataDir == "" || slices.Contains(folders, userDataDir) {
+		return nil
+	}
+	content, _ := json.Marshal(append(folders, userDataDir)) // strings
+	return files.Save(extraFolders(), content)
+}
+
+// Known returns the registration for a user data folder, or for "" every one that there may be.
+func Known(userDataDir string) []Registration {
+	known := Registrations(userDataDir)
+	for _, folder := range readExtraFolders() {
+		extra := Registrations(folder)[0]
+		if userDataDir == "" && !slices.ContainsFunc(known, func(r Registration) bool { return r.Manifest == extra.Manifest }) {
+			known = append(known, extra)
+		}
+	}
+	return known
+}

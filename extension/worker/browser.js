@@ -1,0 +1,93 @@
+// The browser-level commands that the daemon sends to a running browser, played with the tabs API.
+import {attach, close, detach, tabOf} from './debuggee.js';
+import {send} from './port.js';
+import {browserVersion, save, state} from './state.js';
+
+/** @import {Commands} from './messages.js' */
+
+/** @type {Commands} */
+export const browserCommands = {
+  'Browser.getVersion': () => ({product: browserVersion}),
+  'Browser.setDownloadBehavior': () => {}, // the person's own, which is all that the daemon asks for
+  'Target.setDiscoverTargets': () => {}, // popups are always told
+  'Target.getBrowserContexts': () => ({browserContextIds: []}),
+  'Target.getTargets': async () => ({targetInfos: (await pages()).filter(page => !isBrowsers(page.url)).map(targetInfo)}),
+  'Target.createTarget': async () => {
+    const page = await pageIn(await openBlankTab());
+    hold(page, 'made');
+    return {targetId: page.id};
+  },
+  'Target.attachToTarget': async ({targetId}) => {
+    const page = (await pages()).find(page => page.id === targetId);
+    if (!page || isBrowsers(page.url)) throw new Error('the tab has closed, or shows a page of the browser itself');
+    if (!state.held[page.tabId]) hold(page, 'borrowed');
+    const sessionId = await attach(page.tabId);
+    const info = {...targetInfo(page), openerId: openers.get(page.tabId)};
+    openers.delete(page.tabId);
+    send({method: 'Target.attachedToTarget', params: {sessionId, targetInfo: info, waitingForDebugger: false}});
+    return {sessionId};
+  },
+  'Target.detachFromTarget': ({sessionId}) => detach(tabOf(sessionId)),
+  'Target.closeTarget': ({targetId}) => {
+    const [tabId] = Object.entries(state.held).find(([, held]) => held.target === targetId) ?? [];
+    return tabId && close(Number(tabId));
+  },
+};
+
+/** @typedef {chrome.debugger.TargetInfo & {tabId: number}} Page */
+
+/** @type {Map<number, string>} each popup's opener, until the popup is attached */
+const openers = new Map();
+
+/** Asks Chrome each time, so tabs that the person has opened or closed are never missed. Incognito tabs are left out. */
+async function pages() {
+  const [targets, tabs] = await Promise.all([chrome.debugger.getTargets(), chrome.tabs.query({})]);
+  return tabs.filter(tab => !tab.incognito).flatMap(tab => /** @type {Page[]} */ (targets.filter(target => target.tabId === tab.id && target.type === 'page')));
+}
+
+/** @param {number | undefined} tabId */
+async function pageIn(tabId) {
+  const page = (await pages()).find(page => page.tabId === tabId);
+  if (!page) throw new Error('the tab closed as it opened. Try again');
+  return page;
+}
+
+/** @param {string} url */
+function isBrowsers(url) {
+  return !/^(https?|file|data|blob|about):|^$/.test(url);
+}
+
+/** @param {Page} page */
+function targetInfo({id, title, url, attached}) {
+  return {targetId: id, type: 'page', title, url, attached};
+}
+
+/**
+ * @param {Page} page
+ * @param {import('./messages.js').Held['origin']} origin
+ */
+function hold(page, origin) {
+  state.held[page.tabId] = {target: page.id, origin};
+  save();
+}
+
+async function openBlankTab() {
+  const url = 'about:blank';
+  const windows = (await chrome.windows.getAll({windowTypes: ['normal']})).filter(window => !window.incognito);
+  const window = windows.find(window => window.focused) ?? windows[0];
+  if (window) return (await chrome.tabs.create({url, windowId: window.id, active: false})).id;
+  return (await chrome.windows.create({url, focused: false}))?.tabs?.[0].id;
+}
+
+/**
+ * Tells the daemon of a tab that a session's page has opened. A tab's openerTabId would not do: the person's new tabs have one too.
+ * @param {{sourceTabId: number, tabId: number}} opened
+ */
+export async function popupOpened({sourceTabId, tabId}) {
+  const opener = state.held[sourceTabId];
+  const page = opener && await pageIn(tabId).catch(() => undefined);
+  if (!page) return;
+  hold(page, 'popup');
+  openers.set(tabId, opener.target);
+  send({method: 'Target.targetCreated', params: {targetInfo: {...targetInfo(page), openerId: opener.target}}});
+}

@@ -1,0 +1,51 @@
+// Each session's own tabs stand in a group of its name and colour.
+import {save, state} from './state.js';
+
+/** @import {Session} from './messages.js' */
+
+/** @type {Set<number>} tabs that have been grouped once or are leaving. One that the person drags out stays out. */
+const placed = new Set();
+/** Changes run one after another, or a tab on its way out could join a new group. */
+let changes = Promise.resolve();
+
+/** @param {() => Promise<unknown>} change fails if its tab has closed, or while the person drags one */
+function inTurn(change) {
+  return changes = changes.then(change).then(() => {}, () => {});
+}
+
+/** Brings the groups into line with the sessions. */
+export function regroup() {
+  for (const id of Object.keys(state.groups)) {
+    if (!state.sessions.some(session => session.id === id)) delete state.groups[id];
+  }
+  for (const tabId of placed) {
+    if (!state.held[tabId]) placed.delete(tabId);
+  }
+  for (const [key, held] of Object.entries(state.held)) {
+    const tabId = Number(key);
+    const session = state.sessions.find(session => session.targets.includes(held.target));
+    if (!session || held.origin === 'borrowed' || placed.has(tabId)) continue;
+    placed.add(tabId);
+    inTurn(() => group(tabId, session));
+  }
+}
+
+/**
+ * @param {number} tabId
+ * @param {Session} session
+ */
+async function group(tabId, session) {
+  const {windowId} = await chrome.tabs.get(tabId);
+  if ((await chrome.windows.get(windowId)).type !== 'normal') return; // a popup window has no tab strip
+  const existing = (await chrome.tabGroups.query({})).find(group => group.id === state.groups[session.id]);
+  const id = await chrome.tabs.group({tabIds: tabId, ...existing ? {groupId: existing.id} : {createProperties: {windowId}}});
+  if (existing) return;
+  state.groups[session.id] = id;
+  await Promise.all([save(), chrome.tabGroups.update(id, {title: session.name, color: session.groupColor})]);
+}
+
+/** @param {number} tabId */
+export function ungroup(tabId) {
+  placed.add(tabId);
+  return inTurn(() => chrome.tabs.ungroup(tabId));
+}

@@ -1,0 +1,48 @@
+/** @import {Link, Session} from './messages.js' */
+
+const looks = {
+  off: {title: 'not connected', color: '#80868b', badge: ''},
+  connected: {title: 'connected', color: '#188038', badge: ''},
+  working: {title: 'working', color: '#1a73e8', badge: '…'},
+  needed: {title: 'needs you', color: '#e37400', badge: '!'},
+};
+
+/** @type {keyof looks | undefined} */
+let shown;
+
+/**
+ * @param {Link} link
+ * @param {Session[]} sessions
+ * @returns {keyof looks}
+ */
+function lookOf(link, sessions) {
+  if (link.state !== 'connected') return 'off';
+  if (sessions.some(session => session.handOffs.length + session.questions.length > 0)) return 'needed';
+  return sessions.some(session => session.recent.at(-1)?.status === 'running') ? 'working' : 'connected';
+}
+
+/**
+ * @param {Link} link
+ * @param {Session[]} sessions
+ */
+export function showIcon(link, sessions) {
+  const look = lookOf(link, sessions);
+  if (look === shown) return;
+  shown = look;
+  const {title, color, badge} = looks[look];
+  chrome.action.setIcon({imageData: draw(color)});
+  chrome.action.setTitle({title: `cdmcp-mux: ${title}`});
+  chrome.action.setBadgeText({text: badge});
+  chrome.action.setBadgeBackgroundColor({color});
+}
+
+/** @param {string} color of the tile on which three lines join */
+function draw(color) {
+  const size = 32;
+  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(size, size).getContext('2d'));
+  Object.assign(pen, {fillStyle: color, strokeStyle: '#fff', lineWidth: 3, lineCap: 'round'});
+  pen.roundRect(0, 0, size, size, 7);
+  pen.fill();
+  pen.stroke(new Path2D('M6 16H26M6 8C14 8 12 16 20 16M6 24C14 24 12 16 20 16'));
+  return pen.getImageData(0, 0, size, size);
+}

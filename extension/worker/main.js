@@ -1,0 +1,72 @@
+// The worker may be stopped at any time. Chrome starts it again only for listeners that are added at once, so all are added here.
+import {browserCommands, popupOpened} from './browser.js';
+import {debuggerDetached, debuggerEvent, letGoOfAll, relay} from './debuggee.js';
+import {deskCommands, ejectAll, linkChanged, popupConnected} from './desk.js';
+import {connect, send} from './port.js';
+import {loaded, save, state} from './state.js';
+
+/** @import {Message} from './messages.js' */
+
+/**
+ * @template {unknown[]} A
+ * @param {(...args: A) => unknown} listener
+ * @returns {(...args: A) => void} the listener, made to wait for the stored state
+ */
+const onceLoaded = listener => (...args) => void loaded.then(() => listener(...args));
+
+chrome.debugger.onEvent.addListener(onceLoaded(debuggerEvent));
+chrome.debugger.onDetach.addListener(onceLoaded((source, reason) => {
+  if (reason === 'canceled_by_user') ejectAll();
+  debuggerDetached(source);
+}));
+chrome.webNavigation.onCreatedNavigationTarget.addListener(onceLoaded(popupOpened));
+chrome.runtime.onConnect.addListener(onceLoaded(port => port.name === 'popup' && popupConnected(port)));
+// These only have to start the worker: with Chrome, and after a crash that has taken the keeper too.
+chrome.runtime.onStartup.addListener(() => {});
+chrome.alarms.onAlarm.addListener(() => {});
+
+/** @param {Message} command */
+async function run({sessionId, method = '', params}) {
+  if (sessionId && sessionId !== 'desk') return relay(sessionId, method, params);
+  const command = (sessionId ? deskCommands : browserCommands)[method];
+  if (!command) throw new Error('Not allowed');
+  return command(params);
+}
+
+/** @param {Message} command */
+function answer(command) {
+  const {id} = command;
+  const epoch = state.epoch; // another daemon counts its commands anew
+  /** @param {Message} reply */
+  const reply = reply => epoch === state.epoch && send(reply);
+  run(command).then(result => reply({id, result: result ?? {}}), error => reply({id, error: {message: explain(command, error)}}));
+}
+
+/**
+ * @param {Message} command
+ * @param {Error} error
+ */
+function explain({method}, error) {
+  const message = error.message.startsWith('{') ? JSON.parse(error.message).message : error.message; // the protocol's own comes as JSON
+  if (method === 'DOM.setFileInputFiles' && message === 'Not allowed') {
+    return 'Chrome keeps files from the extension. Ask the user to turn on "Allow access to file URLs" in its details at chrome://extensions';
+  }
+  if (message === 'Not allowed' || message.endsWith("wasn't found")) {
+    return 'this cannot work with --extension, as Chrome lets no extension do it. It works with --autoConnect, and in a browser that cdmcp-mux launches';
+  }
+  return message;
+}
+
+/** @param {string} epoch the daemon's name for this connection, or "" for none */
+function daemonChanged(epoch) {
+  if (epoch === state.epoch) return;
+  letGoOfAll();
+  Object.assign(state, {epoch, sessions: []});
+  save();
+}
+
+loaded.then(() => connect({command: answer, daemonChanged, linkChanged}));
+chrome.alarms.create('wake', {periodInMinutes: 0.5});
+chrome.offscreen.hasDocument().then(exists => exists || chrome.offscreen.createDocument({
+  url: 'keeper/keeper.html', reasons: ['WORKERS'], justification: 'Starts the service worker again at once when it stops.',
+}));

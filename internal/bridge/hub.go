@@ -1,0 +1,146 @@
+// Package bridge keeps the Chrome profiles whose extension has reached the daemon, each as a CDP connection.
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cdmcp-mux/internal/wire"
+)
+
+const (
+	// RedialInterval is how often a native host looks for a daemon while there is none.
+	RedialInterval = 200 * time.Millisecond
+	// gathering is how long after its start a daemon knows that all running hosts have found it.
+	gathering = 3 * RedialInterval
+	// patience is how long a call waits for an extension to come, or to come back.
+	patience    = 4 * time.Second
+	maxProfiles = 32
+)
+
+// ErrAbsent means that the profile that a session wants is not connected.
+var ErrAbsent = errors.New("the Chrome extension is not connected")
+
+// Hub is a daemon's connected profiles.
+type Hub struct {
+	gathered time.Time
+
+	mu       sync.Mutex          // guards the fields below; order: Hub.mu, a profile's
+	profiles map[string]*Profile // by run: a copied profile has its original's id
+	changed  chan struct{}       // closed when one joins
+}
+
+// NewHub returns a hub without profiles.
+func NewHub() *Hub {
+	return &Hub{gathered: time.Now().Add(gathering), profiles: map[string]*Profile{}, changed: make(chan struct{})}
+}
+
+// Join returns the profile for a native host to serve. It is new unless only the extension's worker has restarted.
+func (h *Hub) Join(about wire.Extension) (p *Profile, isNew bool, err error) {
+	if about.Bridge != wire.BridgeVersion {
+		return nil, false, errors.New("the extension and the daemon are of different versions. Run cdmcp-mux extension install, and reload the extension at chrome://extensions")
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, earlier := range h.live() {
+		if was := earlier.About(); was.ID == about.ID && was.Run != about.Run && !earlier.link.isServed() {
+			earlier.Conn.Close()
+		}
+	}
+	if len(h.live()) >= maxProfiles && h.profiles[about.Run] == nil {
+		return nil, false, fmt.Errorf("%d Chrome profiles are connected, which is the limit. Turn the extension off in one", maxProfiles)
+	}
+	if isNew = h.profiles[about.Run] == nil; isNew {
+		h.profiles[about.Run] = newProfile()
+	}
+	p = h.profiles[about.Run]
+	p.about.Store(&about)
+	close(h.changed)
+	h.changed = make(chan struct{})
+	return p, isNew, nil
+}
+
+// live forgets the profiles that have gone, and returns the others by name. The caller holds h.mu.
+func (h *Hub) live() []*Profile {
+	maps.DeleteFunc(h.profiles, func(_ string, p *Profile) bool { return p.Conn.Root().Err() != nil })
+	return slices.SortedFunc(maps.Values(h.profiles), func(a, b *Profile) int { return strings.Compare(a.About().Name, b.About().Name) })
+}
+
+// await returns the profiles that fit, once there is one or patience is over.
+func (h *Hub) await(ctx context.Context, fits func(wire.Extension) bool) (found []*Profile, others []string) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	select {
+	case <-time.After(time.Until(h.gathered)): // or the first to connect would pass for the only one
+	case <-ctx.Done():
+	}
+	for {
+		h.mu.Lock()
+		all, changed := h.live(), h.changed
+		h.mu.Unlock()
+		found, others = nil, nil
+		for _, p := range all {
+			if about := p.About(); fits(about) {
+				found = append(found, p)
+			} else {
+				others = append(others, about.Name)
+			}
+		}
+		if len(found) > 0 || ctx.Err() != nil {
+			return found, others
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Connected describes the profiles, and gives the first some time to connect.
+func (h *Hub) Connected(ctx context.Context) []wire.Extension {
+	connected := []wire.Extension{}
+	found, _ := h.await(ctx, func(wire.Extension) bool { return true })
+	for _, p := range found {
+		if p.link.awaitPeer(ctx) != nil {
+			connected = append(connected, p.About())
+		}
+	}
+	return connected
+}
+
+// Find returns the profile with this name or id, or for "" the only one. It never chooses between two.
+func (h *Hub) Find(ctx context.Context, name string) (*Profile, error) {
+	found, others := h.await(ctx, func(about wire.Extension) bool { return name == "" || about.Name == name || about.ID == name })
+	var names []string
+	for _, p := range found {
+		names = append(names, p.About().Name)
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case len(found) > 1 && name == "":
+		return nil, fmt.Errorf("%d Chrome profiles are connected: %s. Ask the user which to use, and start with --extension=NAME", len(found), strings.Join(names, ", "))
+	case len(found) > 1:
+		return nil, fmt.Errorf("%d Chrome profiles are called %s. Rename one in the extension's popup", len(found), names[0])
+	case len(others) > 0:
+		return nil, fmt.Errorf("%w in this session's profile, only in: %s. Open that profile, or start with another --extension=NAME", ErrAbsent, strings.Join(others, ", "))
+	}
+	return nil, fmt.Errorf("%w. Open Chrome; if it has no cdmcp-mux extension yet, run cdmcp-mux extension install. cdmcp-mux extension status says what is missing", ErrAbsent)
+}
+
+// Close ends every profile's connection.
+func (h *Hub) Close() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, p := range h.live() {
+		p.Conn.Close()
+	}
+}

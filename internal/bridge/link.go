@@ -1,0 +1,164 @@
+package bridge
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto"
+
+	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/wire"
+)
+
+// link is a CDP transport over one native host after another. Commands wait while there is none.
+type link struct {
+	// epoch tells the extension whether the tabs that it holds are still this link's.
+	epoch    string
+	incoming chan *cdproto.Message
+	life     context.Context
+	end      context.CancelFunc
+	serving  sync.Mutex // held by the one host that is served; order: serving, mu
+
+	mu         sync.Mutex // guards the fields below; nothing waits while it is held
+	peer       net.Conn
+	present    chan struct{} // closed while there is a peer
+	unanswered map[int64]struct{}
+	expiry     *time.Timer // runs while there is none
+}
+
+func newLink() *link {
+	l := &link{epoch: rand.Text(), incoming: make(chan *cdproto.Message), present: make(chan struct{}), unanswered: map[int64]struct{}{}}
+	l.life, l.end = context.WithCancel(context.Background())
+	l.expiry = time.AfterFunc(patience, l.end)
+	return l
+}
+
+func (l *link) serve(conn net.Conn, in *bufio.Reader) {
+	if earlier := l.currentPeer(); earlier != nil {
+		_ = earlier.Close() // its worker has gone, and it is about to notice
+	}
+	l.serving.Lock()
+	defer l.serving.Unlock()
+	defer context.AfterFunc(l.life, func() { _ = conn.Close() })()
+	if _, err := fmt.Fprintf(conn, `{"method":"Bridge.up","params":{"epoch":%q}}`+"\n", l.epoch); err != nil {
+		return
+	}
+	l.arrive(conn)
+	defer l.leave()
+	for {
+		line, err := wire.ReadLine(in)
+		if err != nil {
+			return
+		}
+		if msg, err := cdp.Decode[cdproto.Message](line); err == nil {
+			l.deliver(&msg)
+		}
+	}
+}
+
+func (l *link) arrive(conn net.Conn) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.expiry.Stop()
+	l.peer = conn
+	close(l.present)
+}
+
+// leave fails the commands whose replies have gone with the worker.
+func (l *link) leave() {
+	l.mu.Lock()
+	lost := l.unanswered
+	l.peer, l.present, l.unanswered = nil, make(chan struct{}), map[int64]struct{}{}
+	l.expiry.Reset(patience)
+	l.mu.Unlock()
+	for id := range lost {
+		l.deliver(&cdproto.Message{ID: id, Error: &cdproto.Error{Message: "the extension has stopped, and the outcome is unknown. Check the page"}})
+	}
+}
+
+func (l *link) deliver(msg *cdproto.Message) {
+	l.mu.Lock()
+	delete(l.unanswered, msg.ID)
+	l.mu.Unlock()
+	select {
+	case l.incoming <- msg:
+	case <-l.life.Done():
+	}
+}
+
+func (l *link) currentPeer() net.Conn {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.peer
+}
+
+func (l *link) isServed() bool { return l.currentPeer() != nil }
+
+// awaitPeer returns nil if no host comes.
+func (l *link) awaitPeer(ctx context.Context) net.Conn {
+	for {
+		l.mu.Lock()
+		peer, present := l.peer, l.present
+		l.mu.Unlock()
+		if peer != nil {
+			return peer
+		}
+		select {
+		case <-present:
+		case <-l.life.Done():
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Read implements chromedp.Transport.
+func (l *link) Read(_ context.Context, msg *cdproto.Message) error {
+	select {
+	case next := <-l.incoming:
+		*msg = *next
+		return nil
+	case <-l.life.Done():
+		return io.EOF
+	}
+}
+
+// Write implements chromedp.Transport.
+func (l *link) Write(ctx context.Context, msg *cdproto.Message) error {
+	line, err := cdp.Encode(msg)
+	if err != nil {
+		return err
+	}
+	for peer := l.awaitPeer(ctx); peer != nil; peer = l.awaitPeer(ctx) {
+		if l.expect(peer, msg.ID) {
+			if _, err := peer.Write(append(line, '\n')); err != nil {
+				_ = peer.Close() // so that serve ends, and fails the command
+			}
+			return nil
+		}
+	}
+	return io.ErrClosedPipe
+}
+
+// expect notes that the peer owes a reply, unless it has left.
+func (l *link) expect(peer net.Conn, id int64) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.peer == peer {
+		l.unanswered[id] = struct{}{}
+	}
+	return l.peer == peer
+}
+
+// Close implements chromedp.Transport.
+func (l *link) Close() error {
+	l.end()
+	return nil
+}

@@ -1,0 +1,63 @@
+package shim
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"cdmcp-mux/internal/wire"
+)
+
+// Chrome's native messages are JSON, each after its length in four bytes.
+const (
+	maxFromChrome = 64 << 20
+	maxToChrome   = 1 << 20 // more drops the port
+	// partSize fits a message even if every byte of it needs the longest escape.
+	partSize = maxToChrome/6 - 16
+)
+
+// part is a piece of a message's text. The worker joins them.
+type part struct {
+	Text string `json:"part"`
+	Last bool   `json:"last"`
+}
+
+func readFrame(r io.Reader) ([]byte, error) {
+	var size uint32
+	if err := binary.Read(r, binary.NativeEndian, &size); err != nil {
+		return nil, err
+	}
+	if size > maxFromChrome {
+		return nil, fmt.Errorf("a message of %d bytes is not from Chrome", size)
+	}
+	var message bytes.Buffer // grows with what comes, not with what is announced
+	_, err := io.CopyN(&message, r, int64(size))
+	return message.Bytes(), err
+}
+
+func writeFrame(w io.Writer, message []byte) error {
+	_, err := w.Write(append(binary.NativeEndian.AppendUint32(nil, uint32(len(message))), message...))
+	return err
+}
+
+// writeInParts sends a message of any size.
+func writeInParts(w io.Writer, message []byte) error {
+	if len(message) <= maxToChrome {
+		return writeFrame(w, message)
+	}
+	for len(message) > 0 {
+		cut := min(partSize, len(message))
+		for cut < len(message) && cut > partSize-utf8.UTFMax && !utf8.RuneStart(message[cut]) {
+			cut--
+		}
+		var encoded bytes.Buffer
+		_ = wire.Write(&encoded, part{string(message[:cut]), cut == len(message)}) // into memory
+		if err := writeFrame(w, encoded.Bytes()); err != nil {
+			return err
+		}
+		message = message[cut:]
+	}
+	return nil
+}
