@@ -156,7 +156,7 @@ func TestExtensionOutlivesRestarts(t *testing.T) {
 	person.quit()
 	person = startPersonsBrowser(t, m, m.loadExtension())
 	m.awaitProfiles(t, 1)
-	assert.Contains(t, c.ok("new_page", args{"url": site.URL}), "the browser has ended")
+	assert.Equal(t, 1, strings.Count(c.ok("new_page", args{"url": site.URL}), "Work"))
 	m.succeeds(t, "stop")
 	person.awaitTabs("Work", 0)
 }

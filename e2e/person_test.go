@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -137,7 +138,7 @@ func (p personsPage) tryEval(expression string) (string, error) {
 		return "", err
 	}
 	if evaluated.ExceptionDetails != nil {
-		return "", evaluated.ExceptionDetails
+		return "", errors.New(evaluated.ExceptionDetails.Exception.Description)
 	}
 	return string(evaluated.Result.Value), nil
 }

@@ -41,7 +41,7 @@ func (m *mux) upgraded(t *testing.T) *mux {
 	require.NoError(t, err)
 	sandbox := *m.Sandbox
 	sandbox.Binary = later
-	return &mux{&sandbox}
+	return &mux{Sandbox: &sandbox}
 }
 
 // greet sends a first line by hand.

@@ -67,6 +67,7 @@ function daemonChanged(epoch) {
 
 loaded.then(() => connect({command: answer, daemonChanged, linkChanged}));
 chrome.alarms.create('wake', {periodInMinutes: 0.5});
-chrome.offscreen.hasDocument().then(exists => exists || chrome.offscreen.createDocument({
-  url: 'keeper/keeper.html', reasons: ['WORKERS'], justification: 'Starts the service worker again at once when it stops.',
-}));
+chrome.offscreen.hasDocument().then(async exists => {
+  if (exists) return;
+  await chrome.offscreen.createDocument({url: 'keeper/keeper.html', reasons: ['WORKERS'], justification: 'Starts the service worker again at once when it stops.'});
+});
