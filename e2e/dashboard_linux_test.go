@@ -1,35 +1,14 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-// tcpListeners returns the addresses on which a process listens, in the kernel's hexadecimal.
-func tcpListeners(t *testing.T, pid int) (addresses []string) {
-	open, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
-	require.NoError(t, err)
-	for i := range open {
-		open[i], _ = os.Readlink(open[i]) // it may have closed meanwhile
-	}
-	tables, err := filepath.Glob(fmt.Sprintf("/proc/%d/net/tcp*", pid))
-	require.NoError(t, err)
-	for _, table := range tables {
-		for line := range strings.Lines(readFile(t, table)) {
-			if fields := strings.Fields(line); fields[3] == "0A" && slices.Contains(open, "socket:["+fields[9]+"]") {
-				addresses = append(addresses, fields[1])
-			}
-		}
-	}
-	return addresses
-}
 
 func TestTheDashboardListensOnLoopbackOnceAskedAndOpensPrivately(t *testing.T) {
 	t.Parallel()
