@@ -20,7 +20,7 @@ dist:
 
 demo: build
 	scripts/need browser
-	go run ./demo
+	go run ./demo $(if $(GIF),-gif $(GIF))
 
 # One package at a time: several browsers at once would starve a small machine.
 test: node_modules

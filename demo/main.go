@@ -17,24 +17,29 @@ import (
 	"cdmcp-mux/internal/agent"
 )
 
+// viewport lets three pages stand side by side in a README.
+const viewport = "--viewport=320x260"
+
 var roles = []string{"buyer", "seller", "auditor"}
 
 // user is an agent that has signed in.
 type user struct {
 	*agent.Agent
 	role string
+	film string // where it records itself, if it does
 }
 
 func main() {
 	binary := flag.String("binary", "bin/cdmcp-mux", "the cdmcp-mux to show")
+	film := flag.String("gif", "", "record the sign-ins into this `file`")
 	flag.Parse()
-	if err := run(*binary); err != nil {
+	if err := run(*binary, *film); err != nil {
 		fmt.Fprintln(os.Stderr, "The demo has failed:", err)
 		os.Exit(1)
 	}
 }
 
-func run(binary string) (err error) {
+func run(binary, film string) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	sandbox, err := agent.NewSandbox(binary)
@@ -50,7 +55,7 @@ func run(binary string) (err error) {
 	var joining errgroup.Group
 	for i, role := range roles {
 		joining.Go(func() (err error) {
-			users[i], err = signIn(ctx, sandbox, shop.URL, role)
+			users[i], err = signIn(ctx, sandbox, shop.URL, role, film != "")
 			return err
 		})
 	}
@@ -60,6 +65,11 @@ func run(binary string) (err error) {
 	step("Each reloads, is still itself, and lists only its own page.")
 	if err := showPages(ctx, users); err != nil {
 		return err
+	}
+	if film != "" {
+		if err := saveFilm(ctx, users, film); err != nil {
+			return err
+		}
 	}
 	step("cdmcp-mux status shows them side by side, in one browser.")
 	if err := showStatus(ctx, sandbox, len(users)); err != nil {
@@ -74,8 +84,8 @@ func run(binary string) (err error) {
 
 func step(title string) { fmt.Printf("\n== %s\n\n", title) }
 
-func signIn(ctx context.Context, sandbox *agent.Sandbox, url, role string) (user, error) {
-	shim := sandbox.Command(ctx)
+func signIn(ctx context.Context, sandbox *agent.Sandbox, url, role string, filmed bool) (user, error) {
+	shim := sandbox.Command(ctx, viewport)
 	shim.Dir = filepath.Join(sandbox.Home, role)
 	if err := os.Mkdir(shim.Dir, 0o700); err != nil {
 		return user{}, err
@@ -86,6 +96,13 @@ func signIn(ctx context.Context, sandbox *agent.Sandbox, url, role string) (user
 	}
 	if _, err := a.Do(ctx, "new_page", agent.Args{"url": url}); err != nil {
 		return user{}, err
+	}
+	u := user{Agent: a, role: role}
+	if filmed {
+		u.film = filepath.Join(shim.Dir, "sign-in.gif")
+		if _, err := a.Do(ctx, "screencast_start", agent.Args{"filePath": u.film}); err != nil {
+			return user{}, err
+		}
 	}
 	form, err := a.Do(ctx, "take_snapshot", nil)
 	field, errField := agent.UID(form, `textbox "User"`)
@@ -98,7 +115,7 @@ func signIn(ctx context.Context, sandbox *agent.Sandbox, url, role string) (user
 	}
 	clicked, err := a.Do(ctx, "click", agent.Args{"uid": button})
 	fmt.Printf("%-8s %s\n", role, clicked[strings.LastIndex(clicked, "\n")+1:])
-	return user{a, role}, err
+	return u, err
 }
 
 func showPages(ctx context.Context, users []user) error {

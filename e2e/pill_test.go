@@ -133,12 +133,19 @@ func TestThePillIsOutOfReachOfAgentAndPage(t *testing.T) {
 		assert.Empty(t, areaOf(picture(t, w.call("take_screenshot", shot)), w.color, 1))
 	}
 	w.bar()
+	w.ok("screencast_start", args{"filePath": "worn.gif"})
+	w.act("uncertain", "click", args{"uid": w.uid(`heading "Corner"`)}) // the pill leaves and returns meanwhile
+	w.ok("screencast_stop", nil)
+	frames, _ := readGIF(t, filepath.Join(w.dir, "worn.gif"))
+	for _, frame := range frames {
+		assert.Empty(t, areaOf(frame, w.color, 1))
+	}
+	w.bar()
 	worn, _ := w.printed(args{"printBackground": true})
 	bare, _ := onPage(t, underThePill).printed(args{"printBackground": true})
 	assert.InDelta(t, len(bare), len(worn), 50, "the pill's fonts and shadows would add kilobytes")
 
 	w.bar()
-	w.act("uncertain", "click", args{"uid": w.uid(`heading "Corner"`)})
 	w.act("succeeded", "click", args{"uid": w.uid(`button "Go"`)})
 	var x, y int
 	_, err := fmt.Sscanf(w.eval("`${innerWidth - 29} ${innerHeight - 29}`"), `"%d %d"`, &x, &y)

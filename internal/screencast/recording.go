@@ -30,6 +30,11 @@ type Recorder interface {
 	Finish(ctx context.Context, w io.Writer) error
 }
 
+// sizeLimit is the error of a recorder that is full. What it has written is kept.
+type sizeLimit int
+
+func (l sizeLimit) Error() string { return fmt.Sprintf("it reached the limit of %d MiB", l>>20) }
+
 // Recording is a video on its way into a file.
 type Recording struct {
 	Path string
@@ -70,7 +75,7 @@ func (r *Recording) record(running context.Context, page *cdp.Session, recorder 
 		select {
 		case <-flushes:
 			if err = step(recorder.Flush, file); file.written >= maxBytes {
-				r.cut = fmt.Sprintf("it reached the limit of %d MiB", maxBytes>>20)
+				r.cut = sizeLimit(maxBytes).Error()
 			}
 		case <-deadline:
 			r.cut = fmt.Sprintf("it reached the limit of %.0f minutes", maxDuration.Minutes())
@@ -81,6 +86,9 @@ func (r *Recording) record(running context.Context, page *cdp.Session, recorder 
 	}
 	if finishErr := step(recorder.Finish, file); err == nil {
 		err = finishErr
+	}
+	if full, is := errors.AsType[sizeLimit](err); is {
+		r.cut, err = full.Error(), nil
 	}
 	if gone := page.Err(); gone != nil && errors.Is(err, gone) && file.written > 0 {
 		r.cut, err = gone.Error(), nil

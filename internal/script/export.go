@@ -121,6 +121,11 @@ func (v *Verb) unfinish(given map[string]any) map[string]any {
 		if texts, _ := given["text"].([]any); len(texts) == 1 {
 			arguments["text"] = texts[0]
 		}
+	case "gif":
+		if given["filePath"] == nil {
+			return nil
+		}
+		arguments["step"] = "start"
 	case "eval":
 		if (given["format"] == "script") == functionStart().MatchString(code) {
 			return nil

@@ -70,6 +70,8 @@ func isPicture(word string) bool {
 	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".webp"}, strings.ToLower(filepath.Ext(word)))
 }
 
+func isGIF(word string) bool { return strings.EqualFold(filepath.Ext(word), ".gif") }
+
 // Verbs returns the verbs, in the manual's order.
 func Verbs() []*Verb {
 	timeout := option{name: "timeout", field: "timeout", value: "MS", help: "Give up after this long"}
@@ -125,6 +127,8 @@ func Verbs() []*Verb {
 				{name: "max", field: "maxSize", value: "PX", help: "Scale down to this many pixels a side"},
 				{name: "full", field: "fullPage", help: "The whole page, not the viewport"},
 			}},
+		{Name: "gif", Help: "Record a tab's actions as an animated GIF", tool: "screencast_start", onPage: true,
+			slots: []slot{choice("step", "start", "stop"), maybe(slot{label: "FILE.gif", field: "filePath", fits: isGIF})}, finish: finishGIF},
 		{Name: callVerb, Help: "Call any tool, with a JSON object or NAME=VALUE words. Without a tool, list them", acts: true},
 	}
 }
@@ -170,6 +174,15 @@ func finishWait(call *wire.Call) {
 	case hasText: // so that one that looks like a JSON list is not taken for one
 		arguments["text"] = []any{text}
 	}
+}
+
+func finishGIF(call *wire.Call) {
+	if strings.EqualFold(call.Arguments["step"].(string), "stop") {
+		call.Tool = "screencast_stop"
+	} else if call.Arguments["filePath"] == nil {
+		call.Arguments["filePath"] = ".gif"
+	}
+	delete(call.Arguments, "step")
 }
 
 var functionStart = sync.OnceValue(func() *regexp.Regexp {

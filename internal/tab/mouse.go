@@ -137,8 +137,18 @@ func (t *Tab) throughFrames(ctx context.Context, doc *document, function string,
 	return nil
 }
 
+type beforeClickKey struct{}
+
+// BeforeClicks returns a context under which each click calls look once it has aimed, and waits for it.
+func BeforeClicks(ctx context.Context, look func(at Point)) context.Context {
+	return context.WithValue(ctx, beforeClickKey{}, look)
+}
+
 // click sends its events together: a move alone would wait for the next frame.
 func (t *Tab) click(ctx context.Context, at Point, count int) error {
+	if look, ok := ctx.Value(beforeClickKey{}).(func(Point)); ok {
+		look(at)
+	}
 	events := []cdp.Pending{t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0)}
 	for n := 1; n <= count; n++ {
 		events = append(events, t.mouse(input.DispatchMouseEventTypeMousePressed, at, n), t.mouse(input.DispatchMouseEventTypeMouseReleased, at, n))

@@ -64,6 +64,12 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
 	return t.capture(ctx, params)
 }
 
+// InScreenshot turns a place in the viewport into pixels of a screenshot of the viewport.
+func (t *Tab) InScreenshot(ctx context.Context, at Point) (Point, error) {
+	area, err := t.shotArea(ctx, Shot{})
+	return Point{at.X * area.ratio * area.pinch, at.Y * area.ratio * area.pinch}, err
+}
+
 // maxPicturePixels keeps Chrome's bitmap under half a gigabyte.
 const maxPicturePixels = 120e6
 
@@ -89,6 +95,7 @@ func fitScale(width, height float64, fit config.Size) float64 {
 type shotArea struct {
 	page.Viewport          // in the page's CSS pixels
 	ratio          float64 // device pixels per CSS pixel
+	pinch          float64 // how a phone has scaled the page
 	beyondViewport bool
 }
 
@@ -109,7 +116,7 @@ func (t *Tab) shotArea(ctx context.Context, shot Shot) (shotArea, error) {
 		return shotArea{}, err
 	}
 	view := metrics.CSSVisualViewport
-	area := shotArea{ratio: ratio, Viewport: page.Viewport{X: view.PageX, Y: view.PageY, Width: view.ClientWidth, Height: view.ClientHeight}}
+	area := shotArea{ratio: ratio, pinch: view.Scale, Viewport: page.Viewport{X: view.PageX, Y: view.PageY, Width: view.ClientWidth, Height: view.ClientHeight}}
 	switch {
 	case shot.FullPage:
 		area.Viewport = page.Viewport{Width: metrics.CSSContentSize.Width, Height: metrics.CSSContentSize.Height}

@@ -180,7 +180,12 @@ func (t *Tool) runWithin(ctx context.Context, c *call, arguments map[string]any)
 			running = untilStopped
 		}
 	}
-	run := func() error { return t.runOnElements(running, c, arguments) }
+	run := func() error {
+		if t.isFilmed() {
+			return c.filmed(running, func(ctx context.Context) error { return t.runOnElements(ctx, c, arguments) })
+		}
+		return t.runOnElements(running, c, arguments)
+	}
 	var err error
 	if c.shell != nil && c.shell.Diff && c.tab != nil {
 		err = c.withChanges(bounded, run)

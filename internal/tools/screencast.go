@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/screencast"
@@ -14,7 +16,7 @@ import (
 func screencastTools() []*Tool {
 	debugging := needs(config.Debugging)
 	return []*Tool{
-		{Name: "screencast_start", Description: "Start recording the page as an mp4 video.",
+		{Name: "screencast_start", Description: "Start recording the page as an mp4, or a GIF if filePath ends in .gif.",
 			Needs: debugging, page: readPage, run: handle(startScreencast)},
 		{Name: "screencast_stop", Description: "Stop the page's recording and save it.",
 			Needs: debugging, page: replacedPage, run: handle(stopScreencast)},
@@ -33,22 +35,40 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 	if state.recording != nil {
 		return fmt.Errorf("this page already has a recording, for %s. Call screencast_stop first", state.recording.Path)
 	}
-	path, err := c.outputPath(ctx, args.FilePath, "screencast", ".mp4")
+	extension, newRecorder := ".mp4", c.newMP4
+	if strings.EqualFold(filepath.Ext(args.FilePath), ".gif") {
+		extension, newRecorder = ".gif", c.newGIF
+	}
+	if args.FilePath == extension { // it names only the format
+		args.FilePath = ""
+	}
+	path, err := c.outputPath(ctx, args.FilePath, "screencast", extension)
 	if err != nil {
 		return err
 	}
 	if err := c.tab.FeignFocus(ctx); err != nil {
 		return err
 	}
-	page := c.tab.Session()
-	recording, err := screencast.Start(ctx, page, &screencast.MP4{Page: page, Slot: tab.Feature[screencast.Slot](c.tab), FPS: c.session.Options.ScreencastFPS}, path)
+	recorder, stop, err := newRecorder(ctx)
 	if err != nil {
 		return err
 	}
+	recording, err := screencast.Start(ctx, c.tab.Session(), recorder, path)
+	if err != nil {
+		stop()
+		return err
+	}
 	state.recording = recording
-	go noteEarlyEnd(c.session, c.page, recording)
+	go func(s *session.Session, page *session.Page) {
+		defer stop()
+		noteEarlyEnd(s, page, recording)
+	}(c.session, c.page)
 	c.lead.add("Screencast recording started. Call screencast_stop to have it saved to %s.", path)
 	return nil
+}
+
+func (c *call) newMP4(context.Context) (_ screencast.Recorder, stop func(), err error) {
+	return &screencast.MP4{Page: c.tab.Session(), Slot: tab.Feature[screencast.Slot](c.tab), FPS: c.session.Options.ScreencastFPS}, func() {}, nil
 }
 
 // noteEarlyEnd tells the client of a recording that it has not stopped itself.
@@ -80,9 +100,13 @@ func stopScreencast(ctx context.Context, c *call, _ struct{}) error {
 		return context.Cause(ctx)
 	}
 	state.recording = nil
-	if _, err := recording.Result(); err != nil {
+	cut, err := recording.Result()
+	if err != nil {
 		return fmt.Errorf("the recording could not be saved: %w", err)
 	}
 	c.lead.add("Screencast recording stopped and saved to %s.", recording.Path)
+	if cut != "" {
+		c.lead.add("It ends early: %s.", cut)
+	}
 	return nil
 }

@@ -1,0 +1,133 @@
+package screencast
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"golang.org/x/image/draw"
+)
+
+const (
+	maxGIFSide  = 960
+	maxGIFBytes = 8 << 20
+	maxWaiting  = 16
+
+	// Each frame shows for a fixed time, however long the agent has thought.
+	stillTime = time.Second
+	clickTime = 600 * time.Millisecond
+)
+
+// Still is one picture of the viewport.
+type Still struct {
+	PNG string // in base64
+	// Click is the pixel that is about to be clicked, if any.
+	Click *image.Point
+}
+
+// GIF makes an animation of the stills that it is given. It encodes them at each flush, so that no action waits for that.
+type GIF struct {
+	waiting   chan Still
+	finished  chan struct{}
+	animation Animation
+	last      Still
+	canvas    image.Rectangle // set by the first still
+}
+
+// NewGIF starts with a still, so that the file is never empty.
+func NewGIF(first Still) *GIF {
+	g := &GIF{waiting: make(chan Still, maxWaiting), finished: make(chan struct{}), animation: Animation{Limit: maxGIFBytes}}
+	g.waiting <- first
+	return g
+}
+
+// Add may be called at any time. It waits if the encoding has fallen behind.
+func (g *GIF) Add(ctx context.Context, still Still) {
+	select {
+	case g.waiting <- still:
+	case <-g.finished:
+	case <-ctx.Done():
+	}
+}
+
+// Start implements Recorder.
+func (g *GIF) Start(context.Context) error { return nil }
+
+// Flush implements Recorder.
+func (g *GIF) Flush(_ context.Context, w io.Writer) error {
+	for range len(g.waiting) {
+		if err := g.encode(w, <-g.waiting); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish implements Recorder.
+func (g *GIF) Finish(ctx context.Context, w io.Writer) error {
+	close(g.finished)
+	err := g.Flush(ctx, w)
+	if _, full := errors.AsType[sizeLimit](err); err != nil && !full {
+		return err
+	}
+	if err := g.animation.End(w); err != nil {
+		return err
+	}
+	return err
+}
+
+func (g *GIF) encode(w io.Writer, still Still) error {
+	if still == g.last {
+		return nil
+	}
+	g.last = still
+	picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(still.PNG)))
+	if err != nil {
+		return err
+	}
+	if g.canvas.Empty() {
+		g.canvas, _ = fit(picture.Bounds(), image.Rect(0, 0, maxGIFSide, maxGIFSide))
+	}
+	frame := image.NewRGBA(g.canvas)
+	draw.Draw(frame, g.canvas, image.Black, image.Point{}, draw.Src) // shows beside a viewport that has changed its shape
+	area, scale := fit(picture.Bounds(), g.canvas)
+	if scale == 1 {
+		draw.Draw(frame, area, picture, image.Point{}, draw.Over)
+	} else {
+		draw.BiLinear.Scale(frame, area, picture, picture.Bounds(), draw.Over, nil)
+	}
+	if still.Click == nil {
+		return g.animation.Add(w, frame, stillTime)
+	}
+	markClick(frame, image.Pt(int(float64(still.Click.X)*scale), int(float64(still.Click.Y)*scale)))
+	return g.animation.Add(w, frame, clickTime)
+}
+
+// fit scales down, never up.
+func fit(picture, room image.Rectangle) (area image.Rectangle, scale float64) {
+	width, height := float64(picture.Dx()), float64(picture.Dy())
+	scale = min(1, float64(room.Dx())/width, float64(room.Dy())/height)
+	return image.Rect(0, 0, max(int(math.Round(width*scale)), 1), max(int(math.Round(height*scale)), 1)), scale
+}
+
+// markClick draws a red ring with a white edge, which shows on any page.
+func markClick(frame *image.RGBA, at image.Point) {
+	const radius, reach = 15, 20
+	for dy := -reach; dy <= reach; dy++ {
+		for dx := -reach; dx <= reach; dx++ {
+			switch off := math.Abs(math.Hypot(float64(dx), float64(dy)) - radius); {
+			case off <= 2.5:
+				frame.SetRGBA(at.X+dx, at.Y+dy, color.RGBA{0xff, 0x30, 0x30, 0xff})
+			case off <= 4:
+				frame.SetRGBA(at.X+dx, at.Y+dy, color.RGBA{0xff, 0xff, 0xff, 0xff})
+			}
+		}
+	}
+}
