@@ -45,11 +45,10 @@ func (d *desktop) launch(program string, words ...string) {
 	d.t.Cleanup(func() { _ = cmd.Wait() })
 }
 
-func (d *desktop) xdotool(format string, values ...any) string {
+func (d *desktop) xdotool(format string, values ...any) {
 	d.t.Helper()
 	printed, err := d.command("xdotool", strings.Fields(fmt.Sprintf(format, values...))...).CombinedOutput()
 	require.NoError(d.t, err, string(printed))
-	return strings.TrimSpace(string(printed))
 }
 
 func (d *desktop) click(at image.Point) {

@@ -115,6 +115,10 @@ func TestThePillShowsTheWorkAndEjects(t *testing.T) {
 	w.awaitText("Resume")
 	w.press(atResume, "the session goes on", func() bool { return !w.session().Ejected })
 	assert.Contains(t, w.snapshot(), "Strict")
+
+	from := w.control(atHistory)
+	w.desktop.xdotool("mousemove %d %d mousedown 1 mousemove_relative -- -50 0 mousemove_relative -- -350 0 mouseup 1", from.X, from.Y)
+	eventually(t, "the pill has been dragged", func() bool { return w.control(atHistory).X < from.X-390 })
 }
 
 const underThePill = `<style>button { position: fixed; right: 12px; bottom: 12px; width: 34px; height: 34px }</style>
