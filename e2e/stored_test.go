@@ -1,0 +1,27 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// testdata/stored has a folder for each released version of the formats. Add to them; never change a sample.
+func TestWhatVersion1StoredStillOpens(t *testing.T) {
+	t.Parallel()
+	site := account(t, routes{"/form": `<input aria-label="Name"><button onclick="document.title = 'Hello ' + this.previousSibling.value">Greet</button>`})
+	m := newMux(t, "SITE="+site.URL, "VALUE_1=Ada")
+	require.NoError(t, os.CopyFS(m.State(), os.DirFS("testdata/stored/1")))
+
+	assert.Equal(t, "# cdmcp-mux batch 1\nopen https://shop.example/\nfill 'textbox \"Name\"' $VALUE_1\n", m.succeeds(t, "history", "--session=shop", "--batch=-"))
+	assert.Equal(t, "deny   bank.example\nallow  docs.example.com\n", m.succeeds(t, "sites", "list"))
+	assert.Equal(t, "ada with no token", m.connect(t).whoIs(site.URL))
+	exported := filepath.Join(m.Home, "logins.json")
+	m.succeeds(t, "login", "--export", exported)
+	assert.Contains(t, readFile(t, exported), "token-ada")
+	assert.Regexp(t, "its daemon died.*--storage", m.run(t, "tabs", "--session=shop").stderr)
+	assert.Contains(t, m.succeeds(t, "batch", filepath.Join(m.State(), "greet.batch"), "--config", filepath.Join(m.State(), "config.json")), "at 900")
+}
