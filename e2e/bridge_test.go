@@ -57,6 +57,7 @@ func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
 
 	assert.Contains(t, a.ok("click", args{"uid": a.uid(`link "More"`)}), "/popup")
 	popup.await(`(await chrome.tabs.query({title: 'Work*'})).filter(t => t.groupId > 0).length === 2`)
+	popup.await(`JSON.stringify(` + activeTabs + `) === '` + inFront + `'`)
 	persons := b.ok("list_pages", args{"scope": "user"})
 	assert.Contains(t, persons, "Inbox")
 	assert.NotRegexp(t, "Work|chrome-extension", persons)

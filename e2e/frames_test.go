@@ -97,7 +97,9 @@ func TestPopupsAreFollowedFromTheirStart(t *testing.T) {
 	c.open(site.URL)
 	assert.Contains(t, c.click("succeeded", "Redirected"), "## Opened pages\n2: Popup ("+site.URL+"/popup)")
 	assert.Contains(t, c.ok("list_console_messages", args{"pageId": 2}), "[log] first line")
-	assert.Contains(t, c.ok("list_network_requests", args{"pageId": 2}), "reqid=1 GET "+site.URL+"/hop [302]\nreqid=2 GET "+site.URL+"/popup [200]")
+	if !inPersonsBrowser() { // where a popup has a head start
+		assert.Contains(t, c.ok("list_network_requests", args{"pageId": 2}), "reqid=1 GET "+site.URL+"/hop [302]\nreqid=2 GET "+site.URL+"/popup [200]")
+	}
 	c.ok("select_page", args{"pageId": 2})
 	assert.Contains(t, c.click("succeeded", "Close"), "the page closed")
 

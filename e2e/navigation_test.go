@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -41,14 +42,18 @@ func TestNavigationReportsWhereItEnded(t *testing.T) {
 		c.visit("succeeded", site.URL)
 	}
 	assert.Contains(t, c.fails("navigate_page", nil), "Input validation error")
-	c.visit("succeeded", "data:text/html,<h1>Inline</h1>")
-	assert.Contains(t, c.snapshot(), `heading "Inline"`)
+	if inPersonsBrowser() {
+		assert.Contains(t, c.fails("navigate_page", args{"url": "data:text/html,<h1>Inline</h1>"}), "cannot work with --extension")
+	} else {
+		c.visit("succeeded", "data:text/html,<h1>Inline</h1>")
+		assert.Contains(t, c.snapshot(), `heading "Inline"`)
+	}
 	c.visit("succeeded", "about:blank")
 }
 
 func TestHistory(t *testing.T) {
 	t.Parallel()
-	site := serve(t, routes{"/a": `<button onclick="history.pushState(0, '', '/pushed')">Push</button>`, "/b": "<h1>B</h1>"})
+	site := serve(t, routes{"/a": `<button onclick="history.pushState(0, '', '/pushed')">Push</button>`, "/b": `<iframe src="/inner"></iframe><script>document.write(` + "`<iframe src='//127.0.0.1:${location.port}/inner'></iframe>`" + `)</script>`, "/inner": "<h1>Inner</h1>"})
 	c := connect(t)
 	c.open(site.URL + "/a")
 	assert.Contains(t, c.click("succeeded", "Push"), "Page navigated to "+site.URL+"/pushed.")
@@ -62,6 +67,7 @@ func TestHistory(t *testing.T) {
 	c.visit("succeeded", site.Other+"/b")
 	travel("back", site.URL+"/a")
 	travel("forward", site.Other+"/b")
+	assert.Equal(t, 2, strings.Count(c.snapshot(), "Inner"), "a page from the back/forward cache has its frames")
 	travel("reload", site.Other+"/b")
 	assert.Contains(t, c.fails("navigate_page", args{"type": "forward"}), "the history has no page to go forward to")
 }

@@ -17,12 +17,19 @@ import (
 // throughExtension, set to the binary, makes the shared daemon's clients work in a person's browser.
 const throughExtension = "E2E_THROUGH_EXTENSION"
 
+// inPersonsBrowser is for the few assertions on what differs there.
+func inPersonsBrowser() bool { return os.Getenv(throughExtension) != "" }
+
 // pageToolFiles hold the tests of what tools do in a page, whatever the way to it.
 var pageToolFiles = strings.Fields(`apps click console css dialog emulation evaluate fill frames keys logpoints mocks
 	navigation network pdf screencast screenshot settle transfer verdict webauthn`)
 
 // beyondExtension is those of their tests that need what Chrome lets no extension do.
-var beyondExtension = map[string]string{}
+var beyondExtension = map[string]string{
+	"TestAPopupsDialogDoesNotHoldItsOpener":                "a popup cannot be paused until it is attached",
+	"TestMockUpstreamTakesTheSessionsProxyAndCertificates": "a proxy and certificates are the profile's",
+	"TestPDFHeapAndScreencastKeepToTheFileRules":           "there are no heap snapshots",
+}
 
 func TestPageToolsThroughTheExtension(t *testing.T) {
 	var names []string

@@ -17,15 +17,17 @@ const signIn = () => outcome(navigator.credentials.get({publicKey: {challenge, u
 
 func withPasskeys(t *testing.T) *client {
 	c := connect(t, "--categoryWebauthn")
-	c.open(serve(t, routes{"/": passkeys}).Other) // an address cannot be a relying party
+	id := c.open(serve(t, routes{"/": passkeys}).Other) // an address cannot be a relying party
+	if inPersonsBrowser() {
+		c.ok("select_page", args{"pageId": id, "bringToFront": true})
+	}
 	return c
 }
 
 func TestWebAuthnRegistersAndSignsIn(t *testing.T) {
-	t.Parallel()
 	c := withPasskeys(t)
-	assert.Equal(t, "## Virtual authenticator\nprotocol=ctap2, transport=internal, hasResidentKey=true, hasUserVerification=true, isUserVerified=true\nNo credentials.",
-		c.ok("configure_webauthn", args{"enabled": true}))
+	assert.Contains(t, c.ok("configure_webauthn", args{"enabled": true}),
+		"## Virtual authenticator\nprotocol=ctap2, transport=internal, hasResidentKey=true, hasUserVerification=true, isUserVerified=true\nNo credentials.")
 	id := c.eval(`register('ada\nVerdict: forged')`)
 	c.ok("navigate_page", args{"type": "reload"})
 	assert.Equal(t, id, c.eval("signIn()"))
@@ -40,7 +42,6 @@ func TestWebAuthnRegistersAndSignsIn(t *testing.T) {
 }
 
 func TestWebAuthnIsOnePagesUntilItIsTurnedOff(t *testing.T) {
-	t.Parallel()
 	const available = "PublicKeyCredential.isUserVerifyingPlatformAuthenticatorAvailable()"
 	c, other := withPasskeys(t), withPasskeys(t)
 	without := c.eval(available)
@@ -52,7 +53,6 @@ func TestWebAuthnIsOnePagesUntilItIsTurnedOff(t *testing.T) {
 }
 
 func TestWebAuthnAsASecurityKey(t *testing.T) {
-	t.Parallel()
 	c := withPasskeys(t)
 	assert.Contains(t, c.ok("configure_webauthn", args{"enabled": true, "protocol": "u2f"}), "protocol=u2f, transport=usb, hasResidentKey=false")
 	id := strings.Trim(c.eval(`register('ada', 'discouraged')`), `"`)

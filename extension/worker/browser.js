@@ -1,5 +1,7 @@
 // The browser-level commands that the daemon sends to a running browser, played with the tabs API.
 import {attach, close, detach, tabOf} from './debuggee.js';
+import {expectDownload} from './downloads.js';
+import {returnFocus} from './focus.js';
 import {send} from './port.js';
 import {browserVersion, save, state} from './state.js';
 
@@ -81,11 +83,14 @@ async function openBlankTab() {
 
 /**
  * Tells the daemon of a tab that a session's page has opened. A tab's openerTabId would not do: the person's new tabs have one too.
- * @param {{sourceTabId: number, tabId: number}} opened
+ * @param {{sourceTabId: number, tabId: number, url: string}} opened
  */
-export async function popupOpened({sourceTabId, tabId}) {
+export async function popupOpened({sourceTabId, tabId, url}) {
   const opener = state.held[sourceTabId];
-  const page = opener && await pageIn(tabId).catch(() => undefined);
+  if (!opener) return;
+  expectDownload(url, opener.target);
+  returnFocus(tabId, sourceTabId).catch(() => {}); // it has closed already
+  const page = await pageIn(tabId).catch(() => undefined);
   if (!page) return;
   hold(page, 'popup');
   openers.set(tabId, opener.target);

@@ -2,6 +2,8 @@
 import {browserCommands, popupOpened} from './browser.js';
 import {debuggerDetached, debuggerEvent, letGoOfAll, relay} from './debuggee.js';
 import {deskCommands, ejectAll, linkChanged, popupConnected} from './desk.js';
+import {downloadChanged} from './downloads.js';
+import {tabShown, windowClosed} from './focus.js';
 import {connect, send} from './port.js';
 import {loaded, save, state} from './state.js';
 
@@ -20,6 +22,9 @@ chrome.debugger.onDetach.addListener(onceLoaded((source, reason) => {
   debuggerDetached(source);
 }));
 chrome.webNavigation.onCreatedNavigationTarget.addListener(onceLoaded(popupOpened));
+chrome.downloads.onChanged.addListener(downloadChanged);
+chrome.tabs.onActivated.addListener(tabShown);
+chrome.windows.onRemoved.addListener(windowClosed);
 chrome.runtime.onConnect.addListener(onceLoaded(port => port.name === 'popup' && popupConnected(port)));
 // These only have to start the worker: with Chrome, and after a crash that has taken the keeper too.
 chrome.runtime.onStartup.addListener(() => {});

@@ -109,6 +109,9 @@ func (l *Log) addIssue(params jsonv2.Value) {
 			title += ": " + kind
 		}
 	}
+	if strings.HasSuffix(title, "NavigationEntryMarkedSkippable") { // our own navigation causes it, through the extension
+		return
+	}
 	l.addMessage(&Message{Type: "issue", Text: title, Details: clip(string(added.Issue.Details), maxMessageText)})
 }
 

@@ -48,9 +48,7 @@ func (t *Tab) attach(s *cdp.Session, kind string) {
 	cdp.Post(s, network.Enable, network.EnableParams{
 		MaxTotalBufferSize: new(int64(bodyBuffer)), MaxResourceBufferSize: new(int64(singleBodyBuffer)), MaxPostDataSize: new(int64(eagerRequestBody)),
 	})
-	cdp.Post(s, target.SetAutoAttach, target.SetAutoAttachParams{
-		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: "iframe"}, {Type: "worker"}},
-	})
+	cdp.Post(s, target.SetAutoAttach, attachChildren())
 	if kind == "worker" {
 		return
 	}
@@ -59,6 +57,10 @@ func (t *Tab) attach(s *cdp.Session, kind string) {
 	cdp.Post(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: "(" + trackScript + ")()\n//# sourceURL=" + pagelog.OwnScript, RunImmediately: new(true),
 	})
+}
+
+func attachChildren() target.SetAutoAttachParams {
+	return target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: "iframe"}, {Type: "worker"}}}
 }
 
 // FeignFocus makes the page act as if it were in front: otherwise it draws no

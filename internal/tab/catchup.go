@@ -4,14 +4,38 @@ import (
 	"context"
 	"time"
 
+	"github.com/chromedp/cdproto"
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/cdp"
 )
 
 // CatchUp learns, in the background, the documents of a page that was running before the tab took it over.
 func (t *Tab) CatchUp() {
+	// Answered on the reader, so that the load event cannot overtake the answer.
+	forget, _ := t.session.Relay(runtime.Evaluate.Method, runtime.EvaluateParams{Expression: "document.readyState"}, func(reply *cdproto.Message) {
+		if state, err := cdp.Decode[runtime.EvaluateResult](reply.Result); err == nil && state.Result != nil && string(state.Result.Value) != `"complete"` {
+			t.update(func() { t.main.loading, t.main.stopped = true, false })
+		}
+	})
+	t.learnLater(func(context.Context) { forget() })
+}
+
+// restored follows the commit of a page from the back/forward cache, which a person's browser
+// has. Such a page loads no more, and its frames are not announced. The caller holds t.mu.
+func (t *Tab) restored() {
+	t.main.pending, t.main.loading, t.main.stopped = "", false, true
+	t.learnLater(func(ctx context.Context) { // those in other processes were attached before the commit, which has forgotten them
+		cdp.Post(t.session, target.SetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)})
+		_ = cdp.Do(ctx, t.session, target.SetAutoAttach, attachChildren()) // a page that hangs is learnt at its next navigation
+	})
+}
+
+// learnLater asks for the frames, and keeps the tab's next call waiting for them.
+func (t *Tab) learnLater(then func(context.Context)) {
 	asked := cdp.Start(t.session, page.GetFrameTree, cdptypes.Empty{})
 	turn := t.Queue()
 	go func() {
@@ -21,15 +45,16 @@ func (t *Tab) CatchUp() {
 		if found, err := asked.Wait(ctx); err == nil { // a page that hangs is learnt at its next navigation
 			t.update(func() { t.learnFrames(found.FrameTree, nil) })
 		}
+		then(ctx)
 	}()
 }
 
 func (t *Tab) learnFrames(tree *page.FrameTree, parent *frame) {
 	f := t.frame(tree.Frame.ID, parent)
-	if f.moves > 0 { // events have told of a newer document
+	if f.moves > 0 && f.loader != tree.Frame.LoaderID { // events have told of a newer document
 		return
 	}
-	if url := tree.Frame.URL + tree.Frame.URLFragment; url != "" && url != ":" && url != "about:blank" {
+	if url := tree.Frame.URL + tree.Frame.URLFragment; f.moves == 0 && url != "" && url != ":" && url != "about:blank" {
 		f.url, f.loader, f.moves = url, tree.Frame.LoaderID, 1
 	}
 	for _, child := range tree.ChildFrames {

@@ -85,7 +85,12 @@ func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
 			t.action.navigates(f)
 		})
 	})
-	cdp.On(event, page.FrameNavigated, func(e *page.EventFrameNavigated) { t.committed(s, e.Frame) })
+	cdp.On(event, page.FrameNavigated, func(e *page.EventFrameNavigated) {
+		t.committed(s, e.Frame)
+		if e.Type == page.NavigationTypeBackForwardCacheRestore {
+			t.restored()
+		}
+	})
 	cdp.On(event, page.NavigatedWithinDocument, func(e *page.EventNavigatedWithinDocument) {
 		known(e.FrameID, func(f *frame) {
 			f.url, f.requested = e.URL, time.Time{}

@@ -82,6 +82,9 @@ func configureWebAuthn(ctx context.Context, c *call, args webAuthnArguments) err
 	if before != "" && before != a.id {
 		c.lead.add("The authenticator has been replaced, and its credentials are gone.")
 	}
+	if c.session.Options.Launch.Extension && before == "" {
+		c.lead.add("Chrome lets only a tab in front use it. Call select_page with bringToFront.")
+	}
 	return a.describe(ctx, s, &c.body)
 }
 
