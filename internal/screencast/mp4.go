@@ -48,6 +48,9 @@ func (m *MP4) Flush(ctx context.Context, w io.Writer) error {
 		return cdp.CopyStream(ctx, m.Page, m.stream, w)
 	}
 	err := cdp.CopyStream(ctx, m.Page, m.stream, &m.held)
+	if cdp.Refused(err) && m.held.Len() == 0 {
+		return nil // Chrome makes the stream's file with its first bytes, and fails a read before then
+	}
 	if m.begun = bytes.Contains(m.held.Bytes(), []byte("mdat")); err == nil && m.begun {
 		_, err = m.held.WriteTo(w)
 	}
