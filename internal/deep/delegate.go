@@ -5,6 +5,7 @@ package deep
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,6 +32,8 @@ type delegate struct {
 	*process
 	idle   *time.Timer
 	memory Memory
+	// unwatch calls off the note about a trace that an eject has ended.
+	unwatch func() bool
 }
 
 // Memory is what we know of the process's state. It is lost with the process.
@@ -61,6 +64,9 @@ func Use(ctx context.Context, s *session.Session, f func(Turn) error) error {
 	if err := turn.Wait(ctx); err != nil {
 		return err
 	}
+	if d.unwatch != nil {
+		d.unwatch()
+	}
 	if d.process != nil && (!d.idle.Stop() || !d.running() || d.memory.traceIsLost()) {
 		d.stop()
 		d.process, d.memory = nil, Memory{}
@@ -68,6 +74,9 @@ func Use(ctx context.Context, s *session.Session, f func(Turn) error) error {
 	defer func() {
 		if d.process != nil {
 			d.idle = time.AfterFunc(idleTimeout, d.stop)
+		}
+		if page := d.memory.Tracing; page != nil {
+			d.unwatch = context.AfterFunc(d.driving, func() { s.Note(fmt.Sprintf("the trace of page %d is lost: the user took over.", page.ID)) })
 		}
 	}()
 	return f(Turn{&d.memory, s, d})

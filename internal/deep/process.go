@@ -39,6 +39,7 @@ var node20 []byte
 // process is one run of the package: an MCP server that gets one request at a time.
 type process struct {
 	endpoint *scope.Endpoint
+	driving  context.Context // an eject ends the process, since its pages and its trace go with its connection
 	kill     context.CancelFunc
 	exited   chan struct{}
 	in       io.Writer
@@ -74,7 +75,7 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{exited: make(chan struct{}), pageIDs: map[target.ID]int{}}
+	p := &process{driving: s.Driving(), exited: make(chan struct{}), pageIDs: map[target.ID]int{}}
 	if p.endpoint, err = scope.Listen(s, scope.Options{Analyst: true}); err != nil {
 		return nil, err
 	}
@@ -99,6 +100,7 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 	go func() {
 		select {
 		case <-s.Done():
+		case <-p.driving.Done():
 		case <-p.exited:
 		}
 		p.stop()
@@ -150,7 +152,7 @@ func (p *process) running() bool {
 	case <-p.exited:
 		return false
 	default:
-		return true
+		return p.driving.Err() == nil
 	}
 }
 
