@@ -73,3 +73,24 @@ func TestResumeKeepsTheLoginIfAsked(t *testing.T) {
 	assert.Contains(t, printed.String(), "Page navigated to "+site.URL+"/in/one")
 	assert.Equal(t, signedInAs("one"), m.connect(t).whoIs(site.URL))
 }
+
+func TestAHandOffLetsOnlyItsOwnPagesThroughNewSites(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	site, there := crossroads(t)
+	m.succeeds(t, "sites", "allow", site.URL)
+	c := m.connect(t, "--sites=ask")
+	helped := c.open(site.URL)
+	raw := dialCDP(t, c.cdpURL())
+	_, page := raw.firstPage()
+	c.open(site.URL)
+	link := c.uid(`link "Link"`)
+	c.later(bounded(t), "wait_for_human", args{"pageId": helped})
+	c.awaitHandOff()
+
+	raw.ok(page, "Runtime.evaluate", args{"expression": "document.querySelector('[target]').click()", "userGesture": true})
+	eventually(t, "the person's popup loads", func() bool { return len(there.seen()) > 0 })
+	c.later(bounded(t), "click", args{"uid": link})
+	c.awaitQuestion("localhost")
+	assert.Equal(t, []string{"/there/popup"}, there.seen())
+}

@@ -215,7 +215,7 @@ func TestThePillAsksAboutSites(t *testing.T) {
 	assert.Empty(t, there.seen())
 }
 
-// Clicks are not among the steps: Chromium activates a window at any mouse press in it, whoever has sent that.
+// Clicks come last: Chromium activates a window at any mouse press in its front tab, whoever has sent that.
 func TestAgentsLeaveTheDesktopsFocusAlone(t *testing.T) {
 	t.Parallel()
 	site := serve(t, routes{"/": `<title>Work</title><input aria-label="Name"><button>Order</button>`})
@@ -239,4 +239,10 @@ func TestAgentsLeaveTheDesktopsFocusAlone(t *testing.T) {
 	}
 	w.ok("select_page", args{"pageId": first, "bringToFront": true})
 	eventually(t, "the page is in front", func() bool { return strings.HasPrefix(w.desktop.focused(), "Work") })
+
+	w.desktop.xdotool("key ctrl+t")
+	eventually(t, "the person's tab is in front", func() bool { return !strings.HasPrefix(w.desktop.focused(), "Work") })
+	w.desktop.xdotool("search --name Editor windowactivate --sync")
+	w.ok("click", args{"uid": w.uid(`button "Order"`)})
+	assert.Equal(t, "Editor", w.desktop.focused())
 }

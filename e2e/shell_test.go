@@ -192,7 +192,7 @@ func TestTheGuideAndCompletionKnowEveryCommand(t *testing.T) {
 	sh := shared.terminal(t)
 	guide := sh.run("guide")
 	assert.Regexp(t, "^---\nname: cdmcp-mux\ndescription: .+\n---\n", guide)
-	for _, verb := range strings.Fields("open tabs close nav snap click fill type press hover scroll upload dialog wait eval console net shot call batch end") {
+	for _, verb := range strings.Fields("open tabs close nav snap click fill type press hover scroll upload dialog wait eval console net shot gif human call batch end") {
 		assert.Regexp(t, `\b`+verb+`\b`, guide)
 	}
 	assert.Contains(t, sh.run("completion", "bash"), "__start_cdmcp-mux")

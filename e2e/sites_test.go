@@ -178,7 +178,9 @@ func TestSiteRulesLastAndADamagedFileAllowsNothing(t *testing.T) {
 	m.succeeds(t, "sites", "allow", "*.docs.example.com/")
 	m.succeeds(t, "stop")
 	assert.Equal(t, "allow  docs.example.com\ndeny   example.com\n", m.succeeds(t, "sites", "list"))
-	assert.Contains(t, m.run(t, "sites", "deny", "not a site").stderr, "is not a site")
+	for _, typed := range []string{"not a site", "a.example,b.example"} {
+		assert.Contains(t, m.run(t, "sites", "deny", typed).stderr, "is not a site")
+	}
 
 	path := filepath.Join(m.State(), "sites.json")
 	damaged := readFile(t, path)[:20]

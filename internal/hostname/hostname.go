@@ -3,34 +3,51 @@ package hostname
 
 import (
 	"cmp"
+	"net"
 	"net/netip"
-	"net/url"
+	"regexp"
 	"strings"
 
-	"golang.org/x/net/idna"
+	whatwg "github.com/nlnwa/whatwg-url/url"
 	"golang.org/x/net/publicsuffix"
 )
 
+var plain = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+
 // Of reads a host name as people paste it, in any case, with a scheme, a port or a path,
-// and returns it as Chrome writes it. It is "" if there is none.
+// and returns it as Chrome writes it. It is "" if there is none, or if it has marks that no site's name has.
 func Of(pasted string) string {
-	pasted = strings.TrimSpace(pasted)
-	if address, err := netip.ParseAddr(pasted); err == nil {
-		return address.String()
-	}
-	if !strings.Contains(pasted, "://") {
-		pasted = "//" + pasted
-	}
-	// Only what comes before the path, since Chrome allows more in a path than Go does.
-	if start := strings.Index(pasted, "//") + 2; strings.ContainsAny(pasted[start:], "/?#") {
-		pasted = pasted[:start+strings.IndexAny(pasted[start:], "/?#")]
-	}
-	parsed, err := url.Parse(pasted)
-	if err != nil {
+	host := InBrowser(pasted)
+	if _, err := netip.ParseAddr(host); err != nil && !plain.MatchString(host) || host == "http" || host == "https" { // a scheme that has lost a slash
 		return ""
 	}
-	host, _ := idna.ToASCII(strings.Trim(strings.ToLower(parsed.Hostname()), "*.")) // one that fails stays as it is
 	return host
+}
+
+// InBrowser is Of for what a browser has, or may load. That takes odder names, and the rules of the domains above them still hold.
+func InBrowser(address string) string {
+	address = strings.TrimSpace(address)
+	if ip, err := netip.ParseAddr(address); err == nil {
+		return ip.String()
+	}
+	if scheme, rest, found := strings.Cut(address, "://"); found && !strings.ContainsAny(scheme, "/?#") {
+		address = rest
+	}
+	if end := strings.IndexAny(address, `/\?#`); end >= 0 {
+		address = address[:end]
+	}
+	address = strings.TrimLeft(address[strings.LastIndexByte(address, '@')+1:], "*.")
+	host := address
+	if name, port, err := net.SplitHostPort(address); err == nil && strings.Trim(port, "0123456789") == "" {
+		host = name
+	}
+	if parsed, err := whatwg.Parse("http://" + address); err == nil {
+		host = parsed.Hostname()
+	}
+	if ip, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return ip.String()
+	}
+	return strings.TrimRight(strings.ToLower(host), ".")
 }
 
 // IsUnder reports whether a host is the other one, or a subdomain of it.

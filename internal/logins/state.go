@@ -52,7 +52,7 @@ func (c Cookie) host() string { return strings.Trim(c.Domain, ".[]") }
 
 func (c Cookie) expired() bool { return c.Expires > 0 && c.Expires < float64(time.Now().Unix()) }
 
-func (o Origin) host() string { return hostname.Of(o.Origin) }
+func (o Origin) host() string { return hostname.InBrowser(o.Origin) }
 
 // Split separates what belongs to the hosts and their subdomains from the rest.
 // A parent domain's cookie belongs to them too, since it is sent to them.

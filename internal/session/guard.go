@@ -1,8 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
@@ -11,6 +13,7 @@ import (
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/text"
+	"cdmcp-mux/internal/wire"
 )
 
 // guard holds a page's own requests to the site rules and URL patterns. A page
@@ -38,7 +41,7 @@ func (s *Session) refuse(ctx context.Context, page *Page, paused *fetch.EventReq
 			return network.ErrorReasonBlockedByClient
 		}
 	case s.Ejected() && s.patterns.Check(url) == nil && !s.host.isReserved(url):
-	case s.isHandedOff() && isUnanswered(s.Bars(url)): // a sign-in passes through sites that the agent needs no right to
+	case s.isHandedOff(page) && isUnanswered(s.Bars(url)): // a sign-in passes through sites that the agent needs no right to
 	case string(paused.FrameID) != string(t.Target): // not held, or the page around it would not finish loading
 		if err := s.ask(url); err != nil {
 			s.Note(fmt.Sprintf("a frame in page %d was not loaded: %v.", page.ID, err))
@@ -60,6 +63,13 @@ func (s *Session) refuse(ctx context.Context, page *Page, paused *fetch.EventReq
 	return ""
 }
 
-func (s *Session) isHandedOff() bool {
-	return len(s.Oversight().HandOffs) > 0
+// isHandedOff covers a page's openers and popups too, which take part in its sign-in. The agent still drives the others.
+func (s *Session) isHandedOff(page *Page) bool {
+	handOffs := s.Oversight().HandOffs
+	return len(handOffs) > 0 && slices.ContainsFunc(s.Peek().Entries, func(e Entry) bool {
+		return e.Page.family() == page.family() && slices.ContainsFunc(handOffs, func(h wire.HandOff) bool { return h.Page == e.ID })
+	})
 }
+
+// family is the same for a page and its popups.
+func (p *Page) family() int64 { return cmp.Or(p.opener.Load(), int64(p.ID)) }

@@ -67,7 +67,7 @@ func (s *Session) Logins(ctx context.Context) (state logins.State, sites []strin
 		return state, nil, err
 	}
 	for _, origin := range visited {
-		sites = append(sites, hostname.Site(hostname.Of(origin)))
+		sites = append(sites, hostname.Site(hostname.InBrowser(origin)))
 	}
 	theirs, rest := state.Split(sites)
 	// An identity provider that was only redirected through leaves its cookies without a page.

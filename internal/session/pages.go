@@ -29,6 +29,7 @@ type Page struct {
 	// Borrowed says that it is the person's, and goes back to them.
 	Borrowed atomic.Bool
 
+	opener    atomic.Int64 // for a popup, the id of the first page in its line of openers
 	guarded   atomic.Bool
 	announced bool // guarded by Session.mu
 }

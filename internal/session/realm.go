@@ -102,7 +102,8 @@ func (r *realm) PageOpened(cdpSession *cdp.Session, info *target.Info) {
 	if s == nil {
 		return
 	}
-	if _, err := s.claim(t, r.name, askedFor); err != nil && askedFor {
+	opened, err := s.claim(t, r.name, askedFor)
+	if err != nil && askedFor {
 		cdpSession.Detach() // it may be the person's
 		return
 	} else if err != nil {
@@ -113,6 +114,7 @@ func (r *realm) PageOpened(cdpSession *cdp.Session, info *target.Info) {
 	var opener *tab.Tab
 	if page := s.pageOf(info.OpenerID); page != nil {
 		opener = page.Tab
+		opened.opener.Store(page.family())
 	}
 	t.Configure(r.settings, opener)
 	if !r.context.PausesPages() || askedFor && info.URL != "about:blank" {

@@ -87,6 +87,9 @@ func (s *Session) Bars(url string) error {
 	case decision == sites.Deny:
 		return &sites.Denied{Why: "the user has denied agents the site " + host}
 	case decision == sites.Undecided && s.Options.Sites == config.AskForSites:
+		if hostname.Of(host) == "" { // no answer could be stored
+			return &sites.Denied{Why: fmt.Sprintf("%q is no host name that the user could allow", host)}
+		}
 		if bare := strings.TrimPrefix(host, "www."); hostname.Site(bare) == hostname.Site(host) {
 			host = bare
 		}
@@ -97,7 +100,7 @@ func (s *Session) Bars(url string) error {
 
 // SeesCookiesOf reports whether the session may read the cookies of a domain: it may use that, or a host below it.
 func (s *Session) SeesCookiesOf(domain string) bool {
-	domain = hostname.Of(domain)
+	domain = hostname.InBrowser(domain)
 	decision, err := s.host.rules.Decide(domain)
 	if err != nil || decision != sites.Undecided || s.Options.Sites != config.AskForSites {
 		return err == nil && decision != sites.Deny

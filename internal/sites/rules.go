@@ -2,8 +2,6 @@
 package sites
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,14 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	whatwg "github.com/nlnwa/whatwg-url/url"
-
-	"cdmcp-mux/internal/files"
-	"cdmcp-mux/internal/hostname"
 )
-
-const fileVersion = 1
 
 // Decision is the person's word on a site.
 type Decision string
@@ -34,11 +25,6 @@ const (
 type Rule struct {
 	Site     string   `json:"site"`
 	Decision Decision `json:"decision"`
-}
-
-type stored struct {
-	Version int                 `json:"version"`
-	Sites   map[string]Decision `json:"sites"`
 }
 
 // Rules is the file of rules, as it was at the last Refresh.
@@ -72,33 +58,6 @@ func (r *Rules) Refresh() bool {
 	r.seen = now
 	r.byHost, r.fault = load(r.path)
 	return true
-}
-
-func load(path string) (map[string]Decision, error) {
-	byHost := map[string]Decision{}
-	content, err := files.ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return byHost, nil
-	}
-	var file stored
-	if err == nil {
-		err = json.Unmarshal(content, &file)
-	}
-	if file.Version > fileVersion {
-		return nil, fmt.Errorf("%s has version %d, and this cdmcp-mux reads version %d. Upgrade it", path, file.Version, fileVersion)
-	}
-	for site, word := range file.Sites {
-		host, decision := hostname.Of(site), Decision(strings.ToLower(strings.TrimSpace(string(word))))
-		if host == "" || decision != Allow && decision != Deny {
-			err = fmt.Errorf("%q: %q is not a host with allow or deny", site, word)
-		} else if byHost[host] != Deny { // of two spellings, the stricter
-			byHost[host] = decision
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the site rules in %s cannot be read: %w. The user must mend or remove that file", path, err)
-	}
-	return byHost, nil
 }
 
 // Decide returns the rule for a host, or for the nearest domain above it that has one.
@@ -142,38 +101,9 @@ func (r *Rules) Set(host string, decision Decision) (before Decision, _ error) {
 	if byHost[host] = decision; decision == Undecided {
 		delete(byHost, host)
 	}
-	encoded, _ := json.MarshalIndent(stored{fileVersion, byHost}, "", "  ") // strings and a number
-	if err := files.Save(r.path, append(encoded, '\n')); err != nil {
+	if err := save(r.path, byHost); err != nil {
 		return before, fmt.Errorf("the rule was not stored: %w", err)
 	}
 	r.Refresh()
 	return before, nil
-}
-
-// HostOf returns the site whose content a URL shows, and "" for one such as about:blank that has none.
-func HostOf(url string) string {
-	if parsed := webURL(url); parsed != nil {
-		return hostname.Of(parsed.Hostname())
-	}
-	return ""
-}
-
-// OriginOf is HostOf with the scheme and the port.
-func OriginOf(url string) string {
-	if parsed := webURL(url); parsed != nil {
-		return parsed.Protocol() + "//" + parsed.Host()
-	}
-	return ""
-}
-
-func webURL(url string) *whatwg.Url {
-	switch scheme, rest, _ := strings.Cut(url, ":"); strings.ToLower(scheme) {
-	case "view-source", "blob", "filesystem":
-		return webURL(rest)
-	case "http", "https", "ws", "wss":
-		if parsed, err := whatwg.Parse(url); err == nil { // as Chrome does, where Go's parser would give up
-			return parsed
-		}
-	}
-	return nil
 }
