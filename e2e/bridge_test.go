@@ -27,6 +27,10 @@ func (b *personsBrowser) awaitTabs(title string, count int) {
 	eventually(b.t, fmt.Sprintf("%d tabs are called %s", count, title), func() bool { return len(b.tabs(title)) == count })
 }
 
+func (m *mux) extensionConnections(t *testing.T) int {
+	return strings.Count(readFile(t, filepath.Join(m.State(), "mux.log")), `"extension connected"`)
+}
+
 func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
@@ -133,12 +137,9 @@ func TestExtensionOutlivesRestarts(t *testing.T) {
 	button := c.uid(`button "Go"`)
 
 	// No page of the extension is open, so it has to wake by itself.
-	connections := func() int {
-		return strings.Count(readFile(t, filepath.Join(m.State(), "mux.log")), `"extension connected"`)
-	}
-	before := connections()
+	before := m.extensionConnections(t)
 	person.use(person.open("about:blank")).stopWorkers()
-	eventually(t, "a new worker has connected", func() bool { return connections() > before })
+	eventually(t, "a new worker has connected", func() bool { return m.extensionConnections(t) > before })
 	c.act("succeeded", "click", args{"uid": button})
 
 	person.open(site.URL + "/mail")
@@ -254,4 +255,65 @@ func TestExtensionStatusNamesTheBrokenLink(t *testing.T) {
 	assert.NoDirExists(t, folder)
 	assert.NoFileExists(t, manifest)
 	assert.NoFileExists(t, filepath.Join(m.Home, "extra", "NativeMessagingHosts", filepath.Base(manifest)))
+}
+
+func TestCancellingTheDebuggingBarEjects(t *testing.T) {
+	t.Parallel()
+	d := newDesktop(t)
+	m := newMux(t, d.display)
+	site := serve(t, routes{"/": `<title>Work</title><a href="{{other}}/">Away</a>`})
+	m.succeeds(t, "extension", "install")
+	m.succeeds(t, "sites", "allow", site.URL)
+	person := startOnProfile(t, m, filepath.Join(m.Home, ".config", "chromium"), m.loadExtension(), "--test-type") // which hides the bar about flags
+	m.awaitProfiles(t, 1)
+	c := m.connect(t, "--extension")
+	id := c.open(site.URL)
+
+	// A tab in the background is drawn, and the desktop's focus stays where it is.
+	d.launch("xclock", "-title", "Editor")
+	eventually(t, "the person is in another program", func() bool { return d.focused() == "Editor" })
+	assert.Equal(t, `"drawn"`, c.eval(`(async () => { for (let i = 0; i < 70; i++) await new Promise(requestAnimationFrame); return 'drawn' })()`))
+	assert.NotEmpty(t, c.call("take_screenshot", nil).Images)
+	c.open(site.URL)
+	c.ok("click", args{"uid": c.uid("RootWebArea")})
+	assert.Equal(t, "Editor", d.focused())
+
+	c.ok("select_page", args{"pageId": id, "bringToFront": true})
+	w := &watched{c, d, c.session().Color}
+	leaving := c.later(t.Context(), "click", args{"uid": c.uid("Away")})
+	eventually(t, "the pill asks", func() bool { return len(c.session().Questions) > 0 })
+	w.press(atMainAnswer, "the site is allowed", func() bool { return len(c.session().Questions) == 0 })
+	assert.Contains(t, receive(t, leaving).Text, "navigated to "+site.Other)
+
+	waiting := c.later(t.Context(), "wait_for", args{"text": []string{"never"}})
+	eventually(t, "Cancel has been pressed", func() bool {
+		const chromesBlue = "#0b57d0"
+		if cancel := areaOf(d.look(), chromesBlue, 40); !cancel.Empty() {
+			d.click(cancel.Min.Add(cancel.Size().Div(2)))
+		}
+		return c.session().Ejected
+	})
+	assert.Contains(t, receive(t, waiting).Text, "the user took over")
+	assert.Contains(t, c.fails("new_page", args{"url": site.URL}), "the user took over")
+	eventually(t, "the tabs are the person's", func() bool { return len(c.session().Pages) == 0 })
+	c.Kill()
+	eventually(t, "the session has ended", func() bool { return len(m.status(t).Sessions) == 0 })
+	assert.Len(t, person.tabs("Work"), 2)
+	person.popup().await(groupsNow + ` === ''`)
+}
+
+func TestExtensionWithoutFileAccessGivesTheRemedy(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	person := startWithExtension(t, m)
+	before := m.extensionConnections(t)
+	settings := person.use(person.open("chrome://extensions"))
+	settings.await(`!!chrome.developerPrivate`)
+	settings.eval(`await chrome.developerPrivate.updateProfileConfiguration({inDeveloperMode: true})`)
+	settings.eval(`await chrome.developerPrivate.updateExtensionConfiguration({extensionId: '` + extension.ID + `', fileAccess: false})`)
+	eventually(t, "the extension has been reloaded", func() bool { return m.extensionConnections(t) > before })
+
+	c := m.connect(t, "--extension", "--sites=allow")
+	c.open(serve(t, routes{"/": `<input type="file" aria-label="Attach">`}).URL)
+	assert.Contains(t, c.fails("upload_file", args{"uid": c.uid("Attach"), "filePath": writeFile(t, c.dir, "a.txt", "a")}), "Allow access to file URLs")
 }
