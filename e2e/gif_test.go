@@ -87,7 +87,7 @@ func TestTheShellRecordsAGIF(t *testing.T) {
 	m.succeeds(t, "open", site.URL)
 	assert.Contains(t, m.run(t, "gif", "stop").stderr, "not being recorded")
 	for words, frames := range map[string]int{"gif start": 1, "gif 1 start named.gif": 3} {
-		path := find(t, `saved to (.*\.gif)\.`, m.succeeds(t, strings.Fields(words)...))
+		path := find(t, `Run gif stop to have it saved to (.*\.gif)\.`, m.succeeds(t, strings.Fields(words)...))
 		if frames > 1 {
 			assert.Equal(t, "named.gif", filepath.Base(path))
 			m.succeeds(t, "click", `button "Paint"`)
@@ -96,4 +96,17 @@ func TestTheShellRecordsAGIF(t *testing.T) {
 		recorded, _ := readGIF(t, path)
 		assert.Len(t, recorded, frames)
 	}
+}
+
+func TestAnEjectSavesAGIFAndMakesWayForTheNext(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, farButton)
+	c.ok("screencast_start", args{"filePath": "first.gif"})
+	id := c.session().ID
+	shared.succeeds(t, "eject", id)
+	shared.succeeds(t, "resume", id)
+	eventually(t, "the client is told", func() bool { return strings.Contains(c.ok("list_pages", nil), "ended early: the user took over") })
+	readGIF(t, filepath.Join(c.dir, "first.gif"))
+	c.ok("screencast_start", args{"filePath": "second.gif"})
+	assert.Contains(t, c.ok("screencast_stop", nil), "second.gif")
 }

@@ -122,6 +122,27 @@ func TestASiteThatIsDeniedLaterCanNoLongerBeRead(t *testing.T) {
 	c.act("succeeded", "navigate_page", args{"url": site.URL})
 }
 
+func TestADeniedSiteLeavesNothingInATabsLists(t *testing.T) {
+	t.Parallel()
+	m, site := newMux(t), serve(t, routes{
+		"/":     `<script>console.log('Public log')</script>`,
+		"/bank": `<title>Private title</title><script>console.log('Private log'); fetch('/private-data')</script>`,
+	})
+	c := m.connect(t)
+	c.open(site.Other + "/bank")
+	request := find(t, `reqid=(\d+) \S+ \S+/private-data`, c.ok("list_network_requests", nil))
+	message := find(t, `msgid=(\d+) \S+ Private log`, c.ok("list_console_messages", nil))
+	m.succeeds(t, "sites", "deny", "localhost")
+	assert.NotContains(t, c.ok("list_pages", nil), "Private")
+
+	c.ok("navigate_page", args{"url": site.URL})
+	lists := c.ok("list_network_requests", args{"includePreservedRequests": true}) + c.ok("list_console_messages", args{"includePreservedMessages": true})
+	assert.NotRegexp(t, "(?i)private|bank", lists)
+	assert.Regexp(t, "(?s)GET "+site.URL+".*Public log", lists)
+	assert.Contains(t, c.fails("get_network_request", args{"reqid": request}), "no request")
+	assert.Contains(t, c.fails("get_console_message", args{"msgid": message}), "no message")
+}
+
 func TestANewSiteWaitsForThePersonsAnswer(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)

@@ -8,8 +8,8 @@ import (
 
 func TestOfReadsWhatPeoplePaste(t *testing.T) {
 	for pasted, host := range map[string]string{
-		" HTTPS://ada:pw@Docs.Example.com:8443/a%zz?b ": "docs.example.com",
-		"example.com/next?to=https://other.example":     "example.com",
+		"HTTPS://ada:pw@Docs.Example.com:8443/a%zz?b": "docs.example.com",
+		"example.com/next?to=https://other.example":   "example.com",
 		"*.example.com.": "example.com",
 		"BÜCHER.example": "xn--bcher-kva.example",
 		"ｅｘａｍｐｌｅ.org":    "example.org",

@@ -19,6 +19,7 @@ type Log struct {
 	mu         sync.Mutex // guards everything below; nothing is called while it is held
 	kept       int        // navigations
 	navigation int        // counts the main frame's documents
+	document   string     // the URL of the newest
 	acting     bool
 	messages   ring[*Message]
 	requests   ring[*Request]
@@ -42,14 +43,17 @@ func (l *Log) Record(s *cdp.Session, event cdp.Event) {
 }
 
 // Navigated starts the lists anew, for the document that the loader has fetched.
-func (l *Log) Navigated(loader cdptypes.LoaderID) {
+func (l *Log) Navigated(loader cdptypes.LoaderID, url string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.navigation++
+	l.document = url
 	l.messages.dropped, l.requests.dropped = 0, 0
 	if document := l.chains[network.RequestID(loader)]; document != nil {
 		for _, hop := range document.hops {
-			hop.navigation = l.navigation
+			if hop.navigation = l.navigation; !hop.Redirected {
+				hop.Document = url
+			}
 		}
 	}
 	oldest := l.navigation - l.kept + 1
@@ -65,6 +69,7 @@ func (l *Log) Navigated(loader cdptypes.LoaderID) {
 // entry is what messages and requests have in common.
 type entry struct {
 	ID         int
+	Document   string // the main frame's URL then
 	navigation int
 	unprompted bool // it came while no action was under way
 }
@@ -78,7 +83,7 @@ type ring[T any] struct {
 
 func (r *ring[T]) next(l *Log) entry {
 	r.lastID++
-	return entry{ID: r.lastID, navigation: l.navigation, unprompted: !l.acting}
+	return entry{ID: r.lastID, Document: l.document, navigation: l.navigation, unprompted: !l.acting}
 }
 
 func (r *ring[T]) add(newest T) (evicted T, full bool) {

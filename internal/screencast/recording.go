@@ -108,6 +108,16 @@ func (r *Recording) Stop() { r.stop() }
 // Done is closed when the file has been saved, or never will be.
 func (r *Recording) Done() <-chan struct{} { return r.done }
 
+// Saved reports whether the recording has ended, and its file is there.
+func (r *Recording) Saved() bool {
+	select {
+	case <-r.done:
+		return r.err == nil
+	default:
+		return false
+	}
+}
+
 // Result waits for Done. It says why the video was cut short, if it was, or why there is none.
 func (r *Recording) Result() (cut string, err error) {
 	<-r.done

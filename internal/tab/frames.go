@@ -142,7 +142,7 @@ func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
 	f.moves++
 	if f == t.main {
 		t.crashed = false
-		t.Log.Navigated(f.loader)
+		t.Log.Navigated(f.loader, f.url)
 	}
 }
 

@@ -56,7 +56,7 @@ func listConsoleMessages(ctx context.Context, c *call, args consoleArguments) er
 		return invalid("serviceWorkerId", "names an extension's worker, and this session has none. Leave it out")
 	}
 	c.collectIssues(ctx)
-	messages, dropped := c.tab.Log.Messages(args.Preserved)
+	messages, dropped := c.messages(args.Preserved)
 	var kept []repeated
 	for _, m := range messages {
 		m = c.maskMessage(m)
@@ -82,6 +82,12 @@ func listConsoleMessages(ctx context.Context, c *call, args consoleArguments) er
 		}
 	}
 	return nil
+}
+
+// messages leaves out the same as requests.
+func (c *call) messages(preserved bool) (_ []*pagelog.Message, dropped int) {
+	all, dropped := c.tab.Log.Messages(preserved)
+	return withoutBarred(c.session, all, func(m *pagelog.Message) string { return m.Document }), dropped
 }
 
 // maskMessage hides the credentials in URLs, which the browser's own messages and stack traces quote.
@@ -155,7 +161,7 @@ type messageArguments struct {
 }
 
 func getConsoleMessage(ctx context.Context, c *call, args messageArguments) error {
-	messages, _ := c.tab.Log.Messages(true)
+	messages, _ := c.messages(true)
 	i := slices.IndexFunc(messages, func(m *pagelog.Message) bool { return m.ID == args.ID })
 	if i < 0 {
 		return fmt.Errorf("this page has no message with msgid %d. Call list_console_messages", args.ID)

@@ -19,6 +19,7 @@ import (
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/text"
 )
 
@@ -45,7 +46,7 @@ func listNetworkRequests(_ context.Context, c *call, args requestListArguments) 
 	if err != nil {
 		return err
 	}
-	requests, dropped := c.tab.Log.Requests(args.Preserved)
+	requests, dropped := c.requests(args.Preserved)
 	requests = slices.DeleteFunc(requests, func(r pagelog.Request) bool {
 		// What is masked is not searched, or a pattern could spell it out.
 		return len(args.Types) > 0 && !slices.Contains(args.Types, r.Type) ||
@@ -61,6 +62,24 @@ func listNetworkRequests(_ context.Context, c *call, args requestListArguments) 
 		c.body.add("%s", c.requestLine(r))
 	}
 	return nil
+}
+
+// requests leaves out what the tab did at a site that the session may not use, as when the user had it.
+func (c *call) requests(preserved bool) (_ []pagelog.Request, dropped int) {
+	all, dropped := c.tab.Log.Requests(preserved)
+	return withoutBarred(c.session, all, func(r pagelog.Request) string { return r.Document }), dropped
+}
+
+// withoutBarred asks once about each run of entries from the same document.
+func withoutBarred[T any](s *session.Session, entries []T, document func(T) string) []T {
+	var last string
+	var barred bool
+	return slices.DeleteFunc(entries, func(entry T) bool {
+		if url := document(entry); url != last {
+			last, barred = url, s.Bars(url) != nil
+		}
+		return barred
+	})
 }
 
 func (c *call) requestLine(r pagelog.Request) string {
@@ -96,7 +115,7 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	if args.ID == nil {
 		return invalid("reqid", "is required. Take it from list_network_requests")
 	}
-	requests, _ := c.tab.Log.Requests(true)
+	requests, _ := c.requests(true)
 	hasID := func(r pagelog.Request) bool { return r.ID == *args.ID }
 	var hops []pagelog.Request
 	if i := slices.IndexFunc(requests, hasID); i >= 0 {

@@ -96,7 +96,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 		c.addDialog(&all, c.tab.Dialog())
 	}
 	if c.listing != nil {
-		addListing(ctx, &all, *c.listing)
+		c.addListing(ctx, &all, *c.listing)
 	}
 	if c.shell != nil && len(c.body) > 0 {
 		c.body = inShellStyle(c.body)
@@ -153,7 +153,7 @@ func (c *call) addNews(ctx context.Context, all *lines, news session.News) {
 	if len(news.Opened) > 0 {
 		all.add("## Opened pages")
 		for _, page := range news.Opened {
-			all.add("%s", pageLine(ctx, page))
+			all.add("%s", c.pageLine(ctx, page))
 			c.record.Opened = append(c.record.Opened, page.ID)
 		}
 	}
@@ -172,13 +172,13 @@ func (c *call) addDialog(all *lines, dialog *tab.Dialog) {
 	all.add("%s", c.advice("Call handle_dialog to answer it before anything else."))
 }
 
-func addListing(ctx context.Context, all *lines, listing session.Listing) {
+func (c *call) addListing(ctx context.Context, all *lines, listing session.Listing) {
 	if listing.Lost != 0 {
 		all.add("Note: page %d, which was selected, has been closed. Page %d is selected now.", listing.Lost, listing.Selected)
 	}
 	all.add("## Pages")
 	for _, entry := range listing.Entries {
-		line := pageLine(ctx, entry.Page)
+		line := c.pageLine(ctx, entry.Page)
 		if entry.ID == listing.Selected {
 			line += " [selected]"
 		}
@@ -192,8 +192,12 @@ func addListing(ctx context.Context, all *lines, listing session.Listing) {
 // forgedMarks keeps a page's title or URL from passing for the marks that follow it.
 var forgedMarks = strings.NewReplacer("[selected]", "(selected)", " isolatedContext=", " isolatedContext:")
 
-func pageLine(ctx context.Context, page *session.Page) string {
-	return fmt.Sprintf("%d: %s", page.ID, pageName(page.Tab.Title(ctx), page.Tab.URL()))
+func (c *call) pageLine(ctx context.Context, page *session.Page) string {
+	title, url := page.Tab.Title(ctx), page.Tab.URL()
+	if c.session.Bars(url) != nil {
+		title = ""
+	}
+	return fmt.Sprintf("%d: %s", page.ID, pageName(title, url))
 }
 
 func pageName(title, url string) string {

@@ -32,7 +32,7 @@ type screencastArguments struct {
 
 func startScreencast(ctx context.Context, c *call, args screencastArguments) error {
 	state := tab.Feature[filming](c.tab)
-	if state.recording != nil {
+	if state.recording != nil && !state.recording.Saved() { // a note tells of one that has ended early
 		return fmt.Errorf("this page already has a recording, for %s. Call screencast_stop first", state.recording.Path)
 	}
 	extension, newRecorder := ".mp4", c.newMP4
@@ -63,7 +63,7 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 		defer stop()
 		noteEarlyEnd(s, page, recording)
 	}(c.session, c.page)
-	c.lead.add("Screencast recording started. Call screencast_stop to have it saved to %s.", path)
+	c.lead.add("Screencast recording started. %s to have it saved to %s.", c.advice("Call screencast_stop"), path)
 	return nil
 }
 

@@ -131,4 +131,5 @@ var commandNames = strings.NewReplacer(
 	"Call take_snapshot", "Run snap", "from take_snapshot", "from snap", "Call list_pages, then select_page", "Run tabs, then select",
 	"Call list_pages", "Run tabs", "Call new_page", "Run open", "with new_page", "with open", "Call handle_dialog", "Run dialog accept or dialog dismiss",
 	"call wait_for_human", "run wait --human", "with release_page", "with release", "with close_page", "with close", "with navigate_page", "with nav reload",
+	"Call screencast_start", "Run gif start", "Call screencast_stop", "Run gif stop",
 )
