@@ -45,3 +45,5 @@ require (
 )
 
 ignore node_modules
+
+replace github.com/santhosh-tekuri/jsonschema/v6 => ./internal/novalidator

@@ -270,7 +270,7 @@ func TestCancellingTheDebuggingBarEjects(t *testing.T) {
 	id := c.open(site.URL)
 
 	// A tab in the background is drawn, and the desktop's focus stays where it is.
-	d.launch("xclock", "-title", "Editor")
+	d.launch("xlogo", "-title", "Editor")
 	eventually(t, "the person is in another program", func() bool { return d.focused() == "Editor" })
 	assert.Equal(t, `"drawn"`, c.eval(`(async () => { for (let i = 0; i < 70; i++) await new Promise(requestAnimationFrame); return 'drawn' })()`))
 	assert.NotEmpty(t, c.call("take_screenshot", nil).Images)

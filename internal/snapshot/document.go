@@ -49,7 +49,7 @@ func (d *Document) LastID() int { return d.lastID }
 
 // Capture walks the document, but not its frames.
 func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) {
-	encoded, err := d.walk(ctx, options)
+	encoded, err := d.walk(ctx, "captureSnapshot", options)
 	if err != nil {
 		return nil, classify(err)
 	}
@@ -62,6 +62,16 @@ func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) 
 	}
 	root.Walk(func(n *Node) { d.lastID = max(d.lastID, n.ID) })
 	return root, nil
+}
+
+// Rehearse does the work that only a small document's first capture has: compiling the walk, and finding its listeners. It gives out no IDs.
+func (d *Document) Rehearse(ctx context.Context) {
+	if d.listening != nil {
+		return
+	}
+	if small, _ := world.Call[bool](ctx, d.world, "isSmall"); small { // a capture will tell what is wrong
+		_, _ = d.walk(ctx, "rehearseSnapshot", Options{})
+	}
 }
 
 // Uncover hands the document's closed shadow roots to the scripts.
@@ -78,12 +88,12 @@ func (d *Document) Uncover(ctx context.Context) error {
 // walk runs the script, after telling it what only Chrome can see: listeners and closed roots.
 // These seldom change, so all but the first walk start along with the probes for them, and are
 // repeated only if those bring news.
-func (d *Document) walk(ctx context.Context, options Options) (string, error) {
+func (d *Document) walk(ctx context.Context, script string, options Options) (string, error) {
 	if err := d.attach(ctx); err != nil {
 		return "", err
 	}
 	start := func() *world.Reply[string] {
-		return world.Start[string](d.world, "captureSnapshot", options.Root, options.Verbose)
+		return world.Start[string](d.world, script, options.Root, options.Verbose)
 	}
 	listeners, roots := d.startListenerProbe(), d.startRootProbe()
 	defer listeners.Drop()

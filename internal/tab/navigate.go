@@ -54,6 +54,7 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 		return nil, refusal
 	}
 	if err == nil || errors.Is(err, ErrDialog) {
+		t.rehearseSnapshot()
 		return outcome, nil
 	}
 	if running.Err() != nil && read(t, func() bool { return t.main.pending != "" }) {

@@ -15,6 +15,8 @@ const (
 	// framePatience keeps one frame that hangs from taking the whole snapshot with it.
 	framePatience = 3 * time.Second
 	maxFrames     = 100
+	// thinkingPause is longer than a script takes between two calls, and shorter than a model does.
+	thinkingPause = 200 * time.Millisecond
 )
 
 // readings is what a tab remembers of its snapshots.
@@ -29,6 +31,29 @@ type readings struct {
 // Capture is a snapshot, with the one of the whole page before it if that is comparable.
 type Capture struct {
 	Root, Previous *snapshot.Node
+}
+
+// rehearseSnapshot uses the time in which the agent thinks to prepare the snapshot that nearly always follows a navigation.
+func (t *Tab) rehearseSnapshot() {
+	loader := t.Document()
+	time.AfterFunc(thinkingPause, func() {
+		doc := read(t, func() *document {
+			if t.main.loader != loader || t.action != nil || t.dialog != nil {
+				return nil
+			}
+			return t.main.doc
+		})
+		if doc == nil {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		turn := doc.walks.Join()
+		defer turn.Done()
+		if turn.Wait(ctx) == nil {
+			doc.snapshot.Rehearse(ctx)
+		}
+	})
 }
 
 // Snapshot captures the page with its frames, or the subtree of the element with this uid.

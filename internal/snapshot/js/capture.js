@@ -88,4 +88,11 @@ function toWire({node, role, name, states, control, fragment, children}, control
   };
 }
 
-expose({captureSnapshot});
+/** A larger page would keep a call that comes meanwhile waiting. */
+const MAX_REHEARSED_ELEMENTS = 3000;
+
+expose({
+  captureSnapshot,
+  isSmall: () => Document.prototype.getElementsByTagName.call(document, '*').length <= MAX_REHEARSED_ELEMENTS,
+  rehearseSnapshot: () => void documentLine(new Walk(false)),
+});
