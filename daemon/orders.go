@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"cdmcp-mux/internal/desk"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/wire"
@@ -43,6 +44,12 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 
 	wire.OpenDashboard:  order.openDashboard,
 	wire.ListExtensions: order.listExtensions,
+
+	wire.StartRecording:   record(desk.Recorder.Start),
+	wire.PauseRecording:   record(desk.Recorder.Pause),
+	wire.ResumeRecording:  record(desk.Recorder.Resume),
+	wire.StopRecording:    record(desk.Recorder.Stop),
+	wire.DiscardRecording: record(desk.Recorder.Discard),
 }
 
 func (d *daemon) serveOrder(ctx context.Context, c *connection) {

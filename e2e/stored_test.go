@@ -24,4 +24,5 @@ func TestWhatVersion1StoredStillOpens(t *testing.T) {
 	assert.Contains(t, readFile(t, exported), "token-ada")
 	assert.Regexp(t, "its daemon died.*--storage", m.run(t, "tabs", "--session=shop").stderr)
 	assert.Contains(t, m.succeeds(t, "batch", filepath.Join(m.State(), "greet.batch"), "--config", filepath.Join(m.State(), "config.json")), "at 900")
+	assert.Contains(t, m.succeeds(t, "scenario", "run", "greet", "--session=replay"), "Hello Grace")
 }

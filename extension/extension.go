@@ -16,6 +16,7 @@ import (
 
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/recorder"
 )
 
 const (
@@ -44,6 +45,9 @@ func Folder() string { return filepath.Join(paths.State(), "extension") }
 
 // eachFile visits the files that Chrome needs.
 func eachFile(visit func(name string, content []byte) error) error {
+	if err := visit("recorder.js", []byte(recorder.ContentScript())); err != nil {
+		return err
+	}
 	return fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, ".d.ts") {
 			return err

@@ -130,9 +130,9 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 		&cobra.Group{ID: personGroup, Title: "For the person:"}, &cobra.Group{ID: daemonGroup, Title: "The daemon:"})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.verbCommands()...)
-	root.AddCommand(a.batchCommand(), a.endCommand(), a.cdpURLCommand(), a.guideCommand(),
+	root.AddCommand(a.batchCommand(), a.scenarioCommand(), a.endCommand(), a.cdpURLCommand(), a.guideCommand(),
 		a.statusCommand(), a.dashboardCommand(), a.ejectCommand(), a.resumeCommand(), a.sitesCommand(),
-		a.historyCommand(), a.loginCommand(), a.logoutCommand(), a.extensionCommand(),
+		a.historyCommand(), a.loginCommand(), a.logoutCommand(), a.extensionCommand(), a.recordCommand(),
 		a.tailCommand(), a.stopCommand(), a.restartCommand(), a.doctorCommand(), a.setupCommand(),
 		a.daemonCommand(), a.versionCommand())
 	briefHelp(root)

@@ -1,4 +1,5 @@
 import {byId, element, update} from './dom.js';
+import {connectRecorder, drawRecorder} from './recorder.js';
 
 /** @import {Link, Press, View} from '../worker/messages.js' */
 
@@ -39,7 +40,8 @@ function button(properties, does, ...content) {
 }
 
 /** @param {View} view */
-function draw({link, profile, sessions}) {
+function draw({link, profile, sessions, recorder}) {
+  if (recorder) drawRecorder(recorder);
   Object.assign(byId('link'), {className: link.state, textContent: links[link.state].label});
   byId('advice').textContent = link.reason || (sessions.length > 0 ? '' : links[link.state].advice);
   byId('eject-all').hidden = sessions.every(session => session.ejected);
@@ -78,4 +80,5 @@ function need(text, ...buttons) {
 byId('eject-all').onclick = () => press({action: 'eject', params: {session: ''}});
 byId('profile').onsubmit = event => event.preventDefault();
 nameField.onchange = () => nameField.reportValidity() && press({action: 'rename', params: {name: nameField.value.toLowerCase()}});
+connectRecorder(press);
 connect();

@@ -2,6 +2,8 @@
 import {regroup} from './groups.js';
 import {showIcon} from './icon.js';
 import {link, reconnect, send} from './port.js';
+import {recorderCommands, recorderPresses} from './recorder.js';
+import {mode, recorderView, recorderWatchers} from './recording.js';
 import {profile, save, saveProfile, state} from './state.js';
 
 /** @import {Commands, Press, Session, View} from './messages.js' */
@@ -9,8 +11,11 @@ import {profile, save, saveProfile, state} from './state.js';
 /** @type {Set<chrome.runtime.Port>} */
 const popups = new Set();
 
+recorderWatchers.push(redraw);
+
 /** @type {Commands} */
 export const deskCommands = {
+  ...recorderCommands,
   'Desk.show': (/** @type {{sessions: Session[]}} */ {sessions}) => {
     state.sessions = sessions;
     regroup();
@@ -21,6 +26,7 @@ export const deskCommands = {
 
 /** @type {Commands} */
 const presses = {
+  ...recorderPresses,
   eject: params => tell('Desk.ejected', params),
   resume: params => tell('Desk.resumed', params),
   decide: params => tell('Desk.decided', params),
@@ -63,7 +69,7 @@ export function popupConnected(port) {
 }
 
 async function redraw() {
-  showIcon(link, state.sessions);
+  showIcon(link, state.sessions, mode());
   if (popups.size === 0) return;
   const open = await chrome.tabs.query({});
   /** @param {Session} session */
@@ -72,6 +78,6 @@ async function redraw() {
     return held && session.targets.includes(held.target) ? [{id, title, borrowed: held.origin === 'borrowed'}] : [];
   });
   /** @type {View} */
-  const view = {link, profile: profile.name, sessions: state.sessions.map(session => ({...session, tabs: tabsOf(session)}))};
+  const view = {link, profile: profile.name, recorder: recorderView(), sessions: state.sessions.map(session => ({...session, tabs: tabsOf(session)}))};
   popups.forEach(popup => popup.postMessage(view));
 }

@@ -1,10 +1,13 @@
 /** @import {Link, Session} from './messages.js' */
+/** @import {Mode} from './recorded.js' */
 
 const looks = {
   off: {title: 'not connected', color: '#80868b', badge: ''},
   connected: {title: 'connected', color: '#188038', badge: ''},
   working: {title: 'working', color: '#1a73e8', badge: '…'},
   needed: {title: 'needs you', color: '#e37400', badge: '!'},
+  recording: {title: 'recording', color: '#c0271f', badge: 'REC'},
+  paused: {title: 'recording paused', color: '#5d6573', badge: 'II'},
 };
 
 /** @type {keyof looks | undefined} */
@@ -24,9 +27,11 @@ function lookOf(link, sessions) {
 /**
  * @param {Link} link
  * @param {Session[]} sessions
+ * @param {Mode} recorder
  */
-export function showIcon(link, sessions) {
-  const look = lookOf(link, sessions);
+export function showIcon(link, sessions, recorder) {
+  const ofAgents = lookOf(link, sessions);
+  const look = recorder === 'off' || ofAgents === 'needed' ? ofAgents : recorder;
   if (look === shown) return;
   shown = look;
   const {title, color, badge} = looks[look];

@@ -5,6 +5,7 @@ import {deskCommands, ejectAll, linkChanged, popupConnected} from './desk.js';
 import {downloadChanged} from './downloads.js';
 import {tabShown, windowClosed} from './focus.js';
 import {connect, send} from './port.js';
+import {listenForRecorder} from './recorder.js';
 import {loaded, save, state} from './state.js';
 
 /** @import {Message} from './messages.js' */
@@ -26,6 +27,7 @@ chrome.downloads.onChanged.addListener(downloadChanged);
 chrome.tabs.onActivated.addListener(tabShown);
 chrome.windows.onRemoved.addListener(windowClosed);
 chrome.runtime.onConnect.addListener(onceLoaded(port => port.name === 'popup' && popupConnected(port)));
+listenForRecorder();
 // These only have to start the worker: with Chrome, and after a crash that has taken the keeper too.
 chrome.runtime.onStartup.addListener(() => {});
 chrome.alarms.onAlarm.addListener(() => {});

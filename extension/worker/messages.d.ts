@@ -1,3 +1,5 @@
+import type {RecorderView} from './recorded.js';
+
 /** A CDP command, reply or event. The session "desk" is for what is not CDP. */
 export interface Message {
   id?: number;
@@ -46,6 +48,8 @@ export interface Session {
 export interface View {
   link: Link;
   profile: string;
+  /** Unknown while the worker is away. */
+  recorder?: RecorderView;
   sessions: (Session & {tabs: {id: number; title: string; borrowed: boolean}[]})[];
 }
 

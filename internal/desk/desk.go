@@ -81,6 +81,7 @@ func (d *desk) handle(event cdp.Event) {
 		}
 	})
 	cdp.On(event, decided, func(rule *sites.Rule) { go d.decide(*rule) })
+	cdp.On(event, offered, func(chosen *scenarioName) { go d.saveRecording(chosen.Name) })
 }
 
 func (d *desk) decide(rule sites.Rule) {

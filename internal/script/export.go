@@ -15,6 +15,9 @@ import (
 	"cdmcp-mux/internal/text"
 )
 
+// ScenarioTool runs a script, whose steps the journal has as calls of their own.
+const ScenarioTool = "run_scenario"
+
 // Export writes one session's calls as a script for a fresh session.
 func Export(calls []journal.Entry) string {
 	values, named := 0, map[string]string{}
@@ -35,7 +38,7 @@ func Export(calls []journal.Entry) string {
 			}
 		}
 	}
-	lines := []string{formatMark + formatVersion}
+	lines := []string{Header}
 	for _, call := range calls {
 		if call.Status == journal.OK {
 			meet(call.Page)
@@ -48,6 +51,8 @@ func Export(calls []journal.Entry) string {
 			lines = append(lines, Spell(filled, variable)...)
 		}
 		switch {
+		case call.Tool == ScenarioTool:
+			lines = append(lines, "# "+Spell(call, mask)[0])
 		case call.Status != journal.OK:
 			lines = append(lines, "# "+Spell(call, mask)[0], "#   "+text.Line(strings.TrimSuffix(fmt.Sprintf("%s: %s", call.Status, call.Error), ": ")))
 		case call.Arguments == nil:

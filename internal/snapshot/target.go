@@ -48,9 +48,15 @@ func (t Target) Namesakes(root *Node) (found []*Node) {
 			}
 		})
 		if len(found) > 0 {
-			break
+			return found
 		}
 	}
+	// Text gets a role if its element listens for clicks, which the recorder cannot see.
+	root.Walk(func(n *Node) {
+		if _, clickable := n.Attributes["clickable"]; clickable && t.Role == "text" && n.Name == t.Name {
+			found = append(found, n)
+		}
+	})
 	return found
 }
 

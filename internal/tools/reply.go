@@ -30,6 +30,9 @@ type Result struct {
 	Refused bool
 	// Verdict is the word of the last line, or "" if the tool gives none.
 	Verdict Verdict
+
+	// undone says that the call has waited in vain for the person to allow its site.
+	undone bool
 }
 
 // Image is a picture in a result.
@@ -74,7 +77,8 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	if errors.Is(failure, session.ErrEjected) { // what the tabs show is the person's affair now
 		return Result{IsError: true, Text: "Error: " + failure.Error()}
 	}
-	if _, waits := errors.AsType[*sites.Unanswered](failure); waits {
+	_, waits := errors.AsType[*sites.Unanswered](failure)
+	if waits {
 		c.judgement, failure = &judgement{verdict: NeedsHuman, reason: failure.Error()}, nil
 	}
 	var news session.News
@@ -98,12 +102,12 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	if c.listing != nil {
 		c.addListing(ctx, &all, *c.listing)
 	}
-	if c.shell != nil && len(c.body) > 0 {
+	if c.inShell() && len(c.body) > 0 {
 		c.body = inShellStyle(c.body)
 	}
 	all = append(all, c.body...)
 
-	result := Result{Images: c.images, IsError: failure != nil}
+	result := Result{Images: c.images, IsError: failure != nil, undone: waits}
 	var last string
 	if failure != nil {
 		last = "Error: " + c.advice(failure.Error())

@@ -25,7 +25,13 @@ type Shell struct {
 	Diff bool
 	// Patient waits for a target that is not on the page yet.
 	Patient bool
+
+	// forTools marks a step of a scenario that a tool's caller has started, and will read the result of.
+	forTools bool
 }
+
+// inShell reports whether the result is worded for someone who has commands rather than tools.
+func (c *call) inShell() bool { return c.shell != nil && !c.shell.forTools }
 
 // pickTab returns the id of the page that a shell's call names, or nil for the selected one.
 func (c *call) pickTab() (*int, error) {
@@ -121,7 +127,7 @@ func inShellStyle(body lines) (styled lines) {
 
 // advice is worded for tools, or for a caller that has commands instead.
 func (c *call) advice(sentence string) string {
-	if c.shell == nil {
+	if !c.inShell() {
 		return sentence
 	}
 	return commandNames.Replace(sentence)

@@ -92,12 +92,22 @@ func handle[A any](run func(context.Context, *call, A) error) handler {
 func needs(switches ...config.Switch) []config.Switch { return switches }
 
 // All is every tool, by family. It is built at first use, so that a shim does not pay for it.
-var All = sync.OnceValue(func() []*Tool {
+func All() []*Tool {
+	table.once.Do(func() { table.tools = families() })
+	return table.tools
+}
+
+var table struct {
+	once  sync.Once
+	tools []*Tool
+}
+
+func families() []*Tool {
 	return slices.Concat(pageTools(), personTools(), handOffTools(), snapshotTools(), screenshotTools(), inputTools(), scriptTools(),
 		emulationTools(), consoleTools(), networkTools(), mockTools(), cssTools(), logpointTools(), beyondExtension(memoryTools()),
 		screencastTools(), pdfTools(), webAuthnTools(), beyondExtension(deepTools()), heapQueryTools(), beyondExtension(extensionTools()),
-		beyondExtension(webAppTools()), slimTools())
-})
+		beyondExtension(webAppTools()), scenarioTools(), slimTools())
+}
 
 func beyondExtension(family []*Tool) []*Tool {
 	for _, t := range family {

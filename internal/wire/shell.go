@@ -20,6 +20,8 @@ type Order struct {
 	Site    string `json:"site,omitempty"`
 	URL     string `json:"url,omitempty"`
 	File    string `json:"file,omitempty"`
+	// Scenario names a recording.
+	Scenario string `json:"scenario,omitempty"`
 	// All stands for every session.
 	All bool `json:"all,omitempty"`
 	// KeepLogins goes with Resume.
@@ -48,6 +50,12 @@ const (
 
 	OpenDashboard  Action = "dashboard"
 	ListExtensions Action = "extension-list"
+
+	StartRecording   Action = "record-start"
+	PauseRecording   Action = "record-pause"
+	ResumeRecording  Action = "record-resume"
+	StopRecording    Action = "record-stop"
+	DiscardRecording Action = "record-discard"
 )
 
 // Answer is a line from the daemon about a Call or an Order. The last one has the result.

@@ -1,0 +1,37 @@
+import {byId} from './dom.js';
+
+/** @import {Press} from '../worker/messages.js' */
+/** @import {RecorderView} from '../worker/recorded.js' */
+
+const nameField = /** @type {HTMLInputElement} */ (byId('scenario'));
+
+/** @param {(press: Press) => void} press */
+export function connectRecorder(press) {
+  byId('record').onclick = () => press({action: 'startRecording', params: {name: ''}});
+  byId('pause').onclick = () => press({action: 'pauseRecording'});
+  byId('go-on').onclick = () => press({action: 'resumeRecording'});
+  byId('discard').onclick = () => { // the second press is the confirmation
+    const button = byId('discard');
+    if (button.textContent !== 'Discard') press({action: 'discardRecording'});
+    button.textContent = button.textContent === 'Discard' ? 'Really?' : 'Discard';
+  };
+  byId('discard').onblur = () => byId('discard').textContent = 'Discard';
+  byId('saving').onsubmit = event => {
+    event.preventDefault();
+    press({action: 'saveRecording', params: {name: nameField.value}});
+  };
+}
+
+/** @param {RecorderView} view */
+export function drawRecorder({mode, name, actions, notice}) {
+  const count = `${actions} ${actions === 1 ? 'action' : 'actions'}`;
+  const states = {off: 'Record what you do, for agents to replay', recording: `Recording · ${count}`, paused: `Paused · ${count}`};
+  Object.assign(byId('recorder-state'), {className: `grow ${mode}`, textContent: states[mode]});
+  byId('record').hidden = mode !== 'off';
+  byId('pause').hidden = mode !== 'recording';
+  byId('go-on').hidden = mode !== 'paused';
+  byId('discard').hidden = byId('saving').hidden = mode === 'off';
+  byId('notice').textContent = notice;
+  nameField.defaultValue = name; // which gives way to what the person types
+  if (mode === 'off') nameField.form?.reset();
+}

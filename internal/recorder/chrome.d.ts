@@ -1,0 +1,8 @@
+/** What a content script has of the extension's APIs. */
+declare const chrome: {
+  runtime: {
+    id?: string;
+    sendMessage(message: object): Promise<any>;
+    onMessage: {addListener(listener: (message: any, sender: unknown, reply: (answer: unknown) => void) => void): void};
+  };
+};

@@ -1,0 +1,166 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/fifo"
+	"cdmcp-mux/internal/progress"
+	"cdmcp-mux/internal/scenario"
+	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/text"
+)
+
+func scenarioTools() []*Tool {
+	acting := needs(config.Input, config.Navigation)
+	return []*Tool{
+		{Name: "list_scenarios", Description: "List the user's recorded scenarios.", Needs: acting, Effect: ReadOnly, run: handle(listScenarios)},
+		{Name: script.ScenarioTool, Description: "Replay a scenario.", Needs: acting, Effect: Destructive, limit: ownLimit, run: handle(runScenario)},
+	}
+}
+
+func listScenarios(_ context.Context, c *call, _ noArguments) error {
+	c.arrival.Done()
+	all, err := scenario.List()
+	for _, s := range all {
+		c.body.add("- %s", s)
+	}
+	if len(all) == 0 {
+		c.body.add("%s", scenario.None)
+	}
+	return err
+}
+
+type scenarioArguments struct {
+	Name      string   `json:"name"`
+	Variables []string `json:"variables,omitempty" secret:"text" help:"NAME=VALUE"`
+}
+
+// replay is one run of a scenario. It keeps its call's place in the session's line
+// to the end, so that no later call changes the selection or opens a page between two steps.
+type replay struct {
+	*call
+	offered []*Tool
+	turns   fifo.Queue
+	// firstPage is the id of the first page that it has opened, which the script calls 1.
+	firstPage int
+	// lastPage is the highest id that it has seen.
+	lastPage int
+}
+
+func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
+	r := &replay{call: c, offered: Offered(c.session.Options)}
+	steps, err := r.prepare(args)
+	if err == nil {
+		err = r.learnRoots(ctx, steps)
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was run: %w", err)
+	}
+	var result Result
+	for i, step := range steps {
+		where := fmt.Sprintf("line %d (%s)", step.Line, text.Cut(text.Line(step.Source), 200, "…"))
+		progress.Say(ctx, "Running "+where)
+		result = r.run(ctx, step)
+		needsAttention := result.Verdict == NeedsHuman || result.Verdict == Blocked
+		if !result.IsError && !result.undone && (!needsAttention || strings.EqualFold(step.Call.Expect, string(result.Verdict))) {
+			continue
+		}
+		r.quote(result)
+		stop := fmt.Sprintf("the scenario stopped at %s, after %d of %s", where, i, text.Count(len(steps), "step"))
+		if result.IsError {
+			return fmt.Errorf("%s. Running it again repeats those", stop)
+		}
+		c.judgement = &judgement{verdict: result.Verdict, reason: stop}
+		return nil
+	}
+	r.quote(result)
+	c.judgement = &judgement{verdict: Succeeded, reason: "ran " + text.Count(len(steps), "step")}
+	return nil
+}
+
+// prepare finds every fault that can be known before the first step.
+func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
+	for _, assignment := range args.Variables { // a step may put a value where the journal expects no secret
+		_, value, _ := strings.Cut(assignment, "=")
+		r.session.Typed.Remove(value)
+	}
+	s, err := scenario.Read(args.Name)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := s.Steps(args.Variables)
+	for _, step := range steps {
+		switch {
+		case step.Call.Tool == script.ScenarioTool:
+			return nil, fmt.Errorf("line %d: a scenario cannot run another. Copy its lines in", step.Line)
+		case r.tool(step) == nil:
+			return nil, fmt.Errorf("line %d: this session has no tool %q. Remove the line, or turn the tool on", step.Line, step.Call.Tool)
+		}
+	}
+	return steps, err
+}
+
+// learnRoots asks before the first step, because a stateless client answers by repeating the whole call.
+func (r *replay) learnRoots(ctx context.Context, steps []script.Step) error {
+	for _, step := range steps {
+		for name := range step.Call.Arguments {
+			if r.session.Files.Roots != nil && strings.Contains(strings.ToLower(name), "path") {
+				_, err := r.session.Files.Roots(ctx)
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *replay) tool(step script.Step) *Tool {
+	if i := slices.IndexFunc(r.offered, func(t *Tool) bool { return t.Name == step.Call.Tool }); i >= 0 {
+		return r.offered[i]
+	}
+	return nil
+}
+
+func (r *replay) run(ctx context.Context, step script.Step) Result {
+	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, Patient: true, forTools: !r.inShell()}
+	page, err := strconv.Atoi(shell.Tab)
+	isOwn := err == nil && page > 0 && page < 1000 && r.firstPage > 0
+	if isOwn {
+		page += r.firstPage - 1
+		shell.Tab = strconv.Itoa(page)
+	}
+	closes := isOwn && step.Call.Tool == "close_page"
+	closedItself := Result{Text: "The page has closed itself."}
+	if closes && !r.has(page) && page <= r.lastPage {
+		return closedItself
+	}
+	arguments, _ := json.Marshal(step.Call.Arguments) // words, or decoded JSON
+	result := r.tool(step).Call(ctx, Request{Session: r.session, Arguments: arguments, Arrival: r.turns.Join(), Shell: shell})
+	if r.firstPage == 0 && step.Call.Tool == "new_page" {
+		r.firstPage = r.session.Peek().Selected
+	}
+	if isThere := r.has(page); closes && result.IsError && !isThere && ctx.Err() == nil {
+		return closedItself
+	}
+	return result
+}
+
+// has reports whether the page is open, and notes how far the ids have come.
+func (r *replay) has(page int) (found bool) {
+	for _, entry := range r.session.Peek().Entries {
+		r.lastPage, found = max(r.lastPage, entry.ID), found || entry.ID == page
+	}
+	return found
+}
+
+// quote adds the last step's result, which says where the scenario has left the page.
+func (r *replay) quote(result Result) {
+	r.lead.add("## Last step")
+	r.lead.addBlock(result.Text)
+	r.images = result.Images
+}
