@@ -53,6 +53,15 @@ func TestConsoleListIsFilteredAndPaged(t *testing.T) {
 	assert.Contains(t, c.ok("get_console_message", args{"msgid": 6}), "Message: log> line 1")
 }
 
+func TestTheOldestEntriesAreDroppedAndCounted(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, "<h1>Busy</h1>")
+	c.eval(`(async () => { for (let i = 1; i <= 1005; i++) console.log('line', i) })()`)
+	listed := c.ok("list_console_messages", args{"pageSize": 1})
+	assert.Contains(t, listed, "line 6 ")
+	assert.Contains(t, listed, "5 messages dropped")
+}
+
 func TestConsoleHasWorkersAndIssues(t *testing.T) {
 	t.Parallel()
 	c := connect(t)

@@ -1,6 +1,7 @@
 package pagelog
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,4 +38,17 @@ func TestEventsOfALaterChromeAreRecorded(t *testing.T) {
 	require.Len(t, requests, 1)
 	r := requests[0]
 	assert.Equal(t, []any{"QUERY", "hologram", 200, "blocked: whim", []Header{{"x-count", "3"}}}, []any{r.Method, r.Type, r.Status, r.Failure, r.RequestHeaders})
+}
+
+func TestAPageThatPollsWithoutEndStaysWithinBounds(t *testing.T) {
+	t.Parallel()
+	log := New()
+	for i := range 3 * maxEntries {
+		log.Record(nil, cdp.Event{Method: "Network.requestWillBeSent", Params: fmt.Appendf(nil, `{"requestId": "%d", "request": {"url": "http://a.test/%[1]d"}}`, i)})
+	}
+	requests, dropped := log.Requests(false)
+	require.Len(t, requests, maxEntries)
+	assert.Equal(t, 2*maxEntries, dropped)
+	assert.Equal(t, fmt.Sprint("http://a.test/", dropped), requests[0].URL)
+	assert.Len(t, log.chains, maxEntries)
 }
