@@ -13,11 +13,10 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/target"
-
-	"cdmcp-mux/internal/cdp"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/cdp"
 )
 
 // account is a site that knows a user by an HttpOnly session cookie and a localStorage token.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"cdmcp-mux/internal/sites"
-
 	"github.com/spf13/pflag"
+
+	"cdmcp-mux/internal/sites"
 )
 
 // setting is one value for one flag, and where it came from.

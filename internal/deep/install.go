@@ -10,13 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"cdmcp-mux/internal/secrets"
-
 	"github.com/adrg/xdg"
 	"github.com/gofrs/flock"
 	"golang.org/x/mod/semver"
 
 	"cdmcp-mux/internal/progress"
+	"cdmcp-mux/internal/secrets"
 	"cdmcp-mux/internal/text"
 )
 

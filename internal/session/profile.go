@@ -9,7 +9,6 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/cdp"
-
 	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/upstream"

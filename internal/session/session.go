@@ -14,13 +14,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"cdmcp-mux/internal/secrets"
-	"cdmcp-mux/internal/sites"
-
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/journal"
+	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"

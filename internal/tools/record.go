@@ -9,14 +9,13 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/keys"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/snapshot"
-	"cdmcp-mux/internal/wire"
-
-	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/text"
+	"cdmcp-mux/internal/wire"
 )
 
 // record is a call's entry in the journal.
