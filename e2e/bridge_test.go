@@ -5,10 +5,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/chromedp/cdproto/target"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -27,6 +29,8 @@ func (b *personsBrowser) awaitTabs(title string, count int) {
 	eventually(b.t, fmt.Sprintf("%d tabs are called %s", count, title), func() bool { return len(b.tabs(title)) == count })
 }
 
+func isLetGo(tab *target.Info) bool { return !tab.Attached }
+
 func (m *mux) extensionConnections(t *testing.T) int {
 	return strings.Count(readFile(t, filepath.Join(m.State(), "mux.log")), `"extension connected"`)
 }
@@ -35,7 +39,8 @@ func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
 	site := account(t, routes{
-		"/mail":  `<title>Inbox</title><h1>Private mail</h1>`,
+		"/mail":  `<title>Inbox</title><h1>Private mail</h1><a href="/draft" target="_blank">Write</a>`,
+		"/draft": `<title>Draft</title>`,
 		"/work":  `<title>Work</title><a href="/popup" target="_blank">More</a><script>onbeforeunload = e => e.preventDefault()</script>`,
 		"/popup": `<title>Work popup</title>`,
 	})
@@ -70,7 +75,9 @@ func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
 	assert.Contains(t, b.snapshot(), "Private mail")
 	assert.Contains(t, a.fails("claim_page", args{"match": "inbox"}), "none of the user's tabs")
 	popup.await(`document.body.innerText.includes('Yours: Inbox')`)
-	b.ok("release_page", nil)
+	assert.Contains(t, b.ok("click", args{"uid": b.uid("Write")}), "/draft")
+	popup.await(`document.body.innerText.includes('Yours: Draft')`)
+	b.ok("release_page", args{"pageId": 2})
 	assert.False(t, person.tabs("Inbox")[0].Attached)
 	a.ok("claim_page", args{"match": "inbox"})
 
@@ -87,6 +94,7 @@ func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
 	person.awaitTabs("Work", 0)
 	popup.await(groupsNow + ` === ''`)
 	eventually(t, "the borrowed tab is let go", func() bool { return !person.tabs("Inbox")[0].Attached })
+	eventually(t, "and the one that it opened", func() bool { return slices.ContainsFunc(person.tabs("Draft"), isLetGo) })
 }
 
 func TestExtensionSaysWhatItCannotDo(t *testing.T) {
@@ -119,6 +127,7 @@ func TestExtensionSaysWhatItCannotDo(t *testing.T) {
 		assert.Regexp(t, "cannot work with --extension.*--autoConnect", c.fails(tool, arguments), tool)
 	}
 	assert.Contains(t, m.run(t, "cdp-url", "--session=agent").stderr, "cannot work with --extension")
+	assert.Contains(t, m.run(t, "login", "--from=agent").stderr, "Copying logins cannot work with --extension")
 	assert.Contains(t, m.run(t, "--extension", "--isolated", "tabs").stderr, "--autoConnect")
 	c.fails("navigate_page", args{"url": extension.Origin + "popup/popup.html"})
 
@@ -136,22 +145,37 @@ func TestExtensionOutlivesRestarts(t *testing.T) {
 	c.open(site.URL)
 	button := c.uid(`button "Go"`)
 
+	person.open(site.URL + "/mail")
+	person.awaitTabs("Inbox", 1)
+	worker := person.worker()
+	worker.await(groupsNow + ` !== ''`)
+	worker.eval(`await chrome.tabs.ungroup((await chrome.tabs.query({title: 'Work'}))[0].id)`) // as by dragging it out
+	claiming := worker.stall("chrome.debugger.attach", func() <-chan result { return c.later(t.Context(), "claim_page", args{"match": "inbox"}) })
+	worker.session.Detach()
+
 	// No page of the extension is open, so it has to wake by itself.
 	before := m.extensionConnections(t)
 	person.use(person.open("about:blank")).stopWorkers()
+	assert.Contains(t, receive(t, claiming).Text, "outcome is unknown")
 	eventually(t, "a new worker has connected", func() bool { return m.extensionConnections(t) > before })
 	c.act("succeeded", "click", args{"uid": button})
+	assert.False(t, person.tabs("Inbox")[0].Attached, "the claim has failed")
 
-	person.open(site.URL + "/mail")
-	person.awaitTabs("Inbox", 1)
 	c.ok("claim_page", args{"match": "inbox"})
 	popup := person.popup()
+	assert.Equal(t, `""`, popup.eval(groupsNow), "a tab that was dragged out stays out")
+	blank := len(person.tabs("about:blank"))
+	worker = person.worker()
+	opening := worker.stall("chrome.tabs.create", func() <-chan result { return c.later(t.Context(), "new_page", args{"url": site.URL}) })
 	daemon, err := os.FindProcess(m.status(t).PID)
 	require.NoError(t, err)
 	require.NoError(t, daemon.Signal(syscall.SIGKILL))
 	person.awaitTabs("Work", 0)
 	popup.await(`document.getElementById('link').textContent === 'No daemon' && ` + groupsNow + ` === ''`)
 	eventually(t, "the borrowed tab is let go", func() bool { return !person.tabs("Inbox")[0].Attached })
+	assert.True(t, receive(t, opening).IsError)
+	worker.eval("goOn()")
+	person.awaitTabs("about:blank", blank)
 	c.open(site.URL)
 	popup.await(connectedUp)
 

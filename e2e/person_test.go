@@ -123,6 +123,28 @@ func (b *personsBrowser) popup() personsPage {
 	return p
 }
 
+// worker is the extension's service worker.
+func (b *personsBrowser) worker() personsPage {
+	b.t.Helper()
+	workers := slices.DeleteFunc(b.targets("service_worker"), func(info *target.Info) bool { return !strings.HasPrefix(info.URL, extension.Origin) })
+	require.Len(b.t, workers, 1)
+	return b.use(workers[0].TargetID)
+}
+
+// stall starts a call, and returns once Chrome has carried out the function for it. The worker learns of that only at goOn().
+func (p personsPage) stall(function string, start func() <-chan result) <-chan result {
+	p.t.Helper()
+	p.eval(fmt.Sprintf(`(real => %[1]s = async (...given) => {
+		%[1]s = real;
+		const result = await real(...given);
+		await new Promise(resolve => self.goOn = resolve);
+		return result;
+	})(%[1]s)`, function))
+	call := start()
+	p.await("!!self.goOn")
+	return call
+}
+
 // eval returns the JSON of an expression's value.
 func (p personsPage) eval(expression string) string {
 	p.t.Helper()

@@ -79,10 +79,11 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 		"/tab/{n}": func(w http.ResponseWriter, r *http.Request) {
 			_, again := loads.LoadOrStore(r.PathValue("n"), true)
 			assert.False(t, again, "tab %s was reloaded", r.PathValue("n"))
-			html(`<title>Theirs `+r.PathValue("n")+`</title><button onclick="document.title += ' touched'">Touch</button>`)(w, r)
+			html(`<title>Theirs `+r.PathValue("n")+`</title><button onclick="document.title += ' touched'">Touch</button><a href="/draft" target="_blank">Write</a>`)(w, r)
 		},
-		"/busy": `<title>Theirs busy</title><script>setTimeout(() => { for (;;); }, 500)</script>`,
-		"/work": `<title>Work</title><input aria-label="Note"><a href="/" target="_blank">Pop</a><div style="height: 3000px"></div>`,
+		"/draft": `<title>Draft</title>`,
+		"/busy":  `<title>Theirs busy</title><script>setTimeout(() => { for (;;); }, 500)</script>`,
+		"/work":  `<title>Work</title><input aria-label="Note"><a href="/" target="_blank">Pop</a><div style="height: 3000px"></div>`,
 	})
 	person := startPersonsBrowser(t, m, "--process-per-site")
 	person.open(site.URL + "/in/person")
@@ -127,9 +128,15 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 	a.act("succeeded", "click", args{"uid": a.uid("Touch")})
 	assert.Len(t, a.call("take_screenshot", nil).Images, 1)
 	assert.Contains(t, a.fails("close_page", args{"pageId": 4}), "release_page")
-	a.ok("release_page", nil)
+	a.act("succeeded", "click", args{"uid": a.uid("Write")})
+	a.ok("release_page", args{"pageId": 4})
 	assert.Contains(t, b.ok("claim_page", args{"match": find(t, `(\w+): Theirs 57. touched`, b.ok("list_pages", args{"scope": "user"}))}), "1: Theirs 57. touched")
 	a.ok("release_page", args{"pageId": 2})
+
+	person.use(person.open(site.Other + "/in/person")).await(`!!localStorage.token`)
+	saved := m.succeeds(t, "login", "--from", a.session().ID)
+	assert.Contains(t, saved, "127.0.0.1: 1 cookie")
+	assert.NotContains(t, saved, "localhost", "the session has not been there")
 
 	for _, storage := range []string{"fork", "blank"} {
 		c := m.connect(t, append(flags, "--storage="+storage)...)
@@ -146,6 +153,7 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 
 	assert.Len(t, person.tabs("Theirs"), 100, "the borrowed one too")
 	assert.Len(t, person.tabs("Work"), 1, "it was given to the person")
+	assert.Len(t, person.tabs("Draft"), 1, "a tab of the person's has opened it")
 	assert.Empty(t, person.tabs("person with"))
 	require.Len(t, tapped.connections, 1)
 	assert.Equal(t, "Bearer hidden", tapped.connections[0].Get("Authorization"))

@@ -19,7 +19,7 @@ var errClaimed = errors.New("another session has that tab")
 // claim says whose a page is. A page without one is the person's. Browser.mu guards it.
 type claim struct {
 	context  *Context
-	borrowed bool          // from the person, so it is never closed with its context
+	borrowed bool          // from the person, or opened by such a page, so it is never closed with its context
 	session  *cdp.Session  // nil until the page is attached
 	attached chan struct{} // closed once the owner has the page
 }
@@ -30,7 +30,8 @@ func (b *Browser) claimNew(info *target.Info) *claim {
 		return nil
 	}
 	var owner *Context
-	if opener := b.claims[info.OpenerID]; opener != nil {
+	opener := b.claims[info.OpenerID]
+	if opener != nil {
 		owner = opener.context
 	}
 	for c := range b.contexts {
@@ -41,7 +42,7 @@ func (b *Browser) claimNew(info *target.Info) *claim {
 	if owner == nil {
 		return nil
 	}
-	b.claims[info.TargetID] = &claim{context: owner, attached: make(chan struct{})}
+	b.claims[info.TargetID] = &claim{context: owner, borrowed: opener != nil && opener.borrowed, attached: make(chan struct{})}
 	return b.claims[info.TargetID]
 }
 

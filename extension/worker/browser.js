@@ -15,12 +15,16 @@ export const browserCommands = {
   'Target.getBrowserContexts': () => ({browserContextIds: []}),
   'Target.getTargets': async () => ({targetInfos: (await pages()).filter(page => !isBrowsers(page.url)).map(targetInfo)}),
   'Target.createTarget': async () => {
+    const {epoch} = state;
     const page = await pageIn(await openBlankTab());
+    if (epoch !== state.epoch) return chrome.tabs.remove(page.tabId); // the daemon has gone meanwhile
     hold(page, 'made');
     return {targetId: page.id};
   },
   'Target.attachToTarget': async ({targetId}) => {
+    const {epoch} = state;
     const page = (await pages()).find(page => page.id === targetId);
+    if (epoch !== state.epoch) return;
     if (!page || isBrowsers(page.url)) throw new Error('the tab has closed, or shows a page of the browser itself');
     if (!state.held[page.tabId]) hold(page, 'borrowed');
     const sessionId = await attach(page.tabId);
@@ -91,8 +95,8 @@ export async function popupOpened({sourceTabId, tabId, url}) {
   expectDownload(url, opener.target);
   returnFocus(tabId, sourceTabId).catch(() => {}); // it has closed already
   const page = await pageIn(tabId).catch(() => undefined);
-  if (!page) return;
-  hold(page, 'popup');
+  if (!page || isBrowsers(page.url) || state.held[sourceTabId] !== opener) return; // no session would take it
+  hold(page, opener.origin === 'borrowed' ? 'borrowed' : 'popup'); // the person may have opened it
   openers.set(tabId, opener.target);
   send({method: 'Target.targetCreated', params: {targetInfo: {...targetInfo(page), openerId: opener.target}}});
 }

@@ -94,3 +94,12 @@ export function letGoOfAll() {
     leaving(Number(tabId)).then(() => forget(Number(tabId)));
   }
 }
+
+/** Undoes the attachments in the midst of which the last worker was stopped. The daemon has given those tabs up. */
+export function letGoOfUnattached() {
+  const unattached = Object.entries(state.held).filter(([, held]) => !held.session);
+  return Promise.all(unattached.map(async ([tabId, {origin}]) => {
+    if (origin === 'made') await close(Number(tabId));
+    await detach(Number(tabId));
+  }));
+}

@@ -3,8 +3,6 @@ import {save, state} from './state.js';
 
 /** @import {Session} from './messages.js' */
 
-/** @type {Set<number>} tabs that have been grouped once or are leaving. One that the person drags out stays out. */
-const placed = new Set();
 /** Changes run one after another, or a tab on its way out could join a new group. */
 let changes = Promise.resolve();
 
@@ -18,14 +16,11 @@ export function regroup() {
   for (const id of Object.keys(state.groups)) {
     if (!state.sessions.some(session => session.id === id)) delete state.groups[id];
   }
-  for (const tabId of placed) {
-    if (!state.held[tabId]) placed.delete(tabId);
-  }
   for (const [key, held] of Object.entries(state.held)) {
     const tabId = Number(key);
     const session = state.sessions.find(session => session.targets.includes(held.target));
-    if (!session || held.origin === 'borrowed' || placed.has(tabId)) continue;
-    placed.add(tabId);
+    if (!session || held.origin === 'borrowed' || held.placed) continue;
+    held.placed = true;
     inTurn(() => group(tabId, session));
   }
 }
@@ -46,6 +41,6 @@ async function group(tabId, session) {
 
 /** @param {number} tabId */
 export function ungroup(tabId) {
-  placed.add(tabId);
+  if (state.held[tabId]) state.held[tabId].placed = true;
   return inTurn(() => chrome.tabs.ungroup(tabId));
 }

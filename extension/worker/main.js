@@ -1,6 +1,6 @@
 // The worker may be stopped at any time. Chrome starts it again only for listeners that are added at once, so all are added here.
 import {browserCommands, popupOpened} from './browser.js';
-import {debuggerDetached, debuggerEvent, letGoOfAll, relay} from './debuggee.js';
+import {debuggerDetached, debuggerEvent, letGoOfAll, letGoOfUnattached, relay} from './debuggee.js';
 import {deskCommands, ejectAll, linkChanged, popupConnected} from './desk.js';
 import {downloadChanged} from './downloads.js';
 import {tabShown, windowClosed} from './focus.js';
@@ -72,7 +72,7 @@ function daemonChanged(epoch) {
   save();
 }
 
-loaded.then(() => connect({command: answer, daemonChanged, linkChanged}));
+loaded.then(letGoOfUnattached).then(() => connect({command: answer, daemonChanged, linkChanged}));
 chrome.alarms.create('wake', {periodInMinutes: 0.5});
 chrome.offscreen.hasDocument().then(async exists => {
   if (exists) return;

@@ -30,6 +30,8 @@ export interface Held {
   origin: 'made' | 'popup' | 'borrowed';
   /** The CDP session's id, once the debugger is attached. */
   session?: string;
+  /** It has been grouped once, or is leaving. One that the person drags out stays out. */
+  placed?: boolean;
 }
 
 export interface Session {

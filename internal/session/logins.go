@@ -55,7 +55,13 @@ func (o *origins) list() []string {
 // Logins returns what the session has for the sites that its pages have shown, and those sites.
 // The rest is a copy of the profile's that may be stale by now.
 func (s *Session) Logins(ctx context.Context) (state logins.State, sites []string, err error) {
+	if s.Options.Launch.Extension {
+		return state, nil, BeyondExtension("Copying logins")
+	}
 	visited := s.visited.list()
+	if s.Options.Launch.IsRunning() { // the person may have taken a tab to any site of theirs
+		visited = slices.DeleteFunc(visited, func(origin string) bool { return s.Bars(origin) != nil })
+	}
 	if len(visited) == 0 {
 		return state, nil, fmt.Errorf("session %s has not visited a site, so it has no logins", s.ID)
 	}
@@ -70,6 +76,10 @@ func (s *Session) Logins(ctx context.Context) (state logins.State, sites []strin
 		sites = append(sites, hostname.Site(hostname.InBrowser(origin)))
 	}
 	theirs, rest := state.Split(sites)
+	if s.Options.Launch.IsRunning() {
+		theirs.Cookies = slices.DeleteFunc(theirs.Cookies, func(c logins.Cookie) bool { return !s.SeesCookiesOf(c.Domain) })
+		return theirs, sites, nil // the rest is the person's
+	}
 	// An identity provider that was only redirected through leaves its cookies without a page.
 	theirs.Cookies = append(theirs.Cookies, rest.CookiesMissingFrom(logins.State{Cookies: r.copied})...)
 	return theirs, sites, nil
