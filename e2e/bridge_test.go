@@ -77,9 +77,11 @@ func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
 	popup.await(`document.body.innerText.includes('Yours: Inbox')`)
 	assert.Contains(t, b.ok("click", args{"uid": b.uid("Write")}), "/draft")
 	popup.await(`document.body.innerText.includes('Yours: Draft')`)
-	b.ok("release_page", args{"pageId": 2})
+	assert.NotContains(t, b.ok("release_page", args{"pageId": 2}), "closed")
 	assert.False(t, person.tabs("Inbox")[0].Attached)
+	assert.Equal(t, "true", popup.eval(`(await chrome.tabs.discard((await chrome.tabs.query({title: 'Inbox'}))[0].id)).discarded`))
 	a.ok("claim_page", args{"match": "inbox"})
+	assert.Contains(t, a.snapshot(), "Private mail")
 
 	running := a.later(t.Context(), "wait_for", args{"text": []string{"never"}})
 	popup.await(iconTitle + ` === 'cdmcp-mux: working'`)
@@ -140,7 +142,9 @@ func TestExtensionOutlivesRestarts(t *testing.T) {
 	m := newMux(t)
 	site := serve(t, routes{"/": `<title>Work</title><button onclick="this.textContent = 'Done'">Go</button>`, "/mail": `<title>Inbox</title>`})
 	c := m.connect(t, "--extension", "--sites=allow")
+	asking := m.connect(t, "--extension").later(t.Context(), "new_page", args{"url": site.URL})
 	assert.Regexp(t, "not connected.*extension install", c.fails("list_pages", nil))
+	assert.Contains(t, receive(t, asking).Text, "not connected", "before any question about the site")
 	person := startWithExtension(t, m)
 	c.open(site.URL)
 	button := c.uid(`button "Go"`)
@@ -181,7 +185,7 @@ func TestExtensionOutlivesRestarts(t *testing.T) {
 
 	person.quit()
 	person = startPersonsBrowser(t, m, m.loadExtension())
-	m.awaitProfiles(t, 1)
+	m.awaitOneProfile(t)
 	assert.Equal(t, 1, strings.Count(c.ok("new_page", args{"url": site.URL}), "Work"))
 	m.succeeds(t, "stop")
 	person.awaitTabs("Work", 0)
@@ -238,7 +242,7 @@ func TestEachSessionKeepsToItsChromeProfile(t *testing.T) {
 	home.awaitTabs("early", 2)
 
 	home.quit()
-	m.awaitProfiles(t, 1)
+	m.awaitOneProfile(t)
 	assert.Contains(t, early.fails("new_page", args{"url": site.URL + "/early"}), "only in: work")
 	assert.Empty(t, work.tabs("early"))
 }
@@ -270,7 +274,7 @@ func TestExtensionStatusNamesTheBrokenLink(t *testing.T) {
 	desktop := &mux{Sandbox: new(*m.Sandbox)}
 	desktop.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + m.Home}, "GORACE=atexit_sleep_ms=0")
 	person := startPersonsBrowser(t, desktop, m.loadExtension())
-	m.awaitProfiles(t, 1)
+	m.awaitOneProfile(t)
 	assert.Contains(t, m.succeeds(t, "extension", "status"), manifest+" starts "+binary)
 	person.quit()
 
@@ -289,7 +293,7 @@ func TestCancellingTheDebuggingBarEjects(t *testing.T) {
 	m.succeeds(t, "extension", "install")
 	m.succeeds(t, "sites", "allow", site.URL)
 	person := startOnProfile(t, m, filepath.Join(m.Home, ".config", "chromium"), m.loadExtension(), "--test-type") // which hides the bar about flags
-	m.awaitProfiles(t, 1)
+	m.awaitOneProfile(t)
 	c := m.connect(t, "--extension")
 	id := c.open(site.URL)
 

@@ -76,14 +76,14 @@ func startWithExtension(t *testing.T, m *mux) *personsBrowser {
 	t.Helper()
 	m.succeeds(t, "extension", "install")
 	b := startPersonsBrowser(t, m, m.loadExtension())
-	m.awaitProfiles(t, 1)
+	m.awaitOneProfile(t)
 	return b
 }
 
-func (m *mux) awaitProfiles(t *testing.T, count int) {
+func (m *mux) awaitOneProfile(t *testing.T) {
 	t.Helper()
 	eventually(t, "the extension is connected", func() bool {
-		return strings.Count(m.run(t, "extension", "status").stdout, ") is connected") == count
+		return strings.Count(m.run(t, "extension", "status").stdout, ") is connected") == 1
 	})
 }
 

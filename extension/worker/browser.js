@@ -1,5 +1,6 @@
 // The browser-level commands that the daemon sends to a running browser, played with the tabs API.
 import {attach, close, detach, tabOf} from './debuggee.js';
+import {revive} from './discarded.js';
 import {expectDownload} from './downloads.js';
 import {returnFocus} from './focus.js';
 import {send} from './port.js';
@@ -24,8 +25,9 @@ export const browserCommands = {
   'Target.attachToTarget': async ({targetId}) => {
     const {epoch} = state;
     const page = (await pages()).find(page => page.id === targetId);
-    if (epoch !== state.epoch) return;
     if (!page || isBrowsers(page.url)) throw new Error('the tab has closed, or shows a page of the browser itself');
+    if (!state.held[page.tabId]) await revive(page.tabId);
+    if (epoch !== state.epoch) return;
     if (!state.held[page.tabId]) hold(page, 'borrowed');
     const sessionId = await attach(page.tabId);
     const info = {...targetInfo(page), openerId: openers.get(page.tabId)};

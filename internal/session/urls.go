@@ -15,6 +15,11 @@ func (s *Session) CheckURL(ctx context.Context, url string) error {
 	if err := s.checkScheme(ctx, url); err != nil {
 		return err
 	}
+	if s.Options.Launch.Extension && isUnanswered(s.Bars(url)) { // without the extension, no answer would help
+		if _, err := s.realm(ctx, ""); err != nil {
+			return err
+		}
+	}
 	return s.CheckSite(ctx, url)
 }
 

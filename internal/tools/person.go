@@ -73,8 +73,11 @@ func releasePage(ctx context.Context, c *call, _ noArguments) error {
 		return err
 	}
 	c.lead.add("Page %d is the user's now.", c.page.ID)
-	if len(c.session.Peek().Entries) == 0 { // a list would open a blank one
+	left := c.session.Peek()
+	if left.Selected == c.page.ID || len(left.Entries) == 0 { // or it would be reported as closed
 		c.session.Select(0)
+	}
+	if len(left.Entries) == 0 { // a list would open a blank one
 		return nil
 	}
 	return c.listPages(ctx)
