@@ -28,9 +28,7 @@ chrome.tabs.onActivated.addListener(tabShown);
 chrome.windows.onRemoved.addListener(windowClosed);
 chrome.runtime.onConnect.addListener(onceLoaded(port => port.name === 'popup' && popupConnected(port)));
 listenForRecorder();
-// These only have to start the worker: with Chrome, and after a crash that has taken the keeper too.
-chrome.runtime.onStartup.addListener(() => {});
-chrome.alarms.onAlarm.addListener(() => {});
+chrome.runtime.onStartup.addListener(() => {}); // which starts the worker with Chrome
 
 /** @param {Message} command */
 async function run({sessionId, method = '', params}) {
@@ -73,7 +71,6 @@ function daemonChanged(epoch) {
 }
 
 loaded.then(letGoOfUnattached).then(() => connect({command: answer, daemonChanged, linkChanged}));
-chrome.alarms.create('wake', {periodInMinutes: 0.5});
 chrome.offscreen.hasDocument().then(async exists => {
   if (exists) return;
   await chrome.offscreen.createDocument({url: 'keeper/keeper.html', reasons: ['WORKERS'], justification: 'Starts the service worker again at once when it stops.'});

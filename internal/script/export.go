@@ -92,11 +92,15 @@ func Spell(call journal.Entry, removed func(mask string) string) (commands []str
 type speller struct{ removed func(mask string) string }
 
 func (s speller) command(tool, tab string, arguments map[string]any) string {
+	verbsTool, verbsArguments := tool, arguments
+	if tool == "wait_for_human" && len(arguments) == 1 {
+		verbsTool, verbsArguments = "wait_for", map[string]any{"text": arguments["reason"], "human": true}
+	}
 	for _, verb := range Verbs() {
-		if verb.tool != tool {
+		if verb.tool != verbsTool {
 			continue
 		}
-		if simpler := verb.unfinish(arguments); verb.canSay(simpler) {
+		if simpler := verb.unfinish(verbsArguments); verb.canSay(simpler) {
 			return s.verb(verb, tab, simpler)
 		}
 	}

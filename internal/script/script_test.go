@@ -64,3 +64,13 @@ func TestAnAddressGetsItsScheme(t *testing.T) {
 		assert.Equal(t, meant, WithScheme(typed))
 	}
 }
+
+func TestAHandOffIsSpelledAsItsCommand(t *testing.T) {
+	arguments := map[string]any{"reason": "Please sign in"}
+	spelled := Spell(journal.Entry{Tool: "wait_for_human", Arguments: arguments}, nil)
+	require.Equal(t, []string{"wait 'Please sign in' --human"}, spelled)
+	steps, err := Parse(spelled[0], 1, nil)
+	require.NoError(t, err)
+	assert.Equal(t, "wait_for_human", steps[0].Call.Tool)
+	assert.Equal(t, arguments, steps[0].Call.Arguments)
+}

@@ -241,7 +241,11 @@ func (s *Session) TakeNews() News {
 	defer s.mu.Unlock()
 	news := News{Notes: s.notes, Downloads: s.takeDownloads()}
 	if len(s.lostURLs) > 0 {
-		news.Notes = append(news.Notes, "the browser has ended, and with it this session's cookies and these pages: "+strings.Join(s.lostURLs, ", "))
+		lost := "the browser has ended, and with it this session's cookies and these pages: "
+		if s.Options.Storage == config.Shared {
+			lost = "the browser has ended, and with it these pages: "
+		}
+		news.Notes = append(news.Notes, lost+strings.Join(s.lostURLs, ", "))
 	}
 	s.notes, s.lostURLs = nil, nil
 	for _, entry := range s.pages.Peek().Entries {
