@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -162,5 +163,6 @@ func runShim(in invocation) error {
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		return in.Help()
 	}
+	runtime.GOMAXPROCS(1) // it only copies lines, and a second thread would spin for work after each
 	return shim.Run(os.Stdin, os.Stdout, in.hello(wire.ServeMCP))
 }

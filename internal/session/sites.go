@@ -77,9 +77,12 @@ func (s *Session) Bars(url string) error {
 	if s.host.isReserved(url) {
 		return &sites.Denied{Why: "the dashboard is for the user alone"}
 	}
-	host := sites.HostOf(url)
-	if err := s.patterns.Check(url); err != nil || host == "" {
+	if err := s.patterns.Check(url); err != nil || s.Options.Sites != config.AskForSites && !s.host.rules.BarsAny() {
 		return err
+	}
+	host := sites.HostOf(url)
+	if host == "" {
+		return nil
 	}
 	switch decision, err := s.host.rules.Decide(host); {
 	case err != nil:

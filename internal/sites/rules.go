@@ -74,8 +74,9 @@ func (r *Rules) Decide(host string) (Decision, error) {
 
 // BarsAny reports whether there is a site that no session may visit.
 func (r *Rules) BarsAny() bool {
-	rules, err := r.List()
-	return err != nil || slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Decision == Deny })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.fault != nil || slices.Contains(slices.Collect(maps.Values(r.byHost)), Deny)
 }
 
 // List returns the rules, sorted by site.

@@ -61,7 +61,15 @@ func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle st
 	if err != nil {
 		return nil, classify(err)
 	}
-	ran, err := cdp.Call(ctx, s, runtime.Evaluate, runtime.EvaluateParams{Expression: bundle, ContextID: created.ExecutionContextID})
+	// Runtime.evaluate would compile it as an eval, anew for each document. A script's bytecode is shared by all in its process.
+	compiled, err := cdp.Call(ctx, s, runtime.CompileScript, runtime.CompileScriptParams{Expression: bundle, PersistScript: true, ExecutionContextID: created.ExecutionContextID})
+	if err != nil {
+		return nil, classify(err)
+	}
+	if compiled.ExceptionDetails != nil {
+		return nil, scriptError(compiled.ExceptionDetails)
+	}
+	ran, err := cdp.Call(ctx, s, runtime.RunScript, runtime.RunScriptParams{ScriptID: compiled.ScriptID, ExecutionContextID: created.ExecutionContextID})
 	if err != nil {
 		return nil, classify(err)
 	}
