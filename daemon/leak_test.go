@@ -30,6 +30,7 @@ func TestADaemonLeavesNoGoroutineBehind(t *testing.T) {
 	xdg.Reload()
 	options, err := new(config.CommandLine).Options()
 	require.NoError(t, err)
+	options.Name = "leak"
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = w.Write([]byte(`<!doctype html><button onclick="open()">Open</button><iframe srcdoc="Framed"></iframe>`))
 	}))
@@ -44,7 +45,6 @@ func TestADaemonLeavesNoGoroutineBehind(t *testing.T) {
 		stop()
 		require.NoError(t, <-ended)
 	}()
-	options.Name = "leak"
 	use := func(hello wire.Hello, calls ...wire.Call) {
 		var link *shim.Link
 		hello.Options, hello.Client = options, wire.CurrentEnvironment()
