@@ -22,27 +22,30 @@ demo: build
 	scripts/need browser
 	go run ./demo $(if $(GIF),-gif $(GIF))
 
-# One package at a time: several browsers at once would starve a small machine.
+# One package at a time, and three tests: more browsers at once would starve a small machine.
 test: node_modules
 	scripts/need browser compiler desktop display pages ps
-	go test -race -p 1 -count 1 -timeout 12m ./...
+	go test -race -p 1 -parallel 3 -count 1 -timeout 14m ./...
 
-soak:
+soak: node_modules
 	scripts/need browser ps
 	go test ./e2e -run TestSoak -v -count 1 -timeout 20m -soak.sessions 32 -soak.calls 10000
+	go test ./e2e -run 'TestNoMarkerReachesAnotherClient|TestPageToolsThroughTheExtension' -count 1 -full
 
 bench: build node_modules
 	scripts/need browser pages
 	go run ./e2e/bench $(BENCH)
 
+# Without cgo, as the build: they then share its compiled packages.
 lint: node_modules $(GOLANGCI_LINT)
-	go vet ./...
-	$(GOLANGCI_LINT) run
+	CGO_ENABLED=0 go vet ./...
+	CGO_ENABLED=0 $(GOLANGCI_LINT) run
 	npm run --silent lint
 
+# Unoptimised, which is quicker.
 cross:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/cdmcp-mux
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/cdmcp-mux
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l' -o /dev/null ./cmd/cdmcp-mux
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l' -o /dev/null ./cmd/cdmcp-mux
 
 docs:
 	go test ./docs -update

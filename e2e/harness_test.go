@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,6 +26,8 @@ import (
 const patience = time.Minute
 
 var (
+	full = flag.Bool("full", false, "run the few long tests at their full size, as make soak does")
+
 	binary string
 	// shared is the daemon of the tests that need none of their own. They run side by side in it, as agents do.
 	shared *mux

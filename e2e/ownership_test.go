@@ -62,12 +62,16 @@ func TestInterleavedCallsAnswerFromThePageNamed(t *testing.T) {
 func TestNoMarkerReachesAnotherClient(t *testing.T) {
 	t.Parallel()
 	site, marker := markers(t), regexp.MustCompile(`client(\d)`)
+	rounds := 13
+	if *full {
+		rounds = 50
+	}
 	var clients errgroup.Group
 	for i := range 4 {
 		c := connect(t)
 		c.ok("list_pages", nil)
 		clients.Go(func() error {
-			for round := range 50 {
+			for round := range rounds {
 				opened, errOpen := c.Do(bounded(t), "new_page", args{"url": fmt.Sprintf("%s/m/client%dround%d", site.URL, i, round)})
 				snapshot, errSnapshot := c.Do(bounded(t), "take_snapshot", nil)
 				closed, errClose := c.Do(bounded(t), "close_page", args{"pageId": agent.SelectedPage(opened)})

@@ -20,9 +20,11 @@ const throughExtension = "E2E_THROUGH_EXTENSION"
 // inPersonsBrowser is for the few assertions on what differs there.
 func inPersonsBrowser() bool { return os.Getenv(throughExtension) != "" }
 
-// pageToolFiles hold the tests of what tools do in a page, whatever the way to it.
-var pageToolFiles = strings.Fields(`apps click console css dialog emulation evaluate fill frames keys logpoints mocks
-	navigation network pdf screencast screenshot settle transfer verdict webauthn`)
+// These files hold the tests of what tools do in a page. The first group's depend most on the way to it; the second's join them with -full.
+const (
+	pageToolFiles     = "click dialog frames navigation screenshot transfer"
+	morePageToolFiles = " apps console css emulation evaluate fill keys logpoints mocks network pdf screencast settle verdict webauthn"
+)
 
 // beyondExtension is those of their tests that need what Chrome lets no extension do.
 var beyondExtension = map[string]string{
@@ -32,15 +34,19 @@ var beyondExtension = map[string]string{
 }
 
 func TestPageToolsThroughTheExtension(t *testing.T) {
+	files := pageToolFiles
+	if *full {
+		files += morePageToolFiles
+	}
 	var names []string
-	for _, file := range pageToolFiles {
+	for file := range strings.FieldsSeq(files) {
 		for _, declared := range regexp.MustCompile(`(?m)^func (Test\w+)`).FindAllStringSubmatch(readFile(t, file+"_test.go"), -1) {
 			if beyondExtension[declared[1]] == "" {
 				names = append(names, declared[1])
 			}
 		}
 	}
-	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=8m", "-test.run=^("+strings.Join(names, "|")+")$")
+	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=8m", "-test.parallel=3", "-test.run=^("+strings.Join(names, "|")+")$")
 	again.Env = append(os.Environ(), throughExtension+"="+binary)
 	printed, err := again.CombinedOutput()
 	require.NoError(t, err, "%s", regexp.MustCompile(`(?m)^(=== |\s*--- PASS).*\n`).ReplaceAll(printed, nil))
