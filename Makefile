@@ -5,7 +5,7 @@ GOLANGCI_LINT = $(LINT_HOME)/bin/golangci-lint
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --match 'v*' 2>/dev/null || echo 0.1.0-dev)
 
-.PHONY: build install dist demo test soak bench lint cross docs
+.PHONY: build install dist demo test test-all soak bench lint cross docs
 
 build:
 	CGO_ENABLED=0 go build -o bin/cdmcp-mux ./cmd/cdmcp-mux
@@ -22,15 +22,22 @@ demo: build
 	scripts/need browser
 	go run ./demo $(if $(GIF),-gif $(GIF))
 
+# What costs most for what it adds is left to test-all, so that CI stays within 15 minutes on 2 cores.
+LONG_TESTS = Soak|HundredTabs|SixteenAtOnce|PopupStorm|EjectEndsA|TraceOfASharedRenderer|HeapQueryInstalls|WorksInAPhone|WatchingDisturbs|DashboardAndThePill
 # One package at a time, and three tests: more browsers at once would starve a small machine.
+GO_TEST = go test -race -p 1 -parallel 3 -count 1 -timeout 30m
+
 test: node_modules
 	scripts/need browser compiler desktop display pages ps
-	go test -race -p 1 -parallel 3 -count 1 -timeout 14m ./...
+	$(GO_TEST) -skip '$(LONG_TESTS)' ./...
 
-soak: node_modules
+test-all: node_modules
+	scripts/need browser compiler desktop display pages ps
+	FULL_SIZE=1 $(GO_TEST) ./...
+
+soak:
 	scripts/need browser ps
 	go test ./e2e -run TestSoak -v -count 1 -timeout 20m -soak.sessions 32 -soak.calls 10000
-	go test ./e2e -run 'TestNoMarkerReachesAnotherClient|TestPageToolsThroughTheExtension' -count 1 -full
 
 bench: build node_modules
 	scripts/need browser pages

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,7 +25,8 @@ import (
 const patience = time.Minute
 
 var (
-	full = flag.Bool("full", false, "run the few long tests at their full size, as make soak does")
+	// fullSize is for the few tests that make test runs smaller than make test-all does.
+	fullSize = os.Getenv("FULL_SIZE") != ""
 
 	binary string
 	// shared is the daemon of the tests that need none of their own. They run side by side in it, as agents do.
@@ -138,8 +138,9 @@ func (m *mux) status(t *testing.T) wire.Status {
 // eventually waits for a condition that no event announces.
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		require.False(t, time.Now().After(deadline), "waited in vain until %s", what)
+	// Ever less often, since asking may start a process, and would take the CPU from what is awaited.
+	for began := time.Now(); !holds(); time.Sleep(min(10*time.Millisecond+time.Since(began)/4, 300*time.Millisecond)) {
+		require.Less(t, time.Since(began), patience, "waited in vain until %s", what)
 	}
 }
 

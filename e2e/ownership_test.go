@@ -63,7 +63,7 @@ func TestNoMarkerReachesAnotherClient(t *testing.T) {
 	t.Parallel()
 	site, marker := markers(t), regexp.MustCompile(`client(\d)`)
 	rounds := 13
-	if *full {
+	if fullSize {
 		rounds = 50
 	}
 	var clients errgroup.Group

@@ -22,7 +22,7 @@ import (
 
 var (
 	soakSessions = flag.Int("soak.sessions", 4, "how many sessions TestSoak runs at once")
-	soakCalls    = flag.Int64("soak.calls", 120, "how many calls they make in all")
+	soakCalls    = flag.Int64("soak.calls", 200, "how many calls they make in all")
 )
 
 // soak is sessions that work at random, while their shims, their renderers and the browser are killed.

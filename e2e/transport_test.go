@@ -20,10 +20,10 @@ const throughExtension = "E2E_THROUGH_EXTENSION"
 // inPersonsBrowser is for the few assertions on what differs there.
 func inPersonsBrowser() bool { return os.Getenv(throughExtension) != "" }
 
-// These files hold the tests of what tools do in a page. The first group's depend most on the way to it; the second's join them with -full.
+// These files hold the tests of what tools do in a page. The first group's depend most on the way to it; the second's join them at full size.
 const (
-	pageToolFiles     = "click dialog frames navigation screenshot transfer"
-	morePageToolFiles = " apps console css emulation evaluate fill keys logpoints mocks network pdf screencast settle verdict webauthn"
+	pageToolFiles     = "dialog frames screenshot transfer"
+	morePageToolFiles = " apps click console css emulation evaluate fill keys logpoints mocks navigation network pdf screencast settle verdict webauthn"
 )
 
 // beyondExtension is those of their tests that need what Chrome lets no extension do.
@@ -35,7 +35,7 @@ var beyondExtension = map[string]string{
 
 func TestPageToolsThroughTheExtension(t *testing.T) {
 	files := pageToolFiles
-	if *full {
+	if fullSize {
 		files += morePageToolFiles
 	}
 	var names []string

@@ -1,6 +1,5 @@
 // The tabs that the debugger is attached to. A tab's CDP session is called TAB.NONCE, and that of a frame or worker in it TAB.NONCE/CHILD.
 import {downloadEvent} from './downloads.js';
-import {filming, keepDrawing} from './drawing.js';
 import {ungroup} from './groups.js';
 import {send} from './port.js';
 import {save, state} from './state.js';
@@ -25,7 +24,6 @@ export async function attach(tabId) {
     await chrome.debugger.detach({tabId});
     throw new Error('the tab was let go');
   }
-  keepDrawing(tabId);
   held.session = `${tabId}.${crypto.randomUUID().slice(0, 8)}`;
   await save();
   return held.session;
@@ -37,11 +35,9 @@ export async function attach(tabId) {
  * @param {Record<string, unknown>} params
  */
 export function relay(sessionId, method, params) {
-  const tabId = tabOf(sessionId);
-  const sendOn = () => chrome.debugger.sendCommand({tabId, sessionId: sessionId.split('/')[1]}, method, params);
   // Chrome takes it for a page's own navigation, which may not go there, and would fail it without a word.
   if (method === 'Page.navigate' && /^data:/i.test(String(params.url))) throw new Error('Not allowed');
-  return filming[method]?.(tabId, sendOn) ?? sendOn();
+  return chrome.debugger.sendCommand({tabId: tabOf(sessionId), sessionId: sessionId.split('/')[1]}, method, params);
 }
 
 /**

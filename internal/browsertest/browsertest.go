@@ -12,6 +12,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 	"github.com/stretchr/testify/require"
 
@@ -78,6 +79,7 @@ func Page(t testing.TB, url string) (*cdp.Session, cdptypes.FrameID) {
 	})
 	require.NoError(t, cdp.All(ctx,
 		cdp.Start(s, page.Enable, page.EnableParams{}),
+		cdp.Start(s, runtime.Enable, cdptypes.Empty{}),
 		cdp.Start(s, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 1280, Height: 720})))
 	navigated, err := cdp.Call(ctx, s, page.Navigate, page.NavigateParams{URL: url})
 	require.NoError(t, err)

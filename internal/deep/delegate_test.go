@@ -19,7 +19,7 @@ func standIn(t *testing.T, s *session.Session) *process {
 	endpoint, err := scope.Listen(s, scope.Options{Analyst: true})
 	require.NoError(t, err)
 	life, kill := context.WithCancel(t.Context())
-	p := &process{endpoint: endpoint, kill: kill, exited: make(chan struct{})}
+	p := &process{endpoint: endpoint, kill: kill, driving: t.Context(), exited: make(chan struct{})}
 	t.Cleanup(p.stop)
 	require.NoError(t, p.run(exec.CommandContext(life, "cat")))
 	return p

@@ -1,6 +1,7 @@
 package screencast
 
 import (
+	"cmp"
 	"sync"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
@@ -14,12 +15,19 @@ import (
 type Slot struct {
 	mu    sync.Mutex // guards the fields below, and keeps the commands in order
 	live  *page.StartScreencastParams
+	idle  *page.StartScreencastParams
 	taken bool
 }
 
 // SetLive restarts the live view, or with nil ends it. While the slot is taken, that is put off.
 func (s *Slot) SetLive(tab *cdp.Session, live *page.StartScreencastParams) {
 	s.change(tab, func() { s.live = live })
+}
+
+// KeepDrawing fills the slot, whenever it is free, with a tiny screencast that nobody watches. Chrome draws a tab that
+// is being filmed at full speed, and any other in the background once a second, which stalls clicks and screenshots.
+func (s *Slot) KeepDrawing(tab *cdp.Session) {
+	s.change(tab, func() { s.idle = &page.StartScreencastParams{MaxWidth: 16, MaxHeight: 16} })
 }
 
 // Taken reports whether an MP4 is being recorded, so that the live view gets no frames.
@@ -34,11 +42,18 @@ func (s *Slot) setTaken(tab *cdp.Session, taken bool) { s.change(tab, func() { s
 func (s *Slot) change(tab *cdp.Session, apply func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.live != nil && !s.taken {
+	if s.running() != nil {
 		cdp.Post(tab, page.StopScreencast, cdptypes.Empty{})
 	}
 	apply()
-	if s.live != nil && !s.taken {
-		cdp.Post(tab, page.StartScreencast, *s.live)
+	if params := s.running(); params != nil {
+		cdp.Post(tab, page.StartScreencast, *params)
 	}
+}
+
+func (s *Slot) running() *page.StartScreencastParams {
+	if s.taken {
+		return nil
+	}
+	return cmp.Or(s.live, s.idle)
 }

@@ -9,6 +9,7 @@ import (
 
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/internal/screencast"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/upstream"
 )
@@ -117,6 +118,9 @@ func (r *realm) PageOpened(cdpSession *cdp.Session, info *target.Info) {
 		opened.opener.Store(page.family())
 	}
 	t.Configure(r.settings, opener)
+	if s.Options.Launch.IsRunning() { // where it may stand behind the person's tabs
+		tab.Feature[screencast.Slot](t).KeepDrawing(cdpSession)
+	}
 	if !r.context.PausesPages() || askedFor && info.URL != "about:blank" {
 		t.CatchUp()
 	}

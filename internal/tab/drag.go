@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/world"
 )
 
 // Drag presses on one element and releases on another. Both HTML drag and drop and pointer-driven widgets follow it.
@@ -68,7 +69,11 @@ func (a *action) carry(ctx context.Context, start Point, to element) (end Point,
 	}
 	dragged := read(t, data)
 	if dragged == nil {
-		return end, t.mouse(moved, end, 1).Err(ctx) // widgets take the place of the move before the last
+		if err := t.mouse(moved, end, 1).Err(ctx); err != nil { // widgets take the place of the move before the last
+			return end, err
+		}
+		_, err := world.Call[struct{}](ctx, to.doc.world, "dwell")
+		return end, err
 	}
 	for _, kind := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {
 		if err := cdp.Do(ctx, t.session, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: end.X, Y: end.Y, Data: dragged}); err != nil {

@@ -54,7 +54,7 @@ type World struct {
 	api     runtime.RemoteObjectID
 }
 
-// Open runs a Bundle in the frame's current document.
+// Open runs a Bundle in the frame's current document. The session has the Runtime domain enabled.
 func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle string) (*World, error) {
 	// Frames that shared a world would share its wrappers of nodes, and instanceof fails on one that another frame has made.
 	created, err := cdp.Call(ctx, s, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: Name + " " + string(frame)})

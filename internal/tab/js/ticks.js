@@ -26,4 +26,7 @@ async function nextFrame() {
   await nextTask();
 }
 
-expose({nextFrame});
+/** Drag widgets look where the pointer is every 50 ms. Timers fire in order, so two of theirs come before this one, however busy the page is. */
+const dwell = () => pause(55).then(() => pause(55));
+
+expose({nextFrame, dwell});
