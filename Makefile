@@ -23,7 +23,9 @@ demo: build
 	go run ./demo $(if $(GIF),-gif $(GIF))
 
 # What costs most for what it adds is left to test-all, so that CI stays within 15 minutes on 2 cores.
-LONG_TESTS = Soak|HundredTabs|SixteenAtOnce|PopupStorm|EjectEndsA|TraceOfASharedRenderer|HeapQueryInstalls|WorksInAPhone|WatchingDisturbs|DashboardAndThePill
+LONG_TESTS := Soak|HundredTabs|SixteenAtOnce|PopupStorm|SessionsAreLimited|KillLandsInAWrite|ConsumerThatDoesNotRead
+LONG_TESTS := $(LONG_TESTS)|EjectEndsA|DeepTraceIsLeased|TraceOfASharedRenderer|HeapQueryInstalls|SignsInThroughAWindow
+LONG_TESTS := $(LONG_TESTS)|TakingOver|WatchingDisturbs|DashboardAndThePill|KeepsToItsChromeProfile|DebuggingBar|WithoutFileAccess
 # One package at a time, and three tests: more browsers at once would starve a small machine.
 GO_TEST = go test -race -p 1 -parallel 3 -count 1 -timeout 30m
 

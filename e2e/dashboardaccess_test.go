@@ -117,21 +117,22 @@ func TestPicturesAreTakenOnlyWhileWatched(t *testing.T) {
 	tapped.consent.open()
 	c := m.connect(t, "--wsEndpoint", tapped.URL, "--sites=allow")
 	c.open(serve(t, routes{"/": `<body style="background: red">`}).URL)
-	streams := func() int {
+	streams := func() bool { // anything but the tiny screencast that keeps a tab in a running browser drawn
 		sent := tapped.sent()
-		return strings.Count(sent, "Page.startScreencast") - strings.Count(sent, "Page.stopScreencast")
+		latest, _, _ := strings.Cut(sent[strings.LastIndex(sent, "Page.startScreencast"):], "}")
+		return !strings.Contains(latest, `"maxWidth":16,`)
 	}
 	m.dashboardURL(t)
-	assert.Zero(t, streams())
+	assert.False(t, streams())
 
 	v := m.view(t)
 	v.sees(".card img", red)
-	assert.Equal(t, 1, streams())
+	assert.True(t, streams())
 	v.eval(`$('main').style.marginTop = '200vh'`)
-	eventually(t, "a card that is scrolled away is not streamed", func() bool { return streams() == 0 })
+	eventually(t, "a card that is scrolled away is not streamed", func() bool { return !streams() })
 	c.eval(`document.body.style.background = 'blue'`)
 	v.eval(`$('main').style.marginTop = ''`)
 	v.sees(".card img", blue)
 	v.do("Page.navigate", args{"url": "about:blank"})
-	eventually(t, "nothing is streamed once the dashboard is closed", func() bool { return streams() == 0 })
+	eventually(t, "nothing is streamed once the dashboard is closed", func() bool { return !streams() })
 }
