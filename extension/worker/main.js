@@ -38,13 +38,20 @@ async function run({sessionId, method = '', params}) {
   return command(params);
 }
 
+/** What commands fail with just before Chrome tells that their tab has gone. The daemon is to wait for that news instead. */
+const lostTab = /^(Detached while handling command|Debugger is not attached|No tab with given id)/;
+const tabGoneCode = -1;
+
 /** @param {Message} command */
 function answer(command) {
   const {id} = command;
   const epoch = state.epoch; // another daemon counts its commands anew
   /** @param {Message} reply */
   const reply = reply => epoch === state.epoch && send(reply);
-  run(command).then(result => reply({id, result: result ?? {}}), error => reply({id, error: {message: explain(command, error)}}));
+  run(command).then(result => reply({id, result: result ?? {}}), error => {
+    const code = command.sessionId && lostTab.test(error.message) ? tabGoneCode : undefined;
+    reply({id, error: {code, message: explain(command, error)}});
+  });
 }
 
 /**

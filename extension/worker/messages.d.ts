@@ -7,7 +7,7 @@ export interface Message {
   method?: string;
   params?: any;
   result?: unknown;
-  error?: {message: string};
+  error?: {code?: number; message: string};
 }
 
 /** A piece of a message that is too large for Chrome to take whole. */

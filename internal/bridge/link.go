@@ -16,6 +16,9 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
+// tabGoneCode marks the reply to a command whose tab has gone. Chrome itself would send none, and the end of the CDP session tells the caller.
+const tabGoneCode = -1
+
 // link is a CDP transport over one native host after another. Commands wait while there is none.
 type link struct {
 	// epoch tells the extension whether the tabs that it holds are still this link's.
@@ -86,6 +89,9 @@ func (l *link) deliver(msg *cdproto.Message) {
 	l.mu.Lock()
 	delete(l.unanswered, msg.ID)
 	l.mu.Unlock()
+	if msg.Error != nil && msg.Error.Code == tabGoneCode {
+		return
+	}
 	select {
 	case l.incoming <- msg:
 	case <-l.life.Done():
