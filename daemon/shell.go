@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -68,13 +67,12 @@ func (c *connection) answering(ctx context.Context) (context.Context, func(*wire
 }
 
 func runCall(ctx context.Context, s *session.Session, call wire.Call) *wire.Result {
-	offered := tools.Offered(s.Options)
-	i := slices.IndexFunc(offered, func(t *tools.Tool) bool { return t.Name == call.Tool })
-	if i < 0 {
+	tool := tools.Find(s.Options, call.Tool)
+	if tool == nil {
 		return wire.Failed(wire.ExitUsage, fmt.Errorf("this session has no tool %q. See them with cdmcp-mux call", call.Tool))
 	}
 	arguments, _ := json.Marshal(call.Arguments) // it has just been decoded
-	called := offered[i].Call(ctx, tools.Request{
+	called := tool.Call(ctx, tools.Request{
 		Session: s, Arguments: arguments, Arrival: s.Arrive(), Shell: &tools.Shell{Tab: call.Tab, Diff: call.Diff, Patient: call.Patient},
 	})
 	result := &wire.Result{Session: s.Name, Tool: call.Tool, Text: called.Text, IsError: called.IsError, Verdict: string(called.Verdict), ExitCode: exitCode(called)}

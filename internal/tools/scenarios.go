@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -45,8 +44,7 @@ type scenarioArguments struct {
 // to the end, so that no later call changes the selection or opens a page between two steps.
 type replay struct {
 	*call
-	offered []*Tool
-	turns   fifo.Queue
+	turns fifo.Queue
 	// firstPage is the id of the first page that it has opened, which the script calls 1.
 	firstPage int
 	// lastPage is the highest id that it has seen.
@@ -54,7 +52,7 @@ type replay struct {
 }
 
 func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
-	r := &replay{call: c, offered: Offered(c.session.Options)}
+	r := &replay{call: c}
 	steps, err := r.prepare(args)
 	if err == nil {
 		err = r.learnRoots(ctx, steps)
@@ -99,7 +97,7 @@ func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
 		switch {
 		case step.Call.Tool == script.ScenarioTool:
 			return nil, fmt.Errorf("line %d: a scenario cannot run another. Copy its lines in", step.Line)
-		case r.tool(step) == nil:
+		case Find(r.session.Options, step.Call.Tool) == nil:
 			return nil, fmt.Errorf("line %d: this session has no tool %q. Remove the line, or turn the tool on", step.Line, step.Call.Tool)
 		}
 	}
@@ -119,13 +117,6 @@ func (r *replay) learnRoots(ctx context.Context, steps []script.Step) error {
 	return nil
 }
 
-func (r *replay) tool(step script.Step) *Tool {
-	if i := slices.IndexFunc(r.offered, func(t *Tool) bool { return t.Name == step.Call.Tool }); i >= 0 {
-		return r.offered[i]
-	}
-	return nil
-}
-
 func (r *replay) run(ctx context.Context, step script.Step) Result {
 	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, Patient: true, forTools: !r.inShell()}
 	page, err := strconv.Atoi(shell.Tab)
@@ -140,7 +131,7 @@ func (r *replay) run(ctx context.Context, step script.Step) Result {
 		return closedItself
 	}
 	arguments, _ := json.Marshal(step.Call.Arguments) // words, or decoded JSON
-	result := r.tool(step).Call(ctx, Request{Session: r.session, Arguments: arguments, Arrival: r.turns.Join(), Shell: shell})
+	result := Find(r.session.Options, step.Call.Tool).Call(ctx, Request{Session: r.session, Arguments: arguments, Arrival: r.turns.Join(), Shell: shell})
 	if r.firstPage == 0 && step.Call.Tool == "new_page" {
 		r.firstPage = r.session.Peek().Selected
 	}

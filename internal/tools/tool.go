@@ -118,8 +118,20 @@ func beyondExtension(family []*Tool) []*Tool {
 
 // Offered returns the tools of a client with these options.
 func Offered(options config.Options) []*Tool {
-	return slices.DeleteFunc(slices.Clone(All()), func(t *Tool) bool {
-		return options.Switches[config.Slim] != slices.Contains(t.Needs, config.Slim) ||
-			slices.ContainsFunc(t.Needs, func(s config.Switch) bool { return !options.Switches[s] })
-	})
+	return slices.DeleteFunc(slices.Clone(All()), func(t *Tool) bool { return !t.isOffered(options) })
+}
+
+// Find returns the tool of this name, or nil if a client with these options is not offered one.
+func Find(options config.Options, name string) *Tool {
+	for _, t := range All() {
+		if t.Name == name && t.isOffered(options) {
+			return t
+		}
+	}
+	return nil
+}
+
+func (t *Tool) isOffered(options config.Options) bool {
+	return options.Switches[config.Slim] == slices.Contains(t.Needs, config.Slim) &&
+		!slices.ContainsFunc(t.Needs, func(s config.Switch) bool { return !options.Switches[s] })
 }
