@@ -102,6 +102,21 @@ func TestRootsAreWritable(t *testing.T) {
 	}
 }
 
+func TestAskingForRootsRepeatsNoStepOfAScenario(t *testing.T) {
+	t.Parallel()
+	site, root := serve(t, routes{"/": "<title>Shop</title>"}), elsewhere(t)
+	file := writeFile(t, root, "page.html", "<title>Local</title>")
+	for name, step := range map[string]string{
+		"roots-path": "shot " + filepath.Join(root, "shot.png"), "roots-url": "nav file://" + file, "roots-mock": "call mock_network route=*/api body=" + file,
+	} {
+		writeFile(t, shared.State(), "scenarios/"+name+".batch", "open "+site.URL+"\n"+step)
+		c := shared.start(t, shared.command(t, "--categoryNetworkMocks"),
+			mcpclient.WithProtocolVersion(mcp.LATEST_PROTOCOL_VERSION), mcpclient.WithRootsHandler(fixedRoots{{URI: "file://" + root}}))
+		c.act("succeeded", "run_scenario", args{"name": name})
+		assert.NotContains(t, c.ok("list_pages", nil), "\n2: ", name)
+	}
+}
+
 func TestAClientThatNeverListsItsRootsIsNotWaitedFor(t *testing.T) {
 	t.Parallel()
 	r := shared.connectRaw(t, `{"roots": {}}`)

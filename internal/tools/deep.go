@@ -57,10 +57,13 @@ type thirdPartyArguments struct {
 }
 
 // delegated is the handler of a tool that needs nothing from us but its page, and the check of the files that it reads.
-func delegated[A any](tool string, filesRead ...string) handler {
+func delegated[A any](tool string) handler {
 	return handle(func(ctx context.Context, c *call, args A) (err error) {
 		arguments := asObject(args)
-		for _, name := range filesRead {
+		for _, name := range c.schema.order {
+			if c.schema.Properties[name].file != "path" {
+				continue
+			}
 			path, _ := arguments[name].(string)
 			if arguments[name], err = c.session.Files.Existing(ctx, path); err != nil {
 				return err
@@ -114,7 +117,7 @@ func (c *call) whileTracing(ctx context.Context, f func(deep.Turn) error) error 
 type lighthouseArguments struct {
 	Mode          string `json:"mode,omitempty" enum:"navigation,snapshot" help:"navigation, the default, reloads"`
 	Device        string `json:"device,omitempty" enum:"desktop,mobile"`
-	OutputDirPath string `json:"outputDirPath,omitempty"`
+	OutputDirPath string `json:"outputDirPath,omitempty" file:"path"`
 }
 
 func lighthouseAudit(ctx context.Context, c *call, args lighthouseArguments) (err error) {
@@ -152,7 +155,7 @@ type startTraceArguments struct {
 	Reload      *bool  `json:"reload,omitempty" help:"Default true"`
 	AutoStop    *bool  `json:"autoStop,omitempty" help:"Default true: stop after 5 s"`
 	IgnoreCache bool   `json:"ignoreCache,omitempty"`
-	FilePath    string `json:"filePath,omitempty" help:".json or .json.gz"`
+	FilePath    string `json:"filePath,omitempty" file:"path" help:".json or .json.gz"`
 }
 
 func startTrace(ctx context.Context, c *call, args startTraceArguments) (err error) {
@@ -184,7 +187,7 @@ func (c *call) tracePath(ctx context.Context, given string) (string, error) {
 }
 
 type stopTraceArguments struct {
-	FilePath string `json:"filePath,omitempty"`
+	FilePath string `json:"filePath,omitempty" file:"path"`
 }
 
 func stopTrace(ctx context.Context, c *call, args stopTraceArguments) error {

@@ -45,7 +45,7 @@ func inOwnBrowser[A any](run func(ctx context.Context, c *call, root *cdp.Sessio
 }
 
 type extensionFolder struct {
-	Path string `json:"path"`
+	Path string `json:"path" file:"path"`
 }
 
 type extensionID struct {

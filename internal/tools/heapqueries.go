@@ -5,8 +5,6 @@ import "cdmcp-mux/internal/config"
 func heapQueryTools() []*Tool {
 	closing := heapQuery[heapArguments]("close_heapsnapshot", "Free the memory of a loaded heap snapshot.")
 	closing.Effect = Changes
-	comparing := heapQuery[heapComparison]("compare_heapsnapshots", "Show by class what was allocated and freed between two heap snapshots.")
-	comparing.run = delegated[heapComparison](comparing.Name, "baseFilePath", "currentFilePath")
 	return []*Tool{
 		heapQuery[heapFile]("get_heapsnapshot_summary", "Show a heap snapshot's totals."),
 		heapQuery[heapClasses]("get_heapsnapshot_details", "List a heap snapshot's classes, with their ids and sizes."),
@@ -19,13 +17,14 @@ func heapQueryTools() []*Tool {
 		heapQuery[heapNode]("get_heapsnapshot_dominators", "Show the nodes through which every path to a heap node goes."),
 		heapQuery[heapListing]("get_heapsnapshot_duplicate_strings", "List the strings that a heap holds more than once."),
 		heapQuery[heapContexts]("analyze_heapsnapshot_contexts", "Find variables that closures keep alive and never read."),
-		comparing, closing,
+		heapQuery[heapComparison]("compare_heapsnapshots", "Show by class what was allocated and freed between two heap snapshots."),
+		closing,
 	}
 }
 
 func heapQuery[A any](name, description string) *Tool {
 	return &Tool{Name: name, Description: description, Needs: needs(config.Memory, config.HeapQueries),
-		Effect: ReadOnly, limit: deepLimit, run: delegated[A](name, "filePath")}
+		Effect: ReadOnly, limit: deepLimit, run: delegated[A](name)}
 }
 
 type heapNames struct {
@@ -38,7 +37,7 @@ type heapPaging struct {
 }
 
 type heapFile struct {
-	FilePath string `json:"filePath"`
+	FilePath string `json:"filePath" file:"path"`
 	heapNames
 }
 
@@ -100,8 +99,8 @@ type heapContexts struct {
 }
 
 type heapComparison struct {
-	BaseFilePath    string `json:"baseFilePath"`
-	CurrentFilePath string `json:"currentFilePath"`
+	BaseFilePath    string `json:"baseFilePath" file:"path"`
+	CurrentFilePath string `json:"currentFilePath" file:"path"`
 	ClassIndex      *int   `json:"classIndex,omitempty" help:"List this class's objects"`
 	heapNames
 	heapPaging

@@ -263,8 +263,8 @@ func pressKey(ctx context.Context, c *call, args pressArguments) error {
 
 type uploadArguments struct {
 	UID       string   `json:"uid" element:"true"`
-	FilePaths []string `json:"filePaths,omitempty"`
-	FilePath  string   `json:"filePath,omitempty"`
+	FilePaths []string `json:"filePaths,omitempty" file:"path"`
+	FilePath  string   `json:"filePath,omitempty" file:"path"`
 	thenSnapshot
 }
 

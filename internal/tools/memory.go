@@ -28,7 +28,7 @@ func memoryTools() []*Tool {
 }
 
 type heapArguments struct {
-	FilePath string `json:"filePath"`
+	FilePath string `json:"filePath" file:"path"`
 }
 
 func takeHeapSnapshot(ctx context.Context, c *call, args heapArguments) error {

@@ -33,7 +33,7 @@ func (f mockFilter) key() netmock.Key {
 
 type mockArguments struct {
 	mockFilter
-	Body     string `json:"body,omitempty" help:"A local file's path"`
+	Body     string `json:"body,omitempty" file:"path" help:"A local file's path"`
 	Upstream string `json:"upstream,omitempty" help:"A URL to fetch instead"`
 }
 

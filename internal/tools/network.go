@@ -107,8 +107,8 @@ func (c *call) maskURL(url string) string {
 
 type requestArguments struct {
 	ID           *int   `json:"reqid,omitempty"`
-	RequestFile  string `json:"requestFilePath,omitempty"`
-	ResponseFile string `json:"responseFilePath,omitempty"`
+	RequestFile  string `json:"requestFilePath,omitempty" file:"path"`
+	ResponseFile string `json:"responseFilePath,omitempty" file:"path"`
 }
 
 func getNetworkRequest(ctx context.Context, c *call, args requestArguments) error {

@@ -44,7 +44,7 @@ func listPages(ctx context.Context, c *call, args listArguments) error {
 }
 
 type newPageArguments struct {
-	URL             string `json:"url"`
+	URL             string `json:"url" file:"url"`
 	Background      bool   `json:"background,omitempty"` // always so: a page never takes the desktop's focus
 	IsolatedContext string `json:"isolatedContext,omitempty" needs:"pageIdRouting" help:"Pages with one name share cookies and storage of their own"`
 	Timeout         int    `json:"timeout,omitempty" help:"ms"`
@@ -109,7 +109,7 @@ func closePage(ctx context.Context, c *call, _ noArguments) error {
 
 type navigateArguments struct {
 	Type               string `json:"type,omitempty" enum:"url,back,forward,reload"`
-	URL                string `json:"url,omitempty"`
+	URL                string `json:"url,omitempty" file:"url"`
 	IgnoreCache        bool   `json:"ignoreCache,omitempty" help:"For reload"`
 	HandleBeforeUnload string `json:"handleBeforeUnload,omitempty" enum:"accept,dismiss"`
 	InitScript         string `json:"initScript,omitempty" needs:"javascriptEvaluation" help:"Runs before the page's scripts, this once"`

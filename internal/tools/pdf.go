@@ -20,7 +20,7 @@ func pdfTools() []*Tool {
 }
 
 type pdfArguments struct {
-	FilePath        string `json:"filePath,omitempty"`
+	FilePath        string `json:"filePath,omitempty" file:"path"`
 	Paper           string `json:"paper,omitempty" enum:"Letter,Legal,Tabloid,A3,A4,A5"`
 	Landscape       bool   `json:"landscape,omitempty"`
 	PrintBackground bool   `json:"printBackground,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -106,15 +107,14 @@ func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
 
 // learnRoots asks before the first step, because a stateless client answers by repeating the whole call.
 func (r *replay) learnRoots(ctx context.Context, steps []script.Step) error {
-	for _, step := range steps {
-		for name := range step.Call.Arguments {
-			if r.session.Files.Roots != nil && strings.Contains(strings.ToLower(name), "path") {
-				_, err := r.session.Files.Roots(ctx)
-				return err
-			}
-		}
+	namesFile := func(step script.Step) bool {
+		return Find(r.session.Options, step.Call.Tool).accepted().namesFile(step.Call.Arguments)
 	}
-	return nil
+	if r.session.Files.Roots == nil || !slices.ContainsFunc(steps, namesFile) {
+		return nil
+	}
+	_, err := r.session.Files.Roots(ctx)
+	return err
 }
 
 func (r *replay) run(ctx context.Context, step script.Step) Result {

@@ -14,7 +14,8 @@ import (
 // It is derived from an argument struct's tags: json names the field, which is
 // required unless it says omitempty; help, enum, min and max describe it (for a
 // list, enum is its items' and min its length); needs names a switch that it depends on;
-// element marks a uid; secret marks what the journal must not keep.
+// element marks a uid; secret marks what the journal must not keep; file marks
+// a "path", or a "url" that may be a file's.
 type Schema struct {
 	Type        string             `json:"type"`
 	Description string             `json:"description,omitempty"`
@@ -30,6 +31,7 @@ type Schema struct {
 	needs   config.Switch
 	element bool
 	secret  string
+	file    string
 }
 
 // Schema describes the arguments that a client with these options is offered.
@@ -60,6 +62,17 @@ func (s *Schema) add(name string, property *Schema, required bool) {
 	if required {
 		s.Required = append(s.Required, name)
 	}
+}
+
+// namesFile reports whether one of the arguments is subject to the file rules.
+func (s *Schema) namesFile(arguments map[string]any) bool {
+	for name, property := range s.Properties {
+		url, _ := arguments[name].(string)
+		if property.file == "path" && arguments[name] != nil || property.file == "url" && strings.Contains(strings.ToLower(url), "file:") {
+			return true
+		}
+	}
+	return false
 }
 
 func schemaOf(t reflect.Type) *Schema {
@@ -97,6 +110,7 @@ func fieldSchema(field reflect.StructField) *Schema {
 	}
 	schema := schemaOf(field.Type)
 	schema.Description, schema.needs = field.Tag.Get("help"), config.Switch(field.Tag.Get("needs"))
+	schema.file = field.Tag.Get("file")
 	values := schema
 	if schema.Items == nil {
 		schema.Minimum, schema.Maximum = number("min"), number("max")

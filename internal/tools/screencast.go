@@ -27,7 +27,7 @@ func screencastTools() []*Tool {
 type filming struct{ recording *screencast.Recording }
 
 type screencastArguments struct {
-	FilePath string `json:"filePath,omitempty"`
+	FilePath string `json:"filePath,omitempty" file:"path"`
 }
 
 func startScreencast(ctx context.Context, c *call, args screencastArguments) error {

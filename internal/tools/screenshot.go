@@ -31,7 +31,7 @@ type screenshotArguments struct {
 	Format   string   `json:"format,omitempty" enum:"png,jpeg,webp"`
 	Quality  *float64 `json:"quality,omitempty" min:"0" max:"100"`
 	MaxSize  int      `json:"maxSize,omitempty" min:"1" help:"Scale down to this many px a side"`
-	FilePath string   `json:"filePath,omitempty"`
+	FilePath string   `json:"filePath,omitempty" file:"path"`
 }
 
 // formatOf returns the format that a file's name asks for, or "".

@@ -21,9 +21,9 @@ func scriptTools() []*Tool {
 type evaluateArguments struct {
 	Function         string   `json:"function,omitempty" help:"Such as () => document.title, or async el => el.innerText"`
 	Args             []string `json:"args,omitempty" element:"true" help:"uids, passed as elements"`
-	SourcePath       string   `json:"sourcePath,omitempty" help:"A file to run instead"`
+	SourcePath       string   `json:"sourcePath,omitempty" file:"path" help:"A file to run instead"`
 	Format           string   `json:"format,omitempty" enum:"function,script"`
-	FilePath         string   `json:"filePath,omitempty" help:"Save the result here"`
+	FilePath         string   `json:"filePath,omitempty" file:"path" help:"Save the result here"`
 	DialogAction     string   `json:"dialogAction,omitempty" secret:"answer" help:"accept (default), dismiss, or a prompt's answer"`
 	WaitForStableDOM *bool    `json:"waitForStableDom,omitempty"`
 }

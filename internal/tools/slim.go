@@ -22,7 +22,7 @@ func slimTools() []*Tool {
 }
 
 type slimNavigateArguments struct {
-	URL string `json:"url"`
+	URL string `json:"url" file:"url"`
 }
 
 func slimNavigate(ctx context.Context, c *call, args slimNavigateArguments) error {
@@ -52,7 +52,7 @@ func slimEvaluate(ctx context.Context, c *call, args slimEvaluateArguments) erro
 }
 
 type slimScreenshotArguments struct {
-	FilePath string `json:"filePath,omitempty"`
+	FilePath string `json:"filePath,omitempty" file:"path"`
 }
 
 func slimScreenshot(ctx context.Context, c *call, args slimScreenshotArguments) (err error) {

@@ -36,7 +36,7 @@ type snapshotArguments struct {
 	Diff        bool   `json:"diff,omitempty" help:"Only changes since the last snapshot"`
 	Verbose     bool   `json:"verbose,omitempty" help:"With wrappers and link URLs"`
 	PageIdx     int    `json:"pageIdx,omitempty" min:"0"`
-	FilePath    string `json:"filePath,omitempty"`
+	FilePath    string `json:"filePath,omitempty" file:"path"`
 }
 
 // longSnapshot is the parts of a tab's last snapshot, if it had several. The tab's turn guards it.

@@ -30,7 +30,7 @@ type webApp struct {
 
 type webAppSource struct {
 	webApp
-	URL         string `json:"installUrlOrBundleUrl" help:"A page that links the manifest, or a signed bundle"`
+	URL         string `json:"installUrlOrBundleUrl" file:"url" help:"A page that links the manifest, or a signed bundle"`
 	DisplayMode string `json:"displayMode,omitempty" enum:"standalone,browser"`
 }
 
