@@ -63,9 +63,6 @@ function explain({method}, error) {
   if (method === 'DOM.setFileInputFiles' && message === 'Not allowed') {
     return 'Chrome keeps files from the extension. Ask the user to turn on "Allow access to file URLs" in its details at chrome://extensions';
   }
-  if (message === 'Not allowed' || message.endsWith("wasn't found")) {
-    return 'this cannot work with --extension, as Chrome lets no extension do it. It works with --autoConnect, and in a browser that cdmcp-mux launches';
-  }
   return message;
 }
 

@@ -89,8 +89,11 @@ func (l *link) deliver(msg *cdproto.Message) {
 	l.mu.Lock()
 	delete(l.unanswered, msg.ID)
 	l.mu.Unlock()
-	if msg.Error != nil && msg.Error.Code == tabGoneCode {
-		return
+	if msg.Error != nil {
+		if msg.Error.Code == tabGoneCode {
+			return
+		}
+		msg.Error.Message = explain(msg.Error.Message)
 	}
 	select {
 	case l.incoming <- msg:

@@ -1,16 +1,9 @@
 package session
 
 import (
-	"fmt"
-
 	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/wire"
 )
-
-// BeyondExtension is the error for what Chrome lets no extension do.
-func BeyondExtension(what string) error {
-	return fmt.Errorf("%s cannot work with --extension, as Chrome lets no extension do that. It works with --autoConnect, and in a browser that cdmcp-mux launches", what)
-}
 
 // Extensions are the Chrome profiles whose extension is connected.
 func (h *Host) Extensions() *bridge.Hub { return h.pool.Extensions }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 
+	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/hostname"
 	"cdmcp-mux/internal/logins"
@@ -56,7 +57,7 @@ func (o *origins) list() []string {
 // The rest is a copy of the profile's that may be stale by now.
 func (s *Session) Logins(ctx context.Context) (state logins.State, sites []string, err error) {
 	if s.Options.Launch.Extension {
-		return state, nil, BeyondExtension("Copying logins")
+		return state, nil, bridge.BeyondExtension("Copying logins")
 	}
 	visited := s.visited.list()
 	if s.Options.Launch.IsRunning() { // the person may have taken a tab to any site of theirs

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/session"
@@ -99,7 +100,7 @@ func (t *Tool) guarded(ctx context.Context, c *call, arguments map[string]any) (
 		}
 	}()
 	if t.noExtension && c.session.Options.Launch.Extension {
-		return session.BeyondExtension(t.Name)
+		return bridge.BeyondExtension(t.Name)
 	}
 	if err := c.arrival.Wait(ctx); err != nil {
 		return err
