@@ -71,20 +71,3 @@ func (o order) endpointSession() (*session.Session, func(), error) {
 
 // sessionID matches what is meant as an id, for which a new session would be a surprise.
 var sessionID = regexp.MustCompile(`^s\d+$`)
-
-func (all *shells) has(name string) bool {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	return all.byName[name] != nil
-}
-
-// hold keeps a shell session from idling until release is called. Any other session lives as long as its client.
-func (all *shells) hold(held *session.Session) (release func()) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	s := all.byName[held.Name]
-	if s == nil || s.Session != held {
-		return func() {}
-	}
-	return all.use(s)
-}

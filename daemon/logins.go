@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/hostname"
 	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/session"
@@ -186,9 +185,9 @@ func (o order) exportLogins(ctx context.Context) (report, error) {
 }
 
 func (o order) signOut(ctx context.Context) (report, error) {
-	host := hostname.Of(o.Site)
-	if host == "" {
-		return report{}, fmt.Errorf("%q is not a site. Name one such as example.com", o.Site)
+	host, err := o.siteHost()
+	if err != nil {
+		return report{}, err
 	}
 	return o.withProfile(ctx, o.hello, func(profile session.Profile) (report, error) {
 		before, _, err := profile.Replace(ctx, []string{host}, logins.State{})

@@ -3,9 +3,11 @@ package daemon
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 
 	"cdmcp-mux/internal/desk"
+	"cdmcp-mux/internal/hostname"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/wire"
@@ -72,6 +74,14 @@ func (d *daemon) serveOrder(ctx context.Context, c *connection) {
 		result = wire.Failed(wire.ExitError, err)
 	}
 	answer(result)
+}
+
+// siteHost is the host of the site that the order names.
+func (o order) siteHost() (string, error) {
+	if host := hostname.Of(o.Site); host != "" {
+		return host, nil
+	}
+	return "", fmt.Errorf("%q is not a site. Name one such as example.com", o.Site)
 }
 
 func (o order) endShell(context.Context) (report, error) {

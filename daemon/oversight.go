@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"cdmcp-mux/internal/hostname"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/text"
@@ -78,9 +77,9 @@ func (o order) resume(ctx context.Context) (report, error) {
 
 func decideSite(decision sites.Decision) func(order, context.Context) (report, error) {
 	return func(o order, _ context.Context) (report, error) {
-		host := hostname.Of(o.Site)
-		if host == "" {
-			return report{}, fmt.Errorf("%q is not a site. Name one such as example.com", o.Site)
+		host, err := o.siteHost()
+		if err != nil {
+			return report{}, err
 		}
 		before, err := o.host.DecideSite(host, decision)
 		said := map[sites.Decision]string{

@@ -49,6 +49,23 @@ func (d *daemon) joinShell(hello wire.Hello) (s *shell, leave func(), err error)
 	return s, all.use(s), nil
 }
 
+func (all *shells) has(name string) bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.byName[name] != nil
+}
+
+// hold keeps a shell session from idling until release is called. Any other session lives as long as its client.
+func (all *shells) hold(held *session.Session) (release func()) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s := all.byName[held.Name]
+	if s == nil || s.Session != held {
+		return func() {}
+	}
+	return all.use(s)
+}
+
 // use runs with the shells' mutex held.
 func (all *shells) use(s *shell) (leave func()) {
 	s.users++

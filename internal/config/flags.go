@@ -147,8 +147,8 @@ func toggle(s Switch, help string, aliases ...string) Flag {
 	return Flag{Name: string(s), Aliases: aliases, Scope: PerSession, Help: help, set: boolean(func(o *Options, v bool) { o.Switches[s] = v })}
 }
 
-func refusedWhenOn(name, why string, aliases ...string) Flag {
-	return Flag{Name: name, Aliases: aliases, Scope: Refused, Help: why, set: func(_ *Options, value string) error {
+func refusedWhenOn(name, why string) Flag {
+	return Flag{Name: name, Scope: Refused, Help: why, set: func(_ *Options, value string) error {
 		if on, err := parseBool(value); err != nil || !on {
 			return err
 		}

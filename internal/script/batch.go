@@ -21,6 +21,9 @@ const (
 	formatMark    = "# cdmcp-mux batch "
 )
 
+// Header is the first line of a script.
+const Header = formatMark + formatVersion
+
 // Step is one line of a batch script.
 type Step struct {
 	Line int

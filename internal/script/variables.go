@@ -7,9 +7,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Header is the first line of a script.
-const Header = formatMark + formatVersion
-
 // Variable is a name that a script uses.
 type Variable struct {
 	Name string `json:"name"`
