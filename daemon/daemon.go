@@ -57,6 +57,7 @@ func Run(ctx context.Context, options config.Options) error {
 	}
 	defer lock.Close()
 
+	pruneEpitaphs()
 	listener, err := listen(socket.Path)
 	if err != nil {
 		return err
@@ -70,7 +71,7 @@ func Run(ctx context.Context, options config.Options) error {
 	d.log = newLogger(logFile, d.debug)
 	calls := journal.NewWriter(paths.Journal(), d.started)
 	defer calls.Close()
-	d.host = session.NewHost(d.log, calls)
+	d.host = session.NewHost(d.log, calls, socket)
 	d.idle = newIdleTimer(options.IdleTimeout, func() { stop(errors.New("no session for the idle timeout")) })
 	defer d.idle.stop()
 

@@ -6,12 +6,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/paths"
 )
 
-const endedOnRequest = "cdmcp-mux end was run"
+const (
+	endedOnRequest = "cdmcp-mux end was run"
+	// endedWithDaemon is written as a session starts, since nobody could write it afterwards.
+	endedWithDaemon = "its daemon died"
+
+	epitaphLife = 30 * 24 * time.Hour
+)
 
 // epitaph tells a shell session's next command that it has ended, since the daemon may be gone by then.
 type epitaph struct {
@@ -21,7 +28,9 @@ type epitaph struct {
 	Flags []string `json:"flags,omitempty"`
 }
 
-func epitaphPath(name string) string { return filepath.Join(paths.State(), "ended", name+".json") }
+func epitaphFolder() string { return filepath.Join(paths.State(), "ended") }
+
+func epitaphPath(name string) string { return filepath.Join(epitaphFolder(), name+".json") }
 
 func flagNames(settings []string) (names []string) {
 	for _, setting := range settings {
@@ -46,4 +55,18 @@ func readEpitaph(name string) (e epitaph) {
 
 func (e epitaph) flagsMissingFrom(settings []string) []string {
 	return slices.DeleteFunc(e.Flags, func(name string) bool { return slices.Contains(flagNames(settings), name) })
+}
+
+// pruneEpitaphs removes the old ones, except those of sessions that may be alive in a daemon on another socket.
+func pruneEpitaphs() {
+	entries, _ := os.ReadDir(epitaphFolder()) // there is none before the first shell session
+	for _, entry := range entries {
+		name, isJSON := strings.CutSuffix(entry.Name(), ".json")
+		if info, err := entry.Info(); !isJSON || err != nil || time.Since(info.ModTime()) < epitaphLife {
+			continue
+		}
+		if why := readEpitaph(name).Why; why != "" && why != endedWithDaemon {
+			_ = os.Remove(epitaphPath(name)) // the next daemon tries again
+		}
+	}
 }

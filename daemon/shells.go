@@ -100,7 +100,7 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	if last.Why != "" {
 		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
 	}
-	writeEpitaph(name, "its daemon died", hello.Given)
+	writeEpitaph(name, endedWithDaemon, hello.Given)
 
 	life, cancel := context.WithCancelCause(context.Background())
 	s := &shell{Session: opened, given: hello.Given, life: life}

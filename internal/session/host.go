@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +32,7 @@ type Host struct {
 	pool     *upstream.Pool
 	registry ownership.Registry[*Page]
 	rules    *sites.Rules
+	scratch  *scratchFolders
 	watchers watchers
 	reserved atomic.Pointer[string] // see ReserveForPerson
 
@@ -43,8 +43,8 @@ type Host struct {
 }
 
 // NewHost returns a host that has launched nothing yet.
-func NewHost(log *slog.Logger, calls *journal.Writer) *Host {
-	return &Host{log: log, journal: calls, pool: upstream.NewPool(log), rules: sites.Open(paths.Sites()),
+func NewHost(log *slog.Logger, calls *journal.Writer, socket paths.Socket) *Host {
+	return &Host{log: log, journal: calls, pool: upstream.NewPool(log), rules: sites.Open(paths.Sites()), scratch: newScratchFolders(socket.Path),
 		sessions: map[*Session]struct{}{}, commons: map[*upstream.Browser]*common{}}
 }
 
@@ -99,7 +99,7 @@ func (h *Host) Find(idOrName string) (*Session, error) {
 
 // privateFrom returns the folders that the session's tools must stay out of.
 func (h *Host) privateFrom(s *Session) []string {
-	ended, _ := filepath.Glob(filepath.Join(s.environment.TempDir, scratchPrefix+"*")) // fails only on a malformed pattern
+	ended := scratchIn(s.environment.TempDir)
 	folders := append(slices.DeleteFunc(ended, func(dir string) bool { return dir == s.scratch }), paths.State(), paths.SnapProfiles())
 	for _, other := range h.Sessions() {
 		if other != s {

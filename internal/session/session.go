@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -25,10 +24,7 @@ import (
 	"cdmcp-mux/upstream"
 )
 
-const (
-	maxNotes      = 20
-	scratchPrefix = "cdmcp-mux-files-"
-)
+const maxNotes = 20
 
 var errEnded = errors.New("the session has ended")
 
@@ -106,7 +102,7 @@ func (h *Host) Open(client Client) (*Session, error) {
 		host:        h,
 		environment: env,
 		started:     time.Now(),
-		scratch:     filepath.Join(env.TempDir, scratchPrefix+strings.ToLower(rand.Text()[:12])),
+		scratch:     h.scratch.newFolder(env.TempDir),
 		pages:       h.registry.NewTable(),
 		closed:      make(chan struct{}),
 		realms:      map[string]*realm{},
@@ -255,14 +251,6 @@ func (s *Session) TakeNews() News {
 		}
 	}
 	return news
-}
-
-// ScratchFile returns a new path in the session's own folder.
-func (s *Session) ScratchFile(name, extension string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.scratched++
-	return filepath.Join(s.scratch, fmt.Sprintf("%s-%d%s", name, s.scratched, extension))
 }
 
 // Status describes the session. Titles that the browser has not told when ctx ends are left empty.

@@ -1,0 +1,81 @@
+package session
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	scratchPrefix = "cdmcp-mux-files-"
+	// scratchLife is how long an ended session's folder stays after the last change in it.
+	scratchLife = 7 * 24 * time.Hour
+)
+
+// scratchFolders names one daemon's sessions' folders, and removes those that its predecessors have left.
+type scratchFolders struct {
+	// ofSocket starts the names of all daemons' on this socket. Another socket's may be in use, whatever their age.
+	ofSocket string
+	// ofRun starts the names of this daemon's.
+	ofRun  string
+	pruned sync.Map // the temp folders, which only clients know
+}
+
+func newScratchFolders(socket string) *scratchFolders {
+	sum := sha256.Sum256([]byte(socket))
+	ofSocket := fmt.Sprintf("%s%x", scratchPrefix, sum[:3])
+	return &scratchFolders{ofSocket: ofSocket, ofRun: ofSocket + strings.ToLower(rand.Text()[:3])}
+}
+
+func (f *scratchFolders) newFolder(tempDir string) string {
+	if _, done := f.pruned.LoadOrStore(tempDir, true); !done {
+		go f.prune(tempDir)
+	}
+	return filepath.Join(tempDir, f.ofRun+strings.ToLower(rand.Text()[:9]))
+}
+
+func (f *scratchFolders) prune(tempDir string) {
+	for _, dir := range scratchIn(tempDir) {
+		name := filepath.Base(dir)
+		if strings.HasPrefix(name, f.ofSocket) && !strings.HasPrefix(name, f.ofRun) && isStale(dir) {
+			_ = os.RemoveAll(dir) // the next daemon tries again
+		}
+	}
+}
+
+// scratchIn returns the sessions' folders in a temp folder, whichever daemon has made them.
+func scratchIn(tempDir string) (dirs []string) {
+	entries, _ := os.ReadDir(tempDir) // one that cannot be listed shows none
+	for _, entry := range entries {
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), scratchPrefix) {
+			dirs = append(dirs, filepath.Join(tempDir, entry.Name()))
+		}
+	}
+	return dirs
+}
+
+func isStale(dir string) bool {
+	stale := true
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, unread error) error { // what cannot be read counts as fresh
+		if info, err := os.Lstat(path); unread != nil || err != nil || time.Since(info.ModTime()) < scratchLife {
+			stale = false
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return stale
+}
+
+// ScratchFile returns a new path in the session's own folder.
+func (s *Session) ScratchFile(name, extension string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scratched++
+	return filepath.Join(s.scratch, fmt.Sprintf("%s-%d%s", name, s.scratched, extension))
+}
