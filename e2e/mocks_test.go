@@ -124,6 +124,20 @@ func TestMockAnswersFromUpstream(t *testing.T) {
 	assert.Contains(t, c.ok("mock_network", nil), "Last error: upstream answers only GET and HEAD")
 }
 
+func TestMockUpstreamKeepsToTheURLPatterns(t *testing.T) {
+	t.Parallel()
+	blocked := serve(t, routes{"/": "blocked"})
+	detour := httptest.NewServer(http.RedirectHandler(blocked.URL+"/", http.StatusFound))
+	t.Cleanup(detour.Close)
+	c := connect(t, "--categoryNetworkMocks", "--blockedUrlPattern="+blocked.URL+"/*")
+	c.open(serve(t, routes{"/": "<title>Shop</title>"}).URL)
+	assert.Contains(t, c.fails("mock_network", args{"route": "*/api", "upstream": blocked.URL}), "--blockedUrlPattern")
+
+	c.ok("mock_network", args{"route": "*/api", "upstream": detour.URL})
+	assert.NotContains(t, c.eval(`fetch('/api').then(response => response.text(), String)`), "blocked")
+	assert.Regexp(t, "Last error: .*--blockedUrlPattern", c.ok("mock_network", nil))
+}
+
 func TestMockUpstreamTakesTheSessionsProxyAndCertificates(t *testing.T) {
 	t.Parallel()
 	selfSigned := httptest.NewUnstartedServer(saying("secure"))

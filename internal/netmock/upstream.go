@@ -26,16 +26,18 @@ var harmlessHeaders = []string{"Accept", "Accept-Language", "Cache-Control", "Or
 
 type upstream struct {
 	url       *url.URL
+	bars      func(url string) error
 	transport *http.Transport
 }
 
-// Upstream answers with what another URL does, fetched under the session's options. Its error says what the address must be.
-func Upstream(address string, options config.Options) (Source, error) {
+// Upstream answers with what another URL does, fetched under the session's options and from nowhere that it bars.
+// Its error says what the address must be.
+func Upstream(address string, options config.Options, bars func(url string) error) (Source, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("must be a URL that starts with http:// or https://")
 	}
-	return upstream{parsed, &http.Transport{
+	return upstream{parsed, bars, &http.Transport{
 		Proxy:             func(r *http.Request) (*url.URL, error) { return proxyFor(options.ProxyServer, r.URL) },
 		TLSClientConfig:   &tls.Config{InsecureSkipVerify: options.AcceptInsecureCerts},
 		DisableKeepAlives: true, // so that a mock has nothing to close
@@ -47,6 +49,9 @@ func (u upstream) String() string { return u.url.Redacted() }
 func (u upstream) answer(ctx context.Context, request *network.Request) (answer, error) {
 	if request.Method != http.MethodGet && request.Method != http.MethodHead {
 		return answer{}, fmt.Errorf("upstream answers only GET and HEAD, and this was a %s. Use body, or a narrower route", request.Method)
+	}
+	if err := u.bars(u.url.String()); err != nil { // the rules may have changed
+		return answer{}, err
 	}
 	original, err := url.Parse(request.URL)
 	if err != nil {
@@ -64,7 +69,7 @@ func (u upstream) answer(ctx context.Context, request *network.Request) (answer,
 			return errors.New("too many redirects")
 		}
 		keepSecrets(next, original)
-		return nil
+		return u.bars(next.URL.String())
 	}}
 	response, err := client.Do(outgoing)
 	if err != nil {

@@ -44,11 +44,11 @@ func (args mockArguments) source(ctx context.Context, c *call) (netmock.Source, 
 	if args.Body != "" {
 		return nil, invalid("upstream", "cannot go with body")
 	}
-	source, err := netmock.Upstream(args.Upstream, c.session.Options)
+	source, err := netmock.Upstream(args.Upstream, c.session.Options, c.session.Bars)
 	if err != nil {
 		return nil, invalid("upstream", "%v", err)
 	}
-	return source, nil
+	return source, c.session.CheckSite(ctx, args.Upstream)
 }
 
 func mockNetwork(ctx context.Context, c *call, args mockArguments) error {
