@@ -89,3 +89,8 @@ func TestAHugeScreenshotGoesToAFile(t *testing.T) {
 	}
 	c.holds("[innerHeight, devicePixelRatio]", []int{1100, 2})
 }
+
+func TestAScreenshotCanBeASessionsFirstCall(t *testing.T) {
+	t.Parallel()
+	assert.Contains(t, connect(t).ok("take_screenshot", nil), "Took a screenshot")
+}

@@ -43,6 +43,9 @@ var captureScreenshot = cdptypes.Command[page.CaptureScreenshotParams, struct {
 
 // Screenshot takes a picture of the viewport, the whole page or one element.
 func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
+	if err := t.FeignFocus(ctx); err != nil { // a page that nothing has used yet is not drawn
+		return Picture{}, err
+	}
 	defer t.HideOverlay(ctx)()
 	params := page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormat(shot.Format), OptimizeForSpeed: new(true)}
 	if shot.Quality != nil && shot.Format != "png" {
