@@ -66,8 +66,8 @@ func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Le
 	if err != nil {
 		return nil, err
 	}
-	if running != nil && running.profile == nil {
-		defer time.AfterFunc(time.Second, func() { progress.Say(ctx, consentNotice) }).Stop()
+	if running != nil && running.delayNotice != "" {
+		defer time.AfterFunc(time.Second, func() { progress.Say(ctx, running.delayNotice) }).Stop()
 	}
 	select {
 	case <-lease.Browser.launched:
@@ -83,6 +83,10 @@ func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Le
 }
 
 func (p *Pool) join(request Request, running *remote, holder string) (_ *Lease, err error) {
+	var wanted plan
+	if running == nil {
+		wanted = request.plan() // it reads the disk, so before the lock
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.life.Err() != nil {
@@ -91,7 +95,7 @@ func (p *Pool) join(request Request, running *remote, holder string) (_ *Lease, 
 	lease := &Lease{pool: p, holder: holder}
 	if running != nil {
 		lease.Browser = p.connected(running)
-	} else if lease.Browser, err = p.launchedFor(request); err == nil {
+	} else if lease.Browser, err = p.launchedFor(wanted); err == nil {
 		lease.Notice = request.notice(lease.Browser.command)
 	} else {
 		return nil, err
@@ -112,28 +116,25 @@ func (p *Pool) connected(running *remote) *Browser {
 	return b
 }
 
-func (p *Pool) launchedFor(request Request) (*Browser, error) {
-	profile := request.Profile()
-	b := p.browsers[profile]
+func (p *Pool) launchedFor(wanted plan) (*Browser, error) {
+	b := p.browsers[wanted.command.Profile]
 	usable := b != nil && !b.ended()
 	if usable && len(b.holders) == 0 {
-		wanted, err := request.command()
-		usable = err == nil && sameLaunch(wanted, b.command)
+		usable = wanted.err == nil && sameLaunch(wanted.command, b.command)
 	}
 	if usable {
-		if conflict := request.conflict(b.command); conflict != "" {
+		if conflict := wanted.conflict(b.command); conflict != "" {
 			return nil, fmt.Errorf("%w by %s, and %s. Start this client with --profile NAME to give it a browser of its own",
 				ErrInUse, b.holderNames(), conflict)
 		}
 		return b, nil
 	}
-	command, err := request.command()
-	if err != nil {
-		return nil, err
+	if wanted.err != nil {
+		return nil, wanted.err
 	}
 	b = newBrowser()
-	b.command = command
-	p.start(profile, b)
+	b.command = wanted.command
+	p.start(b.command.Profile, b)
 	return b, nil
 }
 

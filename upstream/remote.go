@@ -21,8 +21,7 @@ import (
 const (
 	// consentTimeout is how long a person has to answer Chrome's question. One attempt is made, so that it is asked once.
 	consentTimeout = 2 * time.Minute
-	// consentNotice explains a connection that takes a while.
-	consentNotice = "waiting for the browser to accept the connection. If Chrome asks whether to allow remote debugging, press Allow"
+	consentNotice  = "waiting for the browser to accept the connection. If Chrome asks whether to allow remote debugging, press Allow"
 )
 
 // remote is a browser that is running already.
@@ -30,6 +29,8 @@ type remote struct {
 	key  string // equal for clients that may share a connection; it may hold secrets
 	name string // for people
 	dial func(ctx context.Context) (*cdp.Conn, error)
+	// delayNotice, if there is one, tells the client why dial may take a while.
+	delayNotice string
 	// profile is nil unless the way to the browser is the extension.
 	profile *bridge.Profile
 }
@@ -68,7 +69,7 @@ func remoteAtEndpoint(launch config.Launch) (*remote, error) {
 		headers.Set(name, value)
 	}
 	// Chrome's own path only names its run, so all ways to one Chrome share a connection. A grid's may choose a browser.
-	r := &remote{key: fmt.Sprint(endpoint, headers), name: address.Host}
+	r := &remote{key: fmt.Sprint(endpoint, headers), name: address.Host, delayNotice: consentNotice}
 	if path := strings.Trim(address.Path, "/"); (path == "" || strings.HasPrefix(path, "devtools/browser")) && address.RawQuery == "" {
 		r.key = fmt.Sprint(address.User, strings.Replace(address.Host, "localhost:", "127.0.0.1:", 1), headers)
 	}

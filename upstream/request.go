@@ -17,8 +17,37 @@ type Request struct {
 	Client wire.Environment
 }
 
+// plan is a request with what the disk says about it, looked up once.
+type plan struct {
+	Request
+	command chrome.Command // its Profile is valid even with an err
+	err     error          // why the browser cannot be launched; one that runs may still be joined
+}
+
+func (r Request) plan() plan {
+	executable, err := chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path)
+	profile := r.profileFor(executable)
+	for _, daily := range chrome.DailyProfiles() {
+		if sameFile(daily.Dir, profile) {
+			err = fmt.Errorf("%s is your everyday %s profile, whose logins a launch for automation could destroy. Use --autoConnect to join that browser", daily.Dir, daily.Name)
+			break
+		}
+	}
+	return plan{Request: r, err: err, command: chrome.Command{
+		Executable:  executable,
+		Profile:     profile,
+		OwnsProfile: r.Launch.UserDataDir == "",
+		Headless:    r.headless(),
+		Args:        r.Launch.Args,
+		IgnoreArgs:  r.Launch.IgnoreArgs,
+		Env:         r.Client.Display,
+	}}
+}
+
 // Profile is the user data folder in which the browser is launched.
-func (r Request) Profile() string {
+func (r Request) Profile() string { return r.plan().command.Profile }
+
+func (r Request) profileFor(executable string) string {
 	if r.Launch.UserDataDir != "" {
 		return r.Launch.UserDataDir
 	}
@@ -26,7 +55,7 @@ func (r Request) Profile() string {
 	if r.Launch.Channel != "stable" { // an older build cannot open a newer one's profile
 		name += "@" + r.Launch.Channel
 	}
-	if executable, err := chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path); err == nil && chrome.IsSnap(executable) {
+	if executable != "" && chrome.IsSnap(executable) {
 		return filepath.Join(paths.SnapProfiles(), name)
 	}
 	return paths.Profile(name)
@@ -37,24 +66,6 @@ func (r Request) headless() bool {
 		return *r.Launch.Headless
 	}
 	return !r.Client.HasDisplay()
-}
-
-func (r Request) command() (chrome.Command, error) {
-	for _, daily := range chrome.DailyProfiles() {
-		if sameFile(daily.Dir, r.Profile()) {
-			return chrome.Command{}, fmt.Errorf("%s is your everyday %s profile, whose logins a launch for automation could destroy. Use --autoConnect to join that browser", daily.Dir, daily.Name)
-		}
-	}
-	executable, err := chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path)
-	return chrome.Command{
-		Executable:  executable,
-		Profile:     r.Profile(),
-		OwnsProfile: r.Launch.UserDataDir == "",
-		Headless:    r.headless(),
-		Args:        r.Launch.Args,
-		IgnoreArgs:  r.Launch.IgnoreArgs,
-		Env:         r.Client.Display,
-	}, err
 }
 
 func sameLaunch(a, b chrome.Command) bool {
@@ -70,19 +81,19 @@ func sameFile(a, b string) bool {
 
 // conflict says what the running browser lacks of what the client asked for
 // by name. What the client left open is no conflict.
-func (r Request) conflict(running chrome.Command) string {
-	if r.Launch.Executable != "" || r.Launch.Channel != "stable" {
-		if wanted, err := r.command(); err != nil || !sameFile(wanted.Executable, running.Executable) {
+func (p plan) conflict(running chrome.Command) string {
+	if p.Launch.Executable != "" || p.Launch.Channel != "stable" {
+		if p.err != nil || !sameFile(p.command.Executable, running.Executable) {
 			return "it is " + running.Executable + ", not the browser that this client names"
 		}
 	}
-	if r.Launch.Headless != nil && !*r.Launch.Headless && running.Headless {
+	if p.Launch.Headless != nil && !*p.Launch.Headless && running.Headless {
 		return "it is headless"
 	}
-	if arg, ok := firstMissing(r.Launch.Args, running.Args); ok {
+	if arg, ok := firstMissing(p.Launch.Args, running.Args); ok {
 		return fmt.Sprintf("it runs without --chromeArg=%s", arg)
 	}
-	if arg, ok := firstMissing(r.Launch.IgnoreArgs, running.IgnoreArgs); ok {
+	if arg, ok := firstMissing(p.Launch.IgnoreArgs, running.IgnoreArgs); ok {
 		return fmt.Sprintf("it runs without --ignoreDefaultChromeArg=%s", arg)
 	}
 	return ""
