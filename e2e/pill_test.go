@@ -215,7 +215,7 @@ func TestThePillAsksAboutSites(t *testing.T) {
 	assert.Empty(t, there.seen())
 }
 
-// Clicks come last: Chromium activates a window at any mouse press in its front tab, whoever has sent that.
+// The click comes last, behind a tab of the person's: on Linux, Chromium activates a window at any press in its front tab.
 func TestAgentsLeaveTheDesktopsFocusAlone(t *testing.T) {
 	t.Parallel()
 	site := serve(t, routes{"/": `<title>Work</title><input aria-label="Name"><button>Order</button>`})
