@@ -43,7 +43,7 @@ func open(t testing.TB, site http.Handler, path string) testPage {
 	session, frame := browsertest.Page(t, server.URL+path)
 	w, err := world.Open(t.Context(), session, frame, testBundle)
 	require.NoError(t, err)
-	return testPage{NewDocument(w), t}
+	return testPage{NewDocument(w, true), t}
 }
 
 func openFile(t testing.TB, folder, name string) testPage {

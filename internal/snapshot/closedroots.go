@@ -23,19 +23,22 @@ const (
 // takes a description of every node; counting them in the markup costs a small part of that.
 type rootProbe struct {
 	markup *cdp.Reply[dom.GetOuterHTMLResult]
-	known  *world.Reply[int]
+	known  *world.Reply[int] // nil if the scripts know none
 }
 
 func (d *Document) startRootProbe() rootProbe {
-	return rootProbe{
-		markup: cdp.Start(d.world.Session, dom.GetOuterHTML, dom.GetOuterHTMLParams{ObjectID: d.handle, IncludeShadowDOM: new(true)}),
-		known:  world.Start[int](d.world, "countClosedRoots"),
+	probe := rootProbe{markup: cdp.Start(d.world.Session, dom.GetOuterHTML, dom.GetOuterHTMLParams{ObjectID: d.handle, IncludeShadowDOM: new(true)})}
+	if d.hasClosedRoots {
+		probe.known = world.Start[int](d.world, "countClosedRoots")
 	}
+	return probe
 }
 
 func (p rootProbe) drop() {
 	p.markup.Drop()
-	p.known.Drop()
+	if p.known != nil {
+		p.known.Drop()
+	}
 }
 
 // learnRoots hands the closed roots over if the probe shows new ones, and reports whether it did.
@@ -44,9 +47,11 @@ func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error
 	if err != nil {
 		return false, err
 	}
-	known, err := probe.known.Wait(ctx)
-	if err != nil {
-		return false, err
+	var known int
+	if probe.known != nil {
+		if known, err = probe.known.Wait(ctx); err != nil {
+			return false, err
+		}
 	}
 	apparent := strings.Count(markup.OuterHTML, closedRootMarkup) - strings.Count(markup.OuterHTML, "</"+pillTag)
 	if apparent == known+d.lookalikes {
@@ -59,6 +64,7 @@ func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error
 	if err := d.handOver(ctx, roots, "addClosedRoots"); err != nil {
 		return false, err
 	}
+	d.hasClosedRoots = d.hasClosedRoots || len(roots) > 0
 	d.lookalikes = max(0, apparent-len(roots))
 	return true, nil
 }

@@ -152,3 +152,11 @@ func TestLimitsAreAnnounced(t *testing.T) {
 	assert.Equal(t, roleTruncated, root.Children[len(root.Children)-1].Role)
 	assert.NotContains(t, outline(root), "End")
 }
+
+func TestOnlyABareSeparatorLosesItsUID(t *testing.T) {
+	t.Parallel()
+	p := openHTML(t, `<div><a href="/a">A</a> | <a href="/b">B</a></div><div>»</div>`)
+	root := p.capture(Options{})
+	assert.Equal(t, []string{`"|"`}, Render(named(t, root, "|")))
+	assert.Regexp(t, `^uid=e\d+ "»"$`, Render(named(t, root, "»"))[0])
+}

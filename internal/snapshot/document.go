@@ -33,30 +33,43 @@ type Options struct {
 // Document is the snapshot state of one document. It is not safe for concurrent use.
 type Document struct {
 	world  *world.World
+	isTop  bool
 	handle runtime.RemoteObjectID // the DOM document, once it has been needed
 	lastID int
 
-	listening map[cdptypes.BackendNodeID]hearing // what the scripts have been told; nil before the first walk
+	listening      map[cdptypes.BackendNodeID]hearing // what the scripts have been told; nil before the first walk
+	hasClosedRoots bool                               // the scripts have been handed some
 	// lookalikes counts the closed roots in the markup that are none, such as a script's text.
 	lookalikes int
 }
 
-// NewDocument prepares to capture the document of a world that runs Scripts.
-func NewDocument(w *world.World) *Document { return &Document{world: w} }
+// NewDocument prepares to capture the document of a world that runs Scripts. isTop says that it is the main frame's.
+func NewDocument(w *world.World, isTop bool) *Document { return &Document{world: w, isTop: isTop} }
 
 // LastID is the highest ID in any capture so far.
 func (d *Document) LastID() int { return d.lastID }
 
+// slice is a part of a capture's JSON. Other sessions' replies wait behind each on the pipe.
+type slice struct {
+	Text string `json:"text"`
+	More bool   `json:"more"`
+}
+
 // Capture walks the document, but not its frames.
 func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) {
-	encoded, err := d.walk(ctx, "captureSnapshot", options)
+	part, err := d.walk(ctx, "captureSnapshot", options)
+	encoded := []byte(part.Text)
+	for part.More && err == nil {
+		part, err = world.Call[slice](ctx, d.world, "nextSlice")
+		encoded = append(encoded, part.Text...)
+	}
 	if err != nil {
 		return nil, classify(err)
 	}
-	if encoded == "" {
+	if len(encoded) == 0 {
 		return nil, ErrRemoved
 	}
-	root, err := cdp.Decode[*Node]([]byte(encoded))
+	root, err := cdp.Decode[*Node](encoded)
 	if err != nil {
 		return nil, fmt.Errorf("decoding a snapshot: %w", err)
 	}
@@ -88,29 +101,29 @@ func (d *Document) Uncover(ctx context.Context) error {
 // walk runs the script, after telling it what only Chrome can see: listeners and closed roots.
 // These seldom change, so all but the first walk start along with the probes for them, and are
 // repeated only if those bring news.
-func (d *Document) walk(ctx context.Context, script string, options Options) (string, error) {
+func (d *Document) walk(ctx context.Context, script string, options Options) (slice, error) {
 	if err := d.attach(ctx); err != nil {
-		return "", err
+		return slice{}, err
 	}
-	start := func() *world.Reply[string] {
-		return world.Start[string](d.world, script, options.Root, options.Verbose)
+	start := func() *world.Reply[slice] {
+		return world.Start[slice](d.world, script, options.Root, options.Verbose)
 	}
-	listeners, roots := d.startListenerProbe(), d.startRootProbe()
-	defer listeners.Drop()
+	roots, listeners := d.startRootProbe(), d.startListenerProbe() // the markup is on its way while Chrome looks for listeners
 	defer roots.drop()
-	var early *world.Reply[string]
+	defer listeners.Drop()
+	var early *world.Reply[slice]
 	if d.listening != nil {
 		early = start()
 		defer early.Drop()
 	}
 
-	newListeners, err := d.learnListeners(ctx, listeners)
-	if err != nil {
-		return "", err
-	}
 	newRoots, err := d.learnRoots(ctx, roots)
 	if err != nil {
-		return "", err
+		return slice{}, err
+	}
+	newListeners, err := d.learnListeners(ctx, listeners)
+	if err != nil {
+		return slice{}, err
 	}
 	if early == nil || newListeners || newRoots {
 		return start().Wait(ctx)
@@ -126,6 +139,13 @@ func (d *Document) walk(ctx context.Context, script string, options Options) (st
 func (d *Document) attach(ctx context.Context) error {
 	if d.handle != "" {
 		return nil
+	}
+	if d.isTop { // no page can make that name mean anything else
+		found, err := cdp.Call(ctx, d.world.Session, runtime.Evaluate, runtime.EvaluateParams{Expression: "document"})
+		if err == nil {
+			d.handle = found.Result.ObjectID
+		}
+		return err
 	}
 	isolated, err := d.world.Object(ctx, "ownDocument")
 	if err != nil {
@@ -146,7 +166,7 @@ func (d *Document) attach(ctx context.Context) error {
 	return nil
 }
 
-// handOver calls an exposed function with args, followed by the nodes.
+// handOver starts an exposed function with args, followed by the nodes. Any later call finds it done.
 func (d *Document) handOver(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
 	handles, err := d.world.Resolve(ctx, nodes)
 	for _, handle := range handles {
@@ -155,7 +175,7 @@ func (d *Document) handOver(ctx context.Context, nodes []cdptypes.BackendNodeID,
 		defer cdp.Post(d.world.Session, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: handle})
 	}
 	if err == nil {
-		_, err = world.Call[struct{}](ctx, d.world, function, args...)
+		world.Start[struct{}](d.world, function, args...).Drop()
 	}
 	return err
 }

@@ -70,3 +70,12 @@ func TestCaptureLeavesThePageAlone(t *testing.T) {
 	assertOutline(t, p.capture(Options{}), `button "Go"`)
 	assert.Equal(t, "0 0", p.run("`${traces.length} ${Object.getOwnPropertyNames(window).length - globals}`"))
 }
+
+func TestLongCaptureArrivesWhole(t *testing.T) {
+	t.Parallel()
+	p := openHTML(t, `<pre id="text"></pre>`)
+	for _, lead := range []string{"a", "ab"} { // one of them puts a slice's end within a character
+		p.run(`void (text.textContent = '` + lead + `' + '😀'.repeat(200000))`)
+		assert.True(t, p.capture(Options{}).Children[0].Name == lead+strings.Repeat("😀", 200000), "after %q", lead)
+	}
+}

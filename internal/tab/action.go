@@ -53,8 +53,10 @@ type action struct {
 	// lookTwice spends two more frames before it says that nothing happened.
 	lookTwice bool
 	report    Report
-	// wallBefore is asked for ahead of the input, since the document may be gone after it.
-	wallBefore *world.Reply[string]
+	// The main document's wall is learnt ahead of the input, since that may be gone after it:
+	// with the step that aims, or else by a question.
+	wallBefore string
+	wallAsked  *world.Reply[string]
 	closeWay   func() // see clearWay
 
 	// Guarded by Tab.mu, as events fill them in.
@@ -129,8 +131,8 @@ func (a *action) acted(err error) bool { return err == nil || len(a.watched) > 0
 // end sums the action up. One that a dialog has interrupted stays, for HandleDialog to go on with.
 func (a *action) end() *Outcome {
 	t := a.tab
-	if a.wallBefore != nil {
-		a.wallBefore.Drop()
+	if a.wallAsked != nil {
+		a.wallAsked.Drop()
 	}
 	outcome := &Outcome{Report: a.report, Effects: t.Log.End(a.mark)}
 	t.update(func() {
@@ -171,18 +173,21 @@ func (a *action) watch(target *document) {
 	t := a.tab
 	t.update(func() {
 		add := func(to *[]*document, doc *document) {
-			if doc != nil && !slices.Contains(a.watched, doc) && !slices.Contains(*to, doc) && len(*to) < maxNoted {
-				*to = append(*to, doc)
-				if doc != target {
-					world.Start[struct{}](doc.world, "watchPage").Drop()
-				}
+			if doc == nil || slices.Contains(a.watched, doc) || slices.Contains(*to, doc) || len(*to) == maxNoted {
+				return
+			}
+			*to = append(*to, doc)
+			switch isMain := doc.frame == t.main; {
+			case doc == target && isMain:
+				a.wallBefore = doc.wall
+			case isMain && a.wallAsked == nil:
+				a.wallAsked = world.Start[string](doc.world, "watchPage")
+			case doc != target:
+				world.Start[struct{}](doc.world, "watchPage").Drop()
 			}
 		}
 		for f := target.frame; f != nil; f = f.parent {
 			add(&a.watched, f.doc)
-		}
-		if a.wallBefore == nil && t.main.doc != nil {
-			a.wallBefore = world.Start[string](t.main.doc.world, "wallBefore")
 		}
 		for _, f := range t.frames {
 			if f.session == target.world.Session {

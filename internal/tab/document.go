@@ -26,7 +26,9 @@ type document struct {
 	world    *world.World
 	snapshot *snapshot.Document
 	walks    fifo.Queue // guards snapshot, which a text search uses without the tab's turn
-	uids     []uidRange // guarded by the turn
+	// Guarded by the turn.
+	uids []uidRange
+	wall string // the one at which the last step has found the document
 }
 
 func (d *document) uncover(ctx context.Context) error {
@@ -47,12 +49,15 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 		return nil, err
 	}
 	t.mu.Lock()
-	doc, s, loader := f.doc, f.session, f.loader
+	doc, w, s, loader := f.doc, f.preloaded, f.session, f.loader
 	t.mu.Unlock()
 	if doc != nil {
 		return doc, nil
 	}
-	w, err := world.Open(ctx, s, f.id, bundle())
+	var err error
+	if w == nil {
+		w, err = world.Open(ctx, s, f.id, bundle())
+	}
 	if err == nil {
 		err = t.FeignFocus(ctx)
 	}
@@ -65,7 +70,8 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 		return nil, world.ErrGone
 	}
 	if f.doc == nil { // wait_for takes no turn, and may have been here too
-		f.doc = &document{frame: f, world: w, snapshot: snapshot.NewDocument(w)}
+		f.doc = &document{frame: f, world: w, snapshot: snapshot.NewDocument(w, f == t.main)}
+		f.preloaded = nil
 	}
 	return f.doc, nil
 }
@@ -138,8 +144,10 @@ var errLeft = Obstacle("the element's document is gone. Take a new snapshot")
 func step[T any](ctx context.Context, doc *document, function string, args ...any) (T, error) {
 	answer, err := world.Call[struct {
 		Value    T        `json:"value"`
+		Wall     string   `json:"wall"`
 		Obstacle Obstacle `json:"obstacle"`
 	}](ctx, doc.world, function, args...)
+	doc.wall = answer.Wall
 	if err == nil && answer.Obstacle != "" {
 		err = answer.Obstacle
 	}

@@ -46,10 +46,10 @@ func (t *Tab) Evaluate(ctx context.Context, script Script) (value string, outcom
 			s = f.session
 			t.autoAnswer = func(Dialog) (Answer, bool) { return script.Dialogs, true }
 		})
-		defer cdp.Post(s, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: evaluationGroup})
 		if script.Settle {
 			if _, err := inDocument(ctx, t, f, func(doc *document) (bool, error) {
-				world.Start[struct{}](doc.world, "watchPage").Drop()
+				const judged = false
+				world.Start[struct{}](doc.world, "watchPage", judged).Drop()
 				a.watch(doc)
 				return true, nil
 			}); err != nil {
@@ -101,6 +101,9 @@ func runScript(ctx context.Context, s *cdp.Session, script Script, args []*runti
 		})
 	} else {
 		result, err = callOn(ctx, s, args[0].ObjectID, "function() {return "+source+"}", args...)
+	}
+	if err != nil || len(args) > 0 || result.Result.ObjectID != "" {
+		defer cdp.Post(s, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: evaluationGroup})
 	}
 	switch {
 	case err != nil:

@@ -7,17 +7,20 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/world"
 )
 
 // frame is one frame and the state of its navigation. Tab.mu guards it.
 type frame struct {
-	id      cdptypes.FrameID
-	parent  *frame
-	session *cdp.Session
-	url     string
-	doc     *document // nil until our scripts are needed in the current document
+	id        cdptypes.FrameID
+	parent    *frame
+	session   *cdp.Session
+	url       string
+	doc       *document    // nil until our scripts are needed in the current document
+	preloaded *world.World // the main frame's scripts, from a document's start until they are needed
 
 	// A navigation is requested, then pending until it commits or is given up, then loading.
 	requested time.Time
@@ -91,6 +94,11 @@ func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
 			t.restored()
 		}
 	})
+	cdp.On(event, runtime.ExecutionContextCreated, func(e *runtime.EventExecutionContextCreated) {
+		if w := world.Preloaded(s, t.main.id, e.Context); w != nil {
+			t.main.preloaded = w
+		}
+	})
 	cdp.On(event, page.NavigatedWithinDocument, func(e *page.EventNavigatedWithinDocument) {
 		known(e.FrameID, func(f *frame) {
 			f.url, f.requested = e.URL, time.Time{}
@@ -130,7 +138,7 @@ func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
 		f = t.frame(committed.ID, parent)
 	}
 	t.removeChildren(f)
-	f.session, f.doc, f.loader = s, nil, committed.LoaderID
+	f.session, f.doc, f.preloaded, f.loader = s, nil, nil, committed.LoaderID
 	f.url = committed.URL + committed.URLFragment
 	if committed.UnreachableURL != "" {
 		f.url = committed.UnreachableURL

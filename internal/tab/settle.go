@@ -124,13 +124,14 @@ func (a *action) glance(ctx context.Context) bool {
 
 // compareWalls notes whether a new document has the same wall as the one in which the action began.
 func (a *action) compareWalls(ctx context.Context) {
-	if a.wallBefore == nil || a.report.Wall.Kind == "" || read(a.tab, func() bool { return a.tab.main.loader == a.loader }) {
+	if a.report.Wall.Kind == "" || read(a.tab, func() bool { return a.tab.main.loader == a.loader }) {
 		return
 	}
-	if kind, err := a.wallBefore.Wait(ctx); err == nil {
-		a.report.Wall.Still = kind == a.report.Wall.Kind
+	if a.wallAsked != nil {
+		a.wallBefore, _ = a.wallAsked.Wait(ctx) // a document that did not answer had no wall to speak of
+		a.wallAsked = nil
 	}
-	a.wallBefore = nil
+	a.report.Wall.Still = a.wallBefore == a.report.Wall.Kind
 }
 
 type settleRequest struct {

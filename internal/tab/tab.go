@@ -17,6 +17,7 @@ import (
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/pagelog"
+	"cdmcp-mux/internal/world"
 )
 
 // Tab is one page target. Methods that read or act on the page's content need
@@ -94,6 +95,7 @@ func New(s *cdp.Session, info *target.Info) *Tab {
 	t.main = t.frame(cdptypes.FrameID(info.TargetID), nil)
 	t.main.url = "about:blank"
 	t.attach(s, "page")
+	world.Preload(s, t.main.id, bundle())
 	if info.URL != "" && info.URL != "about:blank" {
 		t.main.url = info.URL
 	}

@@ -51,13 +51,17 @@ func Bundle(sources ...fs.FS) string {
 type World struct {
 	Session *cdp.Session
 	context runtime.ExecutionContextID
-	api     runtime.RemoteObjectID
+	// Calls go by one of these, since a context's number comes again in the next process.
+	api    runtime.RemoteObjectID // of an opened world
+	unique string                 // of a preloaded one, whose functions are in a global
 }
+
+// nameFor keeps frames apart. Those that shared a world would share its wrappers of nodes, and instanceof fails on one that another frame has made.
+func nameFor(frame cdptypes.FrameID) string { return Name + " " + string(frame) }
 
 // Open runs a Bundle in the frame's current document. The session has the Runtime domain enabled.
 func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle string) (*World, error) {
-	// Frames that shared a world would share its wrappers of nodes, and instanceof fails on one that another frame has made.
-	created, err := cdp.Call(ctx, s, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: Name + " " + string(frame)})
+	created, err := cdp.Call(ctx, s, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: nameFor(frame)})
 	if err != nil {
 		return nil, classify(err)
 	}
@@ -77,6 +81,29 @@ func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle st
 		return nil, scriptError(ran.ExceptionDetails)
 	}
 	return &World{Session: s, context: created.ExecutionContextID, api: ran.Result.ObjectID}, nil
+}
+
+// Preload has Chrome run a Bundle in each later document of a page's main frame. It then crosses the pipe once, and not for each.
+func Preload(s *cdp.Session, main cdptypes.FrameID, bundle string) {
+	cdp.Post(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: "if (window === top) globalThis.preloaded = " + bundle, WorldName: nameFor(main),
+	})
+}
+
+// Preloaded returns the world of a new context, or nil if that is not one of Preload's.
+func Preloaded(s *cdp.Session, main cdptypes.FrameID, created *runtime.ExecutionContextDescription) *World {
+	if created.Name != nameFor(main) || FrameOf(created) != main {
+		return nil
+	}
+	return &World{Session: s, context: created.ID, unique: created.UniqueID}
+}
+
+// FrameOf returns a context's frame, or "" for a worker's.
+func FrameOf(context *runtime.ExecutionContextDescription) cdptypes.FrameID {
+	place, _ := cdp.Decode[struct {
+		Frame cdptypes.FrameID `json:"frameId"`
+	}](context.AuxData)
+	return place.Frame
 }
 
 // Call runs an exposed function, awaits it, and decodes what it returns.
@@ -155,9 +182,14 @@ type call struct {
 }
 
 func (w *World) start(function string, byValue bool, args []any) call {
+	api := "this"
+	if w.api == "" {
+		api = "preloaded"
+	}
 	params := runtime.CallFunctionOnParams{
-		FunctionDeclaration: "function(...args){return this." + function + "(...args)}",
+		FunctionDeclaration: "function(...args){return " + api + "." + function + "(...args)}",
 		ObjectID:            w.api,
+		UniqueContextID:     w.unique,
 		ReturnByValue:       &byValue,
 		AwaitPromise:        new(true),
 		ObjectGroup:         Group,

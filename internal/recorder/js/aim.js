@@ -17,7 +17,7 @@
 function snapshotLines() {
   /** @type {(line: WireLine) => WireLine[]} */
   const flatten = line => [line, ...(line.children ?? []).flatMap(flatten)];
-  return flatten(JSON.parse(captureSnapshot(0, false)));
+  return flatten(wireTree(document, false));
 }
 
 /** @type {(line: WireLine, role: string, name: string) => boolean} */

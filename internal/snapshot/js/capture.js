@@ -1,4 +1,5 @@
 // A document's snapshot, as Go receives it.
+/* exported wireTree */
 
 /**
  * @typedef {object} WireLine The JSON form of Go's Node.
@@ -11,17 +12,37 @@
  * @property {WireLine[]} [children]
  */
 
+const SLICE_LENGTH = 128_000;
+/** The rest of the last capture: JSON, which crosses the protocol much faster than an object. */
+let unsent = '';
+
 /**
  * @param {number} rootId 0 for the whole document
  * @param {boolean} verbose
- * @returns {string} JSON, which crosses the protocol much faster than an object; empty if the root has gone
+ * @returns {ReturnType<typeof nextSlice>} empty if the root has gone
  */
 function captureSnapshot(rootId, verbose) {
   const root = rootId ? nodeOf(rootId) : document;
-  if (!root || !document.contains(outermostHost(root))) return '';
+  unsent = root && document.contains(outermostHost(root)) ? JSON.stringify(wireTree(root, verbose)) : '';
+  return nextSlice();
+}
+
+function nextSlice() {
+  const end = Number(unsent.codePointAt(SLICE_LENGTH - 1)) > 0xffff ? SLICE_LENGTH + 1 : SLICE_LENGTH;
+  const text = unsent.slice(0, end);
+  unsent = unsent.slice(end);
+  return {text, more: unsent !== ''};
+}
+
+/**
+ * @param {Node} root
+ * @param {boolean} verbose
+ * @returns {WireLine}
+ */
+function wireTree(root, verbose) {
   const walk = new Walk(verbose);
   const element = root instanceof Element ? root : parentOf(root);
-  return JSON.stringify(toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames));
+  return toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames);
 }
 
 /**
@@ -81,9 +102,9 @@ function toWire({node, role, name, states, control, fragment, children}, control
     id: idOf(node),
     role: role || undefined,
     name: name || undefined,
-    attributes: states,
+    attributes: states && Object.keys(states).length > 0 ? states : undefined,
     control: control || undefined,
-    fragment: fragment || undefined,
+    fragment: fragment || isSeparator(name) && isText(node) || undefined,
     children: children.length > 0 ? withoutEchoes(children, controlNames).map(child => toWire(child, controlNames)) : undefined,
   };
 }
@@ -93,6 +114,7 @@ const MAX_REHEARSED_ELEMENTS = 3000;
 
 expose({
   captureSnapshot,
+  nextSlice,
   isSmall: () => Document.prototype.getElementsByTagName.call(document, '*').length <= MAX_REHEARSED_ELEMENTS,
   rehearseSnapshot: () => void documentLine(new Walk(false)),
 });

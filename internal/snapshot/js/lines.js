@@ -1,5 +1,5 @@
 // Deciding what an element's line says, once the lines within it are known.
-/* exported linesFor, WRAPPER_ROLES, withoutEchoes */
+/* exported linesFor, WRAPPER_ROLES, withoutEchoes, isSeparator */
 
 /** Roles that say too little for a line, unless they have a name. */
 const WRAPPER_ROLES = new Set([
@@ -61,7 +61,7 @@ function hasWords(text) {
 
 /** @param {string} text */
 function isSeparator(text) {
-  return /^[|/\\,.;:·•»›>–—-]$/.test(text);
+  return /^[|/\\,.;:·•»›>–—()[\]-]$/.test(text);
 }
 
 /** @param {Line[]} children */

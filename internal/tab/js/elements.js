@@ -10,14 +10,14 @@ class Obstacle extends Error {
 }
 
 /**
- * Makes a function answer Go with {value} or {obstacle}.
+ * Makes a function answer Go with {obstacle}, or with {value} and the wall at which its action begins.
  * @param {(...args: any[]) => unknown} step
- * @returns {(...args: any[]) => Promise<{value?: unknown, obstacle?: string}>}
+ * @returns {(...args: any[]) => Promise<{value?: unknown, wall?: string, obstacle?: string}>}
  */
 function reportingObstacles(step) {
   return async (...args) => {
     try {
-      return {value: await step(...args)};
+      return {value: await step(...args), wall: currentWatch?.oldWall?.kind};
     } catch (error) {
       if (error instanceof Obstacle) return {obstacle: error.message};
       throw error;

@@ -44,7 +44,9 @@ class Watch {
   #listening = new AbortController();
   #mutations = new MutationObserver(records => this.#noteMutations(records));
   #oldAnimations = new Set(document.getAnimations());
-  oldWall = findWall();
+  /** @type {Wall | undefined} */
+  oldWall;
+  #findWall;
   #answeredWall = false;
   /** @type {Map<EventTarget | null, string>} Where the scrollers stood that we may have moved ourselves. */
   #oldScrolls = new Map();
@@ -53,7 +55,10 @@ class Watch {
   /** @type {(() => void) | undefined} The action's last step, due once its input has arrived. */
   finish;
 
-  constructor() {
+  /** @param {boolean} judged Whether the action gets a verdict, for which walls are looked for. */
+  constructor(judged) {
+    this.#findWall = judged ? findWall : () => undefined;
+    this.oldWall = this.#findWall();
     askTracker('begin');
     for (const root of [document, ...knownShadowRoots()]) {
       this.#mutations.observe(root, {subtree: true, childList: true, attributes: true, characterData: true});
@@ -197,7 +202,7 @@ class Watch {
 
   /** An agent may work on a wall that it knows of, until an answer that it sends gets it no further. */
   #wallToReport() {
-    const [before, now] = [this.oldWall, findWall()];
+    const [before, now] = [this.oldWall, this.#findWall()];
     if (now && now.kind !== before?.kind) return {kind: now.kind};
     return before && this.#answeredWall && stillStands(before, now) ? {kind: before.kind, still: true} : undefined;
   }
@@ -217,9 +222,9 @@ class Watch {
 /** @type {Watch | undefined} */
 let currentWatch;
 
-function watchPage() {
+function watchPage(judged = true) {
   currentWatch?.stop();
-  return currentWatch = new Watch();
+  return currentWatch = new Watch(judged);
 }
 
 function unwatchPage() {
@@ -277,9 +282,8 @@ async function settle({limit, lookTwice}) {
 
 expose({
   settle,
-  watchPage: () => void watchPage(),
+  watchPage: judged => watchPage(judged).oldWall?.kind,
   unwatchPage,
-  wallBefore: () => currentWatch?.oldWall?.kind ?? '',
   isParsed: () => document.readyState !== 'loading',
   pointerArrived: () => currentWatch?.pointerArrived,
 });
