@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
@@ -82,13 +81,7 @@ func (p *pill) hear(from *cdp.Session, event cdp.Event) {
 		return
 	}
 	cdp.On(event, runtime.ExecutionContextCreated, func(e *runtime.EventExecutionContextCreated) {
-		if e.Context.Name != worldName {
-			return
-		}
-		where, _ := cdp.Decode[struct { // without a frame, it is not the main one's
-			Frame cdptypes.FrameID `json:"frameId"`
-		}](e.Context.AuxData)
-		if string(where.Frame) == string(p.page.Tab.Target) {
+		if e.Context.Name == worldName && string(world.FrameOf(e.Context)) == string(p.page.Tab.Target) {
 			p.world.Store(&e.Context.UniqueID)
 			offer(p.newWorld, struct{}{})
 		}

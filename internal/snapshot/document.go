@@ -166,20 +166,6 @@ func (d *Document) attach(ctx context.Context) error {
 	return nil
 }
 
-// handOver starts an exposed function with args, followed by the nodes. Any later call finds it done.
-func (d *Document) handOver(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
-	handles, err := d.world.Resolve(ctx, nodes)
-	for _, handle := range handles {
-		args = append(args, handle)
-		// One by one, since World.Release would also free handles that the caller holds.
-		defer cdp.Post(d.world.Session, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: handle})
-	}
-	if err == nil {
-		world.Start[struct{}](d.world, function, args...).Drop()
-	}
-	return err
-}
-
 func classify(err error) error {
 	if world.Gone(err) {
 		return world.ErrGone

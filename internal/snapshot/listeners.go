@@ -60,7 +60,7 @@ func (d *Document) learnListeners(ctx context.Context, probe listenerProbe) (boo
 		}
 	}
 	for how, nodes := range changes {
-		if err := d.handOver(ctx, nodes, "setHearing", how); err != nil {
+		if err := d.world.HandOver(ctx, nodes, "setHearing", how); err != nil {
 			return false, err
 		}
 	}

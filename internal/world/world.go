@@ -147,13 +147,32 @@ func (w *World) Object(ctx context.Context, function string, args ...any) (runti
 
 // Resolve returns handles to nodes that Chrome has named. Nodes that have gone meanwhile are left out.
 func (w *World) Resolve(ctx context.Context, nodes []cdptypes.BackendNodeID) ([]runtime.RemoteObjectID, error) {
+	return w.resolve(ctx, nodes, Group)
+}
+
+// HandOver starts an exposed function with args, followed by those of the nodes that are still there. Any later call finds it done.
+func (w *World) HandOver(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
+	const group = Group + " hand-over" // apart from the handles that the caller may hold
+	defer cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
+	handles, err := w.resolve(ctx, nodes, group)
+	if err != nil {
+		return err
+	}
+	for _, handle := range handles {
+		args = append(args, handle)
+	}
+	Start[struct{}](w, function, args...).Drop()
+	return nil
+}
+
+func (w *World) resolve(ctx context.Context, nodes []cdptypes.BackendNodeID, group string) ([]runtime.RemoteObjectID, error) {
 	const batch = 256 // small enough for other sessions' commands to get in between
 	var handles []runtime.RemoteObjectID
 	for len(nodes) > 0 {
 		var replies []*cdp.Reply[dom.ResolveNodeResult]
 		for _, node := range nodes[:min(batch, len(nodes))] {
 			replies = append(replies, cdp.Start(w.Session, dom.ResolveNode,
-				dom.ResolveNodeParams{BackendNodeID: node, ExecutionContextID: w.context, ObjectGroup: Group}))
+				dom.ResolveNodeParams{BackendNodeID: node, ExecutionContextID: w.context, ObjectGroup: group}))
 		}
 		nodes = nodes[len(replies):]
 		var failure error
