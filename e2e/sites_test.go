@@ -222,7 +222,9 @@ func TestURLPatternsCoverSubresources(t *testing.T) {
 		site, there := crossroads(t)
 		c := connect(t, "--"+flag, pattern)
 		c.open(site.URL)
-		assert.Contains(t, c.fails("navigate_page", args{"url": site.Other + "/there/"}), "--"+flag)
+		for _, prefix := range []string{"", "View-Source:"} {
+			assert.Contains(t, c.fails("navigate_page", args{"url": prefix + site.Other + "/there/"}), "--"+flag)
+		}
 		assert.Contains(t, c.fails("click", args{"uid": c.uid(`link "Popup"`)}), "--"+flag)
 		reach := func(origin string) string {
 			return c.eval(fmt.Sprintf(`{

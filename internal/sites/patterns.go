@@ -40,7 +40,9 @@ func (p Patterns) IsEmpty() bool { return len(p.allowed)+len(p.blocked) == 0 }
 
 // Check says why a URL may not be loaded, if it may not. Blocking wins. URLs that load nothing, such as data: ones, pass.
 func (p Patterns) Check(url string) error {
-	url = strings.TrimPrefix(url, "view-source:")
+	if scheme, rest, _ := strings.Cut(url, ":"); strings.EqualFold(scheme, "view-source") {
+		return p.Check(rest)
+	}
 	matches := func(pattern *urlpattern.URLPattern) bool { return pattern.Test(url, "") }
 	switch scheme, _, _ := strings.Cut(strings.ToLower(url), ":"); {
 	case p.IsEmpty() || scheme == "about" || scheme == "data" || scheme == "blob" || scheme == "javascript" || url == "":

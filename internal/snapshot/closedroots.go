@@ -17,6 +17,8 @@ const (
 	pillTag = "cdmcp-mux-pill-"
 	// describeDepth keeps a reply within the nesting that Chrome can encode.
 	describeDepth = 40
+	// largeMarkup is the size from which a census is the cheaper probe.
+	largeMarkup = 100_000
 )
 
 // rootProbe tells whether there are closed shadow roots that the scripts don't know. Finding them
@@ -26,7 +28,24 @@ type rootProbe struct {
 	known  *world.Reply[int] // nil if the scripts know none
 }
 
-func (d *Document) startRootProbe() rootProbe {
+// startRootProbe returns a function that hands the closed roots over if there are new ones, and reports whether it did.
+func (d *Document) startRootProbe() (learn func(context.Context) (bool, error), drop func()) {
+	if !d.isLarge || !d.isTop {
+		probe := d.askForMarkup()
+		return func(ctx context.Context) (bool, error) { return d.learnRoots(ctx, probe) }, probe.drop
+	}
+	census := d.startCensus()
+	return func(ctx context.Context) (bool, error) {
+		if census.agrees(ctx) {
+			return false, nil
+		}
+		probe := d.askForMarkup()
+		defer probe.drop()
+		return d.learnRoots(ctx, probe)
+	}, census.drop
+}
+
+func (d *Document) askForMarkup() rootProbe {
 	probe := rootProbe{markup: cdp.Start(d.world.Session, dom.GetOuterHTML, dom.GetOuterHTMLParams{ObjectID: d.handle, IncludeShadowDOM: new(true)})}
 	if d.hasClosedRoots {
 		probe.known = world.Start[int](d.world, "countClosedRoots")
@@ -41,12 +60,12 @@ func (p rootProbe) drop() {
 	}
 }
 
-// learnRoots hands the closed roots over if the probe shows new ones, and reports whether it did.
 func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error) {
 	markup, err := probe.markup.Wait(ctx)
 	if err != nil {
 		return false, err
 	}
+	d.isLarge = d.isLarge || len(markup.OuterHTML) > largeMarkup
 	var known int
 	if probe.known != nil {
 		if known, err = probe.known.Wait(ctx); err != nil {
@@ -78,6 +97,9 @@ func (d *Document) findClosedRoots(ctx context.Context) ([]cdptypes.BackendNodeI
 	}
 	var search func(*cdptypes.Node)
 	search = func(node *cdptypes.Node) {
+		if strings.HasPrefix(node.LocalName, pillTag) {
+			return
+		}
 		if node.ChildNodeCount > 0 && len(node.Children) == 0 {
 			describe(dom.DescribeNodeParams{BackendNodeID: node.BackendNodeID})
 			return

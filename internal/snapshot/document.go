@@ -32,10 +32,11 @@ type Options struct {
 
 // Document is the snapshot state of one document. It is not safe for concurrent use.
 type Document struct {
-	world  *world.World
-	isTop  bool
-	handle runtime.RemoteObjectID // the DOM document, once it has been needed
-	lastID int
+	world   *world.World
+	isTop   bool
+	handle  runtime.RemoteObjectID // the DOM document, once it has been needed
+	isLarge bool
+	lastID  int
 
 	listening      map[cdptypes.BackendNodeID]hearing // what the scripts have been told; nil before the first walk
 	hasClosedRoots bool                               // the scripts have been handed some
@@ -82,7 +83,7 @@ func (d *Document) Rehearse(ctx context.Context) {
 	if d.listening != nil {
 		return
 	}
-	if small, _ := world.Call[bool](ctx, d.world, "isSmall"); small { // a capture will tell what is wrong
+	if d.attach(ctx) == nil && !d.isLarge { // a capture will tell what is wrong
 		_, _ = d.walk(ctx, "rehearseSnapshot", Options{})
 	}
 }
@@ -92,9 +93,9 @@ func (d *Document) Uncover(ctx context.Context) error {
 	if err := d.attach(ctx); err != nil {
 		return classify(err)
 	}
-	probe := d.startRootProbe()
-	defer probe.drop()
-	_, err := d.learnRoots(ctx, probe)
+	learnRoots, drop := d.startRootProbe()
+	defer drop()
+	_, err := learnRoots(ctx)
 	return classify(err)
 }
 
@@ -108,8 +109,9 @@ func (d *Document) walk(ctx context.Context, script string, options Options) (sl
 	start := func() *world.Reply[slice] {
 		return world.Start[slice](d.world, script, options.Root, options.Verbose)
 	}
-	roots, listeners := d.startRootProbe(), d.startListenerProbe() // the markup is on its way while Chrome looks for listeners
-	defer roots.drop()
+	learnRoots, drop := d.startRootProbe()
+	defer drop()
+	listeners := d.startListenerProbe()
 	defer listeners.Drop()
 	var early *world.Reply[slice]
 	if d.listening != nil {
@@ -117,7 +119,7 @@ func (d *Document) walk(ctx context.Context, script string, options Options) (sl
 		defer early.Drop()
 	}
 
-	newRoots, err := d.learnRoots(ctx, roots)
+	newRoots, err := learnRoots(ctx)
 	if err != nil {
 		return slice{}, err
 	}
@@ -131,39 +133,52 @@ func (d *Document) walk(ctx context.Context, script string, options Options) (sl
 	return early.Wait(ctx)
 }
 
-// attach gets a handle to the document in the page's own world, and in no object group.
-//
-// Listing listeners through a handle from an isolated world mixes up the two worlds' wrappers of
-// nodes with inline handlers, and then crashes the renderer. With a group, Chrome would send the
-// source text of every listener.
+// attach learns what all walks need to know.
 func (d *Document) attach(ctx context.Context) error {
 	if d.handle != "" {
 		return nil
 	}
+	large := world.Start[bool](d.world, "isLarge")
+	defer large.Drop()
+	handle, err := d.findHandle(ctx)
+	if err == nil {
+		d.isLarge, err = large.Wait(ctx)
+	}
+	if err == nil {
+		d.handle = handle
+	}
+	return err
+}
+
+// findHandle gets a handle to the document in the page's own world, and in no object group.
+//
+// Listing listeners through a handle from an isolated world mixes up the two worlds' wrappers of
+// nodes with inline handlers, and then crashes the renderer. With a group, Chrome would send the
+// source text of every listener.
+func (d *Document) findHandle(ctx context.Context) (runtime.RemoteObjectID, error) {
 	if d.isTop { // no page can make that name mean anything else
 		found, err := cdp.Call(ctx, d.world.Session, runtime.Evaluate, runtime.EvaluateParams{Expression: "document"})
-		if err == nil {
-			d.handle = found.Result.ObjectID
+		if err != nil {
+			return "", err
 		}
-		return err
+		return found.Result.ObjectID, nil
 	}
 	isolated, err := d.world.Object(ctx, "ownDocument")
 	if err != nil {
-		return err
+		return "", err
 	}
 	described, err := cdp.Call(ctx, d.world.Session, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: isolated, Depth: new(int64(0))})
 	if err != nil {
-		return err
+		return "", err
 	}
 	resolved, err := cdp.Call(ctx, d.world.Session, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: described.Node.BackendNodeID})
 	if cdp.Refused(err) {
-		return world.ErrGone
+		return "", world.ErrGone
 	}
 	if err != nil {
-		return err
+		return "", err
 	}
-	d.handle = resolved.Object.ObjectID
-	return nil
+	return resolved.Object.ObjectID, nil
 }
 
 func classify(err error) error {

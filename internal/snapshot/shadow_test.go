@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -58,4 +59,29 @@ func TestUncoverSeesPastLookalikes(t *testing.T) {
 	assert.Equal(t, 0, uncovered())
 	p.run(`void host.attachShadow({mode: 'closed'})`)
 	assert.Equal(t, 1, uncovered())
+}
+
+func TestCensusOfALargePageMissesNoClosedRoot(t *testing.T) {
+	t.Parallel()
+	p := openHTML(t, strings.Repeat("<i></i>", 4000)+`<!-- note --><template><b>Inert</b></template><input value="a"><div id="host"></div>
+		<div><template shadowrootmode="open"><p hidden><template shadowrootmode="open">Nested</template></p></template></div>
+		<iframe srcdoc="Framed<iframe></iframe>"></iframe>`)
+	agrees := func() bool { return p.startCensus().agrees(t.Context()) }
+	p.capture(Options{})
+	require.True(t, p.isLarge)
+	assert.True(t, agrees(), "the markup is not needed")
+
+	p.run(`host.attachShadow({mode: 'closed'}).append('Hidden away')`)
+	assert.False(t, agrees())
+	named(t, p.capture(Options{}), "Hidden away")
+	assert.True(t, agrees(), "the root is known now")
+}
+
+func TestThePillsRootIsCountedAndNeverRead(t *testing.T) {
+	t.Parallel()
+	p := openHTML(t, strings.Repeat("<i></i>", 4000)+`<div id="host"></div>`)
+	p.run(`document.documentElement.appendChild(document.createElement('cdmcp-mux-pill-x')).attachShadow({mode: 'closed'}).innerHTML = '<button>Eject</button>'`)
+	p.run(`host.attachShadow({mode: 'closed'}).innerHTML = '<button>Own</button>'`)
+	assertOutline(t, p.capture(Options{}), `button "Own"`)
+	assert.True(t, p.startCensus().agrees(t.Context()))
 }

@@ -109,12 +109,12 @@ function toWire({node, role, name, states, control, fragment, children}, control
   };
 }
 
-/** A larger page would keep a call that comes meanwhile waiting. */
-const MAX_REHEARSED_ELEMENTS = 3000;
+/** A larger page is not rehearsed, which would keep a call that comes meanwhile waiting. */
+const SMALL_PAGE_ELEMENTS = 3000;
 
 expose({
   captureSnapshot,
   nextSlice,
-  isSmall: () => Document.prototype.getElementsByTagName.call(document, '*').length <= MAX_REHEARSED_ELEMENTS,
+  isLarge: () => Document.prototype.getElementsByTagName.call(document, '*').length > SMALL_PAGE_ELEMENTS,
   rehearseSnapshot: () => void documentLine(new Walk(false)),
 });
