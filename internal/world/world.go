@@ -83,16 +83,19 @@ func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle st
 	return &World{Session: s, context: created.ExecutionContextID, api: ran.Result.ObjectID}, nil
 }
 
+// preloadedName is not an opened world's, whose context starts without the scripts.
+func preloadedName(main cdptypes.FrameID) string { return nameFor(main) + " preloaded" }
+
 // Preload has Chrome run a Bundle in each later document of a page's main frame. It then crosses the pipe once, and not for each.
 func Preload(s *cdp.Session, main cdptypes.FrameID, bundle string) {
 	cdp.Post(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-		Source: "if (window === top) globalThis.preloaded = " + bundle, WorldName: nameFor(main),
+		Source: "if (window === top) globalThis.preloaded = " + bundle, WorldName: preloadedName(main),
 	})
 }
 
 // Preloaded returns the world of a new context, or nil if that is not one of Preload's.
 func Preloaded(s *cdp.Session, main cdptypes.FrameID, created *runtime.ExecutionContextDescription) *World {
-	if created.Name != nameFor(main) || FrameOf(created) != main {
+	if created.Name != preloadedName(main) || FrameOf(created) != main {
 		return nil
 	}
 	return &World{Session: s, context: created.ID, unique: created.UniqueID}
@@ -152,7 +155,8 @@ func (w *World) Resolve(ctx context.Context, nodes []cdptypes.BackendNodeID) ([]
 
 // HandOver starts an exposed function with args, followed by those of the nodes that are still there. Any later call finds it done.
 func (w *World) HandOver(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
-	const group = Group + " hand-over" // apart from the handles that the caller may hold
+	// A group is released in all of a session's frames, and this is apart from the handles that the caller may hold.
+	group := fmt.Sprint(Group, " hand-over ", w.context)
 	defer cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	handles, err := w.resolve(ctx, nodes, group)
 	if err != nil {
