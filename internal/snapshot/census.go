@@ -12,7 +12,7 @@ import (
 )
 
 // census spares the pipe a large page's markup, behind which other sessions' replies would wait.
-// If the scripts can reach as many nodes as Chrome has, no closed root hides any from them.
+// If the scripts can reach as many nodes as Chrome has, no closed root hides any from them. An empty root is missed.
 type census struct {
 	world     *world.World
 	all       *cdp.Reply[dom.PerformSearchResult]

@@ -20,12 +20,8 @@ import (
 	"cdmcp-mux/internal/cdp"
 )
 
-const (
-	// Name starts the worlds' names in Chrome's events.
-	Name = "cdmcp-mux"
-	// Group holds the handles that Object and Resolve return, until Release.
-	Group = "cdmcp-mux"
-)
+// heldGroup holds the handles that Object and Resolve return, until Release.
+const heldGroup = "cdmcp-mux"
 
 // ErrGone means that the world's document has been replaced or removed.
 var ErrGone = errors.New("the document is gone")
@@ -57,7 +53,7 @@ type World struct {
 }
 
 // nameFor keeps frames apart. Those that shared a world would share its wrappers of nodes, and instanceof fails on one that another frame has made.
-func nameFor(frame cdptypes.FrameID) string { return Name + " " + string(frame) }
+func nameFor(frame cdptypes.FrameID) string { return "cdmcp-mux " + string(frame) }
 
 // Open runs a Bundle in the frame's current document. The session has the Runtime domain enabled.
 func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle string) (*World, error) {
@@ -150,13 +146,13 @@ func (w *World) Object(ctx context.Context, function string, args ...any) (runti
 
 // Resolve returns handles to nodes that Chrome has named. Nodes that have gone meanwhile are left out.
 func (w *World) Resolve(ctx context.Context, nodes []cdptypes.BackendNodeID) ([]runtime.RemoteObjectID, error) {
-	return w.resolve(ctx, nodes, Group)
+	return w.resolve(ctx, nodes, heldGroup)
 }
 
 // HandOver starts an exposed function with args, followed by those of the nodes that are still there. Any later call finds it done.
 func (w *World) HandOver(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
-	// A group is released in all of a session's frames, and this is apart from the handles that the caller may hold.
-	group := fmt.Sprint(Group, " hand-over ", w.context)
+	// The caller may hold handles, and another frame may be handing over: a release is for the whole session.
+	group := fmt.Sprint(heldGroup, " hand-over ", w.context)
 	defer cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	handles, err := w.resolve(ctx, nodes, group)
 	if err != nil {
@@ -196,7 +192,7 @@ func (w *World) resolve(ctx context.Context, nodes []cdptypes.BackendNodeID, gro
 
 // Release frees the handles from Object and Resolve, which would keep their nodes alive.
 func (w *World) Release() {
-	cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: Group})
+	cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: heldGroup})
 }
 
 type call struct {
@@ -215,7 +211,7 @@ func (w *World) start(function string, byValue bool, args []any) call {
 		UniqueContextID:     w.unique,
 		ReturnByValue:       &byValue,
 		AwaitPromise:        new(true),
-		ObjectGroup:         Group,
+		ObjectGroup:         heldGroup,
 	}
 	for _, arg := range args {
 		if handle, ok := arg.(runtime.RemoteObjectID); ok {
