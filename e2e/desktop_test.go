@@ -17,11 +17,12 @@ import (
 type desktop struct {
 	t       *testing.T
 	display string // as a variable
+	moves   int    // see settled
 }
 
 func newDesktop(t *testing.T) *desktop {
 	t.Helper()
-	d := &desktop{t, display(t)}
+	d := &desktop{t: t, display: display(t)}
 	ready := t.TempDir() + "/ready"
 	d.launch("openbox", "--startup", "touch "+ready)
 	eventually(t, "the window manager runs", func() bool {

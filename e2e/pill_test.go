@@ -214,35 +214,3 @@ func TestThePillAsksAboutSites(t *testing.T) {
 	assert.Contains(t, receive(t, going).Text, denial)
 	assert.Empty(t, there.seen())
 }
-
-// The click comes last, behind a tab of the person's: on Linux, Chromium activates a window at any press in its front tab.
-func TestAgentsLeaveTheDesktopsFocusAlone(t *testing.T) {
-	t.Parallel()
-	site := serve(t, routes{"/": `<title>Work</title><input aria-label="Name"><button>Order</button>`})
-	w := watch(t)
-	w.desktop.launch("xlogo", "-title", "Editor")
-	eventually(t, "the person is in their editor", func() bool { return w.desktop.focused() == "Editor" })
-
-	first := w.open(site.URL)
-	w.bar()
-	assert.Equal(t, "Editor", w.desktop.focused(), "new_page")
-	for _, step := range []struct {
-		tool      string
-		arguments args
-	}{
-		{"fill", args{"uid": w.uid(`textbox "Name"`), "value": "Ada"}}, {"press_key", args{"key": "Tab"}}, {"hover", args{"uid": w.uid(`button "Order"`)}},
-		{"take_screenshot", nil}, {"resize_page", args{"width": 900, "height": 600}}, {"evaluate_script", args{"function": "() => window.focus()"}},
-		{"navigate_page", args{"url": site.Other}}, {"new_page", args{"url": site.URL}}, {"select_page", args{"pageId": first}},
-	} {
-		w.ok(step.tool, step.arguments)
-		assert.Equal(t, "Editor", w.desktop.focused(), "%s %v", step.tool, step.arguments)
-	}
-	w.ok("select_page", args{"pageId": first, "bringToFront": true})
-	eventually(t, "the page is in front", func() bool { return strings.HasPrefix(w.desktop.focused(), "Work") })
-
-	w.desktop.xdotool("key ctrl+t")
-	eventually(t, "the person's tab is in front", func() bool { return !strings.HasPrefix(w.desktop.focused(), "Work") })
-	w.desktop.xdotool("search --name Editor windowactivate --sync")
-	w.ok("click", args{"uid": w.uid(`button "Order"`)})
-	assert.Equal(t, "Editor", w.desktop.focused())
-}

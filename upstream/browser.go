@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,6 +59,15 @@ func (b *Browser) start(ctx context.Context) (err error) {
 		b.process.Close()
 	}
 	return err
+}
+
+func (b *Browser) keepFocus(log *slog.Logger) {
+	if b.command.Headless {
+		return
+	}
+	if err := b.process.KeepFocus(); err != nil {
+		log.Warn("the display cannot be watched, so agents' clicks will take its focus", "error", err)
+	}
 }
 
 func (b *Browser) connect(ctx context.Context) (err error) {

@@ -163,6 +163,7 @@ func (p *Pool) start(key string, b *Browser) {
 		} else {
 			log = p.log.With("pid", b.process.PID())
 			log.Info("browser started", "version", b.version, "headless", b.command.Headless, "profile", b.command.Profile)
+			go b.keepFocus(log)
 		}
 		b.Root().AfterEnd(func() { log.Info("browser ended", "reason", b.Root().Err().Error()) })
 		go b.watchPulse()

@@ -27,6 +27,7 @@ type Process struct {
 	Version string // such as "Chrome/156.0.8078.73"
 
 	cmd    *exec.Cmd
+	pipe   *keptPipe
 	exited chan struct{}
 }
 
@@ -69,7 +70,7 @@ func spawn(command Command, output *lastOutput) (*Process, error) {
 		return nil, errors.Join(err, ourCommands.Close())
 	}
 	defer theirReplies.Close()
-	pipe := chromedp.NewPipeConn(ourReplies, ourCommands)
+	pipe := &keptPipe{Transport: chromedp.NewPipeConn(ourReplies, ourCommands)}
 
 	cmd := exec.Command(command.Executable, command.arguments()...)
 	cmd.Env = append(os.Environ(), command.Env...)
@@ -79,7 +80,7 @@ func spawn(command Command, output *lastOutput) (*Process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, pipe.Close())
 	}
-	p := &Process{Conn: cdp.NewConn(pipe), cmd: cmd, exited: make(chan struct{})}
+	p := &Process{Conn: cdp.NewConn(pipe), cmd: cmd, pipe: pipe, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // the outcome is in cmd.ProcessState
 		killFamily(cmd.Process)
