@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"io"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -76,4 +78,16 @@ func TestConsoleHasWorkersAndIssues(t *testing.T) {
 
 	issue := find(t, `msgid=(\d+) \[issue\] DeprecationIssue: \w+ \(count: 1\)`, c.ok("list_console_messages", args{"types": []string{"issue"}}))
 	assert.Contains(t, c.ok("get_console_message", args{"msgid": issue}), "### Affected resources")
+}
+
+func TestOurScriptsLogNothingInASandboxedPage(t *testing.T) {
+	t.Parallel()
+	c := connect(t)
+	c.open(serve(t, routes{"/": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Security-Policy", "sandbox")
+		_, _ = io.WriteString(w, `<!doctype html><input aria-label="Name"><button>Go</button>`)
+	})}).URL)
+	assert.Contains(t, c.ok("fill", args{"uid": c.uid(`textbox "Name"`), "value": "Ada"}), "value changed")
+	c.ok("click", args{"uid": c.uid(`button "Go"`)})
+	assert.NotContains(t, c.ok("list_console_messages", nil), "[error]")
 }

@@ -157,3 +157,11 @@ func TestWallsAreToldFromMentions(t *testing.T) {
 	c.click("needs_human", "Account")
 	c.fill("succeeded", `"User"`, "an agent that has the credentials is not stopped")
 }
+
+func TestAScriptLinkThatReplacesTheDocumentHasChangedIt(t *testing.T) {
+	t.Parallel()
+	c := connect(t)
+	c.open(serve(t, routes{"/": `<a href="javascript:'<h1>Replaced</h1>'">Go</a>`}).URL)
+	assert.Contains(t, c.ok("click", args{"uid": c.uid(`link "Go"`)}), "Verdict: succeeded - DOM changed")
+	c.uid(`heading "Replaced"`)
+}

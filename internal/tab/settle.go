@@ -165,6 +165,8 @@ func (a *action) settleDocuments(ctx context.Context, docs []*document, limit ti
 			if err != nil && !world.Gone(err) {
 				return err
 			}
+			// A javascript: URL replaces a document without a navigation. Only the next one's world tells of it.
+			report.DOM = report.DOM || err != nil && read(t, func() bool { return doc.frame.doc == doc && doc.frame.preloaded != nil })
 			a.report.add(report)
 		}
 		if !t.Log.LoadingCode(a.mark) || time.Now().After(deadline) || read(t, t.main.navigating) {

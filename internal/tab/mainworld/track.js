@@ -13,6 +13,7 @@
  */
 function track() {
   'use strict';
+  if (matchMedia('(scripting: none)').matches) return; // a sandbox would log each of our listeners as the page's error
   const LONGEST_TIMER = 500; // longer ones hide toasts and expire sessions
   const LOAD_TIMER = 100; // a load starts many timers that nobody waits for
   const LONGEST_STEP = 100; // of an interval that animates something; slower ones are clocks
