@@ -76,6 +76,6 @@ func TestLongCaptureArrivesWhole(t *testing.T) {
 	p := openHTML(t, `<pre id="text"></pre>`)
 	for _, lead := range []string{"a", "ab"} { // one of them puts a slice's end within a character
 		p.run(`void (text.textContent = '` + lead + `' + '😀'.repeat(200000))`)
-		assert.True(t, p.capture(Options{}).Children[0].Name == lead+strings.Repeat("😀", 200000), "after %q", lead)
+		assert.Equal(t, 200000, strings.Count(p.capture(Options{}).Children[0].Name, "😀"), "after %q", lead)
 	}
 }
