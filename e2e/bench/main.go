@@ -72,6 +72,20 @@ func unlessItFails(run func() []figure) []figure {
 	return run()
 }
 
+// beside starts work in a goroutine. wait passes its fault on, to where unlessItFails can see it.
+func beside(work func()) (wait func()) {
+	faults := make(chan any, 1)
+	go func() {
+		defer func() { faults <- recover() }()
+		work()
+	}()
+	return func() {
+		if fault := <-faults; fault != nil {
+			panic(fault)
+		}
+	}
+}
+
 func measure(s scenario, binary, peer, site string) []figure {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"cdmcp-mux/internal/agent"
@@ -115,10 +114,10 @@ func neighbour(f *fleet) []figure {
 	during := func(work func()) (samples []float64) {
 		const interval = 25 * time.Millisecond
 		done := make(chan time.Time, 1)
-		go func() {
+		defer beside(func() {
+			defer func() { done <- time.Now() }()
 			work()
-			done <- time.Now()
-		}()
+		})()
 		var end time.Time
 		for due := time.Now(); end.IsZero() || due.Before(end); due = due.Add(interval) {
 			time.Sleep(time.Until(due))
@@ -159,15 +158,13 @@ func crowd(f *fleet, sessions int) []figure {
 	opened := f.megabytes()
 	latencies := make([]float64, sessions*tasks)
 	wall := timed(func() {
-		var working sync.WaitGroup
 		for i, m := range f.members {
-			working.Go(func() {
+			defer beside(func() {
 				for round := range tasks {
 					latencies[i*tasks+round] = timed(func() { m.task(fmt.Sprintf("s%dr%d", i, round)) })
 				}
-			})
+			})()
 		}
-		working.Wait()
 	})
 	name := func(what string) string { return fmt.Sprintf("%d at once: %s", sessions, what) }
 	figures := []figure{
