@@ -25,10 +25,10 @@ type Keeper struct {
 	allowed atomic.Pointer[time.Time]
 
 	// The rest belongs to Run.
-	active  xproto.Window
-	persons xproto.Window // the last active one that was no theft
-	thieves recent
-	created recent
+	active, previous xproto.Window
+	persons          xproto.Window // the last active one that was no theft
+	thieves          recent
+	created          recent
 }
 
 // recent holds windows for an instant.
@@ -68,7 +68,7 @@ func (k *Keeper) Run(env []string, browser int, done <-chan struct{}) error {
 			k.created.add(event.Window)
 		case xproto.PropertyNotifyEvent:
 			if event.Atom == d.activeAtom {
-				k.active = d.activeWindow()
+				k.noteActive(d.activeWindow())
 			}
 		case xproto.ClientMessageEvent:
 			if d.isApplicationsRequest(event) && isBrowsers(event.Window) && k.isTheft(event.Window, isBrowsers) {
@@ -79,14 +79,25 @@ func (k *Keeper) Run(env []string, browser int, done <-chan struct{}) error {
 	}
 }
 
+func (k *Keeper) noteActive(window xproto.Window) {
+	if window != xproto.WindowNone && window != k.active { // there is none between two windows
+		k.previous, k.active = k.active, window
+	}
+}
+
 func (k *Keeper) isTheft(window xproto.Window, isBrowsers func(xproto.Window) bool) bool {
 	if asked := k.allowed.Swap(nil); asked != nil && time.Since(*asked) < leave {
 		delete(k.thieves, window)
-		k.active = window // it may ask twice before that shows
+		delete(k.created, window)
+		k.noteActive(window) // it may ask twice before that shows
 		return false
 	}
-	if k.active != xproto.WindowNone && !k.thieves.has(k.active) { // there is none between two windows
-		k.persons = k.active
+	before := k.active
+	if before == window && k.created.has(window) { // the window manager did not wait to be asked
+		before = k.previous
+	}
+	if !k.thieves.has(before) {
+		k.persons = before
 	}
 	mayBeTheirPopup := k.created.has(window) && isBrowsers(k.persons)
 	return k.persons != xproto.WindowNone && k.persons != window && !mayBeTheirPopup
