@@ -89,5 +89,6 @@ func TestOurScriptsLogNothingInASandboxedPage(t *testing.T) {
 	})}).URL)
 	assert.Contains(t, c.ok("fill", args{"uid": c.uid(`textbox "Name"`), "value": "Ada"}), "value changed")
 	c.ok("click", args{"uid": c.uid(`button "Go"`)})
+	c.ok("drag", args{"from_uid": c.uid(`button "Go"`), "to_uid": c.uid(`textbox "Name"`)}) // which waits for timers
 	assert.NotContains(t, c.ok("list_console_messages", nil), "[error]")
 }

@@ -15,8 +15,9 @@ function nextTask() {
   return new Promise(resolve => taskWaiters.push(resolve));
 }
 
-/** @param {number} ms @returns {Promise<void>} */
+/** A sandbox without scripts blocks our timers too, and logs each as the page's error. @param {number} ms @returns {Promise<void>} */
 function pause(ms) {
+  if (matchMedia('(scripting: none)').matches) return new Promise(resolve => AbortSignal.timeout(ms).addEventListener('abort', () => resolve()));
   return new Promise(resolve => setTimeout(resolve, ms));
 }
 
