@@ -61,6 +61,12 @@ func TestAgentsLeaveTheDesktopsFocusAlone(t *testing.T) {
 	w.desktop.awaitFocus("Work")
 	w.ok("click", args{"uid": w.uid(`button "Order`)})
 	assert.Contains(t, w.desktop.settled(), "Work")
+
+	w.desktop.xdotool("key ctrl+t")
+	eventually(t, "the person's tab is in front", func() bool { return !strings.HasPrefix(w.desktop.focused(), "Work") })
+	w.desktop.xdotool("search --name Editor windowactivate --sync")
+	w.ok("click", args{"uid": w.uid(`button "Order`)})
+	assert.Equal(t, "Editor", w.desktop.focused(), "behind the person's tab, a click does not take it even for an instant")
 }
 
 func TestThePersonKeepsTheBrowserWindowThatTheyChose(t *testing.T) {
