@@ -73,7 +73,11 @@ func isPicture(word string) bool {
 func isGIF(word string) bool { return strings.EqualFold(filepath.Ext(word), ".gif") }
 
 // Verbs returns the verbs, in the manual's order.
-func Verbs() []*Verb {
+func Verbs() []*Verb { return verbTable() }
+
+var verbTable = sync.OnceValue(newVerbs)
+
+func newVerbs() []*Verb {
 	timeout := option{name: "timeout", field: "timeout", value: "MS", help: "Give up after this long"}
 	list := func(types, id string) []option {
 		return []option{

@@ -109,15 +109,15 @@ func (d *Document) walk(ctx context.Context, script string, options Options) (sl
 	start := func() *world.Reply[slice] {
 		return world.Start[slice](d.world, script, options.Root, options.Verbose)
 	}
-	learnRoots, drop := d.startRootProbe()
-	defer drop()
-	listeners := d.startListenerProbe()
-	defer listeners.Drop()
 	var early *world.Reply[slice]
 	if d.listening != nil {
 		early = start()
 		defer early.Drop()
 	}
+	learnRoots, drop := d.startRootProbe()
+	defer drop()
+	listeners := d.startListenerProbe()
+	defer listeners.Drop()
 
 	newRoots, err := learnRoots(ctx)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
@@ -52,6 +53,7 @@ type action struct {
 	remote []*document
 	// lookTwice spends two more frames before it says that nothing happened.
 	lookTwice bool
+	settled   bool // the scripts know that its input is over
 	report    Report
 	// The main document's wall is learnt ahead of the input, since that may be gone after it:
 	// with the step that aims, or else by a question.
@@ -156,15 +158,36 @@ func (a *action) end() *Outcome {
 		}
 		t.action = nil
 		for _, doc := range slices.Concat(a.watched, a.remote) {
-			if doc.frame.doc == doc {
-				world.Start[struct{}](doc.world, "unwatchPage").Drop()
-			}
+			doc.isWatched = true
+		}
+		if a.settled {
+			t.unwatchSoon()
+		} else { // a press may still be guarded, and the next one be the person's
+			t.unwatch()
 		}
 	})
 	if outcome.Copied {
 		t.settings.Clipboard.Copied()
 	}
 	return outcome
+}
+
+// unwatchSoon spares an action that follows at once a command: its watches replace these. The caller holds t.mu.
+func (t *Tab) unwatchSoon() {
+	if t.unwatching != nil {
+		t.unwatching.Stop()
+	}
+	t.unwatching = time.AfterFunc(thinkingPause, func() { t.update(t.unwatch) })
+}
+
+// unwatch ends the watches that actions have left, unless one is under way. The caller holds t.mu.
+func (t *Tab) unwatch() {
+	for _, f := range t.frames {
+		if t.action == nil && f.doc != nil && f.doc.isWatched {
+			f.doc.isWatched = false
+			world.Start[struct{}](f.doc.world, "unwatchPage").Drop()
+		}
+	}
 }
 
 // watch notes a document whose scripts have started to watch, and starts the

@@ -22,10 +22,11 @@ var bundle = sync.OnceValue(func() string { return world.Bundle(snapshot.Scripts
 
 // document is our scripts in one document of one frame.
 type document struct {
-	frame    *frame
-	world    *world.World
-	snapshot *snapshot.Document
-	walks    fifo.Queue // guards snapshot, which a text search uses without the tab's turn
+	frame     *frame
+	world     *world.World
+	snapshot  *snapshot.Document
+	walks     fifo.Queue // guards snapshot, which a text search uses without the tab's turn
+	isWatched bool       // by an action that has ended; guarded by Tab.mu
 	// Guarded by the turn.
 	uids []uidRange
 	wall string // the one at which the last step has found the document

@@ -73,6 +73,7 @@ func (a *action) settleHeld(ctx context.Context) error {
 			err = a.settle(ctx)
 		}
 	}
+	a.settled = err == nil
 	return err
 }
 

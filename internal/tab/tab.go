@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
@@ -47,6 +48,7 @@ type Tab struct {
 	autoAnswer  func(Dialog) (Answer, bool)
 	interrupts  map[*context.CancelCauseFunc]struct{}
 	action      *action // the one under way, or that a dialog has interrupted
+	unwatching  *time.Timer
 	emulation   Emulation
 	size        config.Size
 	intercepts  []*Interceptor

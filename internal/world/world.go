@@ -206,14 +206,14 @@ func (w *World) start(function string, byValue bool, args []any) call {
 		api = "preloaded"
 	}
 	params := runtime.CallFunctionOnParams{
-		FunctionDeclaration: "function(...args){return " + api + "." + function + "(...args)}",
+		FunctionDeclaration: "function(name,...args){return " + api + "[name](...args)}", // one text, which a document compiles once
 		ObjectID:            w.api,
 		UniqueContextID:     w.unique,
 		ReturnByValue:       &byValue,
 		AwaitPromise:        new(true),
 		ObjectGroup:         heldGroup,
 	}
-	for _, arg := range args {
+	for _, arg := range append([]any{function}, args...) {
 		if handle, ok := arg.(runtime.RemoteObjectID); ok {
 			params.Arguments = append(params.Arguments, &runtime.CallArgument{ObjectID: handle})
 			continue

@@ -1,4 +1,8 @@
 // The scripts' side of census.go.
+/* exported isPill */
+
+/** @param {Node} node */
+const isPill = node => isElement(node) && tagOf(node).startsWith('cdmcp-mux-pill-');
 
 /** @type {ShadowRoot | undefined} Counted, and kept from the other scripts. */
 let pillRoot;
@@ -40,6 +44,6 @@ function countFrameNodes(outer) {
 
 expose({
   countReachableNodes: () => countLightNodes(document) + countShadowNodes(document) + countFrameNodes(window),
-  unmetPill: () => selectAll(document, ':root > *').find(child => tagOf(child).startsWith('cdmcp-mux-pill-') && child !== pillRoot?.host),
+  unmetPill: () => selectAll(document, ':root > *').find(child => isPill(child) && child !== pillRoot?.host),
   meetPill: root => void (pillRoot = root),
 });

@@ -1,6 +1,7 @@
 // Reading the DOM safely. A form's fields shadow its built-in properties
 // (<input name="firstChild">), in an isolated world too.
 /* exported builtin, getterOf, attributeOf, tagOf, matchesSelector, selectAll, squeeze, abridge, isElement, isText, elementPrototype */
+/* exported styleOf, styleBefore, styleAfter */
 
 // Kept at hand, because looking up a window's globals is slow.
 const formPrototype = HTMLFormElement.prototype;
@@ -92,3 +93,22 @@ function squeeze(text) {
 function abridge(text, length) {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, '') + '…';
 }
+
+/**
+ * Keeps the computed styles that it returns, which are live. To make and collect one costs as much as five reads.
+ * @param {string} [pseudo]
+ * @returns {(element: Element) => CSSStyleDeclaration}
+ */
+function styleGetter(pseudo) {
+  /** @type {WeakMap<Element, CSSStyleDeclaration>} */
+  const styles = new WeakMap();
+  return element => {
+    let style = styles.get(element);
+    if (!style) styles.set(element, style = getComputedStyle(element, pseudo));
+    return style;
+  };
+}
+
+const styleOf = styleGetter();
+const styleBefore = styleGetter('::before');
+const styleAfter = styleGetter('::after');

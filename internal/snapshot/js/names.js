@@ -112,7 +112,7 @@ function textOfPart(element, naming) {
   if (naming.visited.has(element) || naming.visited.size > MAX_NAME_NODES) return '';
   const tag = tagOf(element);
   if (UNDRAWN_TAGS.has(tag)) return '';
-  const {display, visibility} = getComputedStyle(element);
+  const {display, visibility} = styleOf(element);
   if (!naming.withHidden && (display === 'none' || attributeOf(element, 'aria-hidden') === 'true')) return '';
   naming.visited.add(element);
   if (tag === 'br') return ' ';
@@ -133,22 +133,18 @@ function textOfPart(element, naming) {
  * @returns {string}
  */
 function textOfContent(element, naming) {
-  const style = getComputedStyle(element);
+  const style = styleOf(element);
   const shown = naming.withHidden || style.visibility === 'visible';
-  let text = shown ? generatedText(element, '::before') : '';
+  let text = shown ? generatedText(styleBefore(element)) : '';
   for (const child of renderedChildren(element)) {
     if (isElement(child)) text += textOfPart(child, naming);
     else if (shown && isText(child)) text += drawnText(child.data, style);
   }
-  return shown ? text + generatedText(element, '::after') : text;
+  return shown ? text + generatedText(styleAfter(element)) : text;
 }
 
-/**
- * @param {Element} element
- * @param {'::before' | '::after'} pseudo
- */
-function generatedText(element, pseudo) {
-  const style = getComputedStyle(element, pseudo);
+/** @param {CSSStyleDeclaration} style a pseudo-element's */
+function generatedText(style) {
   const {content} = style;
   if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
   // Functions such as url("…") are matched only so that their strings are passed over.

@@ -21,13 +21,14 @@ const PLAIN_ARIA_STATES = [
  */
 function statesOf(element, role) {
   /** @type {Record<string, string | boolean | undefined>} */
-  const found = {...ariaStates(element, role), ...nativeStates(element, role)};
-  if (CONTROL_ROLES.has(role)) found.disabled = isDisabled(element);
-  found.focused = matchesSelector(element, ':focus') && !shadowOf(element)?.activeElement;
+  const found = Object.assign(ariaStates(element, role), nativeStates(element, role));
+  if (CONTROL_ROLES.has(role) && isDisabled(element)) found.disabled = true;
+  if (matchesSelector(element, ':focus') && !shadowOf(element)?.activeElement) found.focused = true;
 
   /** @type {States} */
   const states = {};
-  for (const [name, value] of Object.entries(found)) {
+  for (const name in found) {
+    const value = found[name];
     if (value) states[name] = value === true ? '' : abridge(value, MAX_STATE_LENGTH);
   }
   if (found.disabled) states.disableable = '';

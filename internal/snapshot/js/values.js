@@ -41,7 +41,7 @@ function drawnText(text, style) {
 /** @param {Element} element */
 function holdsSecret(element) {
   if (matchesSelector(element, 'input:is([type=password i], [autocomplete*="-password" i])')) passwordFields.add(element);
-  return passwordFields.has(element) || isMasked(getComputedStyle(element));
+  return passwordFields.has(element) || isMasked(styleOf(element));
 }
 
 /**

@@ -2,7 +2,7 @@
 /* exported Walk */
 
 /**
- * @typedef {object} Surroundings What an element inherits from the walk above it.
+ * @typedef {object} Surroundings What an element passes on to its children. Each element has its own.
  * @property {Flow} flow
  * @property {number} depth in the flat tree
  * @property {boolean} prose within a paragraph, or the like
@@ -50,7 +50,7 @@ class Walk {
   #visit(element, outer) {
     const tag = tagOf(element);
     if (UNDRAWN_TAGS.has(tag)) return;
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     const {display} = style;
     if (display === 'none') return;
     if (tag === 'br') return outer.flow.lineBreak();
@@ -58,14 +58,15 @@ class Walk {
 
     const pointer = style.cursor === 'pointer';
     const startsPointer = pointer && !outer.pointer;
-    const inner = {...outer, depth: outer.depth + 1, pointer, visible: style.visibility === 'visible'};
+    const {flow, prose, pressable} = outer;
+    const inner = {flow, depth: outer.depth + 1, prose, visible: style.visibility === 'visible', pointer, pressable};
     if (display === 'inline' && !startsPointer && isMereMarkup(element, tag)) return this.#visitInline(element, style, display, inner);
     if (style.getPropertyValue('interactivity') === 'inert') return;
 
     const inline = isInline(tag, display);
     if (inner.visible) {
       const role = roleOf(element);
-      const sign = outer.pressable ? undefined : pointerSign(element, startsPointer);
+      const sign = pressable ? undefined : pointerSign(element, startsPointer);
       const mayGetLine = sign || !WRAPPER_ROLES.has(role) || (this.#verbose && !inline)
         || matchesSelector(element, '[aria-label], [aria-labelledby], fieldset, optgroup');
       if (mayGetLine) return this.#visitApart(element, style, role, sign, inner);
@@ -103,7 +104,8 @@ class Walk {
     flow.edge(inner.prose, prose);
     if (style.contentVisibility === 'hidden') return;
     const start = flow.position;
-    this.#visitChildren(element, style, {...inner, prose});
+    inner.prose = prose;
+    this.#visitChildren(element, style, inner);
     flow.claim(element, start);
     const isEmptyBox = flow.position === start && !prose && !inner.pressable && !builtin(element, 'firstElementChild')
       && inner.visible && isPaintedBox(element, style);
@@ -120,12 +122,13 @@ class Walk {
    * @param {Surroundings} inner
    */
   #visitApart(element, style, role, sign, inner) {
-    const pressable = inner.pressable || role === 'button' || LINK_ROLES.has(role);
-    const children = this.#linesWithin(element, style, {...inner, pressable, prose: role === 'listitem' || role === 'cell'});
-    const lines = linesFor(element, role, sign, children, this.#verbose);
+    const {flow, prose} = inner;
+    inner.pressable ||= role === 'button' || LINK_ROLES.has(role);
+    inner.prose = role === 'listitem' || role === 'cell';
+    const lines = linesFor(element, role, sign, this.#linesWithin(element, style, inner), this.#verbose);
     if (role === 'row' && !this.#verbose && inner.depth > 1) lines.forEach(line => foldRow(line, this.#content));
     if (lines[0]?.node === element && lines[0].role) this.#account(lines[0]);
-    for (const line of lines) inner.flow.add(line, inner.prose);
+    for (let i = 0; i < lines.length; i++) flow.add(lines[i], prose);
   }
 
   /**
@@ -159,8 +162,8 @@ class Walk {
     if (tag === 'select') return this.#optionLines(element);
     if (tag === 'img') return areasOf(element).flatMap(area => linesFor(area, 'link', undefined, [], this.#verbose));
     if (style.contentVisibility === 'hidden') return [];
-    const flow = new Flow();
-    this.#visitChildren(element, style, {...inner, flow});
+    const flow = inner.flow = new Flow();
+    this.#visitChildren(element, style, inner);
     flow.edge(inner.prose, false);
     return flow.lines;
   }
@@ -184,8 +187,9 @@ class Walk {
    * @param {Surroundings} inner
    */
   #visitChildren(element, style, inner) {
-    for (const child of renderedChildren(element)) {
-      if (this.#stopped) return;
+    const children = renderedChildren(element);
+    for (let i = 0; i < children.length && !this.#stopped; i++) {
+      const child = children[i];
       if (--this.#nodesLeft < 0 || this.#textLeft < 0) this.#stop(child, inner);
       else if (isText(child)) this.#visitText(child, style, inner);
       else if (isElement(child)) this.#visit(child, inner);
@@ -211,7 +215,8 @@ class Walk {
   /** @param {Line} line */
   #account({node, role, name, states, control}) {
     // A line costs its punctuation too, so that empty controls cannot pile up without end.
-    this.#textLeft -= 20 + role.length + name.length + Object.values(states ?? {}).join('').length;
+    this.#textLeft -= 20 + role.length + name.length;
+    for (const state in states) this.#textLeft -= states[state].length;
     if (control) this.controlNames.set(node, name);
   }
 

@@ -73,7 +73,7 @@ function offersOnlyProviders(announced, fields) {
     offers(shownElements(`${controls}:not(:is(${PAGE_MARGINS}) *)`), announced);
 }
 
-/** Whether an event sends what a wall's field holds. Many pages do that by script, without a form. @param {Event} event @param {Element} [prompt] */
+/** Whether an event sends what a wall's field holds. Many pages do that by script, without a form. @param {Event} event @param {Element} prompt */
 function sendsAnswer(event, prompt) {
   const {target} = event;
   if (!(prompt instanceof HTMLInputElement && target instanceof Element)) return false;
@@ -112,7 +112,7 @@ function findWall() {
   if (checkbox ? dominates(checkbox, true) : HUMAN_CHECK_WORDS.test(headline) && contentBeside(null) <= 2 * BARE_PAGE) return {kind: 'captcha'};
 
   const code = fields.find(field => field.matches('[autocomplete~=one-time-code]')) ??
-    (fields.length === 1 && SECOND_FACTOR_WORDS.test(`${headline} ${wording(fields[0])}`) && /code|otp|token|pin/i.test(fields[0].outerHTML + nameOf(fields[0])) ? fields[0] : undefined);
+    (fields.length === 1 && /code|otp|token|pin/i.test(fields[0].outerHTML + nameOf(fields[0])) && SECOND_FACTOR_WORDS.test(`${headline} ${wording(fields[0])}`) ? fields[0] : undefined);
   if (code && dominates(code, true)) return {kind: 'second factor', prompt: code};
 
   const announced = SIGN_IN_WORDS.test(`${headline} ${location.pathname}`);

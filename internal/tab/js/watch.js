@@ -32,7 +32,7 @@ const selectInAllRoots = selector => [document, ...knownShadowRoots()].flatMap(r
 
 /** The pill comes and goes by itself. @param {MutationRecord} record */
 const movesPill = ({addedNodes, removedNodes}) =>
-  addedNodes.length + removedNodes.length === 1 && /^cdmcp-mux-pill-/i.test((addedNodes[0] ?? removedNodes[0]).nodeName);
+  addedNodes.length + removedNodes.length === 1 && isPill(addedNodes[0] ?? removedNodes[0]);
 
 /** Observes one document from just before an action until it has settled. */
 class Watch {
@@ -42,6 +42,8 @@ class Watch {
   checks = [];
   pointerArrived = false;
   #listening = new AbortController();
+  /** Ends the listeners for presses early. Left on, they would hold up the person's, and a snapshot would take them for the page's. */
+  #awaitingInput = new AbortController();
   #mutations = new MutationObserver(records => this.#noteMutations(records));
   #oldAnimations = new Set(document.getAnimations());
   /** @type {Wall | undefined} */
@@ -64,7 +66,7 @@ class Watch {
       this.#mutations.observe(root, {subtree: true, childList: true, attributes: true, characterData: true});
       // Not `change`: a text field fires that when it is left, for what an earlier action typed.
       this.#on(root, ['input', 'reset'], () => this.#note('value'));
-      this.#on(root, ['submit', 'click', 'keydown'], event => this.#answeredWall ||= sendsAnswer(event, this.oldWall?.prompt));
+      if (this.oldWall?.prompt) this.#expectAnswer(root, this.oldWall.prompt);
       this.#on(root, ['beforetoggle'], () => this.#note('dom'));
       this.#on(root, ['play', 'pause'], () => this.#note('media'));
       this.#on(root, ['invalid'], ({target}) => {
@@ -79,8 +81,15 @@ class Watch {
   }
 
   /** @param {EventTarget} target @param {string[]} types @param {(event: Event) => void} listener */
-  #on(target, types, listener) {
-    for (const type of types) target.addEventListener(type, listener, {capture: true, signal: this.#listening.signal});
+  #on(target, types, listener, {signal} = this.#listening) {
+    for (const type of types) target.addEventListener(type, listener, {capture: true, signal});
+  }
+
+  /** @param {EventTarget} root @param {Element} prompt */
+  #expectAnswer(root, prompt) {
+    const note = (/** @type {Event} */ event) => this.#answeredWall ||= sendsAnswer(event, prompt);
+    this.#on(root, ['submit'], note);
+    this.#on(root, ['click', 'keydown'], note, this.#awaitingInput);
   }
 
   /** @param {'dom' | 'value' | 'media' | 'copied' | 'download' | 'scrolled'} effect */
@@ -132,7 +141,7 @@ class Watch {
       if (!this.report.intercepted) return;
       event.preventDefault();
       event.stopImmediatePropagation();
-    });
+    }, this.#awaitingInput);
   }
 
   #compareValues() {
@@ -207,7 +216,8 @@ class Watch {
     return before && this.#answeredWall && stillStands(before, now) ? {kind: before.kind, still: true} : undefined;
   }
 
-  runFinish() {
+  endInput() {
+    this.#awaitingInput.abort();
     const {finish} = this;
     this.finish = undefined;
     finish?.();
@@ -215,6 +225,7 @@ class Watch {
 
   stop() {
     this.#listening.abort();
+    this.#awaitingInput.abort();
     this.#mutations.disconnect();
   }
 }
@@ -267,7 +278,7 @@ function readUnwatched() {
  */
 async function settle({limit, lookTwice}) {
   const deadline = AbortSignal.timeout(limit);
-  currentWatch?.runFinish();
+  currentWatch?.endInput();
   await untilIdle(deadline);
   let report = currentWatch?.read() ?? readUnwatched();
   if (lookTwice && !Object.values(report).some(Boolean)) {
