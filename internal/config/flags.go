@@ -29,15 +29,16 @@ const (
 )
 
 const (
-	configFlag  = "config"
-	sessionFlag = "session"
+	configFlag     = "config"
+	sessionFlag    = "session"
+	executableFlag = "executablePath"
 )
 
 // Flags is every setting, in the manual's order.
 var Flags = []Flag{
 	{Name: "headless", Env: "CDMCP_MUX_HEADLESS", Scope: PerBrowser, Help: "Run without windows. Unset: visible where there is a display",
 		set: boolean(func(o *Options, v bool) { o.Launch.Headless = &v })},
-	{Name: "executablePath", Short: "e", Env: "CDMCP_MUX_CHROMIUM", Value: "PATH", Scope: PerBrowser, Help: "The browser to run. Unset: Chrome, Chromium, Edge or Brave, whichever is found first",
+	{Name: executableFlag, Short: "e", Env: "CDMCP_MUX_CHROMIUM", Value: "PATH", Scope: PerBrowser, Help: "The browser to run. Unset: Chrome, Chromium, Edge or Brave, whichever is found first",
 		set: command(func(o *Options, v string) { o.Launch.Executable = v })},
 	{Name: "channel", Value: "NAME", Scope: PerBrowser, Help: "Chrome's channel: stable, beta, dev or canary. Each has its own profile",
 		set: oneOf(func(o *Options, v string) { o.Launch.Channel = v }, "stable", "beta", "dev", "canary")},

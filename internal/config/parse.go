@@ -116,16 +116,28 @@ func (c *CommandLine) Given() (given []string) {
 	return given
 }
 
-// Arguments spells out the flags that were on the command line.
+// Arguments spells out the flags that were on the command line, for a process that starts in another folder.
 func (c *CommandLine) Arguments() (arguments []string) {
 	for _, s := range c.given {
-		argument := "--" + s.flag.Name + "=" + s.value
+		argument := "--" + s.flag.Name + "=" + s.anchored()
 		if s.flag.Value == "" {
 			argument = strings.TrimSuffix(argument, "=true")
 		}
 		arguments = append(arguments, argument)
 	}
 	return arguments
+}
+
+// anchored is the value, as an absolute path if it is a path.
+func (s setting) anchored() string {
+	resolve := absolute
+	if s.flag.Name == executableFlag {
+		resolve = absoluteCommand
+	}
+	if path, err := resolve(s.value); err == nil && (s.flag.Value == "PATH" || s.flag.Value == "DIR") {
+		return path
+	}
+	return s.value
 }
 
 // Normalize makes --userDataDir and --user-data-dir one flag.

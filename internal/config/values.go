@@ -95,14 +95,14 @@ func absolute(value string) (string, error) {
 	return filepath.Abs(value)
 }
 
-// command leaves a bare name for the search along PATH.
-func command(store func(*Options, string)) setter {
-	return parsed(func(value string) (string, error) {
-		if filepath.Base(value) == value {
-			return value, nil
-		}
-		return absolute(value)
-	}, store)
+func command(store func(*Options, string)) setter { return parsed(absoluteCommand, store) }
+
+// absoluteCommand leaves a bare name for the search along PATH.
+func absoluteCommand(value string) (string, error) {
+	if filepath.Base(value) == value {
+		return value, nil
+	}
+	return absolute(value)
 }
 
 func chromeArg(store func(*Options, string)) setter {
