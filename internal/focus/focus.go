@@ -6,6 +6,7 @@
 package focus
 
 import (
+	"cmp"
 	"maps"
 	"sync/atomic"
 	"time"
@@ -26,6 +27,7 @@ type Keeper struct {
 
 	// The rest belongs to Run.
 	active, previous xproto.Window
+	vacated          time.Time     // since when no window has been active; zero while one is
 	persons          xproto.Window // the last active one that was no theft
 	thieves          recent
 	created          recent
@@ -80,8 +82,20 @@ func (k *Keeper) Run(env []string, browser int, done <-chan struct{}) error {
 }
 
 func (k *Keeper) noteActive(window xproto.Window) {
-	if window != xproto.WindowNone && window != k.active { // there is none between two windows
+	if window == xproto.WindowNone {
+		k.vacated = cmp.Or(k.vacated, time.Now())
+		return
+	}
+	k.noteVacancy()
+	if k.vacated = (time.Time{}); window != k.active {
 		k.previous, k.active = k.active, window
+	}
+}
+
+// noteVacancy tells a desktop that the person has left empty from the moment between two windows.
+func (k *Keeper) noteVacancy() {
+	if !k.vacated.IsZero() && time.Since(k.vacated) > instant {
+		k.active = xproto.WindowNone
 	}
 }
 
@@ -92,6 +106,7 @@ func (k *Keeper) isTheft(window xproto.Window, isBrowsers func(xproto.Window) bo
 		k.noteActive(window) // it may ask twice before that shows
 		return false
 	}
+	k.noteVacancy()
 	before := k.active
 	if before == window && k.created.has(window) { // the window manager did not wait to be asked
 		before = k.previous
