@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
@@ -67,11 +68,34 @@ func (c *Context) Jar() logins.Jar { return logins.Jar{Browser: c.browser.Root()
 
 // NewPage opens a blank page, of which the owner has heard by the time it returns.
 // Each gets a window of its own, since Chrome draws only a window's front tab.
-func (c *Context) NewPage() (target.ID, error) {
+func (c *Context) NewPage() (target.ID, error) { return c.newPage("") }
+
+// NewSparePage is NewPage for a page that waits to be needed. Until show is called, its window
+// is minimised, which saves the 10 MB of its picture. Only Linux is known to restore one at once.
+func (c *Context) NewSparePage() (show func(context.Context) error, err error) {
+	if runtime.GOOS != "linux" {
+		_, err := c.NewPage()
+		return func(context.Context) error { return nil }, err
+	}
+	page, err := c.newPage(target.WindowStateMinimized)
+	return func(ctx context.Context) error { return c.restoreWindow(ctx, page) }, err
+}
+
+func (c *Context) restoreWindow(ctx context.Context, page target.ID) error {
+	root := c.browser.Root()
+	window, err := cdp.Call(ctx, root, browser.GetWindowForTarget, browser.GetWindowForTargetParams{TargetID: page})
+	if err != nil {
+		return err
+	}
+	return cdp.Do(ctx, root, browser.SetWindowBounds,
+		browser.SetWindowBoundsParams{WindowID: window.WindowID, Bounds: &browser.Bounds{WindowState: browser.WindowStateNormal}})
+}
+
+func (c *Context) newPage(state target.WindowState) (target.ID, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
 	created, err := cdp.Call(ctx, c.browser.Root(), target.CreateTarget, target.CreateTargetParams{
-		URL: "about:blank", BrowserContextID: c.ID, NewWindow: new(true), Background: new(true), Width: 1280, Height: 807,
+		URL: "about:blank", BrowserContextID: c.ID, NewWindow: new(true), Background: new(true), Width: 1280, Height: 807, WindowState: state,
 	})
 	if err != nil {
 		return "", err

@@ -25,7 +25,7 @@ type plan struct {
 }
 
 func (r Request) plan() plan {
-	executable, err := chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path)
+	executable, err := r.findExecutable()
 	profile := r.profileFor(executable)
 	for _, daily := range chrome.DailyProfiles() {
 		if sameFile(daily.Dir, profile) {
@@ -45,7 +45,14 @@ func (r Request) plan() plan {
 }
 
 // Profile is the user data folder in which the browser is launched.
-func (r Request) Profile() string { return r.plan().command.Profile }
+func (r Request) Profile() string {
+	executable, _ := r.findExecutable() // without one, it is the usual folder
+	return r.profileFor(executable)
+}
+
+func (r Request) findExecutable() (string, error) {
+	return chrome.Find(r.Launch.Executable, r.Launch.Channel, r.Client.Path)
+}
 
 func (r Request) profileFor(executable string) string {
 	if r.Launch.UserDataDir != "" {

@@ -61,7 +61,7 @@ func (c *common) newSpare() *realm {
 		_, err = r.context.Jar().Write(ctx, logins.State{Origins: r.seeded})
 	}
 	if err == nil {
-		_, err = r.context.NewPage()
+		r.showBlank, err = r.context.NewSparePage()
 	}
 	if err != nil {
 		r.context.Dispose()
@@ -93,7 +93,7 @@ func (c *common) takeSpare(ctx context.Context, origins []logins.Origin) *realm 
 			}
 		}()
 	}
-	if r != nil && !logins.SameOrigins(r.seeded, origins) {
+	if r != nil && (!logins.SameOrigins(r.seeded, origins) || r.showBlank(ctx) != nil) {
 		r.context.Dispose()
 		return nil
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"sync"
 
@@ -20,6 +21,8 @@ type realm struct {
 	// What it has been given of the profile's, before it is used.
 	seeded []logins.Origin
 	copied []logins.Cookie
+	// showBlank readies a spare's tab for use.
+	showBlank func(context.Context) error
 
 	mu       sync.Mutex // guards the fields below; the connection's reader takes it
 	session  *Session   // nil while the realm is a spare
