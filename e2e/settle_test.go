@@ -189,3 +189,11 @@ func TestAPageThatReplacesBuiltInsCanBeDriven(t *testing.T) {
 	c.click("succeeded", `"Go"`)
 	c.holds("document.title", "Ann")
 }
+
+func TestASnapshotDoesNotTakeAnActionsListenersForThePages(t *testing.T) {
+	t.Parallel()
+	const row = `row "a | b"` // its cells would get lines of their own if a script listened for clicks
+	c := onPage(t, `<title>Sign in</title><input type="password"><button>Help</button><table aria-label="Sheet"><tr><td class="day">a<td>b</table>`)
+	assert.Contains(t, c.snapshot(), row)
+	assert.Contains(t, c.ok("click", args{"uid": c.uid(`button "Help"`), "includeSnapshot": true}), row)
+}

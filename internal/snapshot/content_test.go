@@ -120,6 +120,14 @@ func TestRowsFoldUnlessTheirCellsMayReact(t *testing.T) {
 	}
 }
 
+func TestALaterCaptureSeesChangedStyles(t *testing.T) {
+	t.Parallel()
+	p := openHTML(t, `<style></style><button>save</button><h1>Title</h1>`)
+	p.capture(Options{})
+	p.run(`document.styleSheets[0].insertRule('button {text-transform: uppercase; &::before {content: "Do "} + h1 {display: none}}')`)
+	assertOutline(t, p.capture(Options{}), `button "Do SAVE"`)
+}
+
 func TestVerboseKeepsWrappersAndURLs(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<main><div><ul><li><a href="/docs?a=1">Docs</a></ul><p>Text</p></div></main>`)

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -45,9 +46,10 @@ func (t *Tool) Schema(options config.Options) *Schema {
 	return schema
 }
 
-// accepted describes every argument that the tool knows.
+// accepted describes every argument that the tool knows. The caller may change all but the properties' own schemas.
 func (t *Tool) accepted() *Schema {
-	schema := schemaOf(t.run.arguments)
+	schema := new(*t.run.schema())
+	schema.Properties, schema.Required, schema.order = maps.Clone(schema.Properties), slices.Clone(schema.Required), slices.Clone(schema.order)
 	switch {
 	case t.page == namedPage:
 		schema.add("pageId", &Schema{Type: "integer"}, true)

@@ -73,14 +73,15 @@ func (u pageUse) takesTurn() bool { return u >= actedPage }
 // touchesContent reports whether the site rules must allow the page as it stands.
 func (u pageUse) touchesContent() bool { return u >= anyPage && u != replacedPage }
 
-// handler is a tool's function, with the type of its arguments.
+// handler is a tool's function, with the schema of its arguments.
 type handler struct {
-	arguments reflect.Type
-	call      func(ctx context.Context, c *call, arguments []byte) error
+	schema func() *Schema
+	call   func(ctx context.Context, c *call, arguments []byte) error
 }
 
 func handle[A any](run func(context.Context, *call, A) error) handler {
-	return handler{reflect.TypeFor[A](), func(ctx context.Context, c *call, encoded []byte) error {
+	schema := sync.OnceValue(func() *Schema { return schemaOf(reflect.TypeFor[A]()) })
+	return handler{schema, func(ctx context.Context, c *call, encoded []byte) error {
 		var arguments A
 		if err := json.Unmarshal(encoded, &arguments); err != nil {
 			return err
