@@ -49,12 +49,13 @@ func TestSetupWritesWhatReachesThisDaemon(t *testing.T) {
 func TestSetupWritesPathsThatHoldInAnyFolder(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
-	command := m.command(t, "setup", "cursor", "--workspace", "site", "--logFile", "~/log", "-e", "chromium", "--profile", "work")
+	command := m.command(t, "setup", "cursor", "--workspace", "site", "--logFile", "~/log", "-e", "chromium", "--profile", "work", "--workspace", "${workspaceFolder}")
 	command.Dir = m.Home
 	var configured struct{ MCPServers map[string]setup.Server }
 	require.NoError(t, json.Unmarshal([]byte(finish(t, command).stdout), &configured))
 	assert.Equal(t, []string{
 		"--workspace=" + filepath.Join(m.Home, "site"), "--logFile=" + filepath.Join(m.Home, "log"), "--executablePath=chromium", "--profile=work",
+		"--workspace=${workspaceFolder}",
 	}, configured.MCPServers["cdmcp-mux"].Args)
 }
 

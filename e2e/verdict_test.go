@@ -102,6 +102,13 @@ func TestARefusedSignInIsNoSuccess(t *testing.T) {
 	c.click("succeeded", "Next")
 }
 
+func TestACodeThatThePageSendsByItselfCanBeRefused(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<input aria-label="Code" autocomplete="one-time-code" oninput="setTimeout(() => verify.click(), 50)">
+		<button id="verify" onclick="out.textContent = 'Wrong code'">Verify</button><p id="out"></p>`)
+	assert.Contains(t, c.fill("uncertain", `"Code"`, "123456"), "the page still asks for a second factor")
+}
+
 func TestWallsAreToldFromMentions(t *testing.T) {
 	t.Parallel()
 	const (

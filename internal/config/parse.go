@@ -128,13 +128,16 @@ func (c *CommandLine) Arguments() (arguments []string) {
 	return arguments
 }
 
-// anchored is the value, as an absolute path if it is a path.
+// anchored is the value, as an absolute path if it is a path. One that starts with a variable is for the client to expand.
 func (s setting) anchored() string {
+	if s.flag.Value != "PATH" && s.flag.Value != "DIR" || strings.HasPrefix(s.value, "$") {
+		return s.value
+	}
 	resolve := absolute
 	if s.flag.Name == executableFlag {
 		resolve = absoluteCommand
 	}
-	if path, err := resolve(s.value); err == nil && (s.flag.Value == "PATH" || s.flag.Value == "DIR") {
+	if path, err := resolve(s.value); err == nil {
 		return path
 	}
 	return s.value

@@ -53,7 +53,7 @@ type action struct {
 	remote []*document
 	// lookTwice spends two more frames before it says that nothing happened.
 	lookTwice bool
-	settled   bool // the scripts know that its input is over
+	settled   bool // so its scripts guard no press any more
 	report    Report
 	// The main document's wall is learnt ahead of the input, since that may be gone after it:
 	// with the step that aims, or else by a question.

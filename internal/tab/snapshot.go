@@ -98,6 +98,7 @@ func (w *snapshotWalk) document(ctx context.Context, doc *document, rootID int) 
 	if err := turn.Wait(ctx); err != nil {
 		return nil, err
 	}
+	w.tab.update(w.tab.unwatch) // or a watch's listeners would pass for the page's
 	root, err := doc.snapshot.Capture(ctx, snapshot.Options{Root: rootID, Verbose: w.verbose})
 	if err != nil {
 		return nil, err

@@ -42,8 +42,8 @@ class Watch {
   checks = [];
   pointerArrived = false;
   #listening = new AbortController();
-  /** Ends the listeners for presses early. Left on, they would hold up the person's, and a snapshot would take them for the page's. */
-  #awaitingInput = new AbortController();
+  /** Ends before the watch does, after which a press may be the person's. */
+  #guarding = new AbortController();
   #mutations = new MutationObserver(records => this.#noteMutations(records));
   #oldAnimations = new Set(document.getAnimations());
   /** @type {Wall | undefined} */
@@ -61,12 +61,13 @@ class Watch {
   constructor(judged) {
     this.#findWall = judged ? findWall : () => undefined;
     this.oldWall = this.#findWall();
+    const prompt = this.oldWall?.prompt;
     askTracker('begin');
     for (const root of [document, ...knownShadowRoots()]) {
       this.#mutations.observe(root, {subtree: true, childList: true, attributes: true, characterData: true});
       // Not `change`: a text field fires that when it is left, for what an earlier action typed.
       this.#on(root, ['input', 'reset'], () => this.#note('value'));
-      if (this.oldWall?.prompt) this.#expectAnswer(root, this.oldWall.prompt);
+      if (prompt) this.#on(root, ['submit', 'click', 'keydown'], event => this.#answeredWall ||= sendsAnswer(event, prompt));
       this.#on(root, ['beforetoggle'], () => this.#note('dom'));
       this.#on(root, ['play', 'pause'], () => this.#note('media'));
       this.#on(root, ['invalid'], ({target}) => {
@@ -83,13 +84,6 @@ class Watch {
   /** @param {EventTarget} target @param {string[]} types @param {(event: Event) => void} listener */
   #on(target, types, listener, {signal} = this.#listening) {
     for (const type of types) target.addEventListener(type, listener, {capture: true, signal});
-  }
-
-  /** @param {EventTarget} root @param {Element} prompt */
-  #expectAnswer(root, prompt) {
-    const note = (/** @type {Event} */ event) => this.#answeredWall ||= sendsAnswer(event, prompt);
-    this.#on(root, ['submit'], note);
-    this.#on(root, ['click', 'keydown'], note, this.#awaitingInput);
   }
 
   /** @param {'dom' | 'value' | 'media' | 'copied' | 'download' | 'scrolled'} effect */
@@ -141,7 +135,7 @@ class Watch {
       if (!this.report.intercepted) return;
       event.preventDefault();
       event.stopImmediatePropagation();
-    }, this.#awaitingInput);
+    }, this.#guarding);
   }
 
   #compareValues() {
@@ -216,16 +210,19 @@ class Watch {
     return before && this.#answeredWall && stillStands(before, now) ? {kind: before.kind, still: true} : undefined;
   }
 
-  endInput() {
-    this.#awaitingInput.abort();
+  runFinish() {
     const {finish} = this;
     this.finish = undefined;
     finish?.();
   }
 
+  stopGuarding() {
+    this.#guarding.abort();
+  }
+
   stop() {
+    this.stopGuarding();
     this.#listening.abort();
-    this.#awaitingInput.abort();
     this.#mutations.disconnect();
   }
 }
@@ -278,7 +275,7 @@ function readUnwatched() {
  */
 async function settle({limit, lookTwice}) {
   const deadline = AbortSignal.timeout(limit);
-  currentWatch?.endInput();
+  currentWatch?.runFinish();
   await untilIdle(deadline);
   let report = currentWatch?.read() ?? readUnwatched();
   if (lookTwice && !Object.values(report).some(Boolean)) {
@@ -288,6 +285,7 @@ async function settle({limit, lookTwice}) {
     await untilIdle(deadline);
     report = currentWatch?.read() ?? report;
   }
+  currentWatch?.stopGuarding();
   return {...report, requesting: askTracker('requesting')};
 }
 
