@@ -24,15 +24,10 @@ const (
 	connectedUp = `document.getElementById('link').textContent === 'Connected'`
 )
 
-func (b *personsBrowser) awaitTabs(title string, count int) {
-	b.t.Helper()
-	eventually(b.t, fmt.Sprintf("%d tabs are called %s", count, title), func() bool { return len(b.tabs(title)) == count })
-}
-
 func isLetGo(tab *target.Info) bool { return !tab.Attached }
 
 func (m *mux) extensionConnections(t *testing.T) int {
-	return strings.Count(readFile(t, filepath.Join(m.State(), "mux.log")), `"extension connected"`)
+	return strings.Count(m.log(t), `"extension connected"`)
 }
 
 func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
@@ -86,7 +81,7 @@ func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
 	running := a.later(t.Context(), "wait_for", args{"text": []string{"never"}})
 	popup.await(iconTitle + ` === 'cdmcp-mux: working'`)
 	popup.press("Eject alpha")
-	assert.Contains(t, receive(t, running).Text, "the user took over")
+	assert.Contains(t, receive(t, running).Text, tookOver)
 	b.ok("list_pages", nil)
 	popup.press("Resume alpha")
 	eventually(t, "it goes on", func() bool { return !a.call("take_snapshot", nil).IsError })
@@ -102,7 +97,7 @@ func TestExtensionAgentsWorkBesideThePerson(t *testing.T) {
 func TestExtensionSaysWhatItCannotDo(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
-	bank := account(t, routes{"/balance": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("one million")) }})
+	bank := account(t, routes{"/balance": saying("one million")})
 	denied := strings.Replace(bank.URL, "127.0.0.1", "bank.shop.localhost", 1)
 	shop := strings.Replace(bank.URL, "127.0.0.1", "www.shop.localhost", 1)
 	person := startWithExtension(t, m)
@@ -321,8 +316,8 @@ func TestCancellingTheDebuggingBarEjects(t *testing.T) {
 		}
 		return c.session().Ejected
 	})
-	assert.Contains(t, receive(t, waiting).Text, "the user took over")
-	assert.Contains(t, c.fails("new_page", args{"url": site.URL}), "the user took over")
+	assert.Contains(t, receive(t, waiting).Text, tookOver)
+	assert.Contains(t, c.fails("new_page", args{"url": site.URL}), tookOver)
 	eventually(t, "the tabs are the person's", func() bool { return len(c.session().Pages) == 0 })
 	c.Kill()
 	eventually(t, "the session has ended", func() bool { return len(m.status(t).Sessions) == 0 })

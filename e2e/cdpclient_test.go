@@ -13,9 +13,7 @@ import (
 // cdpURL is the client's endpoint.
 func (c *client) cdpURL() string {
 	c.t.Helper()
-	ran := c.mux.run(c.t, "cdp-url", "--session", c.session().ID)
-	require.Zero(c.t, ran.code, ran.stderr)
-	return strings.TrimSpace(ran.stdout)
+	return strings.TrimSpace(c.mux.succeeds(c.t, "cdp-url", "--session", c.session().ID))
 }
 
 // consumer speaks CDP by hand, and reads only while it waits for something.

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	mcpclient "github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -69,7 +68,6 @@ func (c *client) call(tool string, arguments args) agent.Result {
 	result, err := c.Call(bounded(c.t), tool, arguments)
 	require.NoError(c.t, err, tool)
 	require.LessOrEqual(c.t, len(result.Text), 50_000)
-	require.True(c.t, utf8.ValidString(result.Text))
 	return result
 }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"strings"
 	"testing"
 
@@ -22,10 +21,7 @@ func TestCSSRulesComeStrongestFirstWithWhatLost(t *testing.T) {
 nav, #title { color: green; colour: red; /* top: 0; */ padding: 1px; padding-top: 2px }
 h1::before { content: ""; color: gray }
 </style><main class="wide dark" style="font-style: italic; border: 0"><h1 id=title style="color: blue; left: 0">Title</h1></main>`,
-		"/app.css": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "text/css")
-			_, _ = w.Write([]byte("main { color: black; --gap: 1px; width: 50% }\n@media (min-width: 1px) { main { h1 { padding-left: 3px; left: 1px !important } } }"))
-		},
+		"/app.css": contentOfType("text/css", "main { color: black; --gap: 1px; width: 50% }\n@media (min-width: 1px) { main { h1 { padding-left: 3px; left: 1px !important } } }"),
 	}).URL)
 	styles := c.stylesOf(`heading "Title"`)
 	assert.Regexp(t, `^Showing 1-\d+ of \d+ \(Page 1 of 1\)\.\nStyles for h1#title \(uid: "e\d+"\):\n`, styles)

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,25 +18,6 @@ import (
 
 	"cdmcp-mux/internal/agent"
 )
-
-// processes returns the command lines, by process id, of the live processes that mention the text.
-func processes(t *testing.T, mention string) map[int]string {
-	t.Helper()
-	listed, err := exec.Command("ps", "-axww", "-o", "pid=,stat=,command=").Output()
-	require.NoError(t, err)
-	found := map[int]string{}
-	for line := range strings.Lines(string(listed)) {
-		if fields := strings.Fields(line); len(fields) > 2 && fields[1][0] != 'Z' && strings.Contains(line, mention) {
-			pid, _ := strconv.Atoi(fields[0])
-			found[pid] = line
-		}
-	}
-	return found
-}
-
-func alive(t *testing.T, pid int) bool { return processes(t, "")[pid] != "" }
-
-func (m *mux) log(t *testing.T) string { return readFile(t, filepath.Join(m.State(), "mux.log")) }
 
 func TestTwentyShimsOverAStaleSocketMakeOneDaemon(t *testing.T) {
 	t.Parallel()
@@ -147,11 +126,7 @@ func TestStatusStopAndTail(t *testing.T) {
 	assert.Equal(t, 1, m.run(t, "tail").code)
 	assert.NoDirExists(t, m.State())
 
-	following := m.Command(t.Context(), "tail", "-f")
-	followed, err := following.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, following.Start())
-	t.Cleanup(func() { _ = following.Wait() })
+	followed := m.follow(t, "tail", "-f")
 
 	url := serve(t, routes{"/": "<title>Red \x1b[31m</title>"}).URL + "/"
 	c := m.connect(t)

@@ -9,12 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-const (
-	red = iota
-	green
-	blue
-)
-
 func TestAPersonSignsAHeadlessAgentInThroughTheDashboard(t *testing.T) {
 	t.Parallel()
 	const password = "c0rrect Hörse+"
@@ -137,7 +131,6 @@ func TestTakingOverReachesMenusDialogsAndPopups(t *testing.T) {
 	c := m.connect(t)
 	c.open(site.URL)
 	v := m.view(t)
-	titleIs := func(title string) { v.reads(".tab[aria-current=true]", title) }
 	v.click(".thumbnail")
 	v.sees(".live", red)
 	v.click(".take-over")
@@ -146,24 +139,24 @@ func TestTakingOverReachesMenusDialogsAndPopups(t *testing.T) {
 
 	v.clickRow(0)
 	v.click(".menu option:nth-child(3)")
-	titleIs("Size L")
+	v.titleIs("Size L")
 	v.clickRow(1)
 	v.reads(".menu", "two")
 	v.press("ArrowDown", "Enter")
-	titleIs("Framed two")
+	v.titleIs("Framed two")
 
 	v.clickRow(2)
 	v.reads(".dialog", "Your <b>name</b>?")
 	v.write("Ada")
 	v.press("Enter")
-	titleIs("Hello Ada")
+	v.titleIs("Hello Ada")
 	v.until(`$('.dialog').hidden`)
 
 	v.clickRow(3)
-	titleIs("Provider")
+	v.titleIs("Provider")
 	v.sees(".live", green)
 	v.clickRow(0)
-	titleIs("Granted")
+	v.titleIs("Granted")
 	v.sees(".live", red)
 
 	v.clickRow(4)
@@ -172,10 +165,10 @@ func TestTakingOverReachesMenusDialogsAndPopups(t *testing.T) {
 	v.do("Input.imeSetComposition", args{"text": "にほ", "selectionStart": 2, "selectionEnd": 2})
 	v.do("Input.insertText", args{"text": "日本"})
 	v.write("!")
-	titleIs("Typed 日本!")
+	v.titleIs("Typed 日本!")
 	x, y := v.inPicture(400, 300)
 	v.do("Input.dispatchMouseEvent", args{"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": 200})
-	titleIs("Scrolled")
+	v.titleIs("Scrolled")
 
 	v.press("Escape", "Enter") // leaves the page for Resume
 	v.reads(".stage .state", "Idle")
@@ -197,7 +190,6 @@ func TestTakingOverWorksInAPhoneAndInTabsBehindOthers(t *testing.T) {
 	page := c.open(site.URL)
 	c.ok("click", args{"uid": c.uid(`button "Open"`)})
 	v := m.view(t)
-	titleIs := func(title string) { v.reads(".tab[aria-current=true]", title) }
 	v.reads(".thumbnails", "Front")
 	v.sees(".thumbnail:first-child img", red)
 	v.sees(".thumbnail:last-child img", green)
@@ -209,7 +201,7 @@ func TestTakingOverWorksInAPhoneAndInTabsBehindOthers(t *testing.T) {
 	v.do("Input.dispatchMouseEvent", args{"type": "mousePressed", "x": x, "y": y, "button": "left", "clickCount": 1})
 	v.do("Input.dispatchMouseEvent", args{"type": "mouseMoved", "x": end, "y": y, "button": "left"})
 	v.do("Input.dispatchMouseEvent", args{"type": "mouseReleased", "x": end, "y": y, "button": "left", "clickCount": 1})
-	titleIs("Slid to 100")
+	v.titleIs("Slid to 100")
 	v.clickRow(2)
 	v.sees(".live", blue)
 	v.click(".back")
@@ -222,7 +214,7 @@ func TestTakingOverWorksInAPhoneAndInTabsBehindOthers(t *testing.T) {
 	v.until(`Math.round($('.live').dataset.width) === 980`)
 	v.click(".take-over")
 	v.clickRow(2)
-	titleIs("Next")
+	v.titleIs("Next")
 	v.click(".back")
 	v.sees(".live", red)
 

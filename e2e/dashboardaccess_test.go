@@ -75,9 +75,7 @@ func TestTheDashboardTakesNoInputWhileTheAgentDrives(t *testing.T) {
 
 // navigate returns Chrome's error, if there is one.
 func (b *personsBrowser) navigate(tab target.ID, url string) string {
-	attached, err := cdp.Call(bounded(b.t), b.root, target.AttachToTarget, target.AttachToTargetParams{TargetID: tab, Flatten: new(true)})
-	require.NoError(b.t, err)
-	navigated, err := cdp.Call(bounded(b.t), b.root.Child(attached.SessionID), page.Navigate, page.NavigateParams{URL: url})
+	navigated, err := cdp.Call(bounded(b.t), b.use(tab).session, page.Navigate, page.NavigateParams{URL: url})
 	require.NoError(b.t, err)
 	return navigated.ErrorText
 }

@@ -21,7 +21,7 @@ func TestTheDashboardAndThePillAgreeInAVisibleBrowser(t *testing.T) {
 	v.click(".card .help")
 	v.clickRow(0)
 	v.write("42")
-	v.reads(".tab[aria-current=true]", "Typed 42")
+	v.titleIs("Typed 42")
 	w.press(atMainAnswer, "the person is done", func() bool { return len(waiting) > 0 })
 	assert.Contains(t, receive(t, waiting).Text, "Verdict: succeeded")
 	v.reads(".stage .state", "Idle")

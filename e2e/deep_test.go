@@ -165,8 +165,8 @@ func TestDeepHeapQueryInstallsItsPackageOnce(t *testing.T) {
 
 	found := c.ok("query_heapsnapshot_objects", args{"filePath": "page.heapsnapshot", "className": "^Hoarded$", "nodeType": "object", "pageSize": 1})
 	assert.Contains(t, found, "321")
-	assert.Contains(t, c.ok("get_heapsnapshot_retainers", args{"filePath": path, "nodeId": find(t, `(?m)^\s*@?(\d+),Hoarded`, found)}), "Array")
 	node := find(t, `(?m)^\s*@?(\d+),Hoarded`, found)
+	assert.Contains(t, c.ok("get_heapsnapshot_retainers", args{"filePath": path, "nodeId": node}), "Array")
 	for _, query := range []string{"object_details", "edges", "retaining_paths", "dominators"} {
 		assert.NotEmpty(t, c.ok("get_heapsnapshot_"+query, args{"filePath": path, "nodeId": node}))
 	}

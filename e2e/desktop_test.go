@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	endian "encoding/binary"
 	"fmt"
 	"image"
@@ -92,4 +93,18 @@ func areaOf(picture image.Image, hex string, width int) (area image.Rectangle) {
 		}
 	}
 	return area
+}
+
+// display starts an X server without a screen, and returns its variable.
+func display(t *testing.T) string {
+	t.Helper()
+	server := exec.CommandContext(t.Context(), "Xvfb", "-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp")
+	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) }
+	announced, err := server.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	number, err := bufio.NewReader(announced).ReadString('\n')
+	require.NoError(t, err)
+	return "DISPLAY=:" + strings.TrimSpace(number)
 }

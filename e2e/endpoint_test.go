@@ -20,7 +20,7 @@ func formSite(t *testing.T) site {
 			<iframe src="{{other}}/frame"></iframe>`,
 		"/frame": `<button onclick="this.textContent = 'pressed'">Press</button>`,
 		"/popup": `<script>document.title = window.prepared ?? 'unprepared'</script>`,
-		"/file":  func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("the file")) },
+		"/file":  saying("the file"),
 	})
 }
 

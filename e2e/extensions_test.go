@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"image"
 	"image/png"
-	"net/http"
 	"path/filepath"
 	"testing"
 
@@ -52,11 +51,9 @@ func TestOwnBrowserTakesWebApps(t *testing.T) {
 	var icon bytes.Buffer
 	assert.NoError(t, png.Encode(&icon, image.NewGray(image.Rect(0, 0, 192, 192))))
 	site := serve(t, routes{
-		"/": `<title>App</title><link rel="manifest" href="/manifest.json">`,
-		"/manifest.json": func(w http.ResponseWriter, _ *http.Request) {
-			_, _ = w.Write([]byte(`{"id": "/", "name": "App", "start_url": "/", "display": "standalone", "icons": [{"src": "/icon.png", "sizes": "192x192"}]}`))
-		},
-		"/icon.png": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(icon.Bytes()) },
+		"/":              `<title>App</title><link rel="manifest" href="/manifest.json">`,
+		"/manifest.json": saying(`{"id": "/", "name": "App", "start_url": "/", "display": "standalone", "icons": [{"src": "/icon.png", "sizes": "192x192"}]}`),
+		"/icon.png":      saying(icon.String()),
 	})
 	app := args{"manifestId": site.URL + "/"}
 	c.ok("install_pwa", args{"manifestId": site.URL + "/", "installUrlOrBundleUrl": site.URL, "displayMode": "standalone"})

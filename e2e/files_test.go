@@ -12,13 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// elsewhere is a folder that no client has been given.
-func elsewhere(t *testing.T) string {
-	dir, err := os.MkdirTemp(shared.Home, "elsewhere")
-	require.NoError(t, err)
-	return dir
-}
-
 func TestFilesStayInTheClientsFolders(t *testing.T) {
 	t.Parallel()
 	workspace, outside := elsewhere(t), elsewhere(t)

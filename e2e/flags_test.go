@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"io"
-	"log"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -16,10 +14,7 @@ func TestSessionFlagsLeaveTheNeighbourAlone(t *testing.T) {
 	t.Parallel()
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { html("<h1>Proxied "+r.Host+"</h1>")(w, r) }))
 	t.Cleanup(proxy.Close)
-	selfSigned := httptest.NewUnstartedServer(html("<h1>Secure</h1>"))
-	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
-	selfSigned.StartTLS()
-	t.Cleanup(selfSigned.Close)
+	selfSigned := serveSelfSigned(t, html("<h1>Secure</h1>"))
 
 	flagged := connect(t, "--viewport", "700x500", "--proxyServer="+proxy.URL, "--accept-insecure-certs", "--screenshotFormat=jpeg", "--screenshot-max-width=350")
 	plain := connect(t)

@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -117,6 +119,17 @@ func (m *mux) run(t *testing.T, args ...string) output {
 	return finish(t, m.Command(bounded(t), args...))
 }
 
+// follow starts a command that prints until the test ends.
+func (m *mux) follow(t *testing.T, args ...string) io.Reader {
+	t.Helper()
+	following := m.Command(t.Context(), args...)
+	followed, err := following.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, following.Start())
+	t.Cleanup(func() { _ = following.Wait() })
+	return followed
+}
+
 func finish(t *testing.T, cmd *exec.Cmd) output {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
@@ -161,3 +174,42 @@ func readFile(t *testing.T, path string) string {
 
 // lastLine is where a result has its verdict or its error.
 func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
+
+// succeeds runs a command that must, and returns what it printed.
+func (m *mux) succeeds(t *testing.T, args ...string) string {
+	t.Helper()
+	ran := m.run(t, args...)
+	require.Zero(t, ran.code, "%v: %s%s", args, ran.stdout, ran.stderr)
+	return ran.stdout
+}
+
+func (m *mux) log(t *testing.T) string { return readFile(t, filepath.Join(m.State(), "mux.log")) }
+
+// stored is all that the daemon has written outside the profiles.
+func (m *mux) stored(t *testing.T) string {
+	return m.log(t) + readFile(t, filepath.Join(m.State(), "journal.jsonl"))
+}
+
+// elsewhere is a folder that no client has been given.
+func elsewhere(t *testing.T) string {
+	dir, err := os.MkdirTemp(shared.Home, "elsewhere")
+	require.NoError(t, err)
+	return dir
+}
+
+// processes returns the command lines, by process id, of the live processes that mention the text.
+func processes(t *testing.T, mention string) map[int]string {
+	t.Helper()
+	listed, err := exec.Command("ps", "-axww", "-o", "pid=,stat=,command=").Output()
+	require.NoError(t, err)
+	found := map[int]string{}
+	for line := range strings.Lines(string(listed)) {
+		if fields := strings.Fields(line); len(fields) > 2 && fields[1][0] != 'Z' && strings.Contains(line, mention) {
+			pid, _ := strconv.Atoi(fields[0])
+			found[pid] = line
+		}
+	}
+	return found
+}
+
+func alive(t *testing.T, pid int) bool { return processes(t, "")[pid] != "" }

@@ -117,11 +117,7 @@ func TestABatchStopsAtAFailureAndResumes(t *testing.T) {
 func TestTheJournalShowsCallsAsTheyRunAndSurvivesAKill(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
-	following := m.Command(t.Context(), "history", "-f", "--json")
-	followed, err := following.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, following.Start())
-	t.Cleanup(func() { _ = following.Wait() })
+	followed := m.follow(t, "history", "-f", "--json")
 
 	c := m.connect(t)
 	c.ok("list_pages", nil)

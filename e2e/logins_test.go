@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -18,55 +17,6 @@ import (
 
 	"cdmcp-mux/internal/cdp"
 )
-
-// account is a site that knows a user by an HttpOnly session cookie and a localStorage token.
-func account(t *testing.T, more routes) site {
-	all := routes{
-		"/": func(w http.ResponseWriter, r *http.Request) {
-			user := "nobody"
-			if cookie, err := r.Cookie("sid"); err == nil {
-				user = cookie.Value
-			}
-			html(`<script>document.title = '`+user+` with ' + (localStorage.token ?? 'no token')</script>`)(w, r)
-		},
-		"/in/{user}": func(w http.ResponseWriter, r *http.Request) {
-			cookie := &http.Cookie{Name: "sid", Value: r.PathValue("user"), Path: "/", HttpOnly: true}
-			if r.URL.Query().Has("remember") {
-				cookie.MaxAge = 3600
-			}
-			http.SetCookie(w, cookie)
-			html(`<script>localStorage.token = 'token-`+cookie.Value+`'</script><img src="/signed-in">`)(w, r)
-		},
-		"/signed-in": "",
-	}
-	for pattern, route := range more {
-		all[pattern] = route
-	}
-	return serve(t, all)
-}
-
-const signedOut = "nobody with no token"
-
-func signedInAs(user string) string { return user + " with token-" + user }
-
-// whoIs says whom the site takes the client for.
-func (c *client) whoIs(url string) string {
-	c.t.Helper()
-	return find(c.t, `(?m)^\d+: (.*) \(http.*\[selected\]`, c.ok("navigate_page", args{"url": url}))
-}
-
-// succeeds runs a command that must, and returns what it printed.
-func (m *mux) succeeds(t *testing.T, args ...string) string {
-	t.Helper()
-	ran := m.run(t, args...)
-	require.Zero(t, ran.code, "%v: %s%s", args, ran.stdout, ran.stderr)
-	return ran.stdout
-}
-
-// stored is all that the daemon has written outside the profiles.
-func (m *mux) stored(t *testing.T) string {
-	return m.log(t) + readFile(t, filepath.Join(m.State(), "journal.jsonl"))
-}
 
 func TestForksStartSignedInAndChangeNobody(t *testing.T) {
 	t.Parallel()
@@ -164,20 +114,6 @@ func TestLoginsAreImportedAndExported(t *testing.T) {
 	assert.Equal(t, []map[string]any{{"origin": site.URL, "localStorage": []any{map[string]any{"name": "token", "value": "token-one"}}}}, exported.Origins)
 	assert.Contains(t, m.succeeds(t, "login", "--list", "--json"), `{"site":"example.com","cookies":1,"localStorageItems":0}`)
 	assert.NotContains(t, m.stored(t), "hidden")
-}
-
-// display starts an X server without a screen, and returns its variable.
-func display(t *testing.T) string {
-	t.Helper()
-	server := exec.CommandContext(t.Context(), "Xvfb", "-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp")
-	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) }
-	announced, err := server.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
-	number, err := bufio.NewReader(announced).ReadString('\n')
-	require.NoError(t, err)
-	return "DISPLAY=:" + strings.TrimSpace(number)
 }
 
 // signInByHand runs `login`, and when its page has signed in, does what the person does next.

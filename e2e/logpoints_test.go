@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"strings"
 	"testing"
 
@@ -18,7 +17,7 @@ add(location.hostname.length);
 `
 
 func onCart(t *testing.T) (*client, site) {
-	script := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(cartScript)) }
+	script := saying(cartScript)
 	c, site := connect(t), serve(t, routes{
 		"/":           `<script>document.write('<script src="/js/cart.js?v=' + Math.random() + '"><\/script>')</script>`,
 		"/framed":     `<iframe src="{{other}}/"></iframe>`,

@@ -3,8 +3,6 @@ package e2e
 import (
 	"compress/gzip"
 	"fmt"
-	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -22,10 +20,6 @@ const withMocks = "--categoryNetworkMocks"
 func (c *client) fetched(url string, options ...string) string {
 	c.t.Helper()
 	return strings.Trim(c.eval(fmt.Sprintf(`fetch(%q, {%s}).then(async r => r.status + ' ' + await r.text(), () => 'failed')`, url, strings.Join(options, ","))), `"`)
-}
-
-func saying(text string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, text) }
 }
 
 func TestMockAnswersFromAFileAsItIsNow(t *testing.T) {
@@ -110,7 +104,7 @@ func TestMockAnswersFromUpstream(t *testing.T) {
 			_, err = w.Write(make([]byte, 1<<20))
 		}
 	}})
-	c, site := connect(t, withMocks), serve(t, routes{"/": "shop", "/echo": echo, "/away": http.RedirectHandler(staging.URL+"/echo", http.StatusFound)})
+	c, site := connect(t, withMocks), serve(t, routes{"/": "shop", "/echo": echo, "/away": redirectTo(staging.URL + "/echo")})
 	c.open(site.URL)
 	for upstream, want := range map[string]string{
 		site.URL + "/echo": "418 token=secret", staging.URL + "/echo": "418 token=", site.URL + "/away": "418 token=", staging.URL + "/endless": "failed",
@@ -127,9 +121,9 @@ func TestMockAnswersFromUpstream(t *testing.T) {
 func TestMockUpstreamKeepsToTheURLPatterns(t *testing.T) {
 	t.Parallel()
 	blocked := serve(t, routes{"/": "blocked"})
-	detour := httptest.NewServer(http.RedirectHandler(blocked.URL+"/", http.StatusFound))
+	detour := httptest.NewServer(redirectTo(blocked.URL + "/"))
 	t.Cleanup(detour.Close)
-	c := connect(t, "--categoryNetworkMocks", "--blockedUrlPattern="+blocked.URL+"/*")
+	c := connect(t, withMocks, "--blockedUrlPattern="+blocked.URL+"/*")
 	c.open(serve(t, routes{"/": "<title>Shop</title>"}).URL)
 	assert.Contains(t, c.fails("mock_network", args{"route": "*/api", "upstream": blocked.URL}), "--blockedUrlPattern")
 
@@ -140,10 +134,7 @@ func TestMockUpstreamKeepsToTheURLPatterns(t *testing.T) {
 
 func TestMockUpstreamTakesTheSessionsProxyAndCertificates(t *testing.T) {
 	t.Parallel()
-	selfSigned := httptest.NewUnstartedServer(saying("secure"))
-	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
-	selfSigned.StartTLS()
-	t.Cleanup(selfSigned.Close)
+	selfSigned := serveSelfSigned(t, saying("secure"))
 	proxy := serve(t, routes{"staging.invalid/": saying("proxied")})
 	for _, row := range []struct{ flag, upstream, want string }{
 		{"--proxyServer=" + proxy.URL, "http://staging.invalid/", "200 proxied"},

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"crypto/sha1"
-	"encoding/base64"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -10,15 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 )
-
-// acceptWebSocket goes as far as the handshake.
-func acceptWebSocket(w http.ResponseWriter, r *http.Request) {
-	proof := sha1.Sum([]byte(r.Header.Get("Sec-WebSocket-Key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
-	w.Header().Set("Upgrade", "websocket")
-	w.Header().Set("Connection", "Upgrade")
-	w.Header().Set("Sec-WebSocket-Accept", base64.StdEncoding.EncodeToString(proof[:]))
-	w.WriteHeader(http.StatusSwitchingProtocols)
-}
 
 // detailsOf shows the last request whose line matches.
 func (c *client) detailsOf(pattern string, more args) string {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,13 +14,6 @@ import (
 
 	"cdmcp-mux/internal/agent"
 )
-
-// markers serves a page for each word, with the word as its title and heading.
-func markers(t *testing.T) site {
-	return serve(t, routes{"/m/{word}": func(w http.ResponseWriter, r *http.Request) {
-		html(fmt.Sprintf(`<title>%[1]s</title><h1>%[1]s</h1>`, r.PathValue("word")))(w, r)
-	}})
-}
 
 func TestEightClientsAtOnceShareOneBrowser(t *testing.T) {
 	t.Parallel()
@@ -66,11 +60,11 @@ func TestNoMarkerReachesAnotherClient(t *testing.T) {
 	if fullSize {
 		rounds = 50
 	}
-	var clients errgroup.Group
+	var clients sync.WaitGroup
 	for i := range 4 {
 		c := connect(t)
 		c.ok("list_pages", nil)
-		clients.Go(func() error {
+		clients.Go(func() {
 			for round := range rounds {
 				opened, errOpen := c.Do(bounded(t), "new_page", args{"url": fmt.Sprintf("%s/m/client%dround%d", site.URL, i, round)})
 				snapshot, errSnapshot := c.Do(bounded(t), "take_snapshot", nil)
@@ -83,10 +77,9 @@ func TestNoMarkerReachesAnotherClient(t *testing.T) {
 					assert.Equal(t, fmt.Sprint(i), seen[1])
 				}
 			}
-			return nil
 		})
 	}
-	require.NoError(t, clients.Wait())
+	clients.Wait()
 }
 
 func TestStorageIsPerSessionAndPerContextName(t *testing.T) {

@@ -184,6 +184,16 @@ func (p personsPage) press(label string) {
 func (p personsPage) stopWorkers() {
 	p.t.Helper()
 	for _, method := range []string{"ServiceWorker.enable", "ServiceWorker.stopAllWorkers", "ServiceWorker.disable"} {
-		require.NoError(p.t, cdp.Do(bounded(p.t), p.session, cdptypes.Command[cdptypes.Empty, cdptypes.Empty]{Method: method}, cdptypes.Empty{}))
+		p.do(method, args{})
 	}
+}
+
+func (b *personsBrowser) awaitTabs(title string, count int) {
+	b.t.Helper()
+	eventually(b.t, fmt.Sprintf("%d tabs are called %s", count, title), func() bool { return len(b.tabs(title)) == count })
+}
+
+func (p personsPage) do(method string, params args) {
+	p.t.Helper()
+	require.NoError(p.t, cdp.Do(bounded(p.t), p.session, cdptypes.Command[args, cdptypes.Empty]{Method: method}, params))
 }

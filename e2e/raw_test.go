@@ -7,6 +7,7 @@ import (
 	"io"
 	"os/exec"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 )
@@ -72,6 +73,8 @@ func (r *rawClient) next() (m message) {
 		line, _ := r.out.ReadBytes('\n')
 		read <- line
 	}()
-	require.NoError(r.t, json.Unmarshal(receive(r.t, read), &m))
+	line := receive(r.t, read)
+	require.True(r.t, utf8.Valid(line), "a line is not UTF-8") // decoding would hide it
+	require.NoError(r.t, json.Unmarshal(line, &m))
 	return m
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/stretchr/testify/assert"
@@ -22,11 +21,6 @@ const (
 	isMarked = `!!document.querySelector('cdmcp-mux-recording[data-mode=recording]')`
 	noDaemon = `document.getElementById('link').textContent === 'No daemon'`
 )
-
-func (p personsPage) do(method string, params args) {
-	p.t.Helper()
-	require.NoError(p.t, cdp.Do(bounded(p.t), p.session, cdptypes.Command[args, cdptypes.Empty]{Method: method}, params))
-}
 
 // clickOn clicks with the mouse on the element of an expression, which may be in a frame of the same origin.
 func (p personsPage) clickOn(element string, times int) {
@@ -209,7 +203,7 @@ func TestRecordingFromTheCommandLine(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
 	site := serve(t, routes{
-		"/":      `<title>Home</title><iframe src="/inner"></iframe><button id="go">Go</button><input id="q" aria-label="Search"><p id="box" draggable="true">Box</p>`,
+		"/":      `<title>Home</title><iframe src="/inner"></iframe><button id="go">Go</button><input id="q" aria-label="Search">`,
 		"/inner": `<button id="go">Go</button>`,
 		"/next":  `<title>Next</title><button id="again" onclick="location.reload()">Again</button>`,
 	})
@@ -343,10 +337,10 @@ func TestScenariosStopAtTheFirstFault(t *testing.T) {
 		c.fails("run_scenario", args{"name": "edited", "variables": []string{"FIELD_WHO=lovelace"}}))
 	assert.Contains(t, c.act("needs_human", "run_scenario", args{"name": "wall"}), "stopped at line 1")
 	assertNotStored(t, m, "lovelace")
-	assert.NotContains(t, m.run(t, "history", "--session=agent", "--batch", "-").stdout, "\ncall run_scenario")
+	assert.NotContains(t, m.succeeds(t, "history", "--session=agent", "--batch", "-"), "\ncall run_scenario")
 
 	m.succeeds(t, "eject", "agent")
-	assert.Contains(t, c.fails("run_scenario", args{"name": "wall"}), "the user took over")
+	assert.Contains(t, c.fails("run_scenario", args{"name": "wall"}), tookOver)
 	m.succeeds(t, "scenario", "delete", "wall")
-	assert.NotContains(t, m.run(t, "scenario", "list").stdout, "wall")
+	assert.NotContains(t, m.succeeds(t, "scenario", "list"), "wall")
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
@@ -93,9 +92,7 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 	}
 	busy := person.open(site.Other + "/busy")
 	eventually(t, "the person's tabs have loaded", func() bool { return len(person.tabs("Theirs")) == 101 })
-	frozen, err := cdp.Call(bounded(t), person.root, target.AttachToTarget, target.AttachToTargetParams{TargetID: theirs[0], Flatten: new(true)})
-	require.NoError(t, err)
-	require.NoError(t, cdp.Do(bounded(t), person.root.Child(frozen.SessionID), page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: "frozen"}))
+	person.use(theirs[0]).do("Page.setWebLifecycleState", args{"state": "frozen"})
 
 	tapped := newTap(t, person.endpoint)
 	tapped.consent.open()

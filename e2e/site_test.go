@@ -1,9 +1,14 @@
 package e2e
 
 import (
+	"crypto/sha1"
+	"encoding/base64"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -51,6 +56,14 @@ func serve(t *testing.T, all routes) site {
 	return s
 }
 
+func serveSelfSigned(t *testing.T, handler http.Handler) *httptest.Server {
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // refused handshakes are expected
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	return server
+}
+
 func html(body string) http.HandlerFunc { return htmlWithStatus(http.StatusOK, body) }
 
 func htmlWithStatus(status int, body string) http.HandlerFunc {
@@ -96,3 +109,71 @@ func receive[T any](t *testing.T, from <-chan T) (value T) {
 	}
 	return value
 }
+
+// answerWithStatus serves a pattern that has a {code}.
+func answerWithStatus(w http.ResponseWriter, r *http.Request) {
+	code, _ := strconv.Atoi(r.PathValue("code"))
+	if code == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "120")
+	}
+	htmlWithStatus(code, "<h1>Status</h1>")(w, r)
+}
+
+func redirectTo(url string) http.Handler { return http.RedirectHandler(url, http.StatusFound) }
+
+func contentOfType(mediaType, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", mediaType)
+		_, _ = w.Write([]byte(body))
+	}
+}
+
+func saying(text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, text) }
+}
+
+// acceptWebSocket goes as far as the handshake.
+func acceptWebSocket(w http.ResponseWriter, r *http.Request) {
+	proof := sha1.Sum([]byte(r.Header.Get("Sec-WebSocket-Key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
+	w.Header().Set("Upgrade", "websocket")
+	w.Header().Set("Connection", "Upgrade")
+	w.Header().Set("Sec-WebSocket-Accept", base64.StdEncoding.EncodeToString(proof[:]))
+	w.WriteHeader(http.StatusSwitchingProtocols)
+}
+
+// markers serves a page for each word, with the word as its title and heading.
+func markers(t *testing.T) site {
+	return serve(t, routes{"/m/{word}": func(w http.ResponseWriter, r *http.Request) {
+		html(fmt.Sprintf(`<title>%[1]s</title><h1>%[1]s</h1>`, r.PathValue("word")))(w, r)
+	}})
+}
+
+// account is a site that knows a user by an HttpOnly session cookie and a localStorage token.
+func account(t *testing.T, more routes) site {
+	all := routes{
+		"/": func(w http.ResponseWriter, r *http.Request) {
+			user := "nobody"
+			if cookie, err := r.Cookie("sid"); err == nil {
+				user = cookie.Value
+			}
+			html(`<script>document.title = '`+user+` with ' + (localStorage.token ?? 'no token')</script>`)(w, r)
+		},
+		"/in/{user}": func(w http.ResponseWriter, r *http.Request) {
+			cookie := &http.Cookie{Name: "sid", Value: r.PathValue("user"), Path: "/", HttpOnly: true}
+			if r.URL.Query().Has("remember") {
+				cookie.MaxAge = 3600
+			}
+			http.SetCookie(w, cookie)
+			html(`<script>localStorage.token = 'token-`+cookie.Value+`'</script><img src="/signed-in">`)(w, r)
+		},
+		"/signed-in": "",
+	}
+	for pattern, route := range more {
+		all[pattern] = route
+	}
+	return serve(t, all)
+}
+
+const signedOut = "nobody with no token"
+
+func signedInAs(user string) string { return user + " with token-" + user }

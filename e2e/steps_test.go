@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"net/http"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -59,20 +57,8 @@ func linesFrom(prefix, text string) (found []string) {
 	return found
 }
 
-// answerWithStatus serves a pattern that has a {code}.
-func answerWithStatus(w http.ResponseWriter, r *http.Request) {
-	code, _ := strconv.Atoi(r.PathValue("code"))
-	if code == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", "120")
-	}
-	htmlWithStatus(code, "<h1>Status</h1>")(w, r)
-}
-
-func redirectTo(url string) http.Handler { return http.RedirectHandler(url, http.StatusFound) }
-
-func contentOfType(mediaType, body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", mediaType)
-		_, _ = w.Write([]byte(body))
-	}
+// whoIs says whom the site takes the client for.
+func (c *client) whoIs(url string) string {
+	c.t.Helper()
+	return find(c.t, `(?m)^\d+: (.*) \(http.*\[selected\]`, c.ok("navigate_page", args{"url": url}))
 }

@@ -63,7 +63,19 @@ func (v *viewer) reads(selector, text string) {
 	v.until(fmt.Sprintf("$$(%q).some(e => e.checkVisibility() && e.innerText.includes(%q))", selector, text))
 }
 
-// sees waits until the picture's lower right corner is mostly red (0), green (1) or blue (2).
+// titleIs waits until the large view shows a tab with this title.
+func (v *viewer) titleIs(title string) {
+	v.t.Helper()
+	v.reads(".tab[aria-current=true]", title)
+}
+
+const (
+	red = iota
+	green
+	blue
+)
+
+// sees waits until the picture's lower right corner is mostly red, green or blue.
 func (v *viewer) sees(selector string, channel int) {
 	v.t.Helper()
 	v.until(fmt.Sprintf(`(image => {
