@@ -32,6 +32,8 @@ type mcpConnection struct {
 	server  *server.MCPServer
 	client  *mcpClient
 	running sync.WaitGroup
+	// addingTools goes on during the handshake, which needs none.
+	addingTools sync.WaitGroup
 
 	writing sync.Mutex // a client that does not read blocks its own writers, and nobody else
 
@@ -56,6 +58,7 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 	}(ctx)
 	c.session, c.client.session = s, s
 	c.server = c.newServer()
+	c.addingTools.Go(c.addTools)
 	conn.welcome(wire.Welcome{})
 
 	ctx, cancel := context.WithCancel(c.server.WithContext(ctx, c.client))
@@ -125,6 +128,7 @@ func (c *mcpConnection) start(ctx context.Context, request envelope, line []byte
 	}
 	c.running.Go(func() {
 		defer cancel(nil)
+		c.addingTools.Wait()
 		response := c.server.HandleMessage(context.WithValue(ctx, arrivalKey{}, arrival), line)
 		arrival.Done()   // if it never reached a tool
 		c.writing.Lock() // before its place is free, so that a client that does not read cannot pile up more

@@ -20,11 +20,16 @@ import (
 // progressInterval is well under the time after which clients give a silent call up.
 const progressInterval = 2 * time.Second
 
-// newServer offers the tools that the session's options turn on.
+// newServer has no tools yet.
 func (c *mcpConnection) newServer() *server.MCPServer {
 	s := server.NewMCPServer("cdmcp-mux", wire.ProductVersion(),
 		server.WithToolCapabilities(false), server.WithLogging(), server.WithInstructions(tools.Instructions), server.WithRecovery())
 	s.AddNotificationHandler("notifications/roots/list_changed", func(context.Context, mcp.JSONRPCNotification) { c.client.forgetRoots() })
+	return s
+}
+
+// addTools offers the tools that the session's options turn on.
+func (c *mcpConnection) addTools() {
 	var offered []server.ServerTool
 	for _, tool := range tools.Offered(c.session.Options) {
 		schema, _ := json.Marshal(tool.Schema(c.session.Options)) // strings and numbers
@@ -39,8 +44,7 @@ func (c *mcpConnection) newServer() *server.MCPServer {
 			},
 		})
 	}
-	s.AddTools(offered...)
-	return s
+	c.server.AddTools(offered...)
 }
 
 func (c *mcpConnection) callTool(ctx context.Context, tool *tools.Tool, request mcp.CallToolRequest) *mcp.CallToolResult {

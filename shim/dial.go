@@ -75,13 +75,13 @@ func (l *Link) greet(hello wire.Hello) error {
 func Connect(hello wire.Hello) (*Link, error) {
 	var exit <-chan error
 	var nextSpawn time.Time
-	deadline := time.Now().Add(connectTimeout)
-	for pause := time.Millisecond; ; pause = min(pause+time.Millisecond/2, 25*time.Millisecond) {
+	for start := time.Now(); ; {
 		link, err := Dial(hello)
 		if !errors.Is(err, ErrNoDaemon) {
 			return link, err
 		}
-		if time.Now().After(deadline) {
+		waited := time.Since(start)
+		if waited > connectTimeout {
 			return nil, fmt.Errorf("the daemon did not start within %s. Run cdmcp-mux daemon to see why", connectTimeout)
 		}
 		if exit == nil && time.Now().After(nextSpawn) {
@@ -95,7 +95,7 @@ func Connect(hello wire.Hello) (*Link, error) {
 				return nil, err
 			}
 			exit, nextSpawn = nil, time.Now().Add(respawnDelay)
-		case <-time.After(pause):
+		case <-time.After(min(max(waited/20, time.Millisecond), 25*time.Millisecond)):
 		}
 	}
 }

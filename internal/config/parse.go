@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/spf13/pflag"
@@ -143,8 +144,20 @@ func (s setting) anchored() string {
 	return s.value
 }
 
+// registeredNames spare Normalize its search: cobra asks about each of them many times at every start.
+var registeredNames = sync.OnceValue(func() map[string]bool {
+	names := make(map[string]bool, len(Flags))
+	for i := range Flags {
+		names[kebab(Flags[i].Name)] = true
+	}
+	return names
+})
+
 // Normalize makes --userDataDir and --user-data-dir one flag.
 func Normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	if registeredNames()[strings.TrimPrefix(name, "no-")] {
+		return pflag.NormalizedName(name)
+	}
 	if flag := lookup(name); flag != nil {
 		return pflag.NormalizedName(kebab(flag.Name))
 	}
