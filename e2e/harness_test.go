@@ -119,10 +119,10 @@ func (m *mux) run(t *testing.T, args ...string) output {
 	return finish(t, m.Command(bounded(t), args...))
 }
 
-// follow starts a command that prints until the test ends.
+// follow starts a command that prints until the test ends, or patience does.
 func (m *mux) follow(t *testing.T, args ...string) io.Reader {
 	t.Helper()
-	following := m.Command(t.Context(), args...)
+	following := m.Command(bounded(t), args...)
 	followed, err := following.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, following.Start())

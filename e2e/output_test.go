@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -66,17 +65,6 @@ func TestSnapshotViews(t *testing.T) {
 	assert.Contains(t, c.ok("take_snapshot", args{"verbose": true}), `/terms"`)
 	assert.Contains(t, c.ok("take_snapshot", args{"query": "absent"}), `0 lines with "absent"`)
 	assert.Contains(t, c.fails("take_snapshot", args{"pageIdx": 1}), "Take one without pageIdx")
-}
-
-func TestResultsHaveContentBlocksAlone(t *testing.T) {
-	t.Parallel()
-	c := onPage(t, "<h1>Plain</h1>")
-	for tool, blocks := range map[string]int{"take_snapshot": 1, "take_screenshot": 2} {
-		result, err := c.CallTool(bounded(t), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool}})
-		require.NoError(t, err)
-		assert.Len(t, result.Content, blocks)
-		assert.Nil(t, result.StructuredContent)
-	}
 }
 
 func TestResultsAreValidUnicode(t *testing.T) {

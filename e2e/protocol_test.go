@@ -29,11 +29,14 @@ func TestEveryProtocolRevisionWorks(t *testing.T) {
 func TestResultsAreContentBlocksAlone(t *testing.T) {
 	t.Parallel()
 	r := shared.connectRaw(t, "{}")
-	for id, tool := range []string{"take_snapshot", "take_screenshot"} {
-		r.sendCall(id+1, tool, nil)
-		var result map[string]json.RawMessage
+	for id, row := range []struct {
+		tool   string
+		blocks int
+	}{{"take_snapshot", 1}, {"take_screenshot", 2}} {
+		r.sendCall(id+1, row.tool, nil)
+		var result map[string][]json.RawMessage
 		require.NoError(t, json.Unmarshal(r.next().Result, &result))
-		assert.Contains(t, result, "content")
+		assert.Len(t, result["content"], row.blocks)
 		assert.Len(t, result, 1)
 	}
 }
