@@ -62,7 +62,7 @@ func additions(table string, settings map[string]any, server Server) (all []addi
 	}
 	add(server.Command, name, "command")
 	if server.Args != nil {
-		add(server.Args, name, "args")
+		add(server.argsFor(entry), name, "args")
 	}
 	if entry["env"] == nil && len(server.Env) > 0 {
 		add(struct{}{}, name, "env")

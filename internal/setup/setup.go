@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/files"
 )
 
@@ -23,6 +24,16 @@ type Server struct {
 	Command string            `json:"command"`
 	Args    []string          `json:"args,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
+}
+
+// argsFor keeps those of an entry's flags that the server does not set, since one may be a restriction.
+func (s Server) argsFor(entry map[string]any) []string {
+	var earlier []string
+	listed, _ := entry["args"].([]any)
+	for _, argument := range listed {
+		earlier = append(earlier, fmt.Sprint(argument))
+	}
+	return config.Override(earlier, s.Args)
 }
 
 // Client is a program that starts MCP servers.

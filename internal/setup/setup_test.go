@@ -13,7 +13,7 @@ import (
 var server = Server{Command: `/opt/my "tools"/cdmcp-mux`, Env: map[string]string{"XDG_STATE_HOME": "/state"}}
 
 // written merges the server into a client's file with this content, twice, which must make no difference.
-func written(t *testing.T, name, content string) (string, error) {
+func written(t *testing.T, name, content string, server Server) (string, error) {
 	t.Helper()
 	var client Client
 	for _, known := range Clients() {
@@ -34,31 +34,44 @@ func written(t *testing.T, name, content string) (string, error) {
 }
 
 func TestJSONKeepsAllElse(t *testing.T) {
-	merged, err := written(t, "vscode", "\ufeff{\r\n  // mine\r\n  \"big\": 12345678901234567890,\r\n  \"servers\": {\"other\": {\"command\": \"x\"},},\r\n}\r\n")
+	merged, err := written(t, "vscode", "\ufeff{\r\n  // mine\r\n  \"big\": 12345678901234567890,\r\n  \"servers\": {\"other\": {\"command\": \"x\"},},\r\n}\r\n", server)
 	require.NoError(t, err)
 	assert.True(t, strings.HasPrefix(merged, "{\r\n  // mine\r\n  \"big\": 12345678901234567890,\r\n  \"servers\": {\"other\": {\"command\": \"x\"},"), merged)
 	assert.Contains(t, merged, `"cdmcp-mux":{"type":"stdio","command":"/opt/my \"tools\"/cdmcp-mux","env":{"XDG_STATE_HOME":"/state"}}`)
 
-	merged, err = written(t, "cursor", `{"mcpServers": {"a/b": {"command": "cdmcp-mux", "args": ["--slim"], "env": {"KEPT": "1"}}}}`)
+	merged, err = written(t, "cursor", `{"mcpServers": {"a/b": {"command": "cdmcp-mux", "args": ["--slim"], "env": {"KEPT": "1"}}}}`, server)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"mcpServers": {"a/b": {"command": "/opt/my \"tools\"/cdmcp-mux", "args": ["--slim"], "env": {"KEPT": "1", "XDG_STATE_HOME": "/state"}}}}`, merged)
 }
 
 func TestTOMLKeepsAllElse(t *testing.T) {
 	const others = "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = \"y\" # theirs\n"
-	merged, err := written(t, "codex", others+"\n[mcp_servers.chrome]\ncommand = 'cdmcp-mux'\ntool_timeout_sec = 600\n\n[profiles.fast]\nmodel = 'z'\n")
-	require.NoError(t, err)
-	assert.Equal(t, others+`
-[profiles.fast]
-model = 'z'
+	const command = `command = '/opt/my "tools"/cdmcp-mux'`
+	for before, after := range map[string]string{
+		"": "\n[mcp_servers.cdmcp-mux]\n" + command + "\nenv = {XDG_STATE_HOME = '/state'}\n",
+		"[mcp_servers.chrome] # ours\n# why\ncommand = '/a#b/cdmcp-mux' # pinned\nargs = [\n  '--slim', # few\n]\n\n# next\n[profiles.fast]\nmodel = 'z'": "" +
+			"[mcp_servers.chrome] # ours\n# why\n" + command + " # pinned\nargs = [\n  '--slim', # few\n]\nenv = {XDG_STATE_HOME = '/state'}\n\n# next\n[profiles.fast]\nmodel = 'z'\n",
+		"[mcp_servers.\"a.b\"]\ncommand = 'cdmcp-mux'\n[mcp_servers.\"a.b\".env]\nKEPT = '1' # too\n": "" +
+			"[mcp_servers.\"a.b\"]\n" + command + "\n[mcp_servers.\"a.b\".env]\nKEPT = '1' # too\nXDG_STATE_HOME = '/state'\n",
+		"[mcp_servers.c]\nenv.A = '1'\nenv.B = '2'\ncommand = 'cdmcp-mux'\n": "[mcp_servers.c]\nenv = {A = '1', B = '2', XDG_STATE_HOME = '/state'}\n" + command + "\n",
+	} {
+		merged, err := written(t, "codex", others+before, server)
+		require.NoError(t, err)
+		assert.Equal(t, others+after, merged)
+	}
+}
 
-[mcp_servers.chrome]
-command = '/opt/my "tools"/cdmcp-mux'
-tool_timeout_sec = 600
-
-[mcp_servers.chrome.env]
-XDG_STATE_HOME = '/state'
-`, merged)
+func TestNewFlagsLeaveTheOthersInPlace(t *testing.T) {
+	const args = `["--blockedUrlPattern", "a", "b", "--headless", "false", "--user-data-dir=/old", "-e", "chrome"]`
+	for client, content := range map[string]string{
+		"cursor": `{"mcpServers": {"c": {"command": "cdmcp-mux", "args": ` + args + `}}}`,
+		"codex":  "[mcp_servers.c]\ncommand = 'cdmcp-mux'\nargs = " + args,
+	} {
+		merged, err := written(t, client, content, Server{Command: "cdmcp-mux", Args: []string{"--headless", "--userDataDir=/new"}})
+		require.NoError(t, err)
+		assert.Contains(t, strings.NewReplacer(`"`, "", "'", "", " ", "").Replace(merged),
+			"[--blockedUrlPattern=a,--blockedUrlPattern=b,-e,chrome,--headless,--userDataDir=/new]")
+	}
 }
 
 func TestAFileThatCannotBeMergedIsLeftAlone(t *testing.T) {
@@ -69,7 +82,7 @@ func TestAFileThatCannotBeMergedIsLeftAlone(t *testing.T) {
 		{"codex", "a = 1\nb =", "line 2"},
 		{"codex", "mcp_servers = {other = {command = 'x'}}", "not written as [mcp_servers.NAME] tables"},
 	} {
-		after, err := written(t, c.client, c.content)
+		after, err := written(t, c.client, c.content, server)
 		assert.ErrorContains(t, err, c.cause)
 		assert.Equal(t, c.content, after)
 	}

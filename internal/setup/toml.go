@@ -3,14 +3,14 @@ package setup
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
-	"regexp"
-	"strings"
+	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 )
 
-// mergeTOML rewrites the server's own tables, and leaves every other line as it is.
+// mergeTOML rewrites the keys that it sets, and leaves every other line as it is.
 func mergeTOML(c Client, content string, server Server) (string, error) {
 	wanted := map[string]any{}
 	err := toml.Unmarshal([]byte(content), &wanted)
@@ -23,18 +23,23 @@ func mergeTOML(c Client, content string, server Server) (string, error) {
 	servers := subtable(wanted, c.table)
 	name := entryName(servers)
 	entry := subtable(servers, name)
-	if entry["command"] = server.Command; server.Args != nil {
-		entry["args"] = server.Args
+	file, table := splitTOML(content), []string{c.table, name}
+	set := func(key string, value any) {
+		entry[key] = value
+		file.set(table, key, value)
 	}
-	for variable, value := range server.Env {
-		subtable(entry, "env")[variable] = value
+	if set("command", server.Command); server.Args != nil {
+		set("args", server.argsFor(entry))
 	}
-	own, err := toml.Marshal(map[string]any{c.table: map[string]any{name: entry}})
-	if err != nil {
-		return "", err
+	for _, variable := range slices.Sorted(maps.Keys(server.Env)) {
+		env, envTable := subtable(entry, "env"), []string{c.table, name, "env"}
+		if env[variable] = server.Env[variable]; file.has(envTable) {
+			file.set(envTable, variable, env[variable])
+		} else {
+			set("env", env)
+		}
 	}
-	rest := strings.TrimSpace(withoutTables(content, c.table, name))
-	merged := strings.TrimLeft(rest+"\n\n", "\n") + strings.TrimPrefix(string(own), "["+c.table+"]\n")
+	merged := file.String()
 	if !says(merged, wanted) {
 		return "", fmt.Errorf("its %s are not written as [%[1]s.NAME] tables", c.table)
 	}
@@ -46,22 +51,6 @@ func subtable(of map[string]any, key string) map[string]any {
 		of[key] = map[string]any{}
 	}
 	return of[key].(map[string]any)
-}
-
-// withoutTables drops the lines of a server's tables, except their comments.
-func withoutTables(content, table, name string) (rest string) {
-	header := regexp.MustCompile(`^\[\s*` + table + `\s*\.\s*["']?` + regexp.QuoteMeta(name) + `["']?\s*[.\]]`)
-	inside := false
-	for line := range strings.Lines(content) {
-		trimmed := strings.TrimSpace(line)
-		if strings.HasPrefix(trimmed, "[") {
-			inside = header.MatchString(trimmed)
-		}
-		if !inside || strings.HasPrefix(trimmed, "#") {
-			rest += line
-		}
-	}
-	return rest
 }
 
 // says reports whether a text has just these settings, which an edit by lines cannot promise.
