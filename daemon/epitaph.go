@@ -26,6 +26,8 @@ type epitaph struct {
 	Why     string `json:"why"`
 	// Flags are the names of its settings, which may be restrictions that the next one must not lose unnoticed.
 	Flags []string `json:"flags,omitempty"`
+	// Restarts counts the daemons that had died under this name, one after another, before the session began.
+	Restarts int `json:"restarts,omitempty"`
 }
 
 func epitaphFolder() string { return filepath.Join(paths.State(), "ended") }
@@ -41,9 +43,18 @@ func flagNames(settings []string) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-func writeEpitaph(name, why string, settings []string) {
-	encoded, _ := json.Marshal(epitaph{1, why, flagNames(settings)}) // strings
-	_ = files.Save(epitaphPath(name), encoded)                       // a full disk must not stop the session
+func (e epitaph) write(name string) {
+	e.Version = 1
+	encoded, _ := json.Marshal(e)              // strings and numbers
+	_ = files.Save(epitaphPath(name), encoded) // a full disk must not stop the session
+}
+
+// nextRestarts keeps the ids of a session that was cut off from hitting the next one's pages. An orderly end starts them anew.
+func (e epitaph) nextRestarts() int {
+	if e.Why != endedWithDaemon {
+		return 0
+	}
+	return e.Restarts + 1
 }
 
 func readEpitaph(name string) (e epitaph) {

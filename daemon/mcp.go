@@ -56,6 +56,9 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 			s.Linger(ctx)
 		}
 	}(ctx)
+	if conn.hello.Restarts > 0 {
+		s.Note("the daemon has restarted, and this session's earlier pages and cookies are gone.")
+	}
 	c.session, c.client.session = s, s
 	c.server = c.newServer()
 	c.addingTools.Go(c.addTools)
@@ -84,7 +87,7 @@ func (c *mcpConnection) readMessages(ctx context.Context) {
 		line, err := wire.ReadLine(c.in)
 		switch {
 		case errors.Is(err, wire.ErrLineTooLong):
-			c.send(wire.Failure(nil, mcp.INVALID_REQUEST, err.Error()))
+			c.send(wire.Peek(line).Refusal(mcp.INVALID_REQUEST, err.Error()))
 		case err != nil:
 			return
 		case len(bytes.TrimSpace(line)) > 0:
@@ -95,8 +98,11 @@ func (c *mcpConnection) readMessages(ctx context.Context) {
 
 func (c *mcpConnection) dispatch(ctx context.Context, line []byte) {
 	var message envelope
-	wellFormed := json.Unmarshal(line, &message) == nil
-	switch {
+	err := json.Unmarshal(line, &message)
+	wellFormed := err == nil
+	switch _, unreadable := errors.AsType[*json.SyntaxError](err); {
+	case unreadable:
+		c.send(wire.Peek(line).Refusal(mcp.PARSE_ERROR, "the message must be JSON, nested at most 10,000 deep: "+err.Error()))
 	case wellFormed && message.Method == "" && (message.Result != nil || message.Error != nil):
 		c.client.answered(message)
 	case wellFormed && message.Method == string(mcp.MethodNotificationCancelled):

@@ -84,13 +84,15 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	all, name := &d.shells, hello.Options.Name
 	last := readEpitaph(name)
 	if lost := last.flagsMissingFrom(hello.Given); len(lost) > 0 {
-		writeEpitaph(name, last.Why, nil)
+		last.Flags = nil
+		last.write(name)
 		return nil, fmt.Errorf("session %s has ended (%s), and nothing was done. It had --%s. Give that again, or repeat the command to go on without",
 			name, last.Why, strings.Join(lost, ", --"))
 	}
 	if all.stopped || !d.idle.hold(nil) {
 		return nil, errors.New("the daemon is stopping. Try again")
 	}
+	hello.Restarts = last.nextRestarts()
 	opened, closeSession, err := d.openSession(hello, nil)
 	if err != nil {
 		d.idle.release()
@@ -100,7 +102,7 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	if last.Why != "" {
 		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
 	}
-	writeEpitaph(name, endedWithDaemon, hello.Given)
+	epitaph{Why: endedWithDaemon, Flags: flagNames(hello.Given), Restarts: hello.Restarts}.write(name)
 
 	life, cancel := context.WithCancelCause(context.Background())
 	s := &shell{Session: opened, given: hello.Given, life: life}
@@ -150,7 +152,7 @@ func (all *shells) end(name, why string, due func(*shell) bool) bool {
 	if why == endedOnRequest {
 		s.given = nil
 	}
-	writeEpitaph(name, why, s.given)
+	epitaph{Why: why, Flags: flagNames(s.given)}.write(name)
 	all.mu.Unlock()
 	s.end()
 	return true

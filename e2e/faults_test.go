@@ -98,10 +98,18 @@ func TestClientsOutliveAKilledDaemon(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
 	busy, idle := m.newVictim(t), m.newVictim(t)
+	const ping = `{"jsonrpc":"2.0","id":%s,"method":"ping"}` + "\n"
+	answered := m.connectRaw(t, "{}")
+	answered.send(ping, "1.0e3")
+	answered.next()
 	inFlight, before := busy.stall(), m.status(t)
 	require.NoError(t, syscall.Kill(before.PID, syscall.SIGKILL))
 
 	assert.Contains(t, receive(t, inFlight).Text, "outcome unknown")
+	for _, id := range []string{"2", "3"} {
+		answered.send(ping, id)
+		assert.Equal(t, id, string(answered.next().ID), "no request is answered twice")
+	}
 	for _, v := range []*victim{busy, idle} {
 		assert.Equal(t, 1, strings.Count(v.goesOn(), "the daemon has restarted"))
 	}

@@ -61,6 +61,23 @@ func TestMalformedMessagesAffectOnlyThemselves(t *testing.T) {
 	assert.Contains(t, string(r.next().Result), "about:blank")
 }
 
+func TestARequestBeyondALimitIsRefusedByItsID(t *testing.T) {
+	t.Parallel()
+	r := shared.connectRaw(t, "{}")
+	for limit, params := range map[string]string{
+		"32 MiB":      `{"id":5,"text":"` + strings.Repeat("x", 33<<20) + `","id":6}`,
+		"10,000 deep": strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000),
+	} {
+		for _, form := range []string{`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":%s}`, `{"method":"tools/call","params":%s,"jsonrpc":"2.0","id":7}`} {
+			r.send(form+"\n", params)
+			answer := r.next()
+			require.NotNil(t, answer.Error)
+			assert.Contains(t, answer.Error.Message, limit)
+			assert.Equal(t, "7", string(answer.ID))
+		}
+	}
+}
+
 func TestCallsSentTogetherKeepTheirOrder(t *testing.T) {
 	t.Parallel()
 	r := shared.connectRaw(t, "{}")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -185,6 +186,29 @@ func TestAnIdleShellSessionEndsAndSaysSo(t *testing.T) {
 	})
 	assert.Contains(t, sh.exits(1, "eval", "1"), "It had --javascriptEvaluation")
 	assert.Contains(t, sh.run("snap"), "it was idle for 200ms")
+}
+
+func TestAShellsIDsFromADeadDaemonHitNothing(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	sh, url := m.terminal(t), serve(t, routes{"/": "<button>Go</button>"}).URL
+	look := func() (tab, ref string) {
+		return find(t, `(?m)^(\d+): .*\[selected\]`, sh.run("open", url)), find(t, `"Go" (@e\d+)`, sh.run("snap"))
+	}
+	tab, ref := look()
+	for range 2 {
+		daemon := m.status(t).PID
+		require.NoError(t, syscall.Kill(daemon, syscall.SIGKILL))
+		eventually(t, "the daemon has gone", func() bool { return !alive(t, daemon) })
+		assert.Contains(t, sh.exits(1, "snap", tab), "its daemon died")
+		nextTab, nextRef := look()
+		sh.exits(1, "snap", tab)
+		sh.exits(1, "click", ref)
+		tab, ref = nextTab, nextRef
+	}
+	sh.run("end")
+	tab, _ = look()
+	assert.Equal(t, "1", tab)
 }
 
 func TestTheGuideAndCompletionKnowEveryCommand(t *testing.T) {

@@ -7,7 +7,6 @@ package shim
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
 	"sync"
@@ -32,8 +31,8 @@ type leg struct {
 	*Link
 	ended chan struct{}
 
-	mu       sync.Mutex        // guards inFlight
-	inFlight map[string]string // the requests' methods by their ids; nil once the leg has ended
+	mu       sync.Mutex           // guards inFlight
+	inFlight map[string]wire.Head // by idKey; nil once the leg has ended
 }
 
 // Run relays between a client and the daemon until the client's input ends.
@@ -47,7 +46,7 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 		line, err := wire.ReadLine(lines)
 		switch {
 		case errors.Is(err, wire.ErrLineTooLong):
-			r.send(wire.Failure(nil, invalidRequest, err.Error()))
+			r.send(wire.Peek(line).Refusal(invalidRequest, err.Error()))
 		case err != nil:
 			_ = current.CloseWrite() // fails if the daemon has gone first
 			select {
@@ -63,19 +62,19 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 
 // forward sends a line, to a new daemon if it is a request and the last one has gone. It returns the leg in use.
 func (r *relay) forward(current *leg, line []byte) *leg {
-	head := peek(line)
-	if !current.track(head, line) && head.isRequest() {
+	head := wire.Peek(line)
+	if !current.track(head, line) && head.IsRequest() {
 		r.hello.Restarts++
 		next, err := r.connect()
 		if err != nil {
-			r.send(failure(head.id, head.method, "the daemon has gone, and nothing was done: "+err.Error()))
+			r.send(failure(head, "the daemon has gone, and nothing was done: "+err.Error()))
 			return current
 		}
 		if current = next; !current.track(head, line) {
-			r.send(failure(head.id, head.method, "the daemon ends as soon as it starts, and nothing was done. See cdmcp-mux tail"))
+			r.send(failure(head, "the daemon ends as soon as it starts, and nothing was done. See cdmcp-mux tail"))
 		}
 	}
-	if head.method == "initialize" {
+	if head.Method == "initialize" {
 		r.initialize = line
 	}
 	_, _ = current.Write(line) // if the daemon has gone, the leg's reader answers for it
@@ -96,22 +95,22 @@ func (r *relay) connect() (*leg, error) {
 			return nil, errors.Join(err, link.Close())
 		}
 	}
-	l := &leg{Link: link, ended: make(chan struct{}), inFlight: map[string]string{}}
+	l := &leg{Link: link, ended: make(chan struct{}), inFlight: map[string]wire.Head{}}
 	go r.copyAnswers(l)
 	return l, nil
 }
 
 // track notes what a line of the client's leaves in flight, and reports false if the leg has ended.
-func (l *leg) track(head head, line []byte) bool {
+func (l *leg) track(head wire.Head, line []byte) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
 	case l.inFlight == nil:
 		return false
-	case head.isRequest():
-		l.inFlight[string(head.id)] = head.method
-	case head.method == "notifications/cancelled":
-		delete(l.inFlight, wire.CancelledID(line))
+	case head.IsRequest():
+		l.inFlight[idKey(head.ID)] = head
+	case head.Method == "notifications/cancelled":
+		delete(l.inFlight, idKey([]byte(wire.CancelledID(line))))
 	}
 	return true
 }
@@ -124,9 +123,9 @@ func (r *relay) copyAnswers(l *leg) {
 		if err != nil {
 			break
 		}
-		if head := peek(line); head.method == "" {
+		if head := wire.Peek(line); head.Method == "" {
 			l.mu.Lock()
-			delete(l.inFlight, string(head.id))
+			delete(l.inFlight, idKey(head.ID))
 			l.mu.Unlock()
 		}
 		r.writing.Lock()
@@ -137,8 +136,8 @@ func (r *relay) copyAnswers(l *leg) {
 	unanswered := l.inFlight
 	l.inFlight = nil
 	l.mu.Unlock()
-	for id, method := range unanswered {
-		r.send(failure(json.RawMessage(id), method, "outcome unknown: the daemon ended during this call, and its pages with it. The next call starts a new one"))
+	for _, request := range unanswered {
+		r.send(failure(request, "outcome unknown: the daemon ended during this call, and its pages with it. The next call starts a new one"))
 	}
 }
 

@@ -113,12 +113,9 @@ func (h *Host) Open(client Client) (*Session, error) {
 		Dir: env.Dir, Folders: append(slices.Clone(s.Options.Workspaces), env.TempDir), Roots: client.Roots,
 		Unrestricted: s.Options.UnrestrictedPaths, Private: func() []string { return h.privateFrom(s) },
 	}
-	if client.Restarts > 0 {
-		// The client still holds ids from before, which must hit nothing here.
-		s.pages.SkipIDs(client.Restarts * 10_000)
-		s.uids.Store(int64(client.Restarts) * 10_000_000)
-		s.Note("the daemon has restarted, and this session's earlier pages and cookies are gone.")
-	}
+	// The client may hold ids from earlier daemons, which must hit nothing here.
+	s.pages.SkipIDs(client.Restarts * 10_000)
+	s.uids.Store(int64(client.Restarts) * 10_000_000)
 	if err := h.add(s, client.Log); err != nil {
 		return nil, err
 	}

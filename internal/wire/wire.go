@@ -13,6 +13,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"cdmcp-mux/internal/config"
 )
@@ -108,19 +109,24 @@ func ProductVersion() string {
 // ErrLineTooLong means that a line exceeded MaxLine. The line has been skipped.
 var ErrLineTooLong = errors.New("the message is larger than 32 MiB")
 
+// keptEnds is how much of a line's start and end comes with ErrLineTooLong.
+const keptEnds = 1024
+
 // ReadLine returns the next line with its line break. A last line without one counts.
+// Of one that is too long it returns the two ends, for Peek.
 func ReadLine(r *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for size := 0; ; {
 		part, err := r.ReadSlice('\n')
-		if size += len(part); size <= MaxLine {
-			line = append(line, part...)
+		line = append(line, part...)
+		if size += len(part); size > MaxLine {
+			line = slices.Concat(line[:keptEnds], []byte{0}, line[len(line)-keptEnds:]) // no JSON reads on past a NUL
 		}
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
 			continue
 		case size > MaxLine:
-			return nil, ErrLineTooLong
+			return line, ErrLineTooLong
 		case errors.Is(err, io.EOF) && size > 0:
 			return append(line, '\n'), nil
 		}
