@@ -35,7 +35,7 @@ type connection struct {
 // serve is a connection's whole life.
 func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 	defer conn.Close()
-	if err := checkPeer(conn); err != nil {
+	if err := checkPeer(conn, os.Geteuid()); err != nil {
 		d.log.Warn("connection refused", "error", err)
 		return
 	}
@@ -61,11 +61,11 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 		<-d.stopped // the end of the connection tells the client so
 	case c.hello.Request == wire.ShowStatus:
 		c.welcome(wire.Welcome{Status: d.status(ctx)})
-	case greeted.isNewer() && d.idle.retire():
+	case compareVersion(c.hello) > 0 && d.idle.retire():
 		d.stop(fmt.Errorf("version %s takes over", c.hello.Version))
 		<-d.stopped
 	case !greeted.understood:
-		c.refuse(errOtherVersion())
+		c.refuse(errOtherVersion(c.hello))
 	case c.hello.Request == wire.Bridge: // an open Chrome is no reason to stay
 		d.serveBridge(c)
 	case d.idle.hold(c.hello.Options.IdleTimeout):

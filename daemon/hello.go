@@ -34,12 +34,16 @@ func readGreeting(line []byte) (g greeting, _ error) {
 	return greeting{Hello: wire.Hello{Version: lasting.Version, Request: lasting.Request}}, err
 }
 
-// isNewer reports whether the client is a later version than this daemon.
-func (g greeting) isNewer() bool {
+// compareVersion is positive if the client is a later version than this daemon, and negative if an earlier one.
+func compareVersion(hello wire.Hello) int {
 	canonical := func(version string) string { return "v" + strings.TrimPrefix(version, "v") }
-	return semver.Compare(canonical(g.Version), canonical(wire.ProductVersion())) > 0
+	return semver.Compare(canonical(hello.Version), canonical(wire.ProductVersion()))
 }
 
-func errOtherVersion() error {
+// errOtherVersion tells a client that was not understood which side to renew.
+func errOtherVersion(hello wire.Hello) error {
+	if hello.Version != "" && compareVersion(hello) < 0 {
+		return fmt.Errorf("the running daemon is version %s, which no longer serves version %s. Restart this client with the newer binary", wire.ProductVersion(), hello.Version)
+	}
 	return fmt.Errorf("the running daemon is version %s, which cannot serve this client. Run cdmcp-mux restart, which closes all agents' tabs", wire.ProductVersion())
 }

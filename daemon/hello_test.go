@@ -21,7 +21,7 @@ func FuzzAHelloIsUnderstoodWholeOrNotAtAll(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
 		first, err := readGreeting(line)
-		if first.isNewer(); err != nil || !first.understood {
+		if compareVersion(first.Hello); err != nil || !first.understood {
 			return
 		}
 		require.Equal(t, wire.Version, first.Wire)

@@ -55,7 +55,7 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 func (d *daemon) serveOrder(ctx context.Context, c *connection) {
 	carryOut := orders[c.hello.Order.Action]
 	if carryOut == nil {
-		c.refuse(errOtherVersion())
+		c.refuse(errOtherVersion(c.hello))
 		return
 	}
 	c.welcome(wire.Welcome{})

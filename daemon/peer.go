@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 )
 
 // checkPeer refuses another user's process, should the socket's mode have let it in.
-func checkPeer(conn *net.UnixConn) error {
+func checkPeer(conn *net.UnixConn, owner int) error {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return err
@@ -18,7 +17,7 @@ func checkPeer(conn *net.UnixConn) error {
 	if err := errors.Join(raw.Control(func(fd uintptr) { uid, failure = peerUID(int(fd)) }), failure); err != nil {
 		return err
 	}
-	if uid != os.Geteuid() {
+	if uid != owner {
 		return fmt.Errorf("the peer is user %d", uid)
 	}
 	return nil

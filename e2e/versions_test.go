@@ -91,6 +91,7 @@ func TestANewerBinaryMeetsAnOlderDaemon(t *testing.T) {
 	eventually(t, "the old one has gone", func() bool { return !alive(t, before.PID) && !alive(t, before.Browsers[0].PID) })
 	m.succeeds(t, "sites", "list")
 	assert.Equal(t, laterVersion, m.status(t).Version, "an older binary replaces nothing")
+	assert.Contains(t, m.greet(t, `{"wire": 0, "version": "0.0.1", "request": "mcp"}`).Error, "Restart this client")
 
 	staying := m.connect(t)
 	assert.Contains(t, m.succeeds(t, "restart"), before.Version)

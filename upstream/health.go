@@ -15,7 +15,7 @@ import (
 const (
 	pulseInterval = 2 * time.Second
 	// The silence after which a browser counts as frozen. A person's own gets longer, as connecting again asks them again.
-	launchedSilence = 15 * time.Second
+	launchedSilence = 8 * pulseInterval
 	runningSilence  = time.Minute
 
 	// shortLife is that of a browser which has probably died of something that will strike again.
