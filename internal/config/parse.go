@@ -129,18 +129,6 @@ func (c *CommandLine) Arguments() (arguments []string) {
 	return arguments
 }
 
-// Override joins two lists of flags. Those that the later one sets are dropped from the earlier.
-func Override(earlier, later []string) []string {
-	nameOf := func(argument string) pflag.NormalizedName {
-		name, _, _ := strings.Cut(strings.TrimPrefix(argument, "--"), "=")
-		return Normalize(nil, strings.TrimPrefix(name, "no-"))
-	}
-	kept := slices.DeleteFunc(Rewrite(earlier, false), func(old string) bool {
-		return strings.HasPrefix(old, "--") && slices.ContainsFunc(later, func(given string) bool { return nameOf(given) == nameOf(old) })
-	})
-	return append(kept, later...)
-}
-
 // anchored is the value, as an absolute path if it is a path. One that starts with a variable is for the client to expand.
 func (s setting) anchored() string {
 	if s.flag.Value != "PATH" && s.flag.Value != "DIR" || strings.HasPrefix(s.value, "$") {

@@ -34,14 +34,18 @@ func mergeJSON(c Client, content string, server Server) (string, error) {
 	if json.Unmarshal(plain.Pack(), &settings) != nil || settings == nil {
 		return "", errors.New("it is not a JSON object")
 	}
-	patch, err := json.Marshal(additions(c.table, settings, server))
+	all, err := additions(c.table, settings, server)
+	if err != nil {
+		return "", err
+	}
+	patch, err := json.Marshal(all)
 	if err == nil {
 		err = document.Patch(patch)
 	}
 	return document.String(), err
 }
 
-func additions(table string, settings map[string]any, server Server) (all []addition) {
+func additions(table string, settings map[string]any, server Server) (all []addition, _ error) {
 	escape := strings.NewReplacer("~", "~0", "/", "~1")
 	add := func(value any, keys ...string) {
 		var path string
@@ -58,11 +62,15 @@ func additions(table string, settings map[string]any, server Server) (all []addi
 	entry, exists := servers[name].(map[string]any)
 	if !exists {
 		add(server, name)
-		return all
+		return all, nil
+	}
+	args, err := server.argsFor(entry)
+	if err != nil {
+		return nil, err
 	}
 	add(server.Command, name, "command")
-	if server.Args != nil {
-		add(server.argsFor(entry), name, "args")
+	if args != nil {
+		add(args, name, "args")
 	}
 	if entry["env"] == nil && len(server.Env) > 0 {
 		add(struct{}{}, name, "env")
@@ -70,5 +78,5 @@ func additions(table string, settings map[string]any, server Server) (all []addi
 	for _, variable := range slices.Sorted(maps.Keys(server.Env)) {
 		add(server.Env[variable], name, "env", variable)
 	}
-	return all
+	return all, nil
 }

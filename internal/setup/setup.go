@@ -26,14 +26,21 @@ type Server struct {
 	Env     map[string]string `json:"env,omitempty"`
 }
 
-// argsFor keeps those of an entry's flags that the server does not set, since one may be a restriction.
-func (s Server) argsFor(entry map[string]any) []string {
+// argsFor keeps those of an entry's flags that the server does not set, since one may be a restriction. It is nil if they stay as they are.
+func (s Server) argsFor(entry map[string]any) ([]string, error) {
+	if s.Args == nil && startsUs(entry) {
+		return nil, nil
+	}
 	var earlier []string
 	listed, _ := entry["args"].([]any)
 	for _, argument := range listed {
 		earlier = append(earlier, fmt.Sprint(argument))
 	}
-	return config.Override(earlier, s.Args)
+	args, err := config.Override(earlier, s.Args)
+	if err != nil {
+		return nil, fmt.Errorf("with the args that its entry has, cdmcp-mux would not start (%w)", err)
+	}
+	return args, nil
 }
 
 // Client is a program that starts MCP servers.
@@ -100,10 +107,14 @@ func (c Client) Write(server Server) error {
 // entryName is that of the entry which starts cdmcp-mux already, if one does.
 func entryName(servers map[string]any) string {
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		entry, _ := servers[name].(map[string]any)
-		if command, _ := entry["command"].(string); strings.TrimSuffix(filepath.Base(command), ".exe") == defaultName {
+		if entry, _ := servers[name].(map[string]any); startsUs(entry) {
 			return name
 		}
 	}
 	return defaultName
+}
+
+func startsUs(entry map[string]any) bool {
+	command, _ := entry["command"].(string)
+	return strings.TrimSuffix(filepath.Base(command), ".exe") == defaultName
 }

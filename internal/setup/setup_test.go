@@ -62,7 +62,7 @@ func TestTOMLKeepsAllElse(t *testing.T) {
 }
 
 func TestNewFlagsLeaveTheOthersInPlace(t *testing.T) {
-	const args = `["--blockedUrlPattern", "a", "b", "--headless", "false", "--user-data-dir=/old", "-e", "chrome"]`
+	const args = `["--blockedUrlPattern", "*://a/*", "*://b/*", "--headless", "false", "--user-data-dir=/old", "-e", "chrome", "--isolated"]`
 	for client, content := range map[string]string{
 		"cursor": `{"mcpServers": {"c": {"command": "cdmcp-mux", "args": ` + args + `}}}`,
 		"codex":  "[mcp_servers.c]\ncommand = 'cdmcp-mux'\nargs = " + args,
@@ -70,7 +70,11 @@ func TestNewFlagsLeaveTheOthersInPlace(t *testing.T) {
 		merged, err := written(t, client, content, Server{Command: "cdmcp-mux", Args: []string{"--headless", "--userDataDir=/new"}})
 		require.NoError(t, err)
 		assert.Contains(t, strings.NewReplacer(`"`, "", "'", "", " ", "").Replace(merged),
-			"[--blockedUrlPattern=a,--blockedUrlPattern=b,-e,chrome,--headless,--userDataDir=/new]")
+			"[--blockedUrlPattern=*://a/*,--blockedUrlPattern=*://b/*,-e,chrome,--isolated,--headless,--userDataDir=/new]")
+
+		after, err := written(t, client, content, Server{Command: "cdmcp-mux", Args: []string{"--extension"}})
+		assert.ErrorContains(t, err, "would not start")
+		assert.Equal(t, content, after)
 	}
 }
 
@@ -79,6 +83,7 @@ func TestAFileThatCannotBeMergedIsLeftAlone(t *testing.T) {
 		{"claude", "{\n\"mcpServers\": {", "line 2"},
 		{"gemini", "[]", "not a JSON object"},
 		{"cursor", `{"mcpServers": "none"}`, "was not changed"},
+		{"cursor", `{"mcpServers": {"cdmcp-mux": {"command": "go", "args": ["run", "."]}}}`, `"run" is not a flag`},
 		{"codex", "a = 1\nb =", "line 2"},
 		{"codex", "mcp_servers = {other = {command = 'x'}}", "not written as [mcp_servers.NAME] tables"},
 	} {

@@ -23,13 +23,18 @@ func mergeTOML(c Client, content string, server Server) (string, error) {
 	servers := subtable(wanted, c.table)
 	name := entryName(servers)
 	entry := subtable(servers, name)
+	args, err := server.argsFor(entry)
+	if err != nil {
+		return "", err
+	}
 	file, table := splitTOML(content), []string{c.table, name}
 	set := func(key string, value any) {
 		entry[key] = value
 		file.set(table, key, value)
 	}
-	if set("command", server.Command); server.Args != nil {
-		set("args", server.argsFor(entry))
+	set("command", server.Command)
+	if args != nil {
+		set("args", args)
 	}
 	for _, variable := range slices.Sorted(maps.Keys(server.Env)) {
 		env, envTable := subtable(entry, "env"), []string{c.table, name, "env"}

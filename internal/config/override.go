@@ -1,0 +1,40 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// Override joins two lists of flags, less those of the earlier that the later sets. It fails if no client could start with the result.
+func Override(earlier, later []string) ([]string, error) {
+	nameOf := func(argument string) pflag.NormalizedName {
+		name, _, _ := strings.Cut(strings.TrimPrefix(argument, "--"), "=")
+		return Normalize(nil, strings.TrimPrefix(name, "no-"))
+	}
+	kept := slices.DeleteFunc(Rewrite(earlier, false), func(old string) bool {
+		return strings.HasPrefix(old, "--") && slices.ContainsFunc(later, func(given string) bool { return nameOf(given) == nameOf(old) })
+	})
+	joined := slices.Concat(kept, later)
+	if len(kept) == 0 {
+		return joined, nil
+	}
+	return joined, check(joined)
+}
+
+func check(arguments []string) error {
+	var line CommandLine
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	set.SetNormalizeFunc(Normalize)
+	line.Register(set)
+	if err := set.Parse(arguments); err != nil {
+		return err
+	}
+	if set.NArg() > 0 {
+		return fmt.Errorf("%q is not a flag", set.Arg(0))
+	}
+	_, err := line.Options()
+	return err
+}
