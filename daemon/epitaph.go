@@ -57,6 +57,13 @@ func (e epitaph) nextRestarts() int {
 	return e.Restarts + 1
 }
 
+// EndDeadShell ends a shell session whose daemon has died, so that the next one's ids start anew.
+func EndDeadShell(name string) {
+	if last := readEpitaph(name); last.Why == endedWithDaemon {
+		epitaph{Why: endedOnRequest, Flags: last.Flags}.write(name)
+	}
+}
+
 func readEpitaph(name string) (e epitaph) {
 	if saved, err := os.ReadFile(epitaphPath(name)); err == nil {
 		_ = json.Unmarshal(saved, &e) // a damaged one says nothing

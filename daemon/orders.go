@@ -92,5 +92,6 @@ func (o order) endShell(context.Context) (report, error) {
 	if o.shells.has(name) {
 		return report{}, session.ErrEjected
 	}
+	EndDeadShell(name)
 	return report{text: "Session " + name + " is not running."}, nil
 }

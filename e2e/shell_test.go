@@ -195,20 +195,28 @@ func TestAShellsIDsFromADeadDaemonHitNothing(t *testing.T) {
 	look := func() (tab, ref string) {
 		return find(t, `(?m)^(\d+): .*\[selected\]`, sh.run("open", url)), find(t, `"Go" (@e\d+)`, sh.run("snap"))
 	}
-	tab, ref := look()
-	for range 2 {
+	kill := func() {
 		daemon := m.status(t).PID
 		require.NoError(t, syscall.Kill(daemon, syscall.SIGKILL))
 		eventually(t, "the daemon has gone", func() bool { return !alive(t, daemon) })
+	}
+	tab, ref := look()
+	for range 2 {
+		kill()
 		assert.Contains(t, sh.exits(1, "snap", tab), "its daemon died")
 		nextTab, nextRef := look()
 		sh.exits(1, "snap", tab)
 		sh.exits(1, "click", ref)
 		tab, ref = nextTab, nextRef
 	}
-	sh.run("end")
-	tab, _ = look()
-	assert.Equal(t, "1", tab)
+	for _, withDaemon := range []bool{false, true} {
+		if kill(); withDaemon {
+			m.succeeds(t, "restart")
+		}
+		sh.run("end")
+		tab, _ = look()
+		assert.Equal(t, "1", tab)
+	}
 }
 
 func TestTheGuideAndCompletionKnowEveryCommand(t *testing.T) {

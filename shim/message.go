@@ -1,8 +1,8 @@
 package shim
 
 import (
+	"bytes"
 	"encoding/json"
-	"fmt"
 
 	"cdmcp-mux/internal/wire"
 )
@@ -16,8 +16,11 @@ const (
 // idKey is the same for two spellings of one id, such as 1e3 and 1000: the daemon answers in its own.
 func idKey(id []byte) string {
 	var value any
-	_ = json.Unmarshal(id, &value) // no id gives the key of null
-	return fmt.Sprintf("%#v", value)
+	if isInteger := len(bytes.Trim(id, "-0123456789")) == 0; isInteger || json.Unmarshal(id, &value) != nil {
+		return string(id) // a float would round a large one
+	}
+	encoded, _ := json.Marshal(value) // it has just been decoded
+	return string(encoded)
 }
 
 // failure answers a request in the daemon's stead. A tool's failure is a result, so that the model reads it.

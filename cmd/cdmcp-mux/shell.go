@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cdmcp-mux/daemon"
 	"cdmcp-mux/internal/script"
 	"cdmcp-mux/internal/tools"
 	"cdmcp-mux/internal/wire"
@@ -50,6 +51,7 @@ func (a *app) endCommand() *cobra.Command {
 			hello.Order.Action = wire.EndShell
 			link, err := shim.Dial(hello)
 			if errors.Is(err, shim.ErrNoDaemon) {
+				daemon.EndDeadShell(hello.Options.Name)
 				return in.say("Session " + hello.Options.Name + " is not running.")
 			}
 			if err != nil {

@@ -52,7 +52,7 @@ func Peek(line []byte) (h Head) {
 	return h
 }
 
-var lastMember = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`,\s*"id"\s*:\s*(\d+|"[^"\\]*")\s*}\s*$`) })
+var lastMember = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`,\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*}\s*$`) })
 
 // closingID finds an id that is its message's last member, where the TypeScript SDK puts it.
 func closingID(line []byte) json.RawMessage {
