@@ -6,19 +6,14 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func parse(t *testing.T, args ...string) (Options, error) {
 	t.Helper()
-	var line CommandLine
-	set := pflag.NewFlagSet("test", pflag.ContinueOnError)
-	set.SetNormalizeFunc(Normalize)
-	line.Register(set)
-	require.NoError(t, set.Parse(Rewrite(args, false)))
-	require.Empty(t, set.Args())
+	line, err := parseFlags(Rewrite(args, false))
+	require.NoError(t, err)
 	return line.Options()
 }
 

@@ -21,20 +21,24 @@ func Override(earlier, later []string) ([]string, error) {
 	if len(kept) == 0 {
 		return joined, nil
 	}
-	return joined, check(joined)
+	line, err := parseFlags(joined)
+	if err == nil {
+		_, err = line.Options()
+	}
+	return joined, err
 }
 
-func check(arguments []string) error {
-	var line CommandLine
+// parseFlags reads a command line that has no command.
+func parseFlags(arguments []string) (*CommandLine, error) {
+	line := new(CommandLine)
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	set.SetNormalizeFunc(Normalize)
 	line.Register(set)
 	if err := set.Parse(arguments); err != nil {
-		return err
+		return nil, err
 	}
 	if set.NArg() > 0 {
-		return fmt.Errorf("%q is not a flag", set.Arg(0))
+		return nil, fmt.Errorf("%q is not a flag", set.Arg(0))
 	}
-	_, err := line.Options()
-	return err
+	return line, nil
 }

@@ -49,8 +49,8 @@ func TestTOMLKeepsAllElse(t *testing.T) {
 	const command = `command = '/opt/my "tools"/cdmcp-mux'`
 	for before, after := range map[string]string{
 		"": "\n[mcp_servers.cdmcp-mux]\n" + command + "\nenv = {XDG_STATE_HOME = '/state'}\n",
-		"[mcp_servers.chrome] # ours\n# why\ncommand = '/a#b/cdmcp-mux' # pinned\nargs = [\n  '--slim', # few\n]\n\n# next\n[profiles.fast]\nmodel = 'z'": "" +
-			"[mcp_servers.chrome] # ours\n# why\n" + command + " # pinned\nargs = [\n  '--slim', # few\n]\nenv = {XDG_STATE_HOME = '/state'}\n\n# next\n[profiles.fast]\nmodel = 'z'\n",
+		"[mcp_servers.chrome] # ours\n# why\ncommand = '/a#b/cdmcp-mux' # pinned\ntool_timeout_sec = 600\nargs = [\n  '--slim', # few\n]\n\n# next\n[profiles.fast]\nmodel = 'z'": "" +
+			"[mcp_servers.chrome] # ours\n# why\n" + command + " # pinned\ntool_timeout_sec = 600\nargs = [\n  '--slim', # few\n]\nenv = {XDG_STATE_HOME = '/state'}\n\n# next\n[profiles.fast]\nmodel = 'z'\n",
 		"[mcp_servers.\"a.b\"]\ncommand = 'cdmcp-mux'\n[mcp_servers.\"a.b\".env]\nKEPT = '1' # too\n": "" +
 			"[mcp_servers.\"a.b\"]\n" + command + "\n[mcp_servers.\"a.b\".env]\nKEPT = '1' # too\nXDG_STATE_HOME = '/state'\n",
 		"[mcp_servers.c]\nenv.A = '1'\nenv.B = '2'\ncommand = 'cdmcp-mux'\n": "[mcp_servers.c]\nenv = {A = '1', B = '2', XDG_STATE_HOME = '/state'}\n" + command + "\n",
