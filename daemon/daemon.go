@@ -17,9 +17,9 @@ import (
 	"github.com/gofrs/flock"
 	"gopkg.in/natefinch/lumberjack.v2"
 
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/journal"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/files"
-	"cdmcp-mux/internal/paths"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"cdmcp-mux/internal/agent"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/testkit/agent"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"cdmcp-mux/internal/base/progress"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/logins"
-	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/upstream"
 )

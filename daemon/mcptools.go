@@ -11,8 +11,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"cdmcp-mux/internal/fifo"
-	"cdmcp-mux/internal/progress"
+	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/tools"
 	"cdmcp-mux/internal/wire"
 )

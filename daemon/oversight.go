@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/sites"
-	"cdmcp-mux/internal/text"
 )
 
 // affected is the data of an order that changes sessions.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/files"
-	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tools"
 	"cdmcp-mux/internal/wire"

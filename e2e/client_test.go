@@ -17,7 +17,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/agent"
+	"cdmcp-mux/internal/testkit/agent"
 	"cdmcp-mux/internal/wire"
 )
 

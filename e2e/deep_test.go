@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/agent"
 	"cdmcp-mux/internal/deep"
+	"cdmcp-mux/internal/testkit/agent"
 )
 
 func (m *mux) deepHome() string {

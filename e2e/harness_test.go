@@ -19,7 +19,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/agent"
+	"cdmcp-mux/internal/testkit/agent"
 	"cdmcp-mux/internal/wire"
 )
 

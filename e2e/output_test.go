@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/agent"
+	"cdmcp-mux/internal/testkit/agent"
 )
 
 func TestAllOfALongSnapshotCanBeReached(t *testing.T) {

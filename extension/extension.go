@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/files"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/recorder"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"cdmcp-mux/extension"
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/bridge"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/bridge"
-	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/wire"
 )
 

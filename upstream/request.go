@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/chrome"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/wire"
 )
 

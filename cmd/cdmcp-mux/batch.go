@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )

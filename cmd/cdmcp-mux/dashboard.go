@@ -10,7 +10,7 @@ import (
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
-	"cdmcp-mux/internal/paths"
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/wire"
 )
 

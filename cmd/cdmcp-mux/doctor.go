@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/doctor"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 	"cdmcp-mux/upstream"

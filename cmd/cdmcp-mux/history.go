@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/follow"
 	"cdmcp-mux/internal/journal"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/script"
 	"cdmcp-mux/internal/secrets"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cdmcp-mux/internal/text"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )

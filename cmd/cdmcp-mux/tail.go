@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/follow"
-	"cdmcp-mux/internal/paths"
 )
 
 func (a *app) tailCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"cdmcp-mux/internal/agent"
+	"cdmcp-mux/internal/testkit/agent"
 )
 
 // fleet is the agents of one contender in one scenario, with all their processes.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"cdmcp-mux/internal/agent"
+	"cdmcp-mux/internal/testkit/agent"
 )
 
 func scenarios() []scenario {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"cdmcp-mux/internal/browsertest"
+	"cdmcp-mux/internal/testkit/browsertest"
 )
 
 var (

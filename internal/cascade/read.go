@@ -13,9 +13,9 @@ import (
 	"github.com/chromedp/cdproto/css"
 	"github.com/chromedp/cdproto/dom"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 var errRemoved = errors.New("the element has been removed from the page. Take a new snapshot")

@@ -11,7 +11,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/css"
 
-	"cdmcp-mux/internal/text"
+	"cdmcp-mux/internal/base/text"
 )
 
 // Rule is one block of declarations.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/text"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/chromedp/cdproto/target"
 
-	"cdmcp-mux/internal/fifo"
+	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/scope"
 	"cdmcp-mux/internal/session"
 )

@@ -14,9 +14,9 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/mod/semver"
 
-	"cdmcp-mux/internal/progress"
+	"cdmcp-mux/internal/base/progress"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/secrets"
-	"cdmcp-mux/internal/text"
 )
 
 // The package that does the analysis. The tools' schemas are this version's.

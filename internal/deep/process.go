@@ -18,8 +18,8 @@ import (
 
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/scope"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"

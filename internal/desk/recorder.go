@@ -9,11 +9,11 @@ import (
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/recorder"
 	"cdmcp-mux/internal/scenario"
-	"cdmcp-mux/internal/text"
 )
 
 const recorderTimeout = 20 * time.Second

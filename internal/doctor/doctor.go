@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/chrome"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/deep"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/wire"
 )
 

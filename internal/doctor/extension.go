@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"cdmcp-mux/extension"
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/chromedp/cdproto/debugger"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/pagelog"
-	"cdmcp-mux/internal/text"
 )
 
 // Place is a position in a script. Lines and columns count from 1.

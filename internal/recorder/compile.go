@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/keys"
 	"cdmcp-mux/internal/script"
 	"cdmcp-mux/internal/snapshot"
-	"cdmcp-mux/internal/text"
 )
 
 // step is a line of the script to be.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/script"
 	"cdmcp-mux/internal/secrets"
-	"cdmcp-mux/internal/text"
 )
 
 // variablePrefix keeps a field called User or Path from being filled from the environment by accident.

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"sync"
 
+	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/files"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/text"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/secrets"
-	"cdmcp-mux/internal/text"
 )
 
 // ScenarioTool runs a script, whose steps the journal has as calls of their own.

@@ -9,10 +9,10 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/internal/wire"
 )
 

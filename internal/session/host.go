@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/journal"
-	"cdmcp-mux/internal/paths"
 	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"

@@ -9,9 +9,9 @@ import (
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/ownership"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/upstream"
 )

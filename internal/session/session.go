@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/secrets"

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"cdmcp-mux/internal/base/progress"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/hostname"
-	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/secrets"
 	"cdmcp-mux/internal/sites"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dunglas/go-urlpattern"
 
-	"cdmcp-mux/internal/text"
+	"cdmcp-mux/internal/base/text"
 )
 
 // Patterns is one session's --allowedUrlPattern and --blockedUrlPattern, in the syntax of the web's URLPattern.

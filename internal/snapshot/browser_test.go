@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/browsertest"
 	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/testkit/browsertest"
 	"cdmcp-mux/internal/world"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/text"
 )
 
 var (

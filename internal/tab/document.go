@@ -12,8 +12,8 @@ import (
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
 
+	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/world"
 )

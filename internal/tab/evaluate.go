@@ -10,9 +10,9 @@ import (
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/pagelog"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/internal/world"
 )
 

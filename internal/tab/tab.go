@@ -14,9 +14,9 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/world"
 )

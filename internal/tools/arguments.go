@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/text"
 )
 
 // invalidArgument is a call that is refused before anything is done.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/fifo"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
 )

@@ -12,11 +12,11 @@ import (
 	"github.com/chromedp/cdproto/audits"
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 // pagePatience is how long a list or a detail waits for what only a running page can tell.

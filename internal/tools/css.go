@@ -5,9 +5,9 @@ import (
 	"context"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cascade"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/text"
 )
 
 const (

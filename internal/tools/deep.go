@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/deep"
-	"cdmcp-mux/internal/progress"
 )
 
 // deepLimit leaves time for the first use's installation.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
+	"cdmcp-mux/internal/base/progress"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/snapshot"
-	"cdmcp-mux/internal/text"
 )
 
 const handOffLimit = 5 * time.Minute

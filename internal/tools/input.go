@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/keys"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 func inputTools() []*Tool {

@@ -14,13 +14,13 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/secrets"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/text"
 )
 
 const maxInlineBody = 10_000

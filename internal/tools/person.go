@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/text"
 )
 
 // personTools pass tabs between a session and the person whose browser it is in.

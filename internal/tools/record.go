@@ -9,12 +9,12 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/keys"
 	"cdmcp-mux/internal/script"
 	"cdmcp-mux/internal/secrets"
 	"cdmcp-mux/internal/snapshot"
-	"cdmcp-mux/internal/text"
 	"cdmcp-mux/internal/wire"
 )
 

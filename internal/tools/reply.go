@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 const (

@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/progress"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/fifo"
-	"cdmcp-mux/internal/progress"
 	"cdmcp-mux/internal/scenario"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/text"
 )
 
 func scenarioTools() []*Tool {

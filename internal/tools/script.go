@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 func scriptTools() []*Tool {

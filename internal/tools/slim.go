@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 // slimTools are all that --slim offers. Their results hold little but the answer.

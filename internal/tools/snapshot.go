@@ -10,11 +10,11 @@ import (
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 // snapshotPart leaves room in a result for the lines around a snapshot.

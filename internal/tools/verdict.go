@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 // Verdict says how far an action that was done has reached its aim.

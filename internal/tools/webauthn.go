@@ -8,10 +8,10 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/webauthn"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/text"
 )
 
 func webAuthnTools() []*Tool {
