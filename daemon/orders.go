@@ -7,9 +7,9 @@ import (
 	"io"
 
 	"cdmcp-mux/internal/desk"
-	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/policy/hostname"
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/wire"
 )
 

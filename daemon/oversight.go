@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/sites"
 )
 
 // affected is the data of an order that changes sessions.

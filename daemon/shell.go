@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"cdmcp-mux/internal/base/progress"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tools"
 	"cdmcp-mux/internal/wire"

@@ -11,7 +11,7 @@ import (
 	"os"
 	"time"
 
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/screencast"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/base/paths"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/recorder"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"cdmcp-mux/internal/chrome"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 )
 
 // hostName is what the worker connects to.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/script"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"

@@ -13,11 +13,11 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/follow"
 	"cdmcp-mux/internal/journal"
+	"cdmcp-mux/internal/policy/files"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/secrets"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 )
 
 // fileVersion is the newest format of the configuration file. A file without "version" has this first one.

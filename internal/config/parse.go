@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"cdmcp-mux/internal/sites"
+	"cdmcp-mux/internal/policy/sites"
 )
 
 // setting is one value for one flag, and where it came from.

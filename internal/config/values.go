@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/policy/hostname"
 )
 
 const maxPixels = 16384

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"cdmcp-mux/internal/hostname"
-	"cdmcp-mux/internal/sites"
+	"cdmcp-mux/internal/policy/hostname"
+	"cdmcp-mux/internal/policy/sites"
 )
 
 const keepPatience = 30 * time.Second

@@ -16,7 +16,7 @@ import (
 
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/policy/secrets"
 )
 
 // The package that does the analysis. The tools' schemas are this version's.

@@ -11,8 +11,8 @@ import (
 
 	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/wire"
 )
 

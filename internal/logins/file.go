@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 )
 
 // fileVersion is the format of a profile's logins: storageState with this number.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/policy/hostname"
 )
 
 // State is what sites know a person by. As JSON it is Playwright's storageState. It is never changed in place.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/wire"
 )

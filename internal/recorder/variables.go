@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/secrets"
 )
 
 // variablePrefix keeps a field called User or Path from being filled from the environment by accident.

@@ -15,7 +15,7 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/script"
 )
 

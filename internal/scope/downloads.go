@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 
 	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
 )
 

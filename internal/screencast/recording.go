@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 )
 
 const (

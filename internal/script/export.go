@@ -12,7 +12,7 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/journal"
-	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/policy/secrets"
 )
 
 // ScenarioTool runs a script, whose steps the journal has as calls of their own.

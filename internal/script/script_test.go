@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cdmcp-mux/internal/journal"
-	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/snapshot"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/policy/hostname"
 	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/wire"
 )

@@ -14,7 +14,7 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/journal"
-	"cdmcp-mux/internal/sites"
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"

@@ -12,8 +12,8 @@ import (
 
 	"cdmcp-mux/internal/bridge"
 	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/hostname"
 	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/internal/policy/hostname"
 	"cdmcp-mux/internal/tab"
 )
 

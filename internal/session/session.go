@@ -15,10 +15,10 @@ import (
 
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/journal"
-	"cdmcp-mux/internal/secrets"
-	"cdmcp-mux/internal/sites"
+	"cdmcp-mux/internal/policy/files"
+	"cdmcp-mux/internal/policy/secrets"
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"

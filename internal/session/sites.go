@@ -11,9 +11,9 @@ import (
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/hostname"
-	"cdmcp-mux/internal/secrets"
-	"cdmcp-mux/internal/sites"
+	"cdmcp-mux/internal/policy/hostname"
+	"cdmcp-mux/internal/policy/secrets"
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 )
 
 // CheckURL says why the session may not open the URL, if it may not. It may wait for the person's answer.

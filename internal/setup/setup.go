@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 )
 
 const defaultName = "cdmcp-mux"

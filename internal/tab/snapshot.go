@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/world"
 )

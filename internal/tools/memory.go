@@ -11,7 +11,7 @@ import (
 
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/tab"
 )
 

@@ -17,9 +17,9 @@ import (
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/files"
 	"cdmcp-mux/internal/pagelog"
-	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/policy/files"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/session"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"cdmcp-mux/internal/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 )
 
 func pdfTools() []*Tool {

@@ -12,8 +12,8 @@ import (
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/keys"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/secrets"
 	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/wire"
 )

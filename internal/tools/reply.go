@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/sites"
 	"cdmcp-mux/internal/tab"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/tab"
 )
 

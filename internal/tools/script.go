@@ -7,7 +7,7 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/files"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/tab"
 )
 

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"cdmcp-mux/internal/secrets"
+	"cdmcp-mux/internal/policy/secrets"
 )
 
 // Line escapes whatever could start a new line or steer a terminal, so that the text stays within the line it is put in.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 
-	"cdmcp-mux/internal/files"
-	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/policy/files"
+	"cdmcp-mux/internal/policy/hostname"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 
-	"cdmcp-mux/internal/hostname"
+	"cdmcp-mux/internal/policy/hostname"
 )
 
 // HostOf returns the site whose content a URL shows, and "" for one such as about:blank that has none.
