@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"cdmcp-mux/internal/bridge"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/scope"
 	"cdmcp-mux/internal/session"
@@ -30,7 +30,7 @@ func (o order) openEndpoint(context.Context) (report, error) {
 		return report{}, fmt.Errorf("session %s was started with --no-javascript-evaluation, and a CDP client can run any script. Use another --session", s.Name)
 	}
 	if s.Options.Launch.Extension {
-		return report{}, bridge.BeyondExtension("A CDP endpoint")
+		return report{}, extbridge.BeyondExtension("A CDP endpoint")
 	}
 	e := session.Feature[sessionEndpoint](s)
 	e.mu.Lock()

@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cdmcp-mux/extension"
-	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/chrome"
 )
 
 // personsBrowser is a Chromium that the test has started, as a person's own.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/policy/files"
 )
 

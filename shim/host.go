@@ -13,7 +13,7 @@ import (
 
 	"cdmcp-mux/extension"
 	"cdmcp-mux/internal/base/paths"
-	"cdmcp-mux/internal/bridge"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -103,7 +103,7 @@ func (h *nativeHost) serveDaemons() {
 	told, reach := "not yet", Connect
 	for {
 		link, err := reach(h.hello)
-		reason, pause := "", bridge.RedialInterval
+		reason, pause := "", extbridge.RedialInterval
 		if err == nil {
 			h.relay(link)
 			told = "not yet"

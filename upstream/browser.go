@@ -12,8 +12,8 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 
-	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/wire"
 )
 

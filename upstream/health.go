@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/progress"
-	"cdmcp-mux/internal/bridge"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -28,7 +28,7 @@ var (
 // Pool is the daemon's browsers.
 type Pool struct {
 	// Extensions are the Chrome profiles that have come by themselves.
-	Extensions *bridge.Hub
+	Extensions *extbridge.Hub
 
 	log  *slog.Logger
 	life context.Context // ends launches when the pool closes
@@ -40,7 +40,7 @@ type Pool struct {
 
 // NewPool returns a pool without browsers.
 func NewPool(log *slog.Logger) *Pool {
-	p := &Pool{Extensions: bridge.NewHub(), log: log, browsers: map[string]*Browser{}}
+	p := &Pool{Extensions: extbridge.NewHub(), log: log, browsers: map[string]*Browser{}}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p
 }

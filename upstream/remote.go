@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"cdmcp-mux/internal/bridge"
-	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/chrome"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/config"
 )
 
@@ -32,7 +32,7 @@ type remote struct {
 	// delayNotice, if there is one, tells the client why dial may take a while.
 	delayNotice string
 	// profile is nil unless the way to the browser is the extension.
-	profile *bridge.Profile
+	profile *extbridge.Profile
 }
 
 // remoteFor returns the running browser that the options name, or nil if they ask for a launch.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"cdmcp-mux/internal/base/paths"
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/wire"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/config"
 )
 

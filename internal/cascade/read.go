@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/cdproto/dom"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 )
 

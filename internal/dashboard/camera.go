@@ -8,7 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/screencast"
 	"cdmcp-mux/internal/tab"
 )

@@ -9,8 +9,8 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 
-	"cdmcp-mux/internal/bridge"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
@@ -50,13 +50,13 @@ type sessionChoice struct {
 
 type desk struct {
 	host    *session.Host
-	profile *bridge.Profile
+	profile *extbridge.Profile
 	log     *slog.Logger
 	asked   chan struct{} // a new worker wants the view
 }
 
 // Open serves a profile's popup for as long as the profile is connected.
-func Open(host *session.Host, profile *bridge.Profile, log *slog.Logger) {
+func Open(host *session.Host, profile *extbridge.Profile, log *slog.Logger) {
 	d := &desk{host: host, profile: profile, log: log, asked: make(chan struct{}, 1)}
 	profile.Desk.Handle(d.handle)
 	go d.keepShowing()

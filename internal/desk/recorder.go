@@ -10,8 +10,8 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/bridge"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/recorder"
 	"cdmcp-mux/internal/scenario"
 )
@@ -46,7 +46,7 @@ type settlement struct {
 }
 
 // Recorder is a profile's recorder. Its methods return what to tell the person.
-type Recorder struct{ Profile *bridge.Profile }
+type Recorder struct{ Profile *extbridge.Profile }
 
 func ask[P, R any](ctx context.Context, r Recorder, command cdptypes.Command[P, R], params P) (R, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, recorderTimeout, errors.New("the extension does not answer. See cdmcp-mux extension status"))

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/chrome"
 )
 
 func (p Patient) tryBrowser(ctx context.Context) (browser, sandbox Finding) {

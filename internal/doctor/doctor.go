@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/base/paths"
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/deep"
 	"cdmcp-mux/internal/wire"

@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"golang.org/x/sync/semaphore"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/cdproto/runtime"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 )
 

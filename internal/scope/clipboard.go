@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp/kb"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 )
 

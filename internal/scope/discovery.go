@@ -7,7 +7,7 @@ import (
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/target"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
 )

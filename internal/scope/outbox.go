@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/coder/websocket"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 // What may wait for a consumer before it is dropped. Chrome cannot be asked to slow down.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	cdpio "github.com/chromedp/cdproto/io"
 	"github.com/chromedp/cdproto/page"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 // maxSide replaces Chrome's default bound of 800x600. A smaller page keeps its own size.

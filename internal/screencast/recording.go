@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/policy/files"
 )
 

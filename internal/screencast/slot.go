@@ -7,7 +7,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 // Slot is a tab's one screencast, which Chrome gives to a live view or to an MP4, and not to both. The MP4 wins.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 // maxDownloads bounds the downloads that are under way, or that the client has not been told of.

@@ -1,12 +1,12 @@
 package session
 
 import (
-	"cdmcp-mux/internal/bridge"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/wire"
 )
 
 // Extensions are the Chrome profiles whose extension is connected.
-func (h *Host) Extensions() *bridge.Hub { return h.pool.Extensions }
+func (h *Host) Extensions() *extbridge.Hub { return h.pool.Extensions }
 
 // wantedExtension is the id of the profile that the session has used, to which it keeps, or else the name that it has asked for.
 func (s *Session) wantedExtension() string {

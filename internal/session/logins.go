@@ -10,8 +10,8 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 
-	"cdmcp-mux/internal/bridge"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/internal/policy/hostname"
 	"cdmcp-mux/internal/tab"
@@ -57,7 +57,7 @@ func (o *origins) list() []string {
 // The rest is a copy of the profile's that may be stale by now.
 func (s *Session) Logins(ctx context.Context) (state logins.State, sites []string, err error) {
 	if s.Options.Launch.Extension {
-		return state, nil, bridge.BeyondExtension("Copying logins")
+		return state, nil, extbridge.BeyondExtension("Copying logins")
 	}
 	visited := s.visited.list()
 	if s.Options.Launch.IsRunning() { // the person may have taken a tab to any site of theirs

@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/target"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/internal/screencast"
 	"cdmcp-mux/internal/tab"

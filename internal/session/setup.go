@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"cdmcp-mux/internal/bridge"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/internal/tab"
@@ -39,7 +39,7 @@ func (s *Session) findRealm(ctx context.Context, name string) (*realm, error) {
 		return r, nil
 	}
 	if name != "" && s.Options.Launch.Extension {
-		return nil, bridge.BeyondExtension("An isolated context")
+		return nil, extbridge.BeyondExtension("An isolated context")
 	}
 	if len(s.realms) >= MaxPages {
 		return nil, fmt.Errorf("this session has %d isolated contexts, which is its limit. Use one of their names", MaxPages)

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 var comparedRoles = strings.Fields(`button checkbox combobox doc-backlink doc-noteref gridcell heading link listbox menuitem

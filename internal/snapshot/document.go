@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/world"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/cdproto/target"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 // HoldNavigation tells the action under way, here or in the opener of a new popup, that its

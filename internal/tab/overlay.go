@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 )
 
 // Stance is how an overlay, which is drawn over the page for the person's eyes only, must keep out of the agent's way.

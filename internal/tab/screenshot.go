@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	_ "golang.org/x/image/webp" // as jpeg and png
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/world"
 )

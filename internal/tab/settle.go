@@ -9,7 +9,7 @@ import (
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/world"
 )
 

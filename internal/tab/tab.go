@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/base/fifo"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/world"

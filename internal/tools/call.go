@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/fifo"
-	"cdmcp-mux/internal/bridge"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
 )
@@ -100,7 +100,7 @@ func (t *Tool) guarded(ctx context.Context, c *call, arguments map[string]any) (
 		}
 	}()
 	if t.noExtension && c.session.Options.Launch.Extension {
-		return bridge.BeyondExtension(t.Name)
+		return extbridge.BeyondExtension(t.Name)
 	}
 	if err := c.arrival.Wait(ctx); err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/tab"

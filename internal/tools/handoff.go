@@ -8,7 +8,7 @@ import (
 
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/snapshot"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/cdproto/heapprofiler"
 	"golang.org/x/sync/errgroup"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/tab"

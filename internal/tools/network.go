@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/policy/files"

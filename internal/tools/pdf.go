@@ -7,7 +7,7 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto/pwa"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/session"
 )

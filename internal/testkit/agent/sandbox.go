@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/cdp"
-	"cdmcp-mux/internal/chrome"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/chrome"
 )
 
 var browser *chrome.Process

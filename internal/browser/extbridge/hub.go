@@ -1,5 +1,5 @@
-// Package bridge keeps the Chrome profiles whose extension has reached the daemon, each as a CDP connection.
-package bridge
+// Package extbridge keeps the Chrome profiles whose extension has reached the daemon, each as a CDP connection.
+package extbridge
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package bridge
+package extbridge
 
 import (
 	"bufio"
@@ -12,7 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -1,11 +1,11 @@
-package bridge
+package extbridge
 
 import (
 	"bufio"
 	"net"
 	"sync/atomic"
 
-	"cdmcp-mux/internal/cdp"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/wire"
 )
 

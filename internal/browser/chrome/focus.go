@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
-	"cdmcp-mux/internal/focus"
+	"cdmcp-mux/internal/browser/focus"
 )
 
 // keptPipe tells the keeper of the desktop's focus when the browser is asked to come to the front.
