@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/policy/files"
-	"cdmcp-mux/internal/screencast"
+	"cdmcp-mux/internal/tab/screencast"
 )
 
 const (

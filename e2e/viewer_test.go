@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/keys"
+	"cdmcp-mux/internal/tab/keys"
 )
 
 // viewer is a person at a dashboard. Their browser is the shared daemon's, and so another than the one they watch.

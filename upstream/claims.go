@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/internal/session/logins"
 )
 
 var errClaimed = errors.New("another session has that tab")

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/internal/session/logins"
 )
 
 // commandTimeout bounds the browser-level commands that make things. They run

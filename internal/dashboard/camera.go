@@ -9,8 +9,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/screencast"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/screencast"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/keys"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/keys"
 )
 
 const (
@@ -32,7 +32,7 @@ type hands struct {
 	*watcher
 	motions int
 	// menuOwner is the document whose <select> the watcher was last shown.
-	menuOwner *world.World
+	menuOwner *isolatedworld.World
 	// silent is the tab that last failed to answer. What was queued for it meanwhile is dropped until silentUntil.
 	silent      *tab.Tab
 	silentUntil time.Time
@@ -69,7 +69,7 @@ func (h *hands) perform(r request) error {
 		h.silent, h.silentUntil = t, time.Now().Add(cardRefresh)
 	case errors.Is(err, tab.ErrCrashed):
 		return errors.New("the page has crashed. Reload it")
-	case errors.Is(err, tab.ErrDialog), t.Session().Err() != nil, cdp.Refused(err), world.Gone(err):
+	case errors.Is(err, tab.ErrDialog), t.Session().Err() != nil, cdp.Refused(err), isolatedworld.Gone(err):
 		return nil // the gesture has opened a dialog, or ended its document
 	}
 	return err

@@ -11,7 +11,7 @@ import (
 
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 var (
 	//go:embed js/*.js
 	scripts embed.FS
-	bundle  = sync.OnceValue(func() string { return world.Bundle(scripts) })
+	bundle  = sync.OnceValue(func() string { return isolatedworld.Bundle(scripts) })
 
 	opensMenu = map[string]bool{" ": true, "Enter": true, "F4": true, "Alt+ArrowDown": true, "Alt+ArrowUp": true, "ArrowDown": true, "ArrowUp": true}
 )
@@ -37,7 +37,7 @@ func (h *hands) offerMenu(ctx context.Context, t *tab.Tab) error {
 	if owner == nil {
 		return nil
 	}
-	open, _ := world.Call[*menu](looking, owner, "openMenu") // a page that does not answer shows none
+	open, _ := isolatedworld.Call[*menu](looking, owner, "openMenu") // a page that does not answer shows none
 	if open == nil {
 		return nil
 	}
@@ -50,12 +50,12 @@ func (h *hands) choose(ctx context.Context, index int) error {
 	if h.menuOwner == nil {
 		return nil
 	}
-	_, err := world.Call[struct{}](ctx, h.menuOwner, "chooseFromMenu", index)
+	_, err := isolatedworld.Call[struct{}](ctx, h.menuOwner, "chooseFromMenu", index)
 	return err
 }
 
 // focusedDocument follows the focus down through frames. It is nil if the page cannot tell.
-func focusedDocument(ctx context.Context, t *tab.Tab) *world.World {
+func focusedDocument(ctx context.Context, t *tab.Tab) *isolatedworld.World {
 	frame := cdptypes.FrameID(t.Target)
 	for range maxFrameDepth {
 		w := openFrame(ctx, t, frame)
@@ -77,9 +77,9 @@ func focusedDocument(ctx context.Context, t *tab.Tab) *world.World {
 }
 
 // openFrame asks each of the tab's processes, and all but the frame's own refuse.
-func openFrame(ctx context.Context, t *tab.Tab, frame cdptypes.FrameID) *world.World {
+func openFrame(ctx context.Context, t *tab.Tab, frame cdptypes.FrameID) *isolatedworld.World {
 	for _, s := range t.FrameSessions() {
-		if w, err := world.Open(ctx, s, frame, bundle()); err == nil {
+		if w, err := isolatedworld.Open(ctx, s, frame, bundle()); err == nil {
 			return w
 		}
 	}

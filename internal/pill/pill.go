@@ -16,7 +16,7 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 const (
@@ -34,7 +34,7 @@ var (
 	//go:embed pill.css
 	styles string
 
-	bundle = sync.OnceValue(func() string { return world.Bundle(scripts) })
+	bundle = sync.OnceValue(func() string { return isolatedworld.Bundle(scripts) })
 )
 
 func (p *pill) source() string {
@@ -81,7 +81,7 @@ func (p *pill) hear(from *cdp.Session, event cdp.Event) {
 		return
 	}
 	cdp.On(event, runtime.ExecutionContextCreated, func(e *runtime.EventExecutionContextCreated) {
-		if e.Context.Name == worldName && string(world.FrameOf(e.Context)) == string(p.page.Tab.Target) {
+		if e.Context.Name == worldName && string(isolatedworld.FrameOf(e.Context)) == string(p.page.Tab.Target) {
 			p.world.Store(&e.Context.UniqueID)
 			offer(p.newWorld, struct{}{})
 		}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/keys"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/tab/keys"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 // step is a line of the script to be.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 // compiled returns the script, without its header, of events that are a second apart on a page at http://a/.

@@ -6,8 +6,8 @@ package recorder
 import (
 	"embed"
 
-	"cdmcp-mux/internal/snapshot"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 //go:embed js/*.js
@@ -16,7 +16,7 @@ var scripts embed.FS
 // ContentScript is what the extension runs in pages while it records. It holds the snapshot's
 // own scripts, so that it names elements as a replay will. Running it again does nothing.
 func ContentScript() string {
-	return "if (!globalThis.recorder?.startRecorder) (globalThis.recorder = " + world.Bundle(snapshot.Scripts, scripts) + ").startRecorder();\n"
+	return "if (!globalThis.recorder?.startRecorder) (globalThis.recorder = " + isolatedworld.Bundle(snapshot.Scripts, scripts) + ").startRecorder();\n"
 }
 
 // Event is one thing that happened in a tab. All its texts are a page's, and untrusted.

@@ -10,7 +10,7 @@ import (
 
 	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/policy/secrets"
-	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 var awkwardTexts = []string{

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"cdmcp-mux/internal/policy/hostname"
-	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/tab/snapshot"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/internal/session/logins"
 	"cdmcp-mux/upstream"
 )
 

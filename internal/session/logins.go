@@ -12,8 +12,8 @@ import (
 
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/browser/extbridge"
-	"cdmcp-mux/internal/logins"
 	"cdmcp-mux/internal/policy/hostname"
+	"cdmcp-mux/internal/session/logins"
 	"cdmcp-mux/internal/tab"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/internal/session/logins"
 	"cdmcp-mux/upstream"
 )
 

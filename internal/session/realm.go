@@ -9,9 +9,9 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/logins"
-	"cdmcp-mux/internal/screencast"
+	"cdmcp-mux/internal/session/logins"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/screencast"
 	"cdmcp-mux/upstream"
 )
 

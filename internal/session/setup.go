@@ -7,7 +7,7 @@ import (
 
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/logins"
+	"cdmcp-mux/internal/session/logins"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/upstream"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/pagelog"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 // maxNoted bounds the dialogs, popups and downloads that one action keeps track of.
@@ -58,7 +58,7 @@ type action struct {
 	// The main document's wall is learnt ahead of the input, since that may be gone after it:
 	// with the step that aims, or else by a question.
 	wallBefore string
-	wallAsked  *world.Reply[string]
+	wallAsked  *isolatedworld.Reply[string]
 	closeWay   func() // see clearWay
 
 	// Guarded by Tab.mu, as events fill them in.
@@ -119,7 +119,7 @@ func (a *action) run(ctx context.Context, send func(context.Context) error) (*Ou
 	case errors.Is(t.session.Err(), cdp.ErrDetached) && a.acted(err):
 		outcome.Closed = true
 		return outcome, nil
-	case world.Gone(err):
+	case isolatedworld.Gone(err):
 		return nil, errLeft
 	case err != nil:
 		return nil, err
@@ -185,7 +185,7 @@ func (t *Tab) unwatch() {
 	for _, f := range t.frames {
 		if t.action == nil && f.doc != nil && f.doc.isWatched {
 			f.doc.isWatched = false
-			world.Start[struct{}](f.doc.world, "unwatchPage").Drop()
+			isolatedworld.Start[struct{}](f.doc.world, "unwatchPage").Drop()
 		}
 	}
 }
@@ -204,9 +204,9 @@ func (a *action) watch(target *document) {
 			case doc == target && isMain:
 				a.wallBefore = doc.wall
 			case isMain && a.wallAsked == nil:
-				a.wallAsked = world.Start[string](doc.world, "watchPage")
+				a.wallAsked = isolatedworld.Start[string](doc.world, "watchPage")
 			case doc != target:
-				world.Start[struct{}](doc.world, "watchPage").Drop()
+				isolatedworld.Start[struct{}](doc.world, "watchPage").Drop()
 			}
 		}
 		for f := target.frame; f != nil; f = f.parent {

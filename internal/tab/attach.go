@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/pagelog"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 var (

@@ -14,16 +14,16 @@ import (
 
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/snapshot"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
-var bundle = sync.OnceValue(func() string { return world.Bundle(snapshot.Scripts, scripts) })
+var bundle = sync.OnceValue(func() string { return isolatedworld.Bundle(snapshot.Scripts, scripts) })
 
 // document is our scripts in one document of one frame.
 type document struct {
 	frame     *frame
-	world     *world.World
+	world     *isolatedworld.World
 	snapshot  *snapshot.Document
 	walks     fifo.Queue // guards snapshot, which a text search uses without the tab's turn
 	isWatched bool       // by an action that has ended; guarded by Tab.mu
@@ -57,7 +57,7 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 	}
 	var err error
 	if w == nil {
-		w, err = world.Open(ctx, s, f.id, bundle())
+		w, err = isolatedworld.Open(ctx, s, f.id, bundle())
 	}
 	if err == nil {
 		err = t.FeignFocus(ctx)
@@ -68,7 +68,7 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if f.loader != loader || f.session != s {
-		return nil, world.ErrGone
+		return nil, isolatedworld.ErrGone
 	}
 	if f.doc == nil { // wait_for takes no turn, and may have been here too
 		f.doc = &document{frame: f, world: w, snapshot: snapshot.NewDocument(w, f == t.main)}
@@ -89,7 +89,7 @@ func inDocument[T any](ctx context.Context, t *Tab, f *frame, do func(*document)
 		if doc, err = t.document(ctx, f); err == nil {
 			result, err = do(doc)
 		}
-		if !world.Gone(err) {
+		if !isolatedworld.Gone(err) {
 			return result, err
 		}
 		if t.session.Err() != nil {
@@ -143,7 +143,7 @@ var errLeft = Obstacle("the element's document is gone. Take a new snapshot")
 
 // step runs a page script that may report an obstacle.
 func step[T any](ctx context.Context, doc *document, function string, args ...any) (T, error) {
-	answer, err := world.Call[struct {
+	answer, err := isolatedworld.Call[struct {
 		Value    T        `json:"value"`
 		Wall     string   `json:"wall"`
 		Obstacle Obstacle `json:"obstacle"`
@@ -181,7 +181,7 @@ func (t *Tab) Node(ctx context.Context, uid string) (Node, error) {
 		return Node{}, err
 	}
 	node, err := describeNode(ctx, e.doc, "elementOf", e.id)
-	if world.Gone(err) {
+	if isolatedworld.Gone(err) {
 		return Node{}, errLeft
 	}
 	if err == nil && node == nil {
@@ -207,7 +207,7 @@ func (t *Tab) owner(ctx context.Context, f *frame) (*document, runtime.RemoteObj
 	}
 	found, err := cdp.Call(ctx, parent.world.Session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: f.id})
 	if cdp.Refused(err) {
-		err = world.ErrGone
+		err = isolatedworld.ErrGone
 	}
 	if err != nil {
 		return nil, "", err
@@ -217,13 +217,15 @@ func (t *Tab) owner(ctx context.Context, f *frame) (*document, runtime.RemoteObj
 		return nil, "", err
 	}
 	if len(handles) == 0 {
-		return nil, "", world.ErrGone
+		return nil, "", isolatedworld.ErrGone
 	}
 	return parent, handles[0], nil
 }
 
 // nextFrame returns once the page has drawn a frame, and so has heard of what changed before.
 func (t *Tab) nextFrame(ctx context.Context) error {
-	_, err := inDocument(ctx, t, t.main, func(doc *document) (struct{}, error) { return world.Call[struct{}](ctx, doc.world, "nextFrame") })
+	_, err := inDocument(ctx, t, t.main, func(doc *document) (struct{}, error) {
+		return isolatedworld.Call[struct{}](ctx, doc.world, "nextFrame")
+	})
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // Drag presses on one element and releases on another. Both HTML drag and drop and pointer-driven widgets follow it.
@@ -72,7 +72,7 @@ func (a *action) carry(ctx context.Context, start Point, to element) (end Point,
 		if err := t.mouse(moved, end, 1).Err(ctx); err != nil { // widgets take the place of the move before the last
 			return end, err
 		}
-		_, err := world.Call[struct{}](ctx, to.doc.world, "dwell")
+		_, err := isolatedworld.Call[struct{}](ctx, to.doc.world, "dwell")
 		return end, err
 	}
 	for _, kind := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {

@@ -12,8 +12,8 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/pagelog"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 const (
@@ -49,7 +49,7 @@ func (t *Tab) Evaluate(ctx context.Context, script Script) (value string, outcom
 		if script.Settle {
 			if _, err := inDocument(ctx, t, f, func(doc *document) (bool, error) {
 				const judged = false
-				world.Start[struct{}](doc.world, "watchPage", judged).Drop()
+				isolatedworld.Start[struct{}](doc.world, "watchPage", judged).Drop()
 				a.watch(doc)
 				return true, nil
 			}); err != nil {
@@ -57,7 +57,7 @@ func (t *Tab) Evaluate(ctx context.Context, script Script) (value string, outcom
 			}
 		}
 		value, err = runScript(ctx, s, script, args)
-		if world.Gone(err) {
+		if isolatedworld.Gone(err) {
 			return nil
 		}
 		return err

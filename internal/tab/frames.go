@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // frame is one frame and the state of its navigation. Tab.mu guards it.
@@ -19,8 +19,8 @@ type frame struct {
 	parent    *frame
 	session   *cdp.Session
 	url       string
-	doc       *document    // nil until our scripts are needed in the current document
-	preloaded *world.World // the main frame's scripts, from a document's start until they are needed
+	doc       *document            // nil until our scripts are needed in the current document
+	preloaded *isolatedworld.World // the main frame's scripts, from a document's start until they are needed
 
 	// A navigation is requested, then pending until it commits or is given up, then loading.
 	requested time.Time
@@ -95,7 +95,7 @@ func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
 		}
 	})
 	cdp.On(event, runtime.ExecutionContextCreated, func(e *runtime.EventExecutionContextCreated) {
-		if w := world.Preloaded(s, t.main.id, e.Context); w != nil {
+		if w := isolatedworld.Preloaded(s, t.main.id, e.Context); w != nil {
 			t.main.preloaded = w
 		}
 	})

@@ -9,8 +9,8 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/keys"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/keys"
 )
 
 const errForeignClipboard = Obstacle("this session has not copied what is on the clipboard, which all sessions share. Copy it again, or use fill")
@@ -41,7 +41,7 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 			return err
 		}
 		if submit == nil && !strings.ContainsAny(text, "\n\t") { // these may rightly empty the field
-			world.Start[struct{}](doc.world, "expectTyped", text).Drop()
+			isolatedworld.Start[struct{}](doc.world, "expectTyped", text).Drop()
 		}
 		mayHaveMoved := true
 		for _, r := range text {
@@ -76,7 +76,7 @@ func (t *Tab) focusHoldsSecret(ctx context.Context) bool {
 			return true
 		}
 		if f == nil {
-			secret, err := world.Call[bool](ctx, doc.world, "focusHoldsSecret")
+			secret, err := isolatedworld.Call[bool](ctx, doc.world, "focusHoldsSecret")
 			return secret || err != nil
 		}
 	}
@@ -181,7 +181,7 @@ func (t *Tab) Reread(ctx context.Context, uid string) *Field {
 	}
 	ctx, stop := t.WhileRunning(ctx)
 	defer stop()
-	field, _ := world.Call[*Field](ctx, e.doc.world, "rereadField", e.id)
+	field, _ := isolatedworld.Call[*Field](ctx, e.doc.world, "rereadField", e.id)
 	return field
 }
 
@@ -194,7 +194,7 @@ func (t *Tab) rewrite(ctx context.Context, doc *document, text string) error {
 	}
 	err := t.pressNamed(ctx, selectAll)
 	if err == nil {
-		_, err = world.Call[struct{}](ctx, doc.world, "nextFrame")
+		_, err = isolatedworld.Call[struct{}](ctx, doc.world, "nextFrame")
 	}
 	if err == nil {
 		err = t.replaceSelection(ctx, text)

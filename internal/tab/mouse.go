@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // Point is a place in a viewport, in CSS pixels.
@@ -107,7 +107,7 @@ func (t *Tab) reach(ctx context.Context, doc *document, at Point) (Point, error)
 		if err := t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0).Err(ctx); err != nil {
 			return at, err
 		}
-		if arrived, err := world.Call[bool](ctx, doc.world, "pointerArrived"); arrived || err != nil {
+		if arrived, err := isolatedworld.Call[bool](ctx, doc.world, "pointerArrived"); arrived || err != nil {
 			return at, err
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // Shot says what to take a picture of.
@@ -114,7 +114,7 @@ func (t *Tab) shotArea(ctx context.Context, shot Shot) (shotArea, error) {
 	if err != nil {
 		return shotArea{}, err
 	}
-	ratio, err := inDocument(ctx, t, t.main, func(doc *document) (float64, error) { return world.Call[float64](ctx, doc.world, "pixelRatio") })
+	ratio, err := inDocument(ctx, t, t.main, func(doc *document) (float64, error) { return isolatedworld.Call[float64](ctx, doc.world, "pixelRatio") })
 	if err != nil {
 		return shotArea{}, err
 	}
@@ -144,7 +144,7 @@ func (t *Tab) elementBox(ctx context.Context, uid string) (page.Viewport, error)
 			middle = Point{box.X + box.Width/2, box.Y + box.Height/2}
 		})
 	}
-	if world.Gone(err) {
+	if isolatedworld.Gone(err) {
 		err = errLeft
 	}
 	return box, err

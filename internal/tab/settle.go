@@ -10,7 +10,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // The longest waits for an action's effects. Each ends as soon as its cause does.
@@ -113,10 +113,10 @@ func (a *action) glance(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	if parsed, err := world.Call[bool](ctx, doc.world, "isParsed"); err != nil || !parsed {
+	if parsed, err := isolatedworld.Call[bool](ctx, doc.world, "isParsed"); err != nil || !parsed {
 		return false
 	}
-	if report, err := world.Call[Report](ctx, doc.world, "settle", settleRequest{Limit: 1}); err == nil {
+	if report, err := isolatedworld.Call[Report](ctx, doc.world, "settle", settleRequest{Limit: 1}); err == nil {
 		a.report.Wall = report.Wall
 	}
 	return true
@@ -143,9 +143,9 @@ type settleRequest struct {
 func (a *action) askRemote(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*remoteLimit)
 	defer cancel()
-	var replies []*world.Reply[Report]
+	var replies []*isolatedworld.Reply[Report]
 	for _, doc := range a.remote {
-		replies = append(replies, world.Start[Report](doc.world, "settle", settleRequest{remoteLimit.Milliseconds(), true}))
+		replies = append(replies, isolatedworld.Start[Report](doc.world, "settle", settleRequest{remoteLimit.Milliseconds(), true}))
 	}
 	for _, reply := range replies {
 		if report, err := reply.Wait(ctx); err == nil {
@@ -161,8 +161,8 @@ func (a *action) settleDocuments(ctx context.Context, docs []*document, limit ti
 		a.report.Requesting = false
 		for _, doc := range docs {
 			request := settleRequest{max(time.Until(deadline).Milliseconds(), 1), a.lookTwice && doc == docs[0] && !read(t, a.hasVisibleEffect)}
-			report, err := world.Call[Report](ctx, doc.world, "settle", request)
-			if err != nil && !world.Gone(err) {
+			report, err := isolatedworld.Call[Report](ctx, doc.world, "settle", request)
+			if err != nil && !isolatedworld.Gone(err) {
 				return err
 			}
 			// A javascript: URL replaces a document without a navigation. Only the next one's world tells of it.
@@ -206,7 +206,7 @@ func (a *action) settleNavigations(ctx context.Context) error {
 			t.update(func() { a.watched = append(a.watched, doc) })
 			err = a.settleDocuments(ctx, []*document{doc}, stretch(startUpLimit))
 		}
-		if err != nil && !world.Gone(err) {
+		if err != nil && !isolatedworld.Gone(err) {
 			return err
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/policy/secrets"
-	"cdmcp-mux/internal/snapshot"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 const (
@@ -65,7 +65,7 @@ func (t *Tab) Snapshot(ctx context.Context, uid string, verbose bool) (Capture, 
 			return Capture{}, err
 		}
 		root, err := walk.document(ctx, e.doc, e.id)
-		if errors.Is(err, snapshot.ErrRemoved) || world.Gone(err) {
+		if errors.Is(err, snapshot.ErrRemoved) || isolatedworld.Gone(err) {
 			err = fmt.Errorf("%s has been removed from the page. Take a new snapshot", uid)
 		}
 		return Capture{Root: root}, err

@@ -17,8 +17,8 @@ import (
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/pagelog"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 // Tab is one page target. Methods that read or act on the page's content need
@@ -97,7 +97,7 @@ func New(s *cdp.Session, info *target.Info) *Tab {
 	t.main = t.frame(cdptypes.FrameID(info.TargetID), nil)
 	t.main.url = "about:blank"
 	t.attach(s, "page")
-	world.Preload(s, t.main.id, bundle())
+	isolatedworld.Preload(s, t.main.id, bundle())
 	if info.URL != "" && info.URL != "about:blank" {
 		t.main.url = info.URL
 	}

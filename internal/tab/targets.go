@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"cdmcp-mux/internal/snapshot"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 // Look captures the whole page for our own use: the next diff still starts from the agent's last snapshot.
@@ -62,7 +62,7 @@ func (t *Tab) Describe(ctx context.Context, uid string) (snapshot.Target, bool) 
 	if known != nil {
 		target, ok := snapshot.TargetOf(known, e.doc.uid(e.id))
 		if ok && (target.Nth == 0 || !t.reading.outdated) {
-			if name, err := world.Call[string](ctx, e.doc.world, "currentName", e.id); err != nil || name == "" || name == target.Name {
+			if name, err := isolatedworld.Call[string](ctx, e.doc.world, "currentName", e.id); err != nil || name == "" || name == target.Name {
 				return target, true
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // Upload hands files to a file input, or to the chooser that a click on the element opens.
@@ -72,7 +72,7 @@ func (a *action) openChooser(ctx context.Context, e element) (*document, runtime
 		return nil, "", err
 	}
 	if len(inputs) == 0 {
-		return nil, "", world.ErrGone
+		return nil, "", isolatedworld.ErrGone
 	}
 	return doc, inputs[0], nil
 }

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"time"
 
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // searchRound is how long a frame is watched before it is searched for closed shadow roots again.
@@ -26,7 +26,7 @@ func (t *Tab) AwaitText(ctx context.Context, texts []string, visible bool) (stri
 				if err := doc.uncover(ctx); err != nil {
 					return nil, err
 				}
-				return world.Call[*string](ctx, doc.world, "awaitText", search, searchRound.Milliseconds())
+				return isolatedworld.Call[*string](ctx, doc.world, "awaitText", search, searchRound.Milliseconds())
 			})
 			if text != nil {
 				select {

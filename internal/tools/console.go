@@ -15,8 +15,8 @@ import (
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 // pagePatience is how long a list or a detail waits for what only a running page can tell.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/cascade"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/tab/css"
 )
 
 const (
@@ -33,7 +33,7 @@ func getCSSStyles(ctx context.Context, c *call, args cssArguments) error {
 	if err != nil {
 		return err
 	}
-	styles, err := cascade.Read(ctx, c.tab, element)
+	styles, err := css.Read(ctx, c.tab, element)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func getCSSStyles(ctx context.Context, c *call, args cssArguments) error {
 }
 
 // addRule indents every line, so that no selector can pass for a line of ours.
-func addRule(to *lines, rule cascade.Rule) {
+func addRule(to *lines, rule css.Rule) {
 	depth := 1
 	add := func(line string) { to.add("%s%s", strings.Repeat("  ", depth), line) }
 	short := func(s string) string { return text.Cut(strings.Join(strings.Fields(s), " "), maxCSSText, "…") }

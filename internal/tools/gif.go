@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"cdmcp-mux/internal/screencast"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/screencast"
 )
 
 // stillLimit is how long a call waits for a frame of a GIF. It goes on without.

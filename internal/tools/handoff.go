@@ -10,7 +10,7 @@ import (
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 const handOffLimit = 5 * time.Minute

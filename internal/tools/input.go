@@ -8,8 +8,8 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/keys"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/keys"
 )
 
 func inputTools() []*Tool {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/logpoint"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/logpoint"
 )
 
 func logpointTools() []*Tool {

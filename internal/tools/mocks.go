@@ -7,8 +7,8 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/netmock"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/netmock"
 )
 
 func mockTools() []*Tool {

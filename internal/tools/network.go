@@ -17,10 +17,10 @@ import (
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 const maxInlineBody = 10_000

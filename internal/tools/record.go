@@ -11,10 +11,10 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/journal"
-	"cdmcp-mux/internal/keys"
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/script"
-	"cdmcp-mux/internal/snapshot"
+	"cdmcp-mux/internal/tab/keys"
+	"cdmcp-mux/internal/tab/snapshot"
 	"cdmcp-mux/internal/wire"
 )
 

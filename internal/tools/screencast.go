@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/screencast"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/screencast"
 )
 
 func screencastTools() []*Tool {

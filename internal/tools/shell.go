@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 // replayPatience is how long a step of a script waits for its target, which a person had time to wait for.

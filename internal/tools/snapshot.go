@@ -13,8 +13,8 @@ import (
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
-	"cdmcp-mux/internal/snapshot"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 // snapshotPart leaves room in a result for the lines around a snapshot.

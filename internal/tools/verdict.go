@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 // Verdict says how far an action that was done has reached its aim.

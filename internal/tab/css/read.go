@@ -1,5 +1,5 @@
-// Package cascade tells which CSS rules reach an element, and which of their declarations win.
-package cascade
+// Package css tells which CSS rules reach an element, and which of their declarations win.
+package css
 
 import (
 	"context"

@@ -12,8 +12,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/pagelog"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 const (

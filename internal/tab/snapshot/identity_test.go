@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 func TestIDsOutlastChanges(t *testing.T) {
@@ -68,5 +68,5 @@ func TestCaptureNeverReachesTheNextDocument(t *testing.T) {
 	require.Equal(t, "/next", p.run("location.pathname"))
 
 	_, err = p.Capture(t.Context(), Options{})
-	assert.ErrorIs(t, err, world.ErrGone)
+	assert.ErrorIs(t, err, isolatedworld.ErrGone)
 }

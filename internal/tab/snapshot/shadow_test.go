@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 func TestShadowRoots(t *testing.T) {
@@ -52,7 +52,7 @@ func TestUncoverSeesPastLookalikes(t *testing.T) {
 	p := openHTML(t, `<!-- <template shadowrootmode="closed"> --><div id="host"></div>`)
 	uncovered := func() int {
 		require.NoError(t, p.Uncover(t.Context()))
-		count, err := world.Call[int](t.Context(), p.world, "countClosedRoots")
+		count, err := isolatedworld.Call[int](t.Context(), p.world, "countClosedRoots")
 		require.NoError(t, err)
 		return count
 	}

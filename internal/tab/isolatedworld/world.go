@@ -1,7 +1,7 @@
-// Package world runs our page scripts in an isolated world: one that shares a
+// Package isolatedworld runs our page scripts in an isolated world: one that shares a
 // document's DOM with the page, but none of its JavaScript. A page can neither
 // see these scripts nor replace the built-ins that they call.
-package world
+package isolatedworld
 
 import (
 	"context"

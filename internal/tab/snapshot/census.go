@@ -8,15 +8,15 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // census spares the pipe a large page's markup, behind which other sessions' replies would wait.
 // If the scripts can reach as many nodes as Chrome has, no closed root hides any from them. An empty root is missed.
 type census struct {
-	world     *world.World
+	world     *isolatedworld.World
 	all       *cdp.Reply[dom.PerformSearchResult]
-	reachable *world.Reply[int64]
+	reachable *isolatedworld.Reply[int64]
 }
 
 func (d *Document) startCensus() census {
@@ -25,7 +25,7 @@ func (d *Document) startCensus() census {
 	return census{
 		world:     d.world,
 		all:       cdp.Start(s, dom.PerformSearch, dom.PerformSearchParams{}), // every node of every frame in the process matches ""
-		reachable: world.Start[int64](d.world, "countReachableNodes"),
+		reachable: isolatedworld.Start[int64](d.world, "countReachableNodes"),
 	}
 }
 
@@ -38,7 +38,7 @@ func (c census) agrees(ctx context.Context) bool {
 	cdp.Post(c.world.Session, dom.DiscardSearchResults, dom.DiscardSearchResultsParams{SearchID: all.SearchID})
 	reachable, err := c.reachable.Wait(ctx)
 	if err == nil && reachable != all.ResultCount && c.meetPill(ctx) {
-		reachable, err = world.Call[int64](ctx, c.world, "countReachableNodes")
+		reachable, err = isolatedworld.Call[int64](ctx, c.world, "countReachableNodes")
 	}
 	return err == nil && reachable == all.ResultCount
 }

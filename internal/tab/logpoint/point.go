@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/debugger"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/pagelog"
+	"cdmcp-mux/internal/tab/pagelog"
 )
 
 // Place is a position in a script. Lines and columns count from 1.

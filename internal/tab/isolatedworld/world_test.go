@@ -1,4 +1,4 @@
-package world
+package isolatedworld
 
 import (
 	"io"

@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // Scripts are the page scripts that a Document needs in its world.
@@ -32,7 +32,7 @@ type Options struct {
 
 // Document is the snapshot state of one document. It is not safe for concurrent use.
 type Document struct {
-	world   *world.World
+	world   *isolatedworld.World
 	isTop   bool
 	handle  runtime.RemoteObjectID // the DOM document, once it has been needed
 	isLarge bool
@@ -45,7 +45,9 @@ type Document struct {
 }
 
 // NewDocument prepares to capture the document of a world that runs Scripts. isTop says that it is the main frame's.
-func NewDocument(w *world.World, isTop bool) *Document { return &Document{world: w, isTop: isTop} }
+func NewDocument(w *isolatedworld.World, isTop bool) *Document {
+	return &Document{world: w, isTop: isTop}
+}
 
 // LastID is the highest ID in any capture so far.
 func (d *Document) LastID() int { return d.lastID }
@@ -61,7 +63,7 @@ func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) 
 	part, err := d.walk(ctx, "captureSnapshot", options)
 	encoded := []byte(part.Text)
 	for part.More && err == nil {
-		part, err = world.Call[slice](ctx, d.world, "nextSlice")
+		part, err = isolatedworld.Call[slice](ctx, d.world, "nextSlice")
 		encoded = append(encoded, part.Text...)
 	}
 	if err != nil {
@@ -106,10 +108,10 @@ func (d *Document) walk(ctx context.Context, script string, options Options) (sl
 	if err := d.attach(ctx); err != nil {
 		return slice{}, err
 	}
-	start := func() *world.Reply[slice] {
-		return world.Start[slice](d.world, script, options.Root, options.Verbose)
+	start := func() *isolatedworld.Reply[slice] {
+		return isolatedworld.Start[slice](d.world, script, options.Root, options.Verbose)
 	}
-	var early *world.Reply[slice]
+	var early *isolatedworld.Reply[slice]
 	if d.listening != nil {
 		early = start()
 		defer early.Drop()
@@ -138,7 +140,7 @@ func (d *Document) attach(ctx context.Context) error {
 	if d.handle != "" {
 		return nil
 	}
-	large := world.Start[bool](d.world, "isLarge")
+	large := isolatedworld.Start[bool](d.world, "isLarge")
 	defer large.Drop()
 	handle, err := d.findHandle(ctx)
 	if err == nil {
@@ -173,7 +175,7 @@ func (d *Document) findHandle(ctx context.Context) (runtime.RemoteObjectID, erro
 	}
 	resolved, err := cdp.Call(ctx, d.world.Session, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: described.Node.BackendNodeID})
 	if cdp.Refused(err) {
-		return "", world.ErrGone
+		return "", isolatedworld.ErrGone
 	}
 	if err != nil {
 		return "", err
@@ -182,8 +184,8 @@ func (d *Document) findHandle(ctx context.Context) (runtime.RemoteObjectID, erro
 }
 
 func classify(err error) error {
-	if world.Gone(err) {
-		return world.ErrGone
+	if isolatedworld.Gone(err) {
+		return isolatedworld.ErrGone
 	}
 	return err
 }

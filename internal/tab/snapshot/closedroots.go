@@ -8,7 +8,7 @@ import (
 	"github.com/chromedp/cdproto/dom"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/world"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 // takes a description of every node; counting them in the markup costs a small part of that.
 type rootProbe struct {
 	markup *cdp.Reply[dom.GetOuterHTMLResult]
-	known  *world.Reply[int] // nil if the scripts know none
+	known  *isolatedworld.Reply[int] // nil if the scripts know none
 }
 
 // startRootProbe returns a function that hands the closed roots over if there are new ones, and reports whether it did.
@@ -48,7 +48,7 @@ func (d *Document) startRootProbe() (learn func(context.Context) (bool, error), 
 func (d *Document) askForMarkup() rootProbe {
 	probe := rootProbe{markup: cdp.Start(d.world.Session, dom.GetOuterHTML, dom.GetOuterHTMLParams{ObjectID: d.handle, IncludeShadowDOM: new(true)})}
 	if d.hasClosedRoots {
-		probe.known = world.Start[int](d.world, "countClosedRoots")
+		probe.known = isolatedworld.Start[int](d.world, "countClosedRoots")
 	}
 	return probe
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/tab/isolatedworld"
 	"cdmcp-mux/internal/testkit/browsertest"
-	"cdmcp-mux/internal/world"
 )
 
 func pythonManual(t testing.TB) string {
@@ -34,14 +34,14 @@ type testPage struct {
 // probes let tests call the functions that other scripts of the bundle rely on.
 const probes = `return Object.assign(api, {ask: (id, question) => eval(question)(nodeOf(id))});`
 
-var testBundle = strings.Replace(world.Bundle(Scripts), "return api;})()", probes+"})()", 1)
+var testBundle = strings.Replace(isolatedworld.Bundle(Scripts), "return api;})()", probes+"})()", 1)
 
 func open(t testing.TB, site http.Handler, path string) testPage {
 	t.Helper()
 	server := httptest.NewServer(site)
 	t.Cleanup(server.Close)
 	session, frame := browsertest.Page(t, server.URL+path)
-	w, err := world.Open(t.Context(), session, frame, testBundle)
+	w, err := isolatedworld.Open(t.Context(), session, frame, testBundle)
 	require.NoError(t, err)
 	return testPage{NewDocument(w, true), t}
 }
@@ -80,7 +80,7 @@ func (p testPage) run(script string) string {
 // ask applies a JavaScript function to the node of a line, within the scripts' scope.
 func (p testPage) ask(n *Node, question string) string {
 	p.t.Helper()
-	answer, err := world.Call[string](p.t.Context(), p.world, "ask", n.ID, question)
+	answer, err := isolatedworld.Call[string](p.t.Context(), p.world, "ask", n.ID, question)
 	require.NoError(p.t, err)
 	return answer
 }
