@@ -11,7 +11,7 @@ export default [
     languageOptions: {sourceType: 'script'},
     rules: {'no-undef': 'off'},
   },
-  {files: ['internal/dashboard/web/*.js'], languageOptions: {sourceType: 'module'}},
+  {files: ['internal/ui/dashboard/web/*.js'], languageOptions: {sourceType: 'module'}},
   {files: ['extension/**/*.js'], languageOptions: {globals: {...globals.browser, ...globals.webextensions}}},
   {files: ['e2e/**/*.js'], languageOptions: {globals: {...globals.browser, ...globals.node}}},
 ];

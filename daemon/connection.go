@@ -13,8 +13,8 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"cdmcp-mux/internal/pill"
 	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/ui/overlay"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -112,7 +112,7 @@ func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]st
 	}
 	s, err := d.host.Open(session.Client{
 		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts,
-		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots, Decorate: pill.Wear,
+		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots, Decorate: overlay.Wear,
 		ForPerson: hello.Request == wire.CarryOut && hello.Order.Action == wire.SignIn,
 	})
 	if err != nil {

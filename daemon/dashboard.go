@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"cdmcp-mux/internal/dashboard"
+	"cdmcp-mux/internal/ui/dashboard"
 )
 
 // lazyDashboard listens only once somebody has asked for it, and then as long as the daemon lives.

@@ -9,15 +9,15 @@ import (
 	"sync"
 
 	"cdmcp-mux/internal/browser/extbridge"
+	"cdmcp-mux/internal/cdpproxy"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/scope"
 	"cdmcp-mux/internal/session"
 )
 
 // sessionEndpoint is a session's CDP endpoint, once somebody has asked for it.
 type sessionEndpoint struct {
 	mu sync.Mutex
-	*scope.Endpoint
+	*cdpproxy.Endpoint
 }
 
 func (o order) openEndpoint(context.Context) (report, error) {
@@ -36,7 +36,7 @@ func (o order) openEndpoint(context.Context) (report, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.Endpoint == nil {
-		if e.Endpoint, err = scope.Listen(s, scope.Options{Hold: func() func() { return o.shells.hold(s) }}); err != nil {
+		if e.Endpoint, err = cdpproxy.Listen(s, cdpproxy.Options{Hold: func() func() { return o.shells.hold(s) }}); err != nil {
 			return report{}, err
 		}
 	}

@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 
-	"cdmcp-mux/internal/desk"
+	"cdmcp-mux/internal/ui/popup"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -17,7 +17,7 @@ func (d *daemon) serveBridge(c *connection) {
 	c.welcome(wire.Welcome{})
 	d.log.Info("extension connected", "profile", c.hello.Extension.Name, "browser", c.hello.Extension.Browser, "resumed", !isNew)
 	if isNew {
-		desk.Open(d.host, profile, d.log)
+		popup.Open(d.host, profile, d.log)
 	}
 	// Sessions that end with the daemon still have tabs to close here, so it lasts until the browsers are let go.
 	if c.outliveStop() {

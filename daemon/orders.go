@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 
-	"cdmcp-mux/internal/desk"
 	"cdmcp-mux/internal/policy/hostname"
 	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/ui/popup"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -45,11 +45,11 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 	wire.ListSites:        order.listSites,
 	wire.OpenDashboard:    order.openDashboard,
 	wire.ListExtensions:   order.listExtensions,
-	wire.StartRecording:   record(desk.Recorder.Start),
-	wire.PauseRecording:   record(desk.Recorder.Pause),
-	wire.ResumeRecording:  record(desk.Recorder.Resume),
-	wire.StopRecording:    record(desk.Recorder.Stop),
-	wire.DiscardRecording: record(desk.Recorder.Discard),
+	wire.StartRecording:   record(popup.Recorder.Start),
+	wire.PauseRecording:   record(popup.Recorder.Pause),
+	wire.ResumeRecording:  record(popup.Recorder.Resume),
+	wire.StopRecording:    record(popup.Recorder.Stop),
+	wire.DiscardRecording: record(popup.Recorder.Discard),
 }
 
 func (d *daemon) serveOrder(ctx context.Context, c *connection) {

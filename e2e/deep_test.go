@@ -16,12 +16,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/deep"
+	"cdmcp-mux/internal/analysis"
 	"cdmcp-mux/internal/testkit/agent"
 )
 
 func (m *mux) deepHome() string {
-	return filepath.Join(m.Home, "cache", "cdmcp-mux", "chrome-devtools-mcp-"+deep.Version)
+	return filepath.Join(m.Home, "cache", "cdmcp-mux", "chrome-devtools-mcp-"+analysis.Version)
 }
 
 // newDeepMux has a browser whose recorder is the test's alone, and the repository's copy of the package as its installed one.
@@ -159,7 +159,7 @@ func TestDeepHeapQueryInstallsItsPackageOnce(t *testing.T) {
 
 	ran := m.run(t, "--memoryDebugging", "--workspace", c.dir, "call", "get_heapsnapshot_summary", "filePath="+path)
 	require.Zero(t, ran.code, ran.stderr)
-	assert.Contains(t, ran.stderr, "Installing chrome-devtools-mcp "+deep.Version)
+	assert.Contains(t, ran.stderr, "Installing chrome-devtools-mcp "+analysis.Version)
 	installed, err := os.Stat(m.deepHome())
 	require.NoError(t, err)
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"cdmcp-mux/internal/analysis"
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/deep"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -109,7 +109,7 @@ func (p Patient) profile() Finding {
 }
 
 func (p Patient) node(ctx context.Context) Finding {
-	version, err := deep.NodeVersion(ctx, p.Environment.Path)
+	version, err := analysis.NodeVersion(ctx, p.Environment.Path)
 	if err != nil {
 		return Finding{"node", Note, err.Error(), "For Lighthouse, traces and heap queries, install Node.js 20.19 or later, with npm. All else works without"}
 	}

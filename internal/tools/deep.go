@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"cdmcp-mux/internal/analysis"
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/deep"
 )
 
 // deepLimit leaves time for the first use's installation.
@@ -70,7 +70,7 @@ func delegated[A any](tool string) handler {
 			}
 		}
 		c.arrival.Done() // the session's other calls need not wait for this one
-		return deep.Use(ctx, c.session, func(turn deep.Turn) error { return c.delegate(ctx, turn, tool, arguments) })
+		return analysis.Use(ctx, c.session, func(turn analysis.Turn) error { return c.delegate(ctx, turn, tool, arguments) })
 	})
 }
 
@@ -81,7 +81,7 @@ func asObject(args any) (object map[string]any) {
 }
 
 // delegate adds the delegate's answer to the reply, as text that may be a page's.
-func (c *call) delegate(ctx context.Context, turn deep.Turn, tool string, arguments map[string]any) error {
+func (c *call) delegate(ctx context.Context, turn analysis.Turn, tool string, arguments map[string]any) error {
 	if c.tab != nil {
 		defer c.tab.HideOverlay(ctx)()
 	}
@@ -97,8 +97,8 @@ func (c *call) delegate(ctx context.Context, turn deep.Turn, tool string, argume
 
 // whileTracing runs f with the session's delegate and the browser's one recorder. The lease comes
 // before the work, which starts by leaving the page, and after the installation, which nobody should wait for.
-func (c *call) whileTracing(ctx context.Context, f func(deep.Turn) error) error {
-	return deep.Use(ctx, c.session, func(turn deep.Turn) error {
+func (c *call) whileTracing(ctx context.Context, f func(analysis.Turn) error) error {
+	return analysis.Use(ctx, c.session, func(turn analysis.Turn) error {
 		if turn.Tracing != nil {
 			return fmt.Errorf("a trace of page %d is being recorded. Call performance_stop_trace first", turn.Tracing.ID)
 		}
@@ -129,13 +129,13 @@ func lighthouseAudit(ctx context.Context, c *call, args lighthouseArguments) (er
 	if err := os.MkdirAll(args.OutputDirPath, 0o700); err != nil {
 		return err
 	}
-	audit := func(turn deep.Turn) error {
+	audit := func(turn analysis.Turn) error {
 		progress.Say(ctx, "Lighthouse is auditing the page.")
 		err := c.delegate(ctx, turn, "lighthouse_audit", asObject(args))
 		return cmp.Or(err, c.tab.RestoreEmulation(ctx))
 	}
 	if args.Mode == "snapshot" { // which records no trace
-		return deep.Use(ctx, c.session, audit)
+		return analysis.Use(ctx, c.session, audit)
 	}
 	return c.whileTracing(ctx, audit)
 }
@@ -162,7 +162,7 @@ func startTrace(ctx context.Context, c *call, args startTraceArguments) (err err
 	if args.FilePath, err = c.tracePath(ctx, args.FilePath); err != nil {
 		return err
 	}
-	return c.whileTracing(ctx, func(turn deep.Turn) error {
+	return c.whileTracing(ctx, func(turn analysis.Turn) error {
 		if err := c.delegate(ctx, turn, "performance_start_trace", asObject(args)); err != nil {
 			return err
 		}
@@ -195,7 +195,7 @@ func stopTrace(ctx context.Context, c *call, args stopTraceArguments) error {
 	if err != nil {
 		return err
 	}
-	return deep.Use(ctx, c.session, func(turn deep.Turn) error {
+	return analysis.Use(ctx, c.session, func(turn analysis.Turn) error {
 		switch {
 		case turn.Tracing == nil:
 			return errors.New("no trace is being recorded. Call performance_start_trace with autoStop false")
@@ -215,7 +215,7 @@ type insightArguments struct {
 }
 
 func analyzeInsight(ctx context.Context, c *call, args insightArguments) error {
-	return deep.Use(ctx, c.session, func(turn deep.Turn) error {
+	return analysis.Use(ctx, c.session, func(turn analysis.Turn) error {
 		if !turn.Traced {
 			return errors.New("there is no trace to analyse. Record one with performance_start_trace")
 		}

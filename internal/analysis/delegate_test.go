@@ -1,4 +1,4 @@
-package deep
+package analysis
 
 import (
 	"context"
@@ -9,14 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/scope"
+	"cdmcp-mux/internal/cdpproxy"
 	"cdmcp-mux/internal/session"
 )
 
 // standIn is a process that runs until it is stopped.
 func standIn(t *testing.T, s *session.Session) *process {
 	t.Helper()
-	endpoint, err := scope.Listen(s, scope.Options{Analyst: true})
+	endpoint, err := cdpproxy.Listen(s, cdpproxy.Options{Analyst: true})
 	require.NoError(t, err)
 	life, kill := context.WithCancel(t.Context())
 	p := &process{endpoint: endpoint, kill: kill, driving: t.Context(), exited: make(chan struct{})}

@@ -1,4 +1,4 @@
-package pill
+package overlay
 
 import (
 	"context"

@@ -1,6 +1,6 @@
-// Package deep runs Lighthouse, trace insights and heap queries in their makers' code: a pinned
+// Package analysis runs Lighthouse, trace insights and heap queries in their makers' code: a pinned
 // chrome-devtools-mcp, one process for a session, connected to an endpoint of that session's.
-package deep
+package analysis
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/base/fifo"
-	"cdmcp-mux/internal/scope"
+	"cdmcp-mux/internal/cdpproxy"
 	"cdmcp-mux/internal/session"
 )
 
@@ -112,7 +112,7 @@ func (t Turn) Call(ctx context.Context, tool string, page *session.Page, argumen
 
 // pageID finds the process's own id for a page, by the identity of its tab.
 func (p *process) pageID(ctx context.Context, page, traced *session.Page) (int, error) {
-	tab := scope.TabID(page.Tab.Target)
+	tab := cdpproxy.TabID(page.Tab.Target)
 	if id, known := p.pageIDs[tab]; known && p.endpoint.Shows(page) {
 		return id, nil
 	}

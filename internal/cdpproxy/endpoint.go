@@ -1,8 +1,8 @@
-// Package scope serves one session's share of a browser over CDP, as if it were a whole browser.
+// Package cdpproxy serves one session's share of a browser over CDP, as if it were a whole browser.
 //
 // Each consumer has a browser-level CDP session of its own, so that detaching it undoes all that the consumer
 // has set up. Discovery and auto-attach are played from the session's page table; commands pass an allowlist.
-package scope
+package cdpproxy
 
 import (
 	"context"

@@ -1,5 +1,5 @@
-// Package pill shows a person, in each visible tab of a session, who drives it, and lets them step in.
-package pill
+// Package overlay shows a person, in each visible tab of a session, who drives it, and lets them step in.
+package overlay
 
 import (
 	"context"

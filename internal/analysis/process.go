@@ -1,4 +1,4 @@
-package deep
+package analysis
 
 import (
 	"bufio"
@@ -19,8 +19,8 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/cdpproxy"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/scope"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
 )
@@ -38,7 +38,7 @@ var node20 []byte
 
 // process is one run of the package: an MCP server that gets one request at a time.
 type process struct {
-	endpoint *scope.Endpoint
+	endpoint *cdpproxy.Endpoint
 	driving  context.Context // an eject ends the process, since its pages and its trace go with its connection
 	kill     context.CancelFunc
 	exited   chan struct{}
@@ -76,7 +76,7 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 		return nil, err
 	}
 	p := &process{driving: s.Driving(), exited: make(chan struct{}), pageIDs: map[target.ID]int{}}
-	if p.endpoint, err = scope.Listen(s, scope.Options{Analyst: true}); err != nil {
+	if p.endpoint, err = cdpproxy.Listen(s, cdpproxy.Options{Analyst: true}); err != nil {
 		return nil, err
 	}
 	life, kill := context.WithCancel(context.Background())
@@ -109,7 +109,7 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 }
 
 // writeSettings keeps the token off the command line, which every user can read, in a folder that no tool may.
-func writeSettings(s *session.Session, endpoint *scope.Endpoint) (string, error) {
+func writeSettings(s *session.Session, endpoint *cdpproxy.Endpoint) (string, error) {
 	file, err := os.CreateTemp(paths.State(), "deep-*.json")
 	if err != nil {
 		return "", err

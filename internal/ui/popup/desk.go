@@ -1,5 +1,5 @@
-// Package desk is the daemon's side of the extension's popup: it shows the sessions there, and carries out what the person presses.
-package desk
+// Package popup is the daemon's side of the extension's popup: it shows the sessions there, and carries out what the person presses.
+package popup
 
 import (
 	"context"
