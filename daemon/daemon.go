@@ -19,7 +19,7 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/journal"
+	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/setup"
+	"cdmcp-mux/internal/cli/setup"
 )
 
 func TestDoctorTriesTheBrowserAndStartsNoDaemon(t *testing.T) {

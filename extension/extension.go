@@ -16,7 +16,7 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/policy/files"
-	"cdmcp-mux/internal/recorder"
+	"cdmcp-mux/internal/replay/recorder"
 )
 
 const (

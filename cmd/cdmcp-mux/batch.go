@@ -9,7 +9,7 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/policy/files"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )

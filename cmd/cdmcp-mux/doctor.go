@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/doctor"
+	"cdmcp-mux/internal/cli/doctor"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 	"cdmcp-mux/upstream"

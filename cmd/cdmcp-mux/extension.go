@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cdmcp-mux/extension"
-	"cdmcp-mux/internal/doctor"
+	"cdmcp-mux/internal/cli/doctor"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )

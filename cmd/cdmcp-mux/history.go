@@ -13,11 +13,11 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/follow"
-	"cdmcp-mux/internal/journal"
+	"cdmcp-mux/internal/cli/tail"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/policy/secrets"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/journal"
+	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )
@@ -28,7 +28,7 @@ func (a *app) historyCommand() *cobra.Command {
 	following := cmd.Flags().BoolP("follow", "f", false, "Go on printing calls as they start and end")
 	batch := cmd.Flags().String("batch", "", "Write a session as a script to this `FILE`, or with - to stdout")
 	cmd.RunE = a.run(func(in invocation) error {
-		reader := follow.File(paths.Journal())
+		reader := tail.File(paths.Journal())
 		defer reader.Close()
 		calls, err := readJournal(in, reader)
 		if err != nil {
@@ -51,7 +51,7 @@ func (a *app) historyCommand() *cobra.Command {
 	return cmd
 }
 
-func readJournal(in invocation, newer *follow.Reader) ([]journal.Entry, error) {
+func readJournal(in invocation, newer *tail.Reader) ([]journal.Entry, error) {
 	older, err := journal.ReadOlder(paths.Journal())
 	if err != nil {
 		return nil, err

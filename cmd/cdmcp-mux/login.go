@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/wire"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cdmcp-mux/internal/scenario"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/scenario"
+	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )

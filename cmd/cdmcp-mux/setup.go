@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cdmcp-mux/internal/setup"
+	"cdmcp-mux/internal/cli/setup"
 	"cdmcp-mux/internal/wire"
 )
 

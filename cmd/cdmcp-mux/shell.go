@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cdmcp-mux/daemon"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/tools"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"

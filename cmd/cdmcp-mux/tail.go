@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cdmcp-mux/internal/base/paths"
-	"cdmcp-mux/internal/follow"
+	"cdmcp-mux/internal/cli/tail"
 )
 
 func (a *app) tailCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func (a *app) tailCommand() *cobra.Command {
 	following := cmd.Flags().BoolP("follow", "f", false, "Go on printing new lines")
 	count := cmd.Flags().UintP("lines", "n", 50, "How many lines to start with")
 	cmd.RunE = a.run(func(in invocation) error {
-		log := follow.File(paths.Log())
+		log := tail.File(paths.Log())
 		defer log.Close()
 		lines, err := log.Lines()
 		if errors.Is(err, fs.ErrNotExist) && !*following {

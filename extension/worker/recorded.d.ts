@@ -1,4 +1,4 @@
-/** See Event in internal/recorder. */
+/** See Event in internal/replay/recorder. */
 export interface Happening {
   kind: 'click' | 'double' | 'fill' | 'press' | 'tab' | 'gap' | 'scripted'
     | 'visit' | 'arrive' | 'redirect' | 'traverse' | 'reload' | 'popup' | 'front' | 'close';
@@ -27,7 +27,7 @@ export interface Recording {
 
 export type Mode = 'recording' | 'paused' | 'off';
 
-/** One frame's namesakes of a target: see internal/recorder/js/aim.js. */
+/** One frame's namesakes of a target: see internal/replay/recorder/js/aim.js. */
 export interface Outline {
   frame: string;
   marks: string[];

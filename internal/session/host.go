@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/paths"
-	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/policy/sites"
+	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"

@@ -15,10 +15,10 @@ import (
 
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/policy/sites"
+	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"

@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/policy/secrets"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/journal"
+	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/tab/keys"
 	"cdmcp-mux/internal/tab/snapshot"
 	"cdmcp-mux/internal/wire"

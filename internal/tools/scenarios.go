@@ -12,8 +12,8 @@ import (
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/scenario"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/scenario"
+	"cdmcp-mux/internal/replay/script"
 )
 
 func scenarioTools() []*Tool {

@@ -12,8 +12,8 @@ import (
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/browser/extbridge"
-	"cdmcp-mux/internal/recorder"
-	"cdmcp-mux/internal/scenario"
+	"cdmcp-mux/internal/replay/recorder"
+	"cdmcp-mux/internal/replay/scenario"
 )
 
 const recorderTimeout = 20 * time.Second

@@ -11,8 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/policy/secrets"
+	"cdmcp-mux/internal/replay/journal"
 )
 
 // ScenarioTool runs a script, whose steps the journal has as calls of their own.

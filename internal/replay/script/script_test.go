@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/journal"
 	"cdmcp-mux/internal/policy/secrets"
+	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/tab/snapshot"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/policy/secrets"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/script"
 )
 
 // variablePrefix keeps a field called User or Path from being filled from the environment by accident.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/tab/keys"
 	"cdmcp-mux/internal/tab/snapshot"
 )

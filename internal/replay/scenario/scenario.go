@@ -16,7 +16,7 @@ import (
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/policy/files"
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/script"
 )
 
 const (

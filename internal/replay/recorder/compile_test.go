@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cdmcp-mux/internal/script"
+	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/tab/snapshot"
 )
 

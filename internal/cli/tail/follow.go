@@ -1,5 +1,5 @@
-// Package follow reads the lines of a file that another process appends to and rotates.
-package follow
+// Package tail reads the lines of a file that another process appends to and rotates.
+package tail
 
 import (
 	"context"
