@@ -46,5 +46,3 @@ require (
 )
 
 ignore node_modules
-
-replace github.com/santhosh-tekuri/jsonschema/v6 => ./internal/novalidator
