@@ -1,11 +1,10 @@
 package analysis
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	_ "embed"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +13,13 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/target"
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/cdpproxy"
@@ -42,13 +45,10 @@ type process struct {
 	driving  context.Context // an eject ends the process, since its pages and its trace go with its connection
 	kill     context.CancelFunc
 	exited   chan struct{}
-	in       io.Writer
-	out      *bufio.Reader
+	client   *client.Client
+	out      lineLimiter
 	printed  tail
-
-	// The delegate's turn guards the fields below.
-	lastID  int
-	pageIDs map[target.ID]int // its own, by tab
+	pageIDs  map[target.ID]int // the process's own page ids, by tab; guarded by the delegate's turn
 }
 
 // settings is its configuration file.
@@ -123,15 +123,14 @@ func writeSettings(s *session.Session, endpoint *cdpproxy.Endpoint) (string, err
 }
 
 // run starts the command, which also ends by itself if the daemon dies, since its input then does.
-func (p *process) run(cmd *exec.Cmd) (err error) {
-	if p.in, err = cmd.StdinPipe(); err != nil {
+func (p *process) run(cmd *exec.Cmd) error {
+	in, errIn := cmd.StdinPipe()
+	out, errOut := cmd.StdoutPipe()
+	if err := errors.Join(errIn, errOut); err != nil {
 		return err
 	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	p.out, cmd.Stderr, cmd.WaitDelay = bufio.NewReader(out), &p.printed, time.Second
+	p.out.Reader, cmd.Stderr, cmd.WaitDelay = out, &p.printed, time.Second
+	p.client = client.NewClient(transport.NewIO(&p.out, in, nil))
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("%s could not be started: %w", cmd.Path, err)
 	}
@@ -139,7 +138,7 @@ func (p *process) run(cmd *exec.Cmd) (err error) {
 		_ = cmd.Wait() // a call that is under way reports it
 		close(p.exited)
 	}()
-	return nil
+	return p.client.Start(context.Background())
 }
 
 func (p *process) stop() {
@@ -156,88 +155,68 @@ func (p *process) running() bool {
 	}
 }
 
-type request struct {
-	Version string `json:"jsonrpc"`
-	ID      int    `json:"id,omitempty"`
-	Method  string `json:"method"`
-	Params  any    `json:"params,omitempty"`
-}
-
-type response struct {
-	ID     int    `json:"id"`
-	Method string `json:"method"`
-	Result struct {
-		Content []struct {
-			Text string `json:"text"`
-		} `json:"content"`
-		IsError bool `json:"isError"`
-	} `json:"result"`
-	Error *struct {
-		Message string `json:"message"`
-	} `json:"error"`
-}
-
 func (p *process) initialize(ctx context.Context) error {
-	type client struct {
-		Name    string `json:"name"`
-		Version string `json:"version"`
-	}
-	_, err := p.ask(ctx, "initialize", struct {
-		Protocol     string   `json:"protocolVersion"`
-		Capabilities struct{} `json:"capabilities"`
-		Client       client   `json:"clientInfo"`
-	}{Protocol: "2025-06-18", Client: client{"cdmcp-mux", wire.ProductVersion()}})
-	if err != nil {
-		return err
-	}
-	return wire.Write(p.in, request{Version: "2.0", Method: "notifications/initialized"})
+	defer context.AfterFunc(ctx, p.stop)()
+	_, err := p.client.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{
+		ProtocolVersion: "2025-06-18", ClientInfo: mcp.Implementation{Name: "cdmcp-mux", Version: wire.ProductVersion()},
+	}})
+	return p.explain(ctx, err)
 }
 
-// ask ends the process if the caller gives up: nothing else would stop an audit or a trace at once.
-func (p *process) ask(ctx context.Context, method string, params any) (response, error) {
+// call kills the process if ctx ends, because nothing else stops an audit or a trace at once.
+func (p *process) call(ctx context.Context, tool string, arguments any) (string, error) {
 	defer context.AfterFunc(ctx, p.stop)()
-	p.lastID++
-	err := wire.Write(p.in, request{"2.0", p.lastID, method, params})
-	for err == nil {
-		var line []byte
-		var r response
-		if line, err = wire.ReadLine(p.out); err != nil || json.Unmarshal(line, &r) != nil || r.ID != p.lastID || r.Method != "" {
-			continue
+	result, err := p.client.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments}})
+	if err != nil {
+		return "", p.explain(ctx, err)
+	}
+	var parts []string
+	for _, block := range result.Content {
+		if block, ok := mcp.AsTextContent(block); ok {
+			parts = append(parts, block.Text)
 		}
-		if r.Error != nil {
-			return r, errors.New(p.endpoint.Redact(r.Error.Message))
-		}
-		return r, nil
+	}
+	output := strings.TrimSpace(p.endpoint.Redact(strings.Join(parts, "\n")))
+	if reason, failed := strings.CutPrefix(output, "Error: "); failed || result.IsError {
+		return "", errors.New(reason)
+	}
+	return output, nil
+}
+
+// explain rewords a failed request, and stops the process unless it answered with an error itself.
+func (p *process) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, broken := errors.AsType[*transport.Error](err); !broken && ctx.Err() == nil {
+		return errors.New(p.endpoint.Redact(err.Error()))
 	}
 	p.stop()
-	<-p.exited // soon, since it has been killed
-	if ctx.Err() != nil {
-		return response{}, context.Cause(ctx)
+	<-p.exited
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case p.out.length.Load() > wire.MaxLine:
+		return errors.New("the result is larger than 32 MiB. Ask for less")
 	}
-	if errors.Is(err, wire.ErrLineTooLong) {
-		return response{}, errors.New("the result is larger than 32 MiB. Ask for less")
-	}
-	return response{}, fmt.Errorf("%s has ended, and any trace with it. Try again, and see that node is 20.19 or later. Its last words: %s",
+	return fmt.Errorf("%s has ended, and any trace with it. Try again, and see that node is 20.19 or later. It printed: %s",
 		packageName, p.endpoint.Redact(p.printed.String()))
 }
 
-func (p *process) call(ctx context.Context, tool string, arguments any) (string, error) {
-	r, err := p.ask(ctx, "tools/call", struct {
-		Name      string `json:"name"`
-		Arguments any    `json:"arguments"`
-	}{tool, arguments})
-	if err != nil {
-		return "", err
+// lineLimiter ends the stream at a line that is too long. The MCP client would buffer it without bound.
+type lineLimiter struct {
+	io.Reader
+	length atomic.Int64 // of the current line
+}
+
+func (l *lineLimiter) Read(buffer []byte) (int, error) {
+	n, err := l.Reader.Read(buffer)
+	if bytes.IndexByte(buffer[:n], '\n') >= 0 {
+		l.length.Store(0)
+	} else if l.length.Add(int64(n)) > wire.MaxLine {
+		return 0, io.EOF
 	}
-	var parts []string
-	for _, block := range r.Result.Content {
-		parts = append(parts, block.Text)
-	}
-	said := strings.TrimSpace(p.endpoint.Redact(strings.Join(parts, "\n")))
-	if reason, failed := strings.CutPrefix(said, "Error: "); failed || r.Result.IsError {
-		return "", errors.New(reason)
-	}
-	return said, nil
+	return n, err
 }
 
 // tail keeps the end of what is written to it.
