@@ -1,9 +1,12 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,101 +16,71 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/wire"
 )
 
 var pagesOnly = target.Filter{{Type: "page"}}
 
-// Browser is one run of a browser that we launch, or one connection to a running one. A relaunch makes a new Browser.
+// Browser is one run of a browser that we launch, or one connection to any other. A relaunch makes a new Browser.
 type Browser struct {
-	command chrome.Command      // of one that we launch
-	remote  *remote             // of one that is running already
-	holders map[*Lease]struct{} // guarded by the pool's mutex
-	retired atomic.Bool         // it is being closed, so nobody may join
+	source   source
+	location location
+	holders  map[*Lease]struct{} // guarded by the pool's mutex
+	retired  atomic.Bool         // it is being closed, so nobody may join
 
-	launched    chan struct{} // the fields below are valid once it is closed
-	launchErr   error
-	conn        *cdp.Conn
-	process     *chrome.Process // nil for a running one
-	version     string
-	born        time.Time
-	earlyDeaths int // of its predecessors, in a row
+	opened  chan struct{} // the fields below are valid once it is closed
+	openErr error
+	conn    connection
+	version string
+	started time.Time
 
 	mu       sync.Mutex // guards the fields below; nothing is called while it is held
 	contexts map[*Context]struct{}
 	claims   map[target.ID]*claim
 }
 
-func newBrowser() *Browser {
-	return &Browser{holders: map[*Lease]struct{}{}, launched: make(chan struct{}), contexts: map[*Context]struct{}{}, claims: map[target.ID]*claim{}}
-}
-
-func (b *Browser) start(ctx context.Context) (err error) {
-	if b.remote != nil {
-		return b.connect(ctx)
-	}
-	if b.process, err = chrome.Start(ctx, b.command); err != nil {
-		return err
-	}
-	b.conn, b.version = b.process.Conn, b.process.Version
-	b.Root().Handle(b.route)
-	// New pages start paused, so that their owner misses nothing that they do.
-	err = cdp.Do(ctx, b.Root(), target.SetAutoAttach,
-		target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: pagesOnly})
-	if err != nil {
-		b.process.Close()
-	}
-	return err
-}
-
-func (b *Browser) keepFocus(log *slog.Logger) {
-	if b.command.Headless {
-		return
-	}
-	if err := b.process.KeepFocus(); err != nil {
-		log.Warn("the display cannot be watched, so agents' clicks will take its focus", "error", err)
-	}
-}
-
-func (b *Browser) connect(ctx context.Context) (err error) {
-	if b.conn, err = b.remote.dial(ctx); err != nil {
+// open launches or dials the browser, and subscribes to its new pages.
+func (b *Browser) open(ctx context.Context, log *slog.Logger) (err error) {
+	b.conn, err = b.source.open(ctx, log)
+	if b.started = time.Now(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, errors.New("the browser accepted the connection, and does not answer"))
 	defer cancel()
 	b.Root().Handle(b.route)
-	version, err := cdp.Call(ctx, b.Root(), browser.GetVersion, cdptypes.Empty{})
-	if b.version = version.Product; err == nil {
-		// Attaching automatically would reach into every tab of the person's, and wake those that sleep.
-		err = cdp.Do(ctx, b.Root(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: pagesOnly})
+	var subscribed cdp.Pending
+	version := cdp.Start(b.Root(), browser.GetVersion, cdptypes.Empty{})
+	if b.Can(PausesPages) {
+		subscribed = cdp.Start(b.Root(), target.SetAutoAttach,
+			target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: pagesOnly})
+	} else { // auto-attach would reach into each of the user's tabs, and wake those that sleep
+		subscribed = cdp.Start(b.Root(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: pagesOnly})
 	}
-	if err != nil {
-		b.conn.Close()
+	reply, err := version.Wait(ctx)
+	if b.version, err = reply.Product, cmp.Or(err, subscribed.Err(ctx)); err != nil {
+		b.conn.shutDown()
 	}
 	return err
 }
+
+// Can reports whether the browser has all these capabilities.
+func (b *Browser) Can(needed Capability) bool { return needed&^b.source.capabilities() == 0 }
 
 // Root is the browser's own CDP session, which ends when the browser does.
 func (b *Browser) Root() *cdp.Session { return b.conn.Root() }
 
 // Headless reports whether it is known that the browser shows no windows.
-func (b *Browser) Headless() bool { return b.command.Headless }
+func (b *Browser) Headless() bool { return b.location.status.Headless }
 
-// Profile is the user data folder of a browser that we have launched, and "" for a person's own.
-func (b *Browser) Profile() string { return b.command.Profile }
+// Profile is the user data folder of a browser that we have launched, and "" for any other.
+func (b *Browser) Profile() string { return b.location.status.Profile }
 
 // ExtensionID names the Chrome profile of a browser that is reached through the extension, and is "" for any other.
-func (b *Browser) ExtensionID() string {
-	if b.remote == nil || b.remote.profile == nil {
-		return ""
-	}
-	return b.remote.profile.About().ID
-}
+func (b *Browser) ExtensionID() string { return b.location.extensionID }
 
-func (b *Browser) starting() bool {
+func (b *Browser) opening() bool {
 	select {
-	case <-b.launched:
+	case <-b.opened:
 		return false
 	default:
 		return true
@@ -115,18 +88,12 @@ func (b *Browser) starting() bool {
 }
 
 func (b *Browser) ended() bool {
-	return !b.starting() && (b.retired.Load() || b.launchErr != nil || b.Root().Err() != nil)
+	return !b.opening() && (b.retired.Load() || b.openErr != nil || b.Root().Err() != nil)
 }
 
-// close ends a browser that we launched, and only leaves any other.
 func (b *Browser) close() {
-	<-b.launched
-	switch {
-	case b.launchErr != nil:
-	case b.process != nil:
-		b.process.Close()
-	default:
-		b.conn.Close()
+	if <-b.opened; b.openErr == nil {
+		b.conn.shutDown()
 	}
 }
 
@@ -146,27 +113,18 @@ func (b *Browser) route(event cdp.Event) {
 	})
 }
 
-func (b *Browser) allContexts() (contexts []*Context) {
+func (b *Browser) allContexts() []*Context {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for c := range b.contexts {
-		contexts = append(contexts, c)
-	}
-	return contexts
+	return slices.Collect(maps.Keys(b.contexts))
 }
 
 func (b *Browser) status(ctx context.Context) wire.BrowserStatus {
-	status := wire.BrowserStatus{State: "starting", Profile: b.command.Profile, Headless: b.command.Headless, Contexts: -1, Tabs: -1}
-	if b.remote != nil {
-		status.State, status.Endpoint = "connecting", b.remote.name
-	}
-	if b.starting() || b.launchErr != nil {
+	status := b.location.status
+	if status.Contexts, status.Tabs = -1, -1; b.opening() || b.openErr != nil {
 		return status
 	}
-	status.State, status.Version = "running", b.version
-	if b.process != nil {
-		status.PID = b.process.PID()
-	}
+	status.State, status.Version, status.PID = "running", b.version, b.conn.pid
 	if listed, err := cdp.Call(ctx, b.Root(), target.GetBrowserContexts, cdptypes.Empty{}); err == nil {
 		status.Contexts = len(listed.BrowserContextIDs)
 	}

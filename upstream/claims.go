@@ -35,7 +35,7 @@ func (b *Browser) claimNew(info *target.Info) *claim {
 		owner = opener.context
 	}
 	for c := range b.contexts {
-		if c.ID != "" && c.ID == info.BrowserContextID {
+		if !c.InProfile() && c.ID == info.BrowserContextID {
 			owner = c
 		}
 	}
@@ -76,8 +76,8 @@ func (b *Browser) attached(e *target.EventAttachedToTarget) {
 		return
 	}
 	s.AfterEnd(func() { b.dropClaim(id, c) })
+	defer close(c.attached)
 	c.context.owner.PageOpened(s, e.TargetInfo)
-	close(c.attached)
 }
 
 func (b *Browser) dropClaim(id target.ID, c *claim) {

@@ -60,8 +60,11 @@ func (b *Browser) add(c *Context) *Context {
 	return c
 }
 
-// PausesPages reports whether new pages wait for their owner. In a running browser they have a head start.
-func (c *Context) PausesPages() bool { return c.browser.remote == nil }
+// PausesPages reports whether new pages wait for their owner. Otherwise they start to load before it is attached.
+func (c *Context) PausesPages() bool { return c.browser.Can(PausesPages) }
+
+// InProfile reports whether the pages are in the browser's default context, beside the user's.
+func (c *Context) InProfile() bool { return c.ID == "" }
 
 // Jar is the context's cookies and localStorage.
 func (c *Context) Jar() logins.Jar { return logins.Jar{Browser: c.browser.Root(), Context: c.ID} }
@@ -114,7 +117,7 @@ func (c *Context) Borrow(id target.ID) error {
 // The profile's own go on to the person's folder, and are only reported.
 func (c *Context) SaveDownloadsIn(dir string) {
 	params := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorDefault, BrowserContextID: c.ID, EventsEnabled: new(true)}
-	if c.ID != "" {
+	if !c.InProfile() {
 		params.Behavior, params.DownloadPath = browser.SetDownloadBehaviorBehaviorAllowAndName, dir
 	}
 	cdp.Post(c.browser.Root(), browser.SetDownloadBehavior, params)
@@ -125,7 +128,7 @@ func (c *Context) Dispose() {
 	b := c.browser
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
-	if c.ID != "" {
+	if !c.InProfile() {
 		_ = cdp.Do(ctx, b.Root(), target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: c.ID}) // fails only with the browser
 	}
 	// Again and again, since a page may open another as it goes.

@@ -3,7 +3,6 @@ package upstream
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
@@ -13,30 +12,25 @@ import (
 )
 
 const (
-	pulseInterval = 2 * time.Second
-	// The silence after which a browser counts as frozen. A person's own gets longer, as connecting again asks them again.
-	launchedSilence = 8 * pulseInterval
-	runningSilence  = time.Minute
-
-	// shortLife is that of a browser which has probably died of something that will strike again.
-	shortLife     = 30 * time.Second
-	firstBackOff  = 500 * time.Millisecond
-	doublingsMost = 4
+	pingInterval = 2 * time.Second
+	// A browser that is silent this long counts as frozen. The user's own gets longer, because reconnecting prompts them again.
+	silenceTimeout     = 8 * pingInterval
+	userSilenceTimeout = time.Minute
 )
 
-// watchPulse gives up a browser that no longer answers, for as long as it runs. No page can keep a browser from answering.
-func (b *Browser) watchPulse() {
-	limit := launchedSilence
-	if b.remote != nil {
-		limit = runningSilence
+// watchHealth abandons a browser that stops answering. No page can keep a browser from answering.
+func (b *Browser) watchHealth() {
+	limit := silenceTimeout
+	if b.Can(UserOwned) {
+		limit = userSilenceTimeout
 	}
 	for silence := time.Duration(0); silence < limit; {
-		// In many short waits, so that a pause of our own process is not taken for the browser's.
-		ctx, cancel := context.WithTimeout(context.Background(), pulseInterval)
+		// Many short waits, so that a pause of our own process does not count as the browser's silence.
+		ctx, cancel := context.WithTimeout(context.Background(), pingInterval)
 		if err := cdp.Do(ctx, b.Root(), browser.GetVersion, cdptypes.Empty{}); err == nil || cdp.Refused(err) {
 			silence = 0
 		} else {
-			silence += pulseInterval
+			silence += pingInterval
 		}
 		select {
 		case <-ctx.Done():
@@ -47,25 +41,5 @@ func (b *Browser) watchPulse() {
 		}
 	}
 	b.conn.Abandon(fmt.Sprintf("it did not answer for %s", limit))
-	if b.process != nil {
-		b.process.Kill()
-	}
-}
-
-// backOff delays a launch whose like has died young more than once in a row. Only a call launches, so there is no loop.
-func (b *Browser) backOff(ctx context.Context, log *slog.Logger, predecessor *Browser, diedYoung bool) error {
-	if !diedYoung || b.remote != nil || !sameLaunch(b.command, predecessor.command) {
-		return nil
-	}
-	if b.earlyDeaths = predecessor.earlyDeaths + 1; b.earlyDeaths == 1 {
-		return nil
-	}
-	pause := firstBackOff << min(b.earlyDeaths-2, doublingsMost)
-	log.Warn("the browser keeps dying", "backOff", pause.String())
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return errClosed
-	}
+	b.conn.kill()
 }

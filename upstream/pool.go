@@ -1,5 +1,5 @@
-// Package upstream keeps the daemon's browsers: one per profile, launched when
-// a session first needs it and shared by all whose launch options allow.
+// Package upstream keeps the daemon's browsers. Each comes from a source (launched, running or extension),
+// is opened when a session first needs it, and is shared by all sessions whose options allow that.
 package upstream
 
 import (
@@ -13,13 +13,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chromedp/cdproto/target"
+
 	"cdmcp-mux/internal/base/progress"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/wire"
 )
 
 var (
-	// ErrInUse means that other sessions hold the profile's browser, which is not as this one needs it.
+	// ErrInUse means that other sessions hold the profile's browser, and its launch options conflict with the request's.
 	ErrInUse = errors.New("this profile's browser is in use")
 
 	errClosed = errors.New("the daemon is shutting down")
@@ -27,7 +30,7 @@ var (
 
 // Pool is the daemon's browsers.
 type Pool struct {
-	// Extensions are the Chrome profiles that have come by themselves.
+	// Extensions are the Chrome profiles whose extension has connected to the daemon.
 	Extensions *extbridge.Hub
 
 	log  *slog.Logger
@@ -35,7 +38,7 @@ type Pool struct {
 	end  context.CancelFunc
 
 	mu       sync.Mutex          // guards browsers and each one's holders; never held while waiting
-	browsers map[string]*Browser // by profile folder, or remote.key
+	browsers map[string]*Browser // by location.key
 }
 
 // NewPool returns a pool without browsers.
@@ -58,20 +61,21 @@ type Lease struct {
 // Acquire returns the browser that serves the request, launching it if need be.
 // The holder's name is what other clients are told when their options conflict.
 func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Lease, error) {
-	running, err := p.remoteFor(ctx, request.Launch)
+	from := request.source()
+	at, err := from.locate(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	lease, err := p.join(request, running, holder)
+	lease, err := p.join(from, at, holder)
 	if err != nil {
 		return nil, err
 	}
-	if running != nil && running.delayNotice != "" {
-		defer time.AfterFunc(time.Second, func() { progress.Say(ctx, running.delayNotice) }).Stop()
+	if at.slowNotice != "" {
+		defer time.AfterFunc(time.Second, safe.Func(func() { progress.Say(ctx, at.slowNotice) })).Stop()
 	}
 	select {
-	case <-lease.Browser.launched:
-		err = lease.Browser.launchErr
+	case <-lease.Browser.opened:
+		err = lease.Browser.openErr
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}
@@ -82,92 +86,46 @@ func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Le
 	return lease, nil
 }
 
-func (p *Pool) join(request Request, running *remote, holder string) (_ *Lease, err error) {
-	var wanted plan
-	if running == nil {
-		wanted = request.plan() // it reads the disk, so before the lock
-	}
+func (p *Pool) join(from source, at location, holder string) (*Lease, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.life.Err() != nil {
 		return nil, errClosed
 	}
-	lease := &Lease{pool: p, holder: holder}
-	if running != nil {
-		lease.Browser = p.connected(running)
-	} else if lease.Browser, err = p.launchedFor(wanted); err == nil {
-		lease.Notice = request.notice(lease.Browser.command)
-	} else {
+	// An ended browser with a profile folder stays, because its successor must wait for its process to exit.
+	maps.DeleteFunc(p.browsers, func(_ string, b *Browser) bool { return b.ended() && b.Profile() == "" })
+	previous := p.browsers[at.key]
+	reuse, notice, err := from.accept(previous)
+	if err != nil {
 		return nil, err
 	}
+	if !reuse {
+		b := &Browser{source: from, location: at, holders: map[*Lease]struct{}{}, opened: make(chan struct{}), contexts: map[*Context]struct{}{}, claims: map[target.ID]*claim{}}
+		p.browsers[at.key] = b
+		safe.Go(func() { p.start(b, previous) })
+	}
+	lease := &Lease{Browser: p.browsers[at.key], Notice: notice, pool: p, holder: holder}
 	lease.Browser.holders[lease] = struct{}{}
 	return lease, nil
 }
 
-// connected returns the one connection to a running browser.
-func (p *Pool) connected(running *remote) *Browser {
-	if b := p.browsers[running.key]; b != nil && !b.ended() {
-		return b
+// start opens a browser once the previous one, if any, has released the profile.
+func (p *Pool) start(b, previous *Browser) {
+	defer close(b.opened)
+	if previous != nil {
+		previous.close()
 	}
-	maps.DeleteFunc(p.browsers, func(_ string, b *Browser) bool { return b.remote != nil && b.ended() })
-	b := newBrowser()
-	b.remote = running
-	p.start(running.key, b)
-	return b
-}
-
-func (p *Pool) launchedFor(wanted plan) (*Browser, error) {
-	b := p.browsers[wanted.command.Profile]
-	usable := b != nil && !b.ended()
-	if usable && len(b.holders) == 0 {
-		usable = wanted.err == nil && sameLaunch(wanted.command, b.command)
+	if b.openErr = safe.Call(func() error { return b.open(p.life, p.log) }); b.openErr != nil {
+		p.log.Error("browser failed to start", "error", b.openErr)
+		return
 	}
-	if usable {
-		if conflict := wanted.conflict(b.command); conflict != "" {
-			return nil, fmt.Errorf("%w by %s, and %s. Start this client with --profile NAME to give it a browser of its own",
-				ErrInUse, b.holderNames(), conflict)
-		}
-		return b, nil
+	log, message := p.log.With("pid", b.conn.pid, "headless", b.Headless(), "profile", b.Profile()), "browser started"
+	if endpoint := b.location.status.Endpoint; endpoint != "" {
+		log, message = p.log.With("endpoint", endpoint), "browser connected"
 	}
-	if wanted.err != nil {
-		return nil, wanted.err
-	}
-	b = newBrowser()
-	b.command = wanted.command
-	p.start(b.command.Profile, b)
-	return b, nil
-}
-
-// start starts a browser once its predecessor, if any, has let go of the profile.
-func (p *Pool) start(key string, b *Browser) {
-	predecessor := p.browsers[key]
-	diedYoung := predecessor != nil && predecessor.ended() && !predecessor.retired.Load() && time.Since(predecessor.born) < shortLife
-	p.browsers[key] = b
-	go func() {
-		defer close(b.launched)
-		if predecessor != nil {
-			predecessor.close()
-		}
-		if b.launchErr = b.backOff(p.life, p.log, predecessor, diedYoung); b.launchErr != nil {
-			return
-		}
-		b.born = time.Now()
-		if b.launchErr = b.start(p.life); b.launchErr != nil {
-			p.log.Error("browser failed to start", "error", b.launchErr)
-			return
-		}
-		var log *slog.Logger
-		if b.remote != nil {
-			log = p.log.With("endpoint", b.remote.name)
-			log.Info("browser connected", "version", b.version)
-		} else {
-			log = p.log.With("pid", b.process.PID())
-			log.Info("browser started", "version", b.version, "headless", b.command.Headless, "profile", b.command.Profile)
-			go b.keepFocus(log)
-		}
-		b.Root().AfterEnd(func() { log.Info("browser ended", "reason", b.Root().Err().Error()) })
-		go b.watchPulse()
-	}()
+	log.Info(message, "version", b.version)
+	b.Root().AfterEnd(func() { log.Info("browser ended", "reason", b.Root().Err().Error()) })
+	safe.Go(b.watchHealth)
 }
 
 // CloseIfUnused ends the lease's browser unless a session holds it. Call it after Release.
@@ -226,7 +184,7 @@ func (p *Pool) Close() {
 	p.end()
 	var closing sync.WaitGroup
 	for _, b := range p.all() {
-		closing.Go(b.close)
+		closing.Go(safe.Func(b.close))
 	}
 	closing.Wait()
 	p.Extensions.Close()

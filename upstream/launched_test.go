@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"log/slog"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +14,8 @@ func TestNoLaunchIsPlannedInAnEverydayProfile(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	for _, daily := range chrome.DailyProfiles() {
 		request := Request{Launch: config.Launch{Channel: "stable", UserDataDir: daily.Dir}}
-		assert.ErrorContains(t, request.plan().err, "everyday")
+		_, err := NewPool(slog.New(slog.DiscardHandler)).Acquire(t.Context(), request, "test")
+		assert.ErrorContains(t, err, "everyday")
 		assert.Equal(t, daily.Dir, request.Profile())
 	}
 }

@@ -1,0 +1,44 @@
+package upstream
+
+import (
+	"context"
+	"log/slog"
+
+	"cdmcp-mux/internal/browser/extbridge"
+	"cdmcp-mux/internal/wire"
+)
+
+// extension is the user's Chrome, reached through our extension.
+type extension struct {
+	joined
+	name    string // of the Chrome profile, or its id; "" for the only one that is connected
+	profile *extbridge.Profile
+}
+
+func (*extension) capabilities() Capability {
+	return LocalFiles | UserOwned | BackgroundTabs | AsksAboutSites
+}
+
+func (e *extension) locate(ctx context.Context, pool *Pool) (_ location, err error) {
+	if e.profile, err = pool.Extensions.Find(ctx, e.name); err != nil {
+		return location{}, err
+	}
+	about := e.profile.About()
+	return location{key: "extension " + about.Run, extensionID: about.ID, status: wire.BrowserStatus{State: "connecting", Endpoint: "extension " + about.Name}}, nil
+}
+
+func (e *extension) open(context.Context, *slog.Logger) (connection, error) {
+	return e.over(e.profile.Conn), nil
+}
+
+// After returns the request of a client that has used b. It stays with b's Chrome profile, even if others connect later.
+func (r Request) After(b *Browser) Request {
+	r.Launch.ExtensionName = b.ExtensionID()
+	return r
+}
+
+// Matches reports whether the request is for this Chrome profile, or could be.
+func (r Request) Matches(profile wire.Extension) bool {
+	name := r.Launch.ExtensionName
+	return r.Launch.Extension && (name == "" || name == profile.ID || name == profile.Name)
+}

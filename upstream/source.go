@@ -1,0 +1,94 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/browser/extbridge"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/wire"
+)
+
+// Capability is a set of properties of a browser. Other packages ask for these, never for the kind of browser.
+type Capability uint
+
+// The capabilities.
+const (
+	Contexts       Capability = 1 << iota // it can create browser contexts
+	FullProtocol                          // it accepts all of CDP, with the browser-level domains and the profilers
+	LocalFiles                            // it sees the daemon's file system
+	PausesPages                           // new pages wait until their owner has set them up
+	Dedicated                             // the client has asked for a profile apart from the one that all others use
+	UserOwned                             // it is the user's own, with their tabs and logins
+	BackgroundTabs                        // new pages are background tabs, without a window of their own
+	AsksAboutSites                        // it shows the user site questions itself, once it is connected
+)
+
+// source is one way to get a browser. A value serves one request.
+type source interface {
+	capabilities() Capability
+	// locate finds out which browser is meant, without starting it. It may wait. The methods below follow it.
+	locate(ctx context.Context, pool *Pool) (location, error)
+	// accept decides, under the pool's mutex, whether to reuse the previous browser at that location, which may be nil or have ended.
+	accept(previous *Browser) (reuse bool, notice string, err error)
+	open(ctx context.Context, log *slog.Logger) (connection, error)
+}
+
+// location is what is known of a browser before it is opened.
+type location struct {
+	key         string // equal for requests that can share a browser; it may hold secrets
+	status      wire.BrowserStatus
+	extensionID string
+	slowNotice  string // tells the client why opening may take a while
+}
+
+// connection is an open browser.
+type connection struct {
+	*cdp.Conn
+	pid int
+	// shutDown and kill (for a frozen browser) end a process of ours, and only disconnect from any other.
+	shutDown, kill func()
+}
+
+// joined is embedded by the sources whose browser runs without us. All clients share one connection to it.
+type joined struct{}
+
+func (joined) accept(previous *Browser) (bool, string, error) {
+	return previous != nil && !previous.ended(), "", nil
+}
+
+func (joined) over(conn *cdp.Conn) connection {
+	return connection{Conn: conn, shutDown: conn.Close, kill: conn.Close}
+}
+
+// Request is the browser that a client asks for.
+type Request struct {
+	Launch config.Launch
+	Client wire.Environment
+}
+
+func (r Request) source() source {
+	switch {
+	case r.Launch.Extension:
+		return &extension{name: r.Launch.ExtensionName}
+	case r.Launch.IsRunning():
+		return &running{options: r.Launch}
+	}
+	return &launched{Request: r}
+}
+
+// Can reports whether the requested browser has all these capabilities. It needs no browser to be open.
+func (r Request) Can(needed Capability) bool { return needed&^r.source().capabilities() == 0 }
+
+// Require is Can with an error that says which browser to use instead. what names the thing that needs the capabilities.
+func (r Request) Require(needed Capability, what string) error {
+	switch {
+	case !r.Can(needed &^ Dedicated): // only the extension lacks any other that is required
+		return extbridge.BeyondExtension(what)
+	case !r.Can(needed):
+		return errors.New("this tool changes the whole browser, which other sessions use. Have the user give this session its own, with --profile NAME")
+	}
+	return nil
+}
