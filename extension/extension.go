@@ -1,7 +1,7 @@
-// Package extension is the Chrome extension's files, and their installation.
+// Package extension embeds the Chrome extension's files and installs them.
 //
 // The worker answers the few browser-level CDP commands that the daemon sends to a running
-// browser, and passes all others to chrome.debugger. So the daemon needs no second way to drive a tab.
+// browser, and passes all others to chrome.debugger. The daemon therefore drives these tabs like any others.
 package extension
 
 import (
@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// ID follows from the manifest's key.
+	// ID is the extension id, which Chrome derives from the manifest's key.
 	ID = "ikhnaihmlhdodmghankalckfmfpncnjl"
-	// Origin is also the argument with which Chrome starts the native host.
+	// Origin is the extension's origin. Chrome passes it as an argument to the native host.
 	Origin = "chrome-extension://" + ID + "/"
 
 	homeFile = "home.json"
@@ -31,12 +31,12 @@ const (
 //go:embed manifest.json keeper popup worker
 var sources embed.FS
 
-// Home tells the native host where the daemon is. Chrome gives a host no arguments of ours,
-// and its environment may not be the shell's, so this lies among the extension's files.
+// Home tells the native host where the daemon is. It is stored with the extension's files,
+// because Chrome passes no custom arguments to a host, and Chrome's environment may differ from the shell's.
 type Home struct {
 	StateHome string `json:"stateHome"`
 	Socket    string `json:"socket"`
-	// Build identifies the files beside it.
+	// Build is the hash of the unpacked files.
 	Build string `json:"build"`
 }
 
@@ -60,7 +60,7 @@ func eachFile(visit func(name string, content []byte) error) error {
 	})
 }
 
-// Build identifies the files in this binary.
+// Build returns a hash of the extension files embedded in this binary.
 func Build() string {
 	sum := sha256.New()
 	_ = eachFile(func(name string, content []byte) error { // neither embedded files nor a hash can fail
@@ -79,11 +79,11 @@ func Unpack(socket string) error {
 	if err != nil {
 		return err
 	}
-	home, _ := json.Marshal(Home{StateHome: filepath.Dir(paths.State()), Socket: socket, Build: Build()}) // strings
+	home, _ := json.Marshal(Home{StateHome: filepath.Dir(paths.State()), Socket: socket, Build: Build()}) // cannot fail: only strings
 	return files.Save(filepath.Join(Folder(), homeFile), home)
 }
 
-// Unpacked returns what Unpack has left, if the folder is whole.
+// Unpacked returns the Home that Unpack wrote. It fails if a file of the current build is missing.
 func Unpacked() (home Home, err error) {
 	content, err := os.ReadFile(filepath.Join(Folder(), homeFile))
 	if err != nil {

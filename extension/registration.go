@@ -12,13 +12,13 @@ import (
 	"cdmcp-mux/internal/policy/files"
 )
 
-// hostName is what the worker connects to.
+// hostName is the name of the native messaging host that the worker connects to.
 const hostName = "dev.cdmcp_mux.bridge"
 
 // Registration is one browser's entry for the native host.
 type Registration struct {
 	Browser string `json:"browser"`
-	// Manifest is the file that names the host.
+	// Manifest is the path of the native host's manifest.
 	Manifest string `json:"manifest"`
 }
 
@@ -30,8 +30,8 @@ type hostManifest struct {
 	AllowedOrigins []string `json:"allowed_origins"`
 }
 
-// Registrations returns the one for a user data folder, or for "" those of the usual browsers.
-// Other channels than stable have one only once they have run.
+// Registrations returns the registration for a user data folder or, given "", those of the supported browsers.
+// A channel other than stable is included only if its folder exists.
 func Registrations(userDataDir string) (all []Registration) {
 	if userDataDir != "" {
 		return []Registration{{userDataDir, manifestPath(userDataDir)}}
@@ -46,57 +46,57 @@ func Registrations(userDataDir string) (all []Registration) {
 
 // Add makes the binary the browser's native host, in place of any other version.
 func (r Registration) Add(binary string) error {
-	manifest, _ := json.MarshalIndent(hostManifest{hostName, "cdmcp-mux", binary, "stdio", []string{Origin}}, "", "  ") // strings
+	manifest, _ := json.MarshalIndent(hostManifest{hostName, "cdmcp-mux", binary, "stdio", []string{Origin}}, "", "  ") // cannot fail: only strings
 	if err := files.Save(r.Manifest, append(manifest, '\n')); err != nil {
 		return err
 	}
-	return r.announce()
+	return r.addRegistryKeys()
 }
 
 // Host returns the program that the browser would start. The error is fs.ErrNotExist if none is registered.
 func (r Registration) Host() (string, error) {
 	content, err := files.ReadText(r.Manifest)
 	if err == nil {
-		err = r.checkAnnounced()
+		err = r.checkRegistryKeys()
 	}
 	if err != nil {
 		return "", err
 	}
 	var manifest hostManifest
 	if json.Unmarshal(content, &manifest) != nil || manifest.Name != hostName || !slices.Contains(manifest.AllowedOrigins, Origin) {
-		return "", errors.New("it does not admit the extension")
+		return "", errors.New("its manifest does not allow the extension")
 	}
 	return manifest.Path, nil
 }
 
-// Remove succeeds if there is no entry.
+// Remove deletes the registration. It succeeds if there is none.
 func (r Registration) Remove() error {
 	if err := os.Remove(r.Manifest); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return r.withdraw()
+	return r.removeRegistryKeys()
 }
 
-// extraFolders is the file that lists the user data folders given to install, so that status and uninstall find them.
-func extraFolders() string { return filepath.Join(Folder(), "profiles.json") }
+// extraFoldersFile is the file that lists the user data folders given to install, so that status and uninstall find them.
+func extraFoldersFile() string { return filepath.Join(Folder(), "profiles.json") }
 
 func readExtraFolders() (folders []string) {
-	content, _ := os.ReadFile(extraFolders()) // without it there are none
+	content, _ := os.ReadFile(extraFoldersFile()) // a missing file means no folders
 	_ = json.Unmarshal(content, &folders)
 	return folders
 }
 
-// Remember has Known list a user data folder.
+// Remember records a user data folder, so that Known includes it.
 func Remember(userDataDir string) error {
 	folders := readExtraFolders()
 	if userDataDir == "" || slices.Contains(folders, userDataDir) {
 		return nil
 	}
-	content, _ := json.Marshal(append(folders, userDataDir)) // strings
-	return files.Save(extraFolders(), content)
+	content, _ := json.Marshal(append(folders, userDataDir)) // cannot fail: only strings
+	return files.Save(extraFoldersFile(), content)
 }
 
-// Known returns the registration for a user data folder, or for "" every one that there may be.
+// Known returns the registration for a user data folder or, given "", all default and remembered registrations.
 func Known(userDataDir string) []Registration {
 	known := Registrations(userDataDir)
 	for _, folder := range readExtraFolders() {

@@ -13,7 +13,7 @@ import (
 // Browsers find the manifest through the registry, whatever their user data folder.
 func manifestPath(string) string { return filepath.Join(Folder(), hostName+".json") }
 
-// keys are the browser's own, or every browser's for a channel or a folder.
+// keys returns the browser's registry key, or the keys of all browsers if r is for another channel or a custom folder.
 func (r Registration) keys() (keys []string) {
 	vendors := map[string]string{"Chrome": `Google\Chrome`, "Chromium": "Chromium", "Edge": `Microsoft\Edge`, "Brave": `BraveSoftware\Brave-Browser`}
 	for browser, vendor := range vendors {
@@ -24,7 +24,7 @@ func (r Registration) keys() (keys []string) {
 	return keys
 }
 
-func (r Registration) announce() error {
+func (r Registration) addRegistryKeys() error {
 	for _, path := range r.keys() {
 		key, _, err := registry.CreateKey(registry.CURRENT_USER, path, registry.SET_VALUE)
 		if err == nil {
@@ -37,7 +37,7 @@ func (r Registration) announce() error {
 	return nil
 }
 
-func (r Registration) checkAnnounced() error {
+func (r Registration) checkRegistryKeys() error {
 	for _, path := range r.keys() {
 		key, err := registry.OpenKey(registry.CURRENT_USER, path, registry.QUERY_VALUE)
 		if err != nil {
@@ -51,7 +51,7 @@ func (r Registration) checkAnnounced() error {
 	return nil
 }
 
-func (r Registration) withdraw() error {
+func (r Registration) removeRegistryKeys() error {
 	for _, path := range r.keys() {
 		if err := registry.DeleteKey(registry.CURRENT_USER, path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf(`removing HKCU\%s: %w`, path, err)

@@ -1,4 +1,4 @@
-// Nothing outside Chrome can start a stopped worker, but opening a port to it does.
+// This offscreen page restarts a stopped service worker by opening a port to it. Nothing outside Chrome can do that.
 const pauseMs = 50;
 
 function holdPort() {

@@ -1,5 +1,5 @@
 /**
- * Strings among the children stay text, as titles and URLs must.
+ * String children become text nodes, so titles and URLs cannot inject HTML.
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag
  * @param {Partial<HTMLElementTagNameMap[K]>} properties
@@ -17,8 +17,8 @@ export function byId(id) {
 }
 
 /**
- * Makes the children look like the wanted ones, and keeps the elements that it can:
- * a button that is replaced under the pointer or the focus would lose the press.
+ * Updates the children in place to match `wanted`, reusing elements where possible:
+ * replacing a button that has the pointer or the focus would lose the click.
  * @param {Node} parent
  * @param {Node[]} wanted
  */

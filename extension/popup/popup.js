@@ -1,7 +1,7 @@
 import {byId, element, update} from './dom.js';
 import {connectRecorder, drawRecorder} from './recorder.js';
 
-/** @import {Link, Press, View} from '../worker/messages.js' */
+/** @import {Link, PopupAction, View} from '../worker/messages.js' */
 
 /** @type {Record<Link['state'], {label: string, advice: string}>} */
 const links = {
@@ -24,19 +24,19 @@ function connect() {
   });
 }
 
-/** @param {Press} press */
-function press(press) {
-  worker.postMessage(press);
+/** @param {PopupAction} action */
+function sendAction(action) {
+  worker.postMessage(action);
 }
 
 /**
- * The button's value says what it does, so update never takes one for another.
+ * The action is stored in the button's value, so that update() never reuses a button for a different action.
  * @param {Partial<HTMLButtonElement>} properties
- * @param {Press} does
+ * @param {PopupAction} action
  * @param {(Node | string)[]} content
  */
-function button(properties, does, ...content) {
-  return element('button', {...properties, value: JSON.stringify(does), onclick: () => press(does)}, ...content);
+function button(properties, action, ...content) {
+  return element('button', {...properties, value: JSON.stringify(action), onclick: () => sendAction(action)}, ...content);
 }
 
 /** @param {View} view */
@@ -61,8 +61,8 @@ function card({id, name, color, ejected, tabs, handOffs, questions, recent}) {
         ? button({className: 'primary', ariaLabel: `Resume ${name}`}, resume, 'Resume')
         : button({className: 'danger', ariaLabel: `Eject ${name}`, title: 'Eject'}, {action: 'eject', params: {session: id}}, element('i', {className: 'eject'}))),
     ...tabs.map(tab => button({className: 'tab'}, {action: 'showTab', params: {tabId: tab.id}}, element('em', {}, tab.borrowed ? 'Yours: ' : ''), tab.title)),
-    ...handOffs.map(({reason}) => need([reason], button({className: 'primary'}, resume, 'Done'))),
-    ...questions.map(({site, url}) => need([`May agents use ${site}?`, element('span', {className: 'url', title: url}, url)],
+    ...handOffs.map(({reason}) => promptRow([reason], button({className: 'primary'}, resume, 'Done'))),
+    ...questions.map(({site, url}) => promptRow([`May agents use ${site}?`, element('span', {className: 'url', title: url}, url)],
       button({ariaLabel: `Deny ${site}`}, {action: 'decide', params: {site, decision: 'deny'}}, 'Deny'),
       button({className: 'primary', ariaLabel: `Allow ${site}`}, {action: 'decide', params: {site, decision: 'allow'}}, 'Allow'))));
   made.style.setProperty('--session', color);
@@ -73,12 +73,12 @@ function card({id, name, color, ejected, tabs, handOffs, questions, recent}) {
  * @param {(Node | string)[]} text
  * @param {Node[]} buttons
  */
-function need(text, ...buttons) {
+function promptRow(text, ...buttons) {
   return element('div', {className: 'need row'}, element('p', {className: 'grow'}, ...text), ...buttons);
 }
 
-byId('eject-all').onclick = () => press({action: 'eject', params: {session: ''}});
+byId('eject-all').onclick = () => sendAction({action: 'eject', params: {session: ''}});
 byId('profile').onsubmit = event => event.preventDefault();
-nameField.onchange = () => nameField.reportValidity() && press({action: 'rename', params: {name: nameField.value.toLowerCase()}});
-connectRecorder(press);
+nameField.onchange = () => nameField.reportValidity() && sendAction({action: 'rename', params: {name: nameField.value.toLowerCase()}});
+connectRecorder(sendAction);
 connect();

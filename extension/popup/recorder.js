@@ -1,24 +1,24 @@
 import {byId} from './dom.js';
 
-/** @import {Press} from '../worker/messages.js' */
+/** @import {PopupAction} from '../worker/messages.js' */
 /** @import {RecorderView} from '../worker/recorded.js' */
 
 const nameField = /** @type {HTMLInputElement} */ (byId('scenario'));
 
-/** @param {(press: Press) => void} press */
-export function connectRecorder(press) {
-  byId('record').onclick = () => press({action: 'startRecording', params: {name: ''}});
-  byId('pause').onclick = () => press({action: 'pauseRecording'});
-  byId('go-on').onclick = () => press({action: 'resumeRecording'});
+/** @param {(action: PopupAction) => void} sendAction */
+export function connectRecorder(sendAction) {
+  byId('record').onclick = () => sendAction({action: 'startRecording', params: {name: ''}});
+  byId('pause').onclick = () => sendAction({action: 'pauseRecording'});
+  byId('resume').onclick = () => sendAction({action: 'resumeRecording'});
   byId('discard').onclick = () => { // the second press is the confirmation
     const button = byId('discard');
-    if (button.textContent !== 'Discard') press({action: 'discardRecording'});
+    if (button.textContent !== 'Discard') sendAction({action: 'discardRecording'});
     button.textContent = button.textContent === 'Discard' ? 'Really?' : 'Discard';
   };
   byId('discard').onblur = () => byId('discard').textContent = 'Discard';
   byId('saving').onsubmit = event => {
     event.preventDefault();
-    press({action: 'saveRecording', params: {name: nameField.value}});
+    sendAction({action: 'saveRecording', params: {name: nameField.value}});
   };
 }
 
@@ -29,9 +29,9 @@ export function drawRecorder({mode, name, actions, notice}) {
   Object.assign(byId('recorder-state'), {className: `grow ${mode}`, textContent: states[mode]});
   byId('record').hidden = mode !== 'off';
   byId('pause').hidden = mode !== 'recording';
-  byId('go-on').hidden = mode !== 'paused';
+  byId('resume').hidden = mode !== 'paused';
   byId('discard').hidden = byId('saving').hidden = mode === 'off';
   byId('notice').textContent = notice;
-  nameField.defaultValue = name; // which gives way to what the person types
+  nameField.defaultValue = name; // sets only the default, so the user's typing is kept
   if (mode === 'off') nameField.form?.reset();
 }

@@ -1,6 +1,6 @@
-// The browser-level commands that the daemon sends to a running browser, played with the tabs API.
+// Emulates, with the tabs API, the browser-level CDP commands that the daemon sends to a running browser.
 import {attach, close, detach, tabOf} from './debuggee.js';
-import {revive} from './discarded.js';
+import {reloadIfDiscarded} from './discarded.js';
 import {expectDownload} from './downloads.js';
 import {returnFocus} from './focus.js';
 import {send} from './port.js';
@@ -11,22 +11,22 @@ import {browserVersion, save, state} from './state.js';
 /** @type {Commands} */
 export const browserCommands = {
   'Browser.getVersion': () => ({product: browserVersion}),
-  'Browser.setDownloadBehavior': () => {}, // the person's own, which is all that the daemon asks for
-  'Target.setDiscoverTargets': () => {}, // popups are always told
+  'Browser.setDownloadBehavior': () => {}, // the daemon only ever asks for the user's default behaviour
+  'Target.setDiscoverTargets': () => {}, // popups are always reported
   'Target.getBrowserContexts': () => ({browserContextIds: []}),
-  'Target.getTargets': async () => ({targetInfos: (await pages()).filter(page => !isBrowsers(page.url)).map(targetInfo)}),
+  'Target.getTargets': async () => ({targetInfos: (await pages()).filter(page => !isInternalURL(page.url)).map(targetInfo)}),
   'Target.createTarget': async () => {
     const {epoch} = state;
     const page = await pageIn(await openBlankTab());
-    if (epoch !== state.epoch) return chrome.tabs.remove(page.tabId); // the daemon has gone meanwhile
+    if (epoch !== state.epoch) return chrome.tabs.remove(page.tabId); // the daemon disconnected in the meantime
     hold(page, 'made');
     return {targetId: page.id};
   },
   'Target.attachToTarget': async ({targetId}) => {
     const {epoch} = state;
     const page = (await pages()).find(page => page.id === targetId);
-    if (!page || isBrowsers(page.url)) throw new Error('the tab has closed, or shows a page of the browser itself');
-    if (!state.held[page.tabId]) await revive(page.tabId);
+    if (!page || isInternalURL(page.url)) throw new Error('the tab has closed, or shows a page of the browser itself');
+    if (!state.held[page.tabId]) await reloadIfDiscarded(page.tabId);
     if (epoch !== state.epoch) return;
     if (!state.held[page.tabId]) hold(page, 'borrowed');
     const sessionId = await attach(page.tabId);
@@ -47,7 +47,7 @@ export const browserCommands = {
 /** @type {Map<number, string>} each popup's opener, until the popup is attached */
 const openers = new Map();
 
-/** Asks Chrome each time, so tabs that the person has opened or closed are never missed. Incognito tabs are left out. */
+/** Lists the non-incognito pages. Not cached, because the user opens and closes tabs too. */
 async function pages() {
   const [targets, tabs] = await Promise.all([chrome.debugger.getTargets(), chrome.tabs.query({})]);
   return tabs.filter(tab => !tab.incognito).flatMap(tab => /** @type {Page[]} */ (targets.filter(target => target.tabId === tab.id && target.type === 'page')));
@@ -61,7 +61,7 @@ async function pageIn(tabId) {
 }
 
 /** @param {string} url */
-function isBrowsers(url) {
+function isInternalURL(url) {
   return !/^(https?|file|data|blob|about):|^$/.test(url);
 }
 
@@ -72,7 +72,7 @@ function targetInfo({id, title, url, attached}) {
 
 /**
  * @param {Page} page
- * @param {import('./messages.js').Held['origin']} origin
+ * @param {import('./messages.js').HeldTab['origin']} origin
  */
 function hold(page, origin) {
   state.held[page.tabId] = {target: page.id, origin};
@@ -88,17 +88,17 @@ async function openBlankTab() {
 }
 
 /**
- * Tells the daemon of a tab that a session's page has opened. A tab's openerTabId would not do: the person's new tabs have one too.
+ * Reports a tab that a session's page opened. openerTabId cannot identify these: tabs that the user opens have it too.
  * @param {{sourceTabId: number, tabId: number, url: string}} opened
  */
 export async function popupOpened({sourceTabId, tabId, url}) {
   const opener = state.held[sourceTabId];
   if (!opener) return;
   expectDownload(url, opener.target);
-  returnFocus(tabId, sourceTabId).catch(() => {}); // it has closed already
+  returnFocus(tabId, sourceTabId).catch(() => {}); // fails if the tab has closed
   const page = await pageIn(tabId).catch(() => undefined);
-  if (!page || isBrowsers(page.url) || state.held[sourceTabId] !== opener) return; // no session would take it
-  hold(page, opener.origin === 'borrowed' ? 'borrowed' : 'popup'); // the person may have opened it
+  if (!page || isInternalURL(page.url) || state.held[sourceTabId] !== opener) return; // no session can own it
+  hold(page, opener.origin === 'borrowed' ? 'borrowed' : 'popup'); // the user may have opened it
   openers.set(tabId, opener.target);
   send({method: 'Target.targetCreated', params: {targetInfo: {...targetInfo(page), openerId: opener.target}}});
 }

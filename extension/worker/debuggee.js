@@ -1,4 +1,4 @@
-// The tabs that the debugger is attached to. A tab's CDP session is called TAB.NONCE, and that of a frame or worker in it TAB.NONCE/CHILD.
+// Tabs with the debugger attached. A tab's CDP session id is TAB.NONCE; a frame or worker in it has TAB.NONCE/CHILD.
 import {downloadEvent} from './downloads.js';
 import {ungroup} from './groups.js';
 import {send} from './port.js';
@@ -11,7 +11,7 @@ export function tabOf(sessionId) {
   return tabId;
 }
 
-/** @param {number} tabId a held one */
+/** @param {number} tabId must be in state.held */
 export async function attach(tabId) {
   const held = state.held[tabId];
   try {
@@ -20,9 +20,9 @@ export async function attach(tabId) {
     await (held.origin === 'made' ? close(tabId) : forget(tabId));
     throw error;
   }
-  if (state.held[tabId] !== held) { // the daemon has gone meanwhile
+  if (state.held[tabId] !== held) { // the daemon disconnected in the meantime
     await chrome.debugger.detach({tabId});
-    throw new Error('the tab was let go');
+    throw new Error('the tab was released');
   }
   held.session = `${tabId}.${crypto.randomUUID().slice(0, 8)}`;
   await save();
@@ -35,7 +35,7 @@ export async function attach(tabId) {
  * @param {Record<string, unknown>} params
  */
 export function relay(sessionId, method, params) {
-  // Chrome takes it for a page's own navigation, which may not go there, and would fail it without a word.
+  // Chrome treats this as a renderer-initiated navigation, which may not load a data: URL, and would fail it silently.
   if (method === 'Page.navigate' && /^data:/i.test(String(params.url))) throw new Error('Not allowed');
   return chrome.debugger.sendCommand({tabId: tabOf(sessionId), sessionId: sessionId.split('/')[1]}, method, params);
 }
@@ -53,12 +53,12 @@ export function debuggerEvent({tabId = -1, sessionId: child}, method, params) {
   send({sessionId: child ? `${session}/${child}` : session, method, params});
 }
 
-/** @param {chrome.debugger.Debuggee} source a tab that has closed, or from which Chrome or the person has thrown the debugger out */
+/** @param {chrome.debugger.Debuggee} source a tab that closed, or from which Chrome or the user detached the debugger */
 export function debuggerDetached({tabId = -1}) {
   return forget(tabId);
 }
 
-/** @param {number} tabId is the person's from now on */
+/** @param {number} tabId returns to the user */
 async function forget(tabId) {
   const held = state.held[tabId];
   if (!held) return;
@@ -70,19 +70,19 @@ async function forget(tabId) {
 
 /** @param {number} tabId */
 export async function detach(tabId) {
-  await chrome.debugger.detach({tabId}).catch(() => {}); // it has closed, or was never attached
+  await chrome.debugger.detach({tabId}).catch(() => {}); // fails if the tab has closed or was never attached
   await forget(tabId);
 }
 
 /** @param {number} tabId */
 export async function close(tabId) {
-  await ungroup(tabId); // Chrome keeps a group that is closed with its tabs among the saved ones
-  // Unlike the tabs API, this asks the page for no leave.
+  await ungroup(tabId); // otherwise Chrome adds the group to its saved tab groups
+  // Unlike the tabs API, Target.closeTarget skips the beforeunload prompt.
   await chrome.debugger.sendCommand({tabId}, 'Target.closeTarget', {targetId: state.held[tabId]?.target}).catch(() => chrome.tabs.remove(tabId).catch(() => {}));
 }
 
-/** Does for a daemon that has gone what it would have done as its sessions ended. */
-export function letGoOfAll() {
+/** Cleans up after a disconnected daemon as it would have: closes the sessions' tabs, but only detaches borrowed and ejected ones. */
+export function releaseAll() {
   const ejected = state.sessions.filter(session => session.ejected).flatMap(session => session.targets);
   for (const [tabId, held] of Object.entries(state.held)) {
     held.session = undefined;
@@ -91,8 +91,8 @@ export function letGoOfAll() {
   }
 }
 
-/** Undoes the attachments in the midst of which the last worker was stopped. The daemon has given those tabs up. */
-export function letGoOfUnattached() {
+/** Rolls back attaches that were in progress when the previous worker stopped. The daemon has abandoned those tabs. */
+export function releaseUnattached() {
   const unattached = Object.entries(state.held).filter(([, held]) => !held.session);
   return Promise.all(unattached.map(async ([tabId, {origin}]) => {
     if (origin === 'made') await close(Number(tabId));

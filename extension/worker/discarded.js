@@ -1,13 +1,13 @@
-// Chrome discards the pages of idle tabs to save memory, and loads them again only when they are shown. Until then they answer no command.
+// Chrome discards idle tabs to save memory and reloads them only when they are shown. A discarded tab answers no command.
 
-const lookUps = 100;
-const lookUpIntervalMs = 50;
+const maxPolls = 100;
+const pollIntervalMs = 50;
 
-/** @param {number} tabId is loaded again if it has no page, and given some time for that */
-export async function revive(tabId) {
+/** @param {number} tabId is reloaded if it was discarded, with a bounded wait for the load */
+export async function reloadIfDiscarded(tabId) {
   if ((await chrome.tabs.get(tabId)).status !== 'unloaded') return;
   await chrome.tabs.reload(tabId);
-  for (let i = 0; i < lookUps && (await chrome.tabs.get(tabId)).status !== 'complete'; i++) {
-    await new Promise(resolve => setTimeout(resolve, lookUpIntervalMs));
+  for (let i = 0; i < maxPolls && (await chrome.tabs.get(tabId)).status !== 'complete'; i++) {
+    await new Promise(resolve => setTimeout(resolve, pollIntervalMs));
   }
 }

@@ -1,17 +1,17 @@
-// Each session's own tabs stand in a group of its name and colour.
+// Keeps each session's tabs in a tab group with the session's name and colour.
 import {save, state} from './state.js';
 
 /** @import {Session} from './messages.js' */
 
-/** Changes run one after another, or a tab on its way out could join a new group. */
+/** Changes are serialised, or a tab that is being released could join a new group. */
 let changes = Promise.resolve();
 
-/** @param {() => Promise<unknown>} change fails if its tab has closed, or while the person drags one */
-function inTurn(change) {
+/** @param {() => Promise<unknown>} change fails if its tab has closed, or while the user drags a tab */
+function enqueue(change) {
   return changes = changes.then(change).then(() => {}, () => {});
 }
 
-/** Brings the groups into line with the sessions. */
+/** Updates the tab groups to match the sessions. */
 export function regroup() {
   for (const id of Object.keys(state.groups)) {
     if (!state.sessions.some(session => session.id === id)) delete state.groups[id];
@@ -21,7 +21,7 @@ export function regroup() {
     const session = state.sessions.find(session => session.targets.includes(held.target));
     if (!session || held.origin === 'borrowed' || held.placed) continue;
     held.placed = true;
-    inTurn(() => group(tabId, session));
+    enqueue(() => group(tabId, session));
   }
 }
 
@@ -42,5 +42,5 @@ async function group(tabId, session) {
 /** @param {number} tabId */
 export function ungroup(tabId) {
   if (state.held[tabId]) state.held[tabId].placed = true;
-  return inTurn(() => chrome.tabs.ungroup(tabId));
+  return enqueue(() => chrome.tabs.ungroup(tabId));
 }

@@ -1,7 +1,7 @@
 /** @import {Link, Session} from './messages.js' */
 /** @import {Mode} from './recorded.js' */
 
-const looks = {
+const iconStates = {
   off: {title: 'not connected', color: '#80868b', badge: ''},
   connected: {title: 'connected', color: '#188038', badge: ''},
   working: {title: 'working', color: '#1a73e8', badge: '…'},
@@ -10,15 +10,15 @@ const looks = {
   paused: {title: 'recording paused', color: '#5d6573', badge: 'II'},
 };
 
-/** @type {keyof looks | undefined} */
+/** @type {keyof iconStates | undefined} */
 let shown;
 
 /**
  * @param {Link} link
  * @param {Session[]} sessions
- * @returns {keyof looks}
+ * @returns {keyof iconStates}
  */
-function lookOf(link, sessions) {
+function iconStateOf(link, sessions) {
   if (link.state !== 'connected') return 'off';
   if (sessions.some(session => session.handOffs.length + session.questions.length > 0)) return 'needed';
   return sessions.some(session => session.recent.at(-1)?.status === 'running') ? 'working' : 'connected';
@@ -30,11 +30,11 @@ function lookOf(link, sessions) {
  * @param {Mode} recorder
  */
 export function showIcon(link, sessions, recorder) {
-  const ofAgents = lookOf(link, sessions);
-  const look = recorder === 'off' || ofAgents === 'needed' ? ofAgents : recorder;
-  if (look === shown) return;
-  shown = look;
-  const {title, color, badge} = looks[look];
+  const agentState = iconStateOf(link, sessions);
+  const iconState = recorder === 'off' || agentState === 'needed' ? agentState : recorder;
+  if (iconState === shown) return;
+  shown = iconState;
+  const {title, color, badge} = iconStates[iconState];
   chrome.action.setIcon({imageData: draw(color)});
   chrome.action.setTitle({title: `cdmcp-mux: ${title}`});
   chrome.action.setBadgeText({text: badge});
@@ -44,10 +44,10 @@ export function showIcon(link, sessions, recorder) {
 /** @param {string} color of the tile on which three lines join */
 function draw(color) {
   const size = 32;
-  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(size, size).getContext('2d'));
-  Object.assign(pen, {fillStyle: color, strokeStyle: '#fff', lineWidth: 3, lineCap: 'round'});
-  pen.roundRect(0, 0, size, size, 7);
-  pen.fill();
-  pen.stroke(new Path2D('M6 16H26M6 8C14 8 12 16 20 16M6 24C14 24 12 16 20 16'));
-  return pen.getImageData(0, 0, size, size);
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(size, size).getContext('2d'));
+  Object.assign(context, {fillStyle: color, strokeStyle: '#fff', lineWidth: 3, lineCap: 'round'});
+  context.roundRect(0, 0, size, size, 7);
+  context.fill();
+  context.stroke(new Path2D('M6 16H26M6 8C14 8 12 16 20 16M6 24C14 24 12 16 20 16'));
+  return context.getImageData(0, 0, size, size);
 }

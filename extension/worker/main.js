@@ -1,9 +1,9 @@
-// The worker may be stopped at any time. Chrome starts it again only for listeners that are added at once, so all are added here.
+// The worker may be stopped at any time. Chrome restarts it only for listeners added synchronously at startup, so all are added here.
 import {browserCommands, popupOpened} from './browser.js';
-import {debuggerDetached, debuggerEvent, letGoOfAll, letGoOfUnattached, relay} from './debuggee.js';
-import {deskCommands, ejectAll, linkChanged, popupConnected} from './desk.js';
+import {debuggerDetached, debuggerEvent, releaseAll, releaseUnattached, relay} from './debuggee.js';
+import {uiCommands, ejectAll, linkChanged, popupConnected} from './ui.js';
 import {downloadChanged} from './downloads.js';
-import {tabShown, windowClosed} from './focus.js';
+import {tabActivated, windowClosed} from './focus.js';
 import {connect, send} from './port.js';
 import {listenForRecorder} from './recorder.js';
 import {loaded, save, state} from './state.js';
@@ -24,28 +24,28 @@ chrome.debugger.onDetach.addListener(onceLoaded((source, reason) => {
 }));
 chrome.webNavigation.onCreatedNavigationTarget.addListener(onceLoaded(popupOpened));
 chrome.downloads.onChanged.addListener(downloadChanged);
-chrome.tabs.onActivated.addListener(tabShown);
+chrome.tabs.onActivated.addListener(tabActivated);
 chrome.windows.onRemoved.addListener(windowClosed);
 chrome.runtime.onConnect.addListener(onceLoaded(port => port.name === 'popup' && popupConnected(port)));
 listenForRecorder();
-chrome.runtime.onStartup.addListener(() => {}); // which starts the worker with Chrome
+chrome.runtime.onStartup.addListener(() => {}); // makes Chrome start the worker at launch
 
 /** @param {Message} command */
 async function run({sessionId, method = '', params}) {
   if (sessionId && sessionId !== 'desk') return relay(sessionId, method, params);
-  const command = (sessionId ? deskCommands : browserCommands)[method];
+  const command = (sessionId ? uiCommands : browserCommands)[method];
   if (!command) throw new Error('Not allowed');
   return command(params);
 }
 
-/** What commands fail with just before Chrome tells that their tab has gone. The daemon is to wait for that news instead. */
+/** Errors that commands get just before Chrome reports that their tab is gone. On tabGoneCode the daemon waits for that event instead. */
 const lostTab = /^(Detached while handling command|Debugger is not attached|No tab with given id)/;
 const tabGoneCode = -1;
 
 /** @param {Message} command */
 function answer(command) {
   const {id} = command;
-  const epoch = state.epoch; // another daemon counts its commands anew
+  const epoch = state.epoch; // a new daemon restarts its command ids
   /** @param {Message} reply */
   const reply = reply => epoch === state.epoch && send(reply);
   run(command).then(result => reply({id, result: result ?? {}}), error => {
@@ -59,22 +59,22 @@ function answer(command) {
  * @param {Error} error
  */
 function explain({method}, error) {
-  const message = error.message.startsWith('{') ? JSON.parse(error.message).message : error.message; // the protocol's own comes as JSON
+  const message = error.message.startsWith('{') ? JSON.parse(error.message).message : error.message; // CDP errors arrive as JSON
   if (method === 'DOM.setFileInputFiles' && message === 'Not allowed') {
-    return 'Chrome keeps files from the extension. Ask the user to turn on "Allow access to file URLs" in its details at chrome://extensions';
+    return 'Chrome denies the extension access to files. Ask the user to turn on "Allow access to file URLs" in its details at chrome://extensions';
   }
   return message;
 }
 
-/** @param {string} epoch the daemon's name for this connection, or "" for none */
+/** @param {string} epoch the daemon's id for this connection, or "" if there is no daemon */
 function daemonChanged(epoch) {
   if (epoch === state.epoch) return;
-  letGoOfAll();
+  releaseAll();
   Object.assign(state, {epoch, sessions: []});
   save();
 }
 
-loaded.then(letGoOfUnattached).then(() => connect({command: answer, daemonChanged, linkChanged}));
+loaded.then(releaseUnattached).then(() => connect({command: answer, daemonChanged, linkChanged}));
 chrome.offscreen.hasDocument().then(async exists => {
   if (exists) return;
   await chrome.offscreen.createDocument({url: 'keeper/keeper.html', reasons: ['WORKERS'], justification: 'Starts the service worker again at once when it stops.'});

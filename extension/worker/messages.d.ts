@@ -1,6 +1,6 @@
 import type {RecorderView} from './recorded.js';
 
-/** A CDP command, reply or event. The session "desk" is for what is not CDP. */
+/** A CDP command, reply or event. The session id "desk" carries the non-CDP messages of the popup and the recorder. */
 export interface Message {
   id?: number;
   sessionId?: string;
@@ -10,7 +10,7 @@ export interface Message {
   error?: {code?: number; message: string};
 }
 
-/** A piece of a message that is too large for Chrome to take whole. */
+/** A chunk of a message that exceeds Chrome's size limit for native messages. */
 export interface Part {
   part: string;
   last: boolean;
@@ -18,19 +18,19 @@ export interface Part {
 
 export type Commands = Record<string, (params: any) => unknown>;
 
-/** How far the extension gets: to the daemon, to a host that has no daemon, or not even there. */
+/** The state of the connection to the daemon. 'asleep': the native host runs, but no daemon does. 'broken': see reason. */
 export interface Link {
   state: 'connecting' | 'connected' | 'asleep' | 'broken';
   reason: string;
 }
 
-/** A tab that a session has, or is about to get. */
-export interface Held {
+/** A tab that a session owns or is about to own. */
+export interface HeldTab {
   target: string;
   origin: 'made' | 'popup' | 'borrowed';
   /** The CDP session's id, once the debugger is attached. */
   session?: string;
-  /** It has been grouped once, or is leaving. One that the person drags out stays out. */
+  /** The tab was grouped once, or is being released. It is not grouped again, so the user can drag it out. */
   placed?: boolean;
 }
 
@@ -46,17 +46,17 @@ export interface Session {
   recent: {command: string; status: string; verdict?: string}[];
 }
 
-/** All that the popup shows. */
+/** Everything that the popup shows. */
 export interface View {
   link: Link;
   profile: string;
-  /** Unknown while the worker is away. */
+  /** Undefined while the worker is stopped. */
   recorder?: RecorderView;
   sessions: (Session & {tabs: {id: number; title: string; borrowed: boolean}[]})[];
 }
 
-/** What the person has pressed in the popup. */
-export interface Press {
+/** An action that the user triggered in the popup. */
+export interface PopupAction {
   action: string;
   params?: any;
 }

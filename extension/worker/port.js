@@ -1,4 +1,4 @@
-// The way to the daemon: a native host, which Chrome starts for the port and ends with it.
+// The connection to the daemon, through a native host that Chrome runs for as long as the port is open.
 import {browserVersion, profile, state} from './state.js';
 
 /** @import {Link, Message, Part} from './messages.js' */
@@ -23,10 +23,10 @@ export const link = {state: 'connecting', reason: ''};
 let receiver;
 /** @type {chrome.runtime.Port | undefined} */
 let port;
-/** @type {Message[]} events from while the port was being opened, which may be what started the worker */
+/** @type {Message[]} events queued while connecting, which may include the event that started the worker */
 let waiting = [];
 let retryMs = firstRetryMs;
-/** @type {Promise<{build?: string}>} an extension loaded from the source tree has none, and finds the default daemon */
+/** @type {Promise<{build?: string}>} an extension loaded from the source tree has no home.json, and uses the default daemon */
 const home = fetch('/home.json').then(file => file.json(), () => ({}));
 
 /** @param {Receiver} to */
@@ -35,7 +35,7 @@ export function connect(to) {
   return reconnect();
 }
 
-/** Introduces the extension anew. Its tabs stay with their sessions. */
+/** Opens a new port and sends the hello. Tabs stay with their sessions. */
 export async function reconnect() {
   const found = await home;
   port?.disconnect();
@@ -58,7 +58,7 @@ export async function reconnect() {
 /** @param {string} reason */
 function lost(reason) {
   port = undefined;
-  if (retryMs === firstRetryMs && link.state !== 'broken') { // one host that has died is no fault yet
+  if (retryMs === firstRetryMs && link.state !== 'broken') { // retry once before reporting an error
     setLink('connecting');
   } else {
     receiver.daemonChanged('');
@@ -92,12 +92,12 @@ export function send(message) {
   if (link.state !== 'connected') return;
   try {
     port?.postMessage(message);
-  } catch (error) { // it is larger than Chrome's 64 MiB
+  } catch (error) { // the message exceeds Chrome's limit of 64 MiB
     if (message.result) send({id: message.id, error: {message: String(error)}});
   }
 }
 
-/** Has the host start a daemon, if there is none. */
+/** Asks the native host to start a daemon if none is running. */
 export function wakeDaemon() {
   port?.postMessage({method: 'Bridge.wake'});
 }

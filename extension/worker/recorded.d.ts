@@ -1,5 +1,5 @@
 /** See Event in internal/replay/recorder. */
-export interface Happening {
+export interface RecordedEvent {
   kind: 'click' | 'double' | 'fill' | 'press' | 'tab' | 'gap' | 'scripted'
     | 'visit' | 'arrive' | 'redirect' | 'traverse' | 'reload' | 'popup' | 'front' | 'close';
   time: number;
@@ -18,16 +18,16 @@ export interface Recording {
   id: string;
   name: string;
   paused: boolean;
-  events: Happening[];
-  /** The characters in the events. */
+  events: RecordedEvent[];
+  /** The total length of the events as JSON. */
   size: number;
-  /** The tabs of which the events tell the address. */
+  /** The tabs whose current URL is already recorded in the events. */
   located: number[];
 }
 
 export type Mode = 'recording' | 'paused' | 'off';
 
-/** One frame's namesakes of a target: see internal/replay/recorder/js/aim.js. */
+/** One frame's elements with the same role and name as a target: see internal/replay/recorder/js/target.js. */
 export interface Outline {
   frame: string;
   marks: string[];

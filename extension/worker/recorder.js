@@ -1,5 +1,5 @@
-// Starting, pausing and saving a recording, for the popup and the daemon alike.
-import {briefly, counting, isPersons, navigated, navigationStarted, pageReported, tabClosed, tabOpened, tabShown} from './happenings.js';
+// Starts, pauses and saves a recording, on commands from the popup or the daemon.
+import {withTimeout, pendingCounts, isUserTab, navigated, navigationStarted, pageReported, tabClosed, tabOpened, tabActivated} from './events.js';
 import {link, send, wakeDaemon} from './port.js';
 import {add, isFull, mode, recorder, recorderLoaded, saveRecorder} from './recording.js';
 import {loaded} from './state.js';
@@ -7,10 +7,10 @@ import {loaded} from './state.js';
 /** @import {Commands} from './messages.js' */
 
 const contentScript = {id: 'recorder', js: ['recorder.js']};
-const daemonPatienceMs = 15_000;
+const daemonTimeoutMs = 15_000;
 
 const ready = Promise.all([loaded, recorderLoaded]);
-/** @type {Promise<unknown>} the last command, for which the next one waits */
+/** @type {Promise<unknown>} the last queued command; commands run one at a time */
 let latest = ready;
 
 /**
@@ -18,32 +18,32 @@ let latest = ready;
  * @param {(params: P) => unknown} command
  * @returns {(params: P) => Promise<unknown>}
  */
-const inTurn = command => params => latest = latest.catch(() => {}).then(() => command(params));
+const enqueue = command => params => latest = latest.catch(() => {}).then(() => command(params));
 
 /** @type {Commands} */
 export const recorderCommands = {
-  'Recorder.start': inTurn(start),
-  'Recorder.pause': inTurn(pause),
-  'Recorder.resume': inTurn(resume),
-  'Recorder.discard': inTurn(() => end('')),
-  'Recorder.settle': inTurn((/** @type {{id: string, done: boolean, notice: string}} */ {id, done, notice}) => {
+  'Recorder.start': enqueue(start),
+  'Recorder.pause': enqueue(pause),
+  'Recorder.resume': enqueue(resume),
+  'Recorder.discard': enqueue(() => end('')),
+  'Recorder.settle': enqueue((/** @type {{id: string, done: boolean, notice: string}} */ {id, done, notice}) => {
     if (id === recorder.recording?.id) return done ? end(notice) : notify(notice);
   }),
 };
 
 /** @type {(command: Commands[string]) => Commands[string]} */
-const noticing = command => params => Promise.resolve(command(params)).catch(error => notify(`Not done: ${error.message}.`));
+const notifyOnError = command => params => Promise.resolve(command(params)).catch(error => notify(`Not done: ${error.message}.`));
 
 /** @type {Commands} */
-export const recorderPresses = {
-  startRecording: noticing(recorderCommands['Recorder.start']),
-  pauseRecording: noticing(recorderCommands['Recorder.pause']),
-  resumeRecording: noticing(recorderCommands['Recorder.resume']),
-  discardRecording: noticing(recorderCommands['Recorder.discard']),
-  saveRecording: noticing(offer),
+export const recorderActions = {
+  startRecording: notifyOnError(recorderCommands['Recorder.start']),
+  pauseRecording: notifyOnError(recorderCommands['Recorder.pause']),
+  resumeRecording: notifyOnError(recorderCommands['Recorder.resume']),
+  discardRecording: notifyOnError(recorderCommands['Recorder.discard']),
+  saveRecording: notifyOnError(offer),
 };
 
-/** Must be called as the worker starts. */
+/** Must be called synchronously at worker startup. */
 export function listenForRecorder() {
   /**
    * @template {unknown[]} A
@@ -57,7 +57,7 @@ export function listenForRecorder() {
   webNavigation.onHistoryStateUpdated.addListener(ifRecording(details => navigated(details, true)));
   webNavigation.onReferenceFragmentUpdated.addListener(ifRecording(details => navigated(details, true)));
   webNavigation.onCreatedNavigationTarget.addListener(ifRecording(tabOpened));
-  tabs.onActivated.addListener(ifRecording(tabShown));
+  tabs.onActivated.addListener(ifRecording(tabActivated));
   tabs.onRemoved.addListener(ifRecording(tabClosed));
   runtime.onMessage.addListener((message, sender, reply) => {
     if (!message?.recorder) return false;
@@ -78,13 +78,13 @@ function current() {
 }
 
 /** @param {(tabId: number) => Promise<unknown>} ask */
-async function inPersonsTabs(ask) {
+async function inUserTabs(ask) {
   const tabs = await chrome.tabs.query({discarded: false});
-  await Promise.all(tabs.filter(isPersons).map(({id = -1}) => briefly(ask(id))));
+  await Promise.all(tabs.filter(isUserTab).map(({id = -1}) => withTimeout(ask(id))));
 }
 
-function tellPages() {
-  return inPersonsTabs(tabId => chrome.tabs.sendMessage(tabId, {mode: mode()}));
+function broadcastMode() {
+  return inUserTabs(tabId => chrome.tabs.sendMessage(tabId, {mode: mode()}));
 }
 
 /** @param {{name: string}} params */
@@ -96,18 +96,18 @@ async function start({name}) {
   ]);
   recorder.recording = {id: crypto.randomUUID(), name, paused: false, events: [], size: 0, located: []};
   await notify('');
-  await inPersonsTabs(tabId => chrome.scripting.executeScript({target: {tabId, allFrames: true}, files: contentScript.js, injectImmediately: true}));
-  await tellPages(); // some have the script from an earlier recording
+  await inUserTabs(tabId => chrome.scripting.executeScript({target: {tabId, allFrames: true}, files: contentScript.js, injectImmediately: true}));
+  await broadcastMode(); // some pages already have the script from an earlier recording
 }
 
 async function pause() {
   const recording = current();
   if (recording.paused) return recording;
-  await inPersonsTabs(tabId => chrome.tabs.sendMessage(tabId, {finish: true}));
-  await Promise.all(counting);
+  await inUserTabs(tabId => chrome.tabs.sendMessage(tabId, {finish: true}));
+  await Promise.all(pendingCounts);
   recording.paused = true;
   await saveRecorder();
-  await tellPages();
+  await broadcastMode();
   return recording;
 }
 
@@ -118,7 +118,7 @@ async function resume() {
   recording.paused = false;
   add({kind: 'gap', time: Date.now(), tab: 0, text: 'a pause'});
   await notify('');
-  await tellPages();
+  await broadcastMode();
 }
 
 /** @param {string} notice */
@@ -126,18 +126,18 @@ async function end(notice) {
   recorder.recording = undefined;
   await notify(notice);
   await chrome.scripting.unregisterContentScripts();
-  await tellPages();
+  await broadcastMode();
 }
 
 /**
- * Asks the daemon to fetch the recording. It stays here until the daemon has settled it.
+ * Asks the daemon to fetch the recording. The recording is kept until the daemon sends Recorder.settle.
  * @param {{name: string}} params
  */
 async function offer({name}) {
   await recorderCommands['Recorder.pause']({});
   current().name = name;
   await notify('Saving…');
-  const deadline = Date.now() + daemonPatienceMs;
+  const deadline = Date.now() + daemonTimeoutMs;
   for (let woken = false; link.state !== 'connected'; await new Promise(resolve => setTimeout(resolve, 50))) {
     if (Date.now() > deadline) throw new Error('the daemon cannot be reached, so the recording is kept here. Run cdmcp-mux extension status');
     if (link.state === 'asleep' && !woken) wakeDaemon();

@@ -1,6 +1,6 @@
-// The recording so far. It is in session storage, so it outlasts the worker and needs no daemon.
+// The current recording. It is kept in session storage, so it survives a worker restart and needs no daemon.
 
-/** @import {Happening, Mode, RecorderView, Recording} from './recorded.js' */
+/** @import {RecordedEvent, Mode, RecorderView, Recording} from './recorded.js' */
 
 const maxEvents = 2000;
 const maxSize = 1_000_000;
@@ -8,7 +8,7 @@ const maxSize = 1_000_000;
 export const recorder = {
   /** @type {Recording | undefined} */
   recording: undefined,
-  /** What has become of the last one. */
+  /** A status message for the popup, such as the result of the last save. */
   notice: '',
 };
 
@@ -41,7 +41,7 @@ export function isFull({events, size}) {
   return events.length >= maxEvents || size >= maxSize;
 }
 
-/** @param {Happening} event */
+/** @param {RecordedEvent} event */
 export function add(event) {
   const {recording} = recorder;
   if (!recording || recording.paused) return;

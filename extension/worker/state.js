@@ -1,12 +1,12 @@
-// What must outlast the worker. Session storage is in memory, and ends with Chrome or a reload.
+// State that must survive a worker restart. Session storage is in memory, and is cleared when Chrome quits or the extension reloads.
 
-/** @import {Held, Session} from './messages.js' */
+/** @import {HeldTab, Session} from './messages.js' */
 
 export const state = {
   run: crypto.randomUUID(),
-  /** The daemon's name for the connection that the tabs below belong to. */
+  /** The daemon's id for the connection that owns the tabs below. */
   epoch: '',
-  /** @type {Record<number, Held>} by tab id */
+  /** @type {Record<number, HeldTab>} by tab id */
   held: {},
   /** @type {Record<string, number>} each session's tab group */
   groups: {},
@@ -18,7 +18,7 @@ const {brands} = /** @type {Navigator & {userAgentData: {brands: {brand: string}
 const brand = brands.find(({brand}) => !/^Chromium$|not.a.brand/i.test(brand))?.brand ?? 'Chromium';
 const id = crypto.randomUUID();
 
-/** Stays with the Chrome profile. */
+/** Persisted in the Chrome profile. */
 export const profile = {version: 1, id, name: `${brand.split(' ').at(-1)}-${id.slice(0, 4)}`.toLowerCase()};
 
 export const browserVersion = `${brand}/${navigator.userAgent.match(/Chrome\/(\d+)/)?.[1]}`;

@@ -1,12 +1,12 @@
-// What the person sees of the sessions, in the popup and the icon, and what they press there.
+// Shows the sessions in the popup and the toolbar icon, and handles the popup's actions.
 import {regroup} from './groups.js';
 import {showIcon} from './icon.js';
 import {link, reconnect, send} from './port.js';
-import {recorderCommands, recorderPresses} from './recorder.js';
+import {recorderCommands, recorderActions} from './recorder.js';
 import {mode, recorderView, recorderWatchers} from './recording.js';
 import {profile, save, saveProfile, state} from './state.js';
 
-/** @import {Commands, Press, Session, View} from './messages.js' */
+/** @import {Commands, PopupAction, Session, View} from './messages.js' */
 
 /** @type {Set<chrome.runtime.Port>} */
 const popups = new Set();
@@ -14,7 +14,7 @@ const popups = new Set();
 recorderWatchers.push(redraw);
 
 /** @type {Commands} */
-export const deskCommands = {
+export const uiCommands = {
   ...recorderCommands,
   'Desk.show': (/** @type {{sessions: Session[]}} */ {sessions}) => {
     state.sessions = sessions;
@@ -25,11 +25,11 @@ export const deskCommands = {
 };
 
 /** @type {Commands} */
-const presses = {
-  ...recorderPresses,
-  eject: params => tell('Desk.ejected', params),
-  resume: params => tell('Desk.resumed', params),
-  decide: params => tell('Desk.decided', params),
+const popupActions = {
+  ...recorderActions,
+  eject: params => sendEvent('Desk.ejected', params),
+  resume: params => sendEvent('Desk.resumed', params),
+  decide: params => sendEvent('Desk.decided', params),
   showTab: async ({tabId}) => {
     const tab = await chrome.tabs.update(tabId, {active: true});
     if (tab) await chrome.windows.update(tab.windowId, {focused: true});
@@ -45,26 +45,26 @@ const presses = {
  * @param {string} method
  * @param {object} params
  */
-function tell(method, params) {
+function sendEvent(method, params) {
   send({sessionId: 'desk', method, params});
 }
 
 export function ejectAll() {
-  tell('Desk.ejected', {session: ''});
+  sendEvent('Desk.ejected', {session: ''});
 }
 
 export function linkChanged() {
-  if (link.state === 'connected') tell('Desk.asked', {});
+  if (link.state === 'connected') sendEvent('Desk.asked', {});
   redraw();
 }
 
 /** @param {chrome.runtime.Port} port */
 export function popupConnected(port) {
   const {url, tab} = port.sender ?? {};
-  if (!url?.startsWith(chrome.runtime.getURL('popup/')) || state.held[tab?.id ?? -1]) return port.disconnect(); // it is for the person alone
+  if (!url?.startsWith(chrome.runtime.getURL('popup/')) || state.held[tab?.id ?? -1]) return port.disconnect(); // agents must not use the popup
   popups.add(port);
   port.onDisconnect.addListener(() => popups.delete(port));
-  port.onMessage.addListener((/** @type {Press} */ {action, params}) => presses[action](params));
+  port.onMessage.addListener((/** @type {PopupAction} */ {action, params}) => popupActions[action](params));
   redraw();
 }
 
