@@ -1,4 +1,4 @@
-// Command demo shows three agents in one browser, and fails if what it shows is untrue.
+// Command demo runs three agents in one browser, and fails if they are not isolated.
 package main
 
 import (
@@ -17,7 +17,7 @@ import (
 	"cdmcp-mux/internal/testkit/agent"
 )
 
-// viewport lets three pages stand side by side in a README.
+// viewport is small enough for three pages to fit side by side in the README.
 const viewport = "--viewport=320x260"
 
 var roles = []string{"buyer", "seller", "auditor"}
@@ -25,21 +25,21 @@ var roles = []string{"buyer", "seller", "auditor"}
 // user is an agent that has signed in.
 type user struct {
 	*agent.Agent
-	role string
-	film string // where it records itself, if it does
+	role      string
+	recording string // path of the GIF, or "" if not recording
 }
 
 func main() {
 	binary := flag.String("binary", "bin/cdmcp-mux", "the cdmcp-mux to show")
-	film := flag.String("gif", "", "record the sign-ins into this `file`")
+	recording := flag.String("gif", "", "record the sign-ins into this `file`")
 	flag.Parse()
-	if err := run(*binary, *film); err != nil {
+	if err := run(*binary, *recording); err != nil {
 		fmt.Fprintln(os.Stderr, "The demo has failed:", err)
 		os.Exit(1)
 	}
 }
 
-func run(binary, film string) (err error) {
+func run(binary, recording string) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	sandbox, err := agent.NewSandbox(binary)
@@ -55,7 +55,7 @@ func run(binary, film string) (err error) {
 	var joining errgroup.Group
 	for i, role := range roles {
 		joining.Go(func() (err error) {
-			users[i], err = signIn(ctx, sandbox, shop.URL, role, film != "")
+			users[i], err = signIn(ctx, sandbox, shop.URL, role, recording != "")
 			return err
 		})
 	}
@@ -66,8 +66,8 @@ func run(binary, film string) (err error) {
 	if err := showPages(ctx, users); err != nil {
 		return err
 	}
-	if film != "" {
-		if err := saveFilm(ctx, users, film); err != nil {
+	if recording != "" {
+		if err := saveRecording(ctx, users, recording); err != nil {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ func run(binary, film string) (err error) {
 
 func step(title string) { fmt.Printf("\n== %s\n\n", title) }
 
-func signIn(ctx context.Context, sandbox *agent.Sandbox, url, role string, filmed bool) (user, error) {
+func signIn(ctx context.Context, sandbox *agent.Sandbox, url, role string, record bool) (user, error) {
 	shim := sandbox.Command(ctx, viewport)
 	shim.Dir = filepath.Join(sandbox.Home, role)
 	if err := os.Mkdir(shim.Dir, 0o700); err != nil {
@@ -98,9 +98,9 @@ func signIn(ctx context.Context, sandbox *agent.Sandbox, url, role string, filme
 		return user{}, err
 	}
 	u := user{Agent: a, role: role}
-	if filmed {
-		u.film = filepath.Join(shim.Dir, "sign-in.gif")
-		if _, err := a.Do(ctx, "screencast_start", agent.Args{"filePath": u.film}); err != nil {
+	if record {
+		u.recording = filepath.Join(shim.Dir, "sign-in.gif")
+		if _, err := a.Do(ctx, "screencast_start", agent.Args{"filePath": u.recording}); err != nil {
 			return user{}, err
 		}
 	}
@@ -150,7 +150,7 @@ func showStatus(ctx context.Context, sandbox *agent.Sandbox, sessions int) error
 	return err
 }
 
-// kill waits until the browser itself has one tab for each of the other users, and its spare.
+// kill kills a client, then waits until the browser has only the other users' tabs and the spare tab.
 func kill(ctx context.Context, sandbox *agent.Sandbox, victim user) error {
 	victim.Kill()
 	for killed := time.Now(); time.Since(killed) < 2*time.Second; time.Sleep(10 * time.Millisecond) {

@@ -9,7 +9,7 @@ import (
 //go:embed shop.html
 var shopPage string
 
-// shopSite knows its users by an HttpOnly cookie, so two who shared a browser's cookies would be one.
+// shopSite identifies users by an HttpOnly cookie, so agents that shared cookies would appear as the same user.
 func shopSite() http.Handler {
 	page := template.Must(template.New("shop").Parse(shopPage))
 	site := http.NewServeMux()
@@ -18,7 +18,7 @@ func shopSite() http.Handler {
 		if cookie, err := r.Cookie("user"); err == nil {
 			user = cookie.Value
 		}
-		_ = page.Execute(w, user) // fails only if the browser has left
+		_ = page.Execute(w, user) // fails only if the browser disconnected
 	})
 	site.HandleFunc("POST /", func(w http.ResponseWriter, r *http.Request) {
 		http.SetCookie(w, &http.Cookie{Name: "user", Value: r.FormValue("user"), HttpOnly: true})

@@ -4,5 +4,5 @@ package shim
 
 import "syscall"
 
-// detached puts the daemon out of reach of signals to the client's process group.
+// detached starts the daemon in a new session, so that signals to the client's process group do not reach it.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// connectTimeout leaves room for a daemon on its way out to close its browser.
+	// connectTimeout is long enough for an exiting daemon to close its browser.
 	connectTimeout = 20 * time.Second
 	respawnDelay   = 200 * time.Millisecond
 	maxCrashLog    = 1 << 20
@@ -26,14 +26,14 @@ const (
 // ErrNoDaemon means that no daemon answers on the socket.
 var ErrNoDaemon = errors.New("no daemon is running")
 
-// Link is a connection that the daemon has welcomed.
+// Link is a daemon connection that has completed the hello/welcome handshake.
 type Link struct {
 	*net.UnixConn
 	In      *bufio.Reader
 	Welcome wire.Welcome
 }
 
-// Dial greets the daemon that is running, and starts none.
+// Dial connects to the running daemon. It never starts one.
 func Dial(hello wire.Hello) (*Link, error) {
 	socket := paths.SocketAt(hello.Options.Socket)
 	if _, err := os.Lstat(socket.Path); err != nil {
@@ -47,14 +47,14 @@ func Dial(hello wire.Hello) (*Link, error) {
 		return nil, ErrNoDaemon
 	}
 	link := &Link{UnixConn: conn, In: bufio.NewReader(conn)}
-	if err := link.greet(hello); err != nil {
-		_ = conn.Close() // the greeting's error is the one to tell
+	if err := link.handshake(hello); err != nil {
+		_ = conn.Close() // report the handshake error instead
 		return nil, err
 	}
 	return link, nil
 }
 
-func (l *Link) greet(hello wire.Hello) error {
+func (l *Link) handshake(hello wire.Hello) error {
 	hello.Wire, hello.Version = wire.Version, wire.ProductVersion()
 	err := errors.Join(l.SetDeadline(time.Now().Add(connectTimeout)), wire.Write(l, hello))
 	if err == nil {
@@ -64,14 +64,14 @@ func (l *Link) greet(hello wire.Hello) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return fmt.Errorf("the daemon on %s does not answer. End its process, whose id is in %s", l.RemoteAddr(), paths.Log())
 	case err != nil:
-		return ErrNoDaemon // it is on its way out
+		return ErrNoDaemon // the daemon is exiting
 	case l.Welcome.Error != "":
 		return errors.New(l.Welcome.Error)
 	}
 	return l.SetDeadline(time.Time{})
 }
 
-// Connect is Dial that starts a daemon if there is none. Many may try at once: the daemons' lock leaves one.
+// Connect is like Dial, but starts a daemon if none is running. Concurrent calls are safe: only the daemon that takes the lock stays.
 func Connect(hello wire.Hello) (*Link, error) {
 	var exit <-chan error
 	var nextSpawn time.Time
@@ -100,7 +100,7 @@ func Connect(hello wire.Hello) (*Link, error) {
 	}
 }
 
-// spawn starts a daemon that outlives this process. The channel says how it ended, with nil if it only made way.
+// spawn starts a detached daemon. The channel receives its exit error, which is nil after a clean exit or if another daemon holds the lock.
 func spawn(hello wire.Hello) (<-chan error, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -118,7 +118,7 @@ func spawn(hello wire.Hello) (<-chan error, error) {
 	if socket := hello.Options.Socket; socket != "" {
 		cmd.Args = append(cmd.Args, "--socket="+socket)
 	}
-	// One client's folders may go while others use the daemon, and its debugging is its own.
+	// The daemon outlives this client, so it must not inherit the client's working directory, TMPDIR or debug setting.
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = paths.State(), output, detached()
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TMPDIR=") || strings.HasPrefix(v, "MCP_MUX_DEBUG=") })
 	if err := cmd.Start(); err != nil {
@@ -131,16 +131,16 @@ func spawn(hello wire.Hello) (<-chan error, error) {
 			exit <- nil
 			return
 		}
-		said, _ := os.ReadFile(paths.CrashLog()) // without it, the exit status must do
-		exit <- fmt.Errorf("the daemon did not start (%w): %s", err, strings.TrimSpace(string(said[min(int(start), len(said)):])))
+		output, _ := os.ReadFile(paths.CrashLog()) // on failure, report only the exit status
+		exit <- fmt.Errorf("the daemon did not start (%w): %s", err, strings.TrimSpace(string(output[min(int(start), len(output)):])))
 	}()
 	return exit, nil
 }
 
-// openCrashLog returns the file for a daemon's own output, and where that will start.
+// openCrashLog opens the file for the daemon's stderr, and returns the offset at which new output starts.
 func openCrashLog() (*os.File, int64, error) {
 	if info, err := os.Stat(paths.CrashLog()); err == nil && info.Size() > maxCrashLog {
-		_ = os.Remove(paths.CrashLog()) // or it grows a little more
+		_ = os.Remove(paths.CrashLog()) // on failure, the log keeps growing
 	}
 	file, err := os.OpenFile(paths.CrashLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {

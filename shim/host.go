@@ -17,19 +17,19 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// refusedInterval is how long a host waits before it asks a daemon again that has refused it.
+// refusedInterval is the delay before redialling a daemon that rejected the host.
 const refusedInterval = 2 * time.Second
 
-// wakeMessage is the extension's wish for a daemon, as Chrome writes it.
+// wakeMessage is the extension's request to start a daemon, exactly as Chrome serialises it.
 const wakeMessage = `{"method":"Bridge.wake"}`
 
-// introduction is the extension's first message.
-type introduction struct {
+// extensionHello is the extension's first message.
+type extensionHello struct {
 	Extension wire.Extension `json:"extension"`
 	Home      extension.Home `json:"home"`
 }
 
-// downMessage tells the extension that it has no daemon. Without a reason, none is running.
+// downMessage reports to the extension that no daemon is connected. An empty reason means that none is running.
 type downMessage struct {
 	Method string `json:"method"`
 	Params struct {
@@ -37,7 +37,7 @@ type downMessage struct {
 	} `json:"params"`
 }
 
-// nativeHost joins Chrome's pipes to one daemon after another.
+// nativeHost relays messages between Chrome and the daemon, reconnecting when the daemon changes.
 type nativeHost struct {
 	hello  wire.Hello
 	chrome io.Writer
@@ -45,23 +45,23 @@ type nativeHost struct {
 	wake   chan struct{}
 }
 
-// RunHost is the life of the extension's native host, which ends with Chrome's pipes.
+// RunHost runs the extension's native messaging host until Chrome closes its input.
 func RunHost(fromChrome io.Reader, toChrome io.Writer) error {
 	in := bufio.NewReader(fromChrome)
 	first, err := readFrame(in)
-	var introduced introduction
+	var hello extensionHello
 	if err == nil {
-		err = json.Unmarshal(first, &introduced)
+		err = json.Unmarshal(first, &hello)
 	}
 	if err != nil {
 		return fmt.Errorf("the extension did not introduce itself: %w", err)
 	}
-	if err := paths.UseStateHome(introduced.Home.StateHome); err != nil {
+	if err := paths.UseStateHome(hello.Home.StateHome); err != nil {
 		return err
 	}
-	h := &nativeHost{hello: wire.Hello{Request: wire.Bridge, Extension: introduced.Extension}, chrome: toChrome, wake: make(chan struct{}, 1)}
-	h.hello.Options.Socket = introduced.Home.Socket
-	h.hello.Extension.Host, _ = os.Executable() // only for status to show
+	h := &nativeHost{hello: wire.Hello{Request: wire.Bridge, Extension: hello.Extension}, chrome: toChrome, wake: make(chan struct{}, 1)}
+	h.hello.Options.Socket = hello.Home.Socket
+	h.hello.Extension.Host, _ = os.Executable() // only displayed by status
 	go h.serveDaemons()
 	for {
 		message, err := readFrame(in)
@@ -90,37 +90,37 @@ func (h *nativeHost) forward(message []byte) {
 			ID int64 `json:"id"`
 		}
 		if json.Unmarshal(message, &reply) == nil && reply.ID != 0 {
-			_, _ = fmt.Fprintf(link, `{"id":%d,"error":{"message":%q}}`+"\n", reply.ID, wire.ErrLineTooLong) // as below
+			_, _ = fmt.Fprintf(link, `{"id":%d,"error":{"message":%q}}`+"\n", reply.ID, wire.ErrLineTooLong) // serveDaemons detects a lost connection
 		}
 	case link != nil:
-		_, _ = link.Write(append(message, '\n')) // serveDaemons notices a daemon that has gone
+		_, _ = link.Write(append(message, '\n')) // serveDaemons detects a lost connection
 	}
 }
 
-// serveDaemons starts a daemon at first, and when the extension asks for one. Otherwise it
-// waits for a client to start one, or no daemon would stay stopped while Chrome is open.
+// serveDaemons keeps the host connected. It starts a daemon only at startup and on the extension's request.
+// At other times it only dials, or the daemon could never stay stopped while Chrome is open.
 func (h *nativeHost) serveDaemons() {
-	told, reach := "not yet", Connect
+	lastReason, dial := "not yet", Connect
 	for {
-		link, err := reach(h.hello)
+		link, err := dial(h.hello)
 		reason, pause := "", extbridge.RedialInterval
 		if err == nil {
 			h.relay(link)
-			told = "not yet"
+			lastReason = "not yet"
 		} else if !errors.Is(err, ErrNoDaemon) {
 			reason, pause = err.Error(), refusedInterval
 		}
-		if reason != told {
+		if reason != lastReason {
 			down := downMessage{Method: "Bridge.down"}
-			down.Params.Reason, told = reason, reason
-			message, _ := json.Marshal(down)    // strings
-			_ = writeInParts(h.chrome, message) // RunHost notices a Chrome that has gone
+			down.Params.Reason, lastReason = reason, reason
+			message, _ := json.Marshal(down)    // cannot fail: only strings
+			_ = writeInParts(h.chrome, message) // RunHost detects that Chrome is gone
 		}
 		select {
 		case <-h.wake:
-			reach = Connect
+			dial = Connect
 		case <-time.After(pause):
-			reach = Dial
+			dial = Dial
 		}
 	}
 }

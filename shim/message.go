@@ -13,17 +13,17 @@ const (
 	internalError  = -32603
 )
 
-// idKey is the same for two spellings of one id, such as 1e3 and 1000: the daemon answers in its own.
+// idKey normalises a JSON-RPC id, because the daemon may reformat it in the response (1e3 becomes 1000).
 func idKey(id []byte) string {
 	var value any
 	if isInteger := len(bytes.Trim(id, "-0123456789")) == 0; isInteger || json.Unmarshal(id, &value) != nil {
-		return string(id) // a float would round a large one
+		return string(id) // decoding to a float would round a large integer
 	}
-	encoded, _ := json.Marshal(value) // it has just been decoded
+	encoded, _ := json.Marshal(value) // cannot fail: just decoded
 	return string(encoded)
 }
 
-// failure answers a request in the daemon's stead. A tool's failure is a result, so that the model reads it.
+// failure builds the shim's own error response. For a tool call it is an error result, not a JSON-RPC error, so that the model sees it.
 func failure(request wire.Head, message string) wire.Message {
 	if request.Method != "tools/call" {
 		return wire.Failure(request.ID, internalError, message)

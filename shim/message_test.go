@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestIDsShareAKeyOnlyIfTheyAreEqual(t *testing.T) {
+func TestIDKeyNormalisesEqualIDs(t *testing.T) {
 	key := func(id string) string { return idKey([]byte(id)) }
 	assert.Equal(t, key("10000000"), key("1.0e7"))
 	assert.Equal(t, key(`"é<"`), key(`"\u00e9\u003c"`))

@@ -10,15 +10,15 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// Chrome's native messages are JSON, each after its length in four bytes.
+// Chrome's native messages are JSON with a four-byte length prefix.
 const (
 	maxFromChrome = 64 << 20
-	maxToChrome   = 1 << 20 // more drops the port
-	// partSize fits a message even if every byte of it needs the longest escape.
+	maxToChrome   = 1 << 20 // Chrome closes the port on a larger message
+	// partSize keeps a part within maxToChrome even if every byte needs a six-byte JSON escape.
 	partSize = maxToChrome/6 - 16
 )
 
-// part is a piece of a message's text. The worker joins them.
+// part is a chunk of a large message. The extension's worker reassembles the chunks.
 type part struct {
 	Text string `json:"part"`
 	Last bool   `json:"last"`
@@ -32,7 +32,7 @@ func readFrame(r io.Reader) ([]byte, error) {
 	if size > maxFromChrome {
 		return nil, fmt.Errorf("a message of %d bytes is not from Chrome", size)
 	}
-	var message bytes.Buffer // grows with what comes, not with what is announced
+	var message bytes.Buffer // grows with the data received, so a false length allocates nothing
 	_, err := io.CopyN(&message, r, int64(size))
 	return message.Bytes(), err
 }
@@ -53,7 +53,7 @@ func writeInParts(w io.Writer, message []byte) error {
 			cut--
 		}
 		var encoded bytes.Buffer
-		_ = wire.Write(&encoded, part{string(message[:cut]), cut == len(message)}) // into memory
+		_ = wire.Write(&encoded, part{string(message[:cut]), cut == len(message)}) // writing to a buffer cannot fail
 		if err := writeFrame(w, encoded.Bytes()); err != nil {
 			return err
 		}

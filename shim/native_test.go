@@ -24,7 +24,7 @@ func FuzzReadFrame(f *testing.F) {
 	})
 }
 
-func FuzzPartsJoinToTheMessage(f *testing.F) {
+func FuzzWriteInPartsRoundTrip(f *testing.F) {
 	for _, seed := range []string{"a", `"\`, "\x01", "é😀", "\u2028<"} {
 		f.Add(seed, uint32(10))
 		f.Add(seed, uint32(maxToChrome+3))

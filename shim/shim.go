@@ -1,8 +1,7 @@
 // Package shim is the process that an MCP client starts. It finds or starts the
 // daemon, and copies lines between stdio and the socket.
 //
-// It remembers only what it needs to outlive a daemon: the client's initialize
-// request, and the ids in flight. It never sends a call twice.
+// To survive a daemon restart it keeps the client's initialize request and the ids in flight. It never sends a call twice.
 package shim
 
 import (
@@ -15,24 +14,24 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// lastWords is how long the daemon's answers are still passed on after the client's input has ended.
-const lastWords = 1500 * time.Millisecond
+// drainTimeout is how long responses are still forwarded after the client's input ends.
+const drainTimeout = 1500 * time.Millisecond
 
 type relay struct {
 	hello      wire.Hello
 	initialize []byte
 
-	writing sync.Mutex
-	out     io.Writer
+	outMu sync.Mutex
+	out   io.Writer
 }
 
-// leg is the relay's time with one daemon.
-type leg struct {
+// daemonConn is the relay's connection to one daemon.
+type daemonConn struct {
 	*Link
 	ended chan struct{}
 
 	mu       sync.Mutex           // guards inFlight
-	inFlight map[string]wire.Head // by idKey; nil once the leg has ended
+	inFlight map[string]wire.Head // by idKey; nil once the connection has ended
 }
 
 // Run relays between a client and the daemon until the client's input ends.
@@ -48,10 +47,10 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 		case errors.Is(err, wire.ErrLineTooLong):
 			r.send(wire.Peek(line).Refusal(invalidRequest, err.Error()))
 		case err != nil:
-			_ = current.CloseWrite() // fails if the daemon has gone first
+			_ = current.CloseWrite() // fails if the daemon closed first
 			select {
 			case <-current.ended:
-			case <-time.After(lastWords):
+			case <-time.After(drainTimeout):
 			}
 			return nil
 		default:
@@ -60,8 +59,8 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 	}
 }
 
-// forward sends a line, to a new daemon if it is a request and the last one has gone. It returns the leg in use.
-func (r *relay) forward(current *leg, line []byte) *leg {
+// forward sends a line and returns the connection in use. If the daemon is gone and the line is a request, it reconnects first.
+func (r *relay) forward(current *daemonConn, line []byte) *daemonConn {
 	head := wire.Peek(line)
 	if !current.track(head, line) && head.IsRequest() {
 		r.hello.Restarts++
@@ -77,17 +76,17 @@ func (r *relay) forward(current *leg, line []byte) *leg {
 	if head.Method == "initialize" {
 		r.initialize = line
 	}
-	_, _ = current.Write(line) // if the daemon has gone, the leg's reader answers for it
+	_, _ = current.Write(line) // if the daemon is gone, copyResponses fails the request
 	return current
 }
 
-func (r *relay) connect() (*leg, error) {
+func (r *relay) connect() (*daemonConn, error) {
 	link, err := Connect(r.hello)
 	if err != nil {
 		return nil, err
 	}
 	if r.initialize != nil {
-		// The client has had its answer, from the daemon before.
+		// Replay initialize and discard the response: the client already has the previous daemon's.
 		if _, err = link.Write(r.initialize); err == nil {
 			_, err = wire.ReadLine(link.In)
 		}
@@ -95,54 +94,54 @@ func (r *relay) connect() (*leg, error) {
 			return nil, errors.Join(err, link.Close())
 		}
 	}
-	l := &leg{Link: link, ended: make(chan struct{}), inFlight: map[string]wire.Head{}}
-	go r.copyAnswers(l)
-	return l, nil
+	c := &daemonConn{Link: link, ended: make(chan struct{}), inFlight: map[string]wire.Head{}}
+	go r.copyResponses(c)
+	return c, nil
 }
 
-// track notes what a line of the client's leaves in flight, and reports false if the leg has ended.
-func (l *leg) track(head wire.Head, line []byte) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// track updates the requests in flight for a line from the client. It returns false if the connection has ended.
+func (c *daemonConn) track(head wire.Head, line []byte) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	switch {
-	case l.inFlight == nil:
+	case c.inFlight == nil:
 		return false
 	case head.IsRequest():
-		l.inFlight[idKey(head.ID)] = head
+		c.inFlight[idKey(head.ID)] = head
 	case head.Method == "notifications/cancelled":
-		delete(l.inFlight, idKey([]byte(wire.CancelledID(line))))
+		delete(c.inFlight, idKey([]byte(wire.CancelledID(line))))
 	}
 	return true
 }
 
-func (r *relay) copyAnswers(l *leg) {
-	defer close(l.ended)
-	defer l.Close()
+func (r *relay) copyResponses(c *daemonConn) {
+	defer close(c.ended)
+	defer c.Close()
 	for {
-		line, err := l.In.ReadBytes('\n') // the daemon bounds its lines; one that it did not finish is dropped
+		line, err := c.In.ReadBytes('\n') // the daemon limits line length; a partial last line is dropped
 		if err != nil {
 			break
 		}
 		if head := wire.Peek(line); head.Method == "" {
-			l.mu.Lock()
-			delete(l.inFlight, idKey(head.ID))
-			l.mu.Unlock()
+			c.mu.Lock()
+			delete(c.inFlight, idKey(head.ID))
+			c.mu.Unlock()
 		}
-		r.writing.Lock()
-		_, _ = r.out.Write(line) // a client that has gone ends its input too
-		r.writing.Unlock()
+		r.outMu.Lock()
+		_, _ = r.out.Write(line) // if the client is gone, Run sees its input end
+		r.outMu.Unlock()
 	}
-	l.mu.Lock()
-	unanswered := l.inFlight
-	l.inFlight = nil
-	l.mu.Unlock()
+	c.mu.Lock()
+	unanswered := c.inFlight
+	c.inFlight = nil
+	c.mu.Unlock()
 	for _, request := range unanswered {
 		r.send(failure(request, "outcome unknown: the daemon ended during this call, and its pages with it. The next call starts a new one"))
 	}
 }
 
 func (r *relay) send(message wire.Message) {
-	r.writing.Lock()
-	defer r.writing.Unlock()
-	_ = wire.Write(r.out, message) // a client that has gone ends its input too
+	r.outMu.Lock()
+	defer r.outMu.Unlock()
+	_ = wire.Write(r.out, message) // if the client is gone, Run sees its input end
 }

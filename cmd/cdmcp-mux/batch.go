@@ -53,7 +53,7 @@ func runScript(in invocation, source string, from int) error {
 		result := send(link, step.Call)
 		if result.Line = step.Line; in.print(result) != nil {
 			advice := fmt.Sprint("Go on from there with --from ", step.Line)
-			if !result.IsError { // the step itself is done
+			if !result.IsError { // the step ran, but its verdict was not the expected one
 				advice = fmt.Sprintf("Go on with --from %d, or add --expect %s to the line", step.Line+1, result.Verdict)
 			}
 			fmt.Fprintf(os.Stderr, "cdmcp-mux: the script stopped at line %d. %s\n", step.Line, advice)

@@ -14,14 +14,14 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// openerPatience is how long an opener may take to fail. Some stay until the browser quits.
-const openerPatience = 2 * time.Second
+// openerTimeout is how long to wait for the system's URL opener to fail. Some openers run until the browser quits.
+const openerTimeout = 2 * time.Second
 
 func (a *app) dashboardCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "dashboard", Short: "Watch the agents, help one, or stop them", GroupID: personGroup, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "dashboard", Short: "Watch the agents, help one, or stop them", GroupID: userGroup, Args: cobra.NoArgs}
 	noOpen := cmd.Flags().Bool("no-open", false, "Only print the address")
 	cmd.RunE = a.run(func(in invocation) error {
-		link, err := in.sendOrder(wire.Order{Action: wire.OpenDashboard})
+		link, err := in.sendControl(wire.Order{Action: wire.OpenDashboard})
 		if err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 	return cmd
 }
 
-// openPrivately goes by way of a file, because every user of the machine can read a process's arguments.
+// openPrivately opens url through a redirect file, because every user of the machine can read a process's arguments.
 func openPrivately(url string) error {
 	path := filepath.Join(paths.State(), "dashboard.html")
 	forward := `<!doctype html><title>cdmcp-mux</title><meta http-equiv="refresh" content="0; url=` + html.EscapeString(url) + `">`
@@ -51,7 +51,7 @@ func openPrivately(url string) error {
 	select {
 	case err := <-opened:
 		return err
-	case <-time.After(openerPatience):
+	case <-time.After(openerTimeout):
 		return nil
 	}
 }

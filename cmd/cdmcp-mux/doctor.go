@@ -16,19 +16,19 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	return &cobra.Command{Use: "doctor", Short: "Check this machine, and say how to mend what is wrong", GroupID: personGroup, Args: cobra.NoArgs, RunE: a.run(runDoctor)}
+	return &cobra.Command{Use: "doctor", Short: "Check this machine, and say how to fix what is wrong", GroupID: userGroup, Args: cobra.NoArgs, RunE: a.run(runDoctor)}
 }
 
 func runDoctor(in invocation) error {
-	patient := doctor.Patient{Options: in.options, Environment: wire.CurrentEnvironment(), Root: "/"}
-	patient.Profile = upstream.Request{Launch: in.options.Launch, Client: patient.Environment}.Profile()
+	machine := doctor.Machine{Options: in.options, Environment: wire.CurrentEnvironment(), Root: "/"}
+	machine.Profile = upstream.Request{Launch: in.options.Launch, Client: machine.Environment}.Profile()
 	if link, err := shim.Dial(in.hello(wire.ShowStatus)); err == nil {
-		patient.Daemon = link.Welcome.Status
-		_ = link.Close() // it has said all
+		machine.Daemon = link.Welcome.Status
+		_ = link.Close() // the welcome was all we needed
 	} else if !errors.Is(err, shim.ErrNoDaemon) {
-		patient.DialError = err
+		machine.DialError = err
 	}
-	return in.printFindings(append(patient.Examine(in.Context()), doctor.Extension(in.options, in.connectedExtensions)))
+	return in.printFindings(append(machine.Check(in.Context()), doctor.Extension(in.options, in.connectedExtensions)))
 }
 
 func (in invocation) printFindings(findings []doctor.Finding) error {
@@ -44,6 +44,6 @@ func (in invocation) printFindings(findings []doctor.Finding) error {
 		}
 	}
 	result.Text = strings.Join(lines, "\n")
-	result.Data, _ = json.Marshal(findings) // strings
+	result.Data, _ = json.Marshal(findings) // cannot fail: only strings
 	return in.print(result)
 }

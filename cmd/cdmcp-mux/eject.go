@@ -10,32 +10,32 @@ import (
 )
 
 func (a *app) ejectCommand() *cobra.Command {
-	return a.sessionOrder(&cobra.Command{Use: "eject SESSION|--all", Short: "Stop an agent, and take over its tabs"}, &wire.Order{Action: wire.Eject})
+	return a.sessionControl(&cobra.Command{Use: "eject SESSION|--all", Short: "Stop an agent, and take over its tabs"}, &wire.Order{Action: wire.Eject})
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	order := &wire.Order{Action: wire.Resume}
-	cmd := a.sessionOrder(&cobra.Command{Use: "resume SESSION|--all", Short: "Let an agent go on that you ejected, or that waits for you"}, order)
-	cmd.Flags().BoolVar(&order.KeepLogins, "keep-login", false, "Save what you signed in to, for later sessions")
+	request := &wire.Order{Action: wire.Resume}
+	cmd := a.sessionControl(&cobra.Command{Use: "resume SESSION|--all", Short: "Resume an agent that you ejected or that is waiting for you"}, request)
+	cmd.Flags().BoolVar(&request.KeepLogins, "keep-login", false, "Save what you signed in to, for later sessions")
 	return cmd
 }
 
-// sessionOrder makes the command give its order for one session or for all. Without a daemon there are none.
-func (a *app) sessionOrder(cmd *cobra.Command, order *wire.Order) *cobra.Command {
-	cmd.GroupID, cmd.Args = personGroup, cobra.MaximumNArgs(1)
-	cmd.Flags().BoolVar(&order.All, "all", false, "Every session")
+// sessionControl makes cmd send the control request for one session or for all. It never starts a daemon.
+func (a *app) sessionControl(cmd *cobra.Command, request *wire.Order) *cobra.Command {
+	cmd.GroupID, cmd.Args = userGroup, cobra.MaximumNArgs(1)
+	cmd.Flags().BoolVar(&request.All, "all", false, "Every session")
 	cmd.RunE = a.run(func(in invocation) error {
-		if order.All == (len(in.args) == 1) {
+		if request.All == (len(in.args) == 1) {
 			return exit{wire.ExitUsage, errors.New("name a session by its id or name, or give --all. See them with cdmcp-mux status")}
 		}
-		if !order.All {
-			order.Session = in.args[0]
+		if !request.All {
+			request.Session = in.args[0]
 		}
 		hello := in.hello(wire.CarryOut)
-		hello.Order = *order
+		hello.Order = *request
 		link, err := shim.Dial(hello)
-		if errors.Is(err, shim.ErrNoDaemon) && order.All {
-			return in.say("There are no sessions.")
+		if errors.Is(err, shim.ErrNoDaemon) && request.All {
+			return in.printText("There are no sessions.")
 		}
 		if err != nil {
 			return err

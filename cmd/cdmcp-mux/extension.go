@@ -17,18 +17,18 @@ import (
 )
 
 func (a *app) extensionCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "extension", Short: "Let agents work in your own Chrome", GroupID: personGroup, Args: cobra.NoArgs, RunE: a.run(showExtension)}
+	cmd := &cobra.Command{Use: "extension", Short: "Let agents work in your own Chrome", GroupID: userGroup, Args: cobra.NoArgs, RunE: a.run(showExtension)}
 	add := func(use, short string, run func(invocation) error) {
 		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: a.run(run)})
 	}
 	add("install", "Unpack the extension, and register this binary with your browsers, or with one --user-data-dir", installExtension)
-	add("path", "Print the folder that Chrome loads", func(in invocation) error { return in.say(extension.Folder()) })
+	add("path", "Print the folder that Chrome loads", func(in invocation) error { return in.printText(extension.Folder()) })
 	add("status", "Check every link between Chrome and the daemon", showExtension)
 	add("uninstall", "Remove the folder and the registrations", uninstallExtension)
 	return cmd
 }
 
-// runNativeHost is what Chrome has started the binary for.
+// runNativeHost runs when Chrome starts this binary as its native messaging host.
 func runNativeHost() {
 	if err := shim.RunHost(os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "cdmcp-mux:", err)
@@ -41,7 +41,7 @@ func installExtension(in invocation) error {
 	if err != nil {
 		return err
 	}
-	before, _ := extension.Unpacked() // without one, there is no build
+	before, _ := extension.Unpacked() // before.Build is empty on a first install
 	userDataDir := in.options.Launch.UserDataDir
 	if err := errors.Join(extension.Unpack(in.options.Socket), extension.Remember(userDataDir)); err != nil {
 		return err
@@ -58,7 +58,7 @@ func installExtension(in invocation) error {
 	if before.Build != "" && before.Build != extension.Build() {
 		step = "open chrome://extensions and reload the extension, or load it unpacked from this folder"
 	}
-	return in.show(fmt.Sprintf("Registered %s for %s.\nOne step is left: %s:\n\n  %s\n\nThen start your agents with --extension.", binary, strings.Join(browsers, ", "), step, extension.Folder()),
+	return in.printData(fmt.Sprintf("Registered %s for %s.\nOne step is left: %s:\n\n  %s\n\nThen start your agents with --extension.", binary, strings.Join(browsers, ", "), step, extension.Folder()),
 		struct {
 			Folder        string                   `json:"folder"`
 			ID            string                   `json:"id"`
@@ -73,12 +73,12 @@ func uninstallExtension(in invocation) error {
 		}
 	}
 	if slices.ContainsFunc(extension.Known(""), func(r extension.Registration) bool { _, err := r.Host(); return err == nil }) {
-		return in.say("That profile folder's registration is removed. The extension's files stay, for the other browsers.")
+		return in.printText("That profile folder's registration is removed. The extension's files stay, for the other browsers.")
 	}
 	if err := os.RemoveAll(extension.Folder()); err != nil {
 		return err
 	}
-	return in.say(`The extension's files and registrations are removed. Press "Remove" on its card at chrome://extensions.`)
+	return in.printText(`The extension's files and registrations are removed. Press "Remove" on its card at chrome://extensions.`)
 }
 
 func showExtension(in invocation) error {
@@ -86,7 +86,7 @@ func showExtension(in invocation) error {
 }
 
 func (in invocation) connectedExtensions() (connected []wire.Extension, _ error) {
-	link, err := in.sendOrder(wire.Order{Action: wire.ListExtensions})
+	link, err := in.sendControl(wire.Order{Action: wire.ListExtensions})
 	if err != nil {
 		return nil, err
 	}

@@ -23,9 +23,9 @@ import (
 )
 
 func (a *app) historyCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "history", Short: "Show the journal of calls, of all sessions or of --session", GroupID: personGroup, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "history", Short: "Show the journal of calls, of all sessions or of --session", GroupID: userGroup, Args: cobra.NoArgs}
 	count := cmd.Flags().UintP("lines", "n", 50, "How many calls to show")
-	following := cmd.Flags().BoolP("follow", "f", false, "Go on printing calls as they start and end")
+	following := cmd.Flags().BoolP("follow", "f", false, "Keep printing calls as they start and end")
 	batch := cmd.Flags().String("batch", "", "Write a session as a script to this `FILE`, or with - to stdout")
 	cmd.RunE = a.run(func(in invocation) error {
 		reader := tail.File(paths.Journal())
@@ -63,7 +63,7 @@ func readJournal(in invocation, newer *tail.Reader) ([]journal.Entry, error) {
 	var liveRun string
 	if link, err := shim.Dial(in.hello(wire.ShowStatus)); err == nil {
 		liveRun = journal.RunOf(link.Welcome.Status.Started)
-		_ = link.Close() // it has said all
+		_ = link.Close() // the welcome was all we needed
 	}
 	calls := journal.Parse(append(older, lines...))
 	for i, call := range calls {
@@ -95,7 +95,7 @@ func printCalls(in invocation, calls []journal.Entry) {
 	}
 }
 
-// exportSession takes the latest session with the name. Without one, it takes the working tree's, or the only one.
+// exportSession exports the latest session named by --session. The default is the working tree's session, or else the only one.
 func exportSession(in invocation, all []journal.Entry, file string) error {
 	name := in.shellHello("").Options.Name
 	calls := ofSession(all, name)
@@ -109,10 +109,10 @@ func exportSession(in invocation, all []journal.Entry, file string) error {
 	calls = slices.DeleteFunc(calls, func(call journal.Entry) bool { return call.Run != last.Run || call.Session != last.Session })
 	exported := script.Export(calls)
 	if file == "-" {
-		return in.say(strings.TrimSuffix(exported, "\n"))
+		return in.printText(strings.TrimSuffix(exported, "\n"))
 	}
 	if err := files.Save(file, []byte(exported)); err != nil {
 		return err
 	}
-	return in.say(fmt.Sprintf("Wrote %s of session %s to %s.", text.Count(len(calls), "call"), last.Name, file))
+	return in.printText(fmt.Sprintf("Wrote %s of session %s to %s.", text.Count(len(calls), "call"), last.Name, file))
 }

@@ -13,16 +13,16 @@ import (
 )
 
 func (a *app) loginCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "login [URL]", Short: "Sign in once, in a window, for all later sessions", GroupID: personGroup, Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "login [URL]", Short: "Sign in once, in a window, for all later sessions", GroupID: userGroup, Args: cobra.MaximumNArgs(1)}
 	from := cmd.Flags().String("from", "", "Save the logins of this `SESSION`, by id or name")
 	list := cmd.Flags().Bool("list", false, "List the sites that the profile has logins for")
 	imported := cmd.Flags().String("import", "", "Add the logins in this `FILE`, in Playwright's storageState format")
 	exported := cmd.Flags().String("export", "", "Write the logins to this `FILE`, in that format")
 	cmd.RunE = a.run(func(in invocation) error {
-		var orders []wire.Order
-		add := func(wanted bool, order wire.Order) {
+		var requests []wire.Order
+		add := func(wanted bool, request wire.Order) {
 			if wanted {
-				orders = append(orders, order)
+				requests = append(requests, request)
 			}
 		}
 		file, err := filepath.Abs(*imported + *exported)
@@ -34,10 +34,10 @@ func (a *app) loginCommand() *cobra.Command {
 		add(*imported != "", wire.Order{Action: wire.ImportLogins, File: file})
 		add(*exported != "", wire.Order{Action: wire.ExportLogins, File: file})
 		switch {
-		case len(orders)+len(in.args) != 1:
+		case len(requests)+len(in.args) != 1:
 			return exit{wire.ExitUsage, errors.New("login takes one of: a URL, --from, --list, --import, --export")}
-		case len(orders) == 1:
-			return in.order(orders[0])
+		case len(requests) == 1:
+			return in.control(requests[0])
 		}
 		return signIn(in, script.WithScheme(in.args[0]))
 	})
@@ -45,20 +45,20 @@ func (a *app) loginCommand() *cobra.Command {
 }
 
 func signIn(in invocation, url string) error {
-	link, err := in.sendOrder(wire.Order{Action: wire.SignIn, URL: url})
+	link, err := in.sendControl(wire.Order{Action: wire.SignIn, URL: url})
 	if err != nil {
 		return err
 	}
 	defer link.Close()
 	go func() {
-		if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err == nil { // without a keyboard, only the window ends it
-			_ = link.CloseWrite() // fails if the window has ended it already
+		if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err == nil { // if stdin is closed, only closing the window ends the sign-in
+			_ = link.CloseWrite() // fails if the window was closed first
 		}
 	}()
 	return in.print(await(link))
 }
 
 func (a *app) logoutCommand() *cobra.Command {
-	return &cobra.Command{Use: "logout SITE", Short: "Remove a site's cookies and storage from the profile", GroupID: personGroup, Args: cobra.ExactArgs(1),
-		RunE: a.run(func(in invocation) error { return in.order(wire.Order{Action: wire.SignOut, Site: in.args[0]}) })}
+	return &cobra.Command{Use: "logout SITE", Short: "Remove a site's cookies and storage from the profile", GroupID: userGroup, Args: cobra.ExactArgs(1),
+		RunE: a.run(func(in invocation) error { return in.control(wire.Order{Action: wire.SignOut, Site: in.args[0]}) })}
 }

@@ -18,14 +18,14 @@ import (
 	"cdmcp-mux/shim"
 )
 
-// The groups of the help.
+// Command groups in --help.
 const (
 	pageGroup   = "page"
-	personGroup = "person"
+	userGroup   = "user"
 	daemonGroup = "daemon"
 )
 
-// exit ends the program with a code of its own. Without an error, all has been said.
+// exit is an error with an exit code. err is nil if the failure has already been printed.
 type exit struct {
 	code int
 	err  error
@@ -41,13 +41,13 @@ func main() {
 	}
 	root := rootCommand()
 	hasCommand := slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return slices.Contains(args, c.Name()) })
-	root.SetArgs(shieldNumbers(config.Rewrite(args, hasCommand)))
+	root.SetArgs(escapeNumbers(config.Rewrite(args, hasCommand)))
 	command, err := root.ExecuteC()
 	if err == nil {
 		return
 	}
 	ending, ran := errors.AsType[exit](err)
-	if !ran { // cobra has refused the command line
+	if !ran { // cobra rejected the command line
 		ending = exit{wire.ExitUsage, fmt.Errorf("%w. See %s --help", err, command.CommandPath())}
 	}
 	if ending.err != nil && slices.Contains(args, "--json") {
@@ -59,20 +59,20 @@ func main() {
 	os.Exit(ending.code)
 }
 
-// shield hides a word from the flag parser. No real argument can hold it.
-const shield = "\x00"
+// numberEscape is a prefix that hides an argument from the flag parser. No real argument can contain a NUL.
+const numberEscape = "\x00"
 
-// shieldNumbers keeps a word such as -5 from being taken for a flag.
-func shieldNumbers(args []string) []string {
+// escapeNumbers prevents an argument such as -5 from being parsed as a flag.
+func escapeNumbers(args []string) []string {
 	for i := 1; i < len(args); i++ {
 		if arg := args[i]; len(arg) > 1 && arg[0] == '-' && strings.ContainsAny(arg[1:2], "0123456789.") && !strings.HasPrefix(args[i-1], "-") {
-			args[i] = shield + arg
+			args[i] = numberEscape + arg
 		}
 	}
 	return args
 }
 
-// app is what every command starts from.
+// app holds the global flags.
 type app struct {
 	flags config.CommandLine
 	json  bool
@@ -90,7 +90,7 @@ type invocation struct {
 func (a *app) run(command func(invocation) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		for i, arg := range args {
-			args[i] = strings.TrimPrefix(arg, shield)
+			args[i] = strings.TrimPrefix(arg, numberEscape)
 		}
 		options, err := a.flags.Options()
 		if err != nil {
@@ -128,7 +128,7 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 	a.flags.Register(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "Print JSON, one object a line")
 	root.AddGroup(&cobra.Group{ID: pageGroup, Title: "For an agent with a shell:"},
-		&cobra.Group{ID: personGroup, Title: "For the person:"}, &cobra.Group{ID: daemonGroup, Title: "The daemon:"})
+		&cobra.Group{ID: userGroup, Title: "For the user:"}, &cobra.Group{ID: daemonGroup, Title: "The daemon:"})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.verbCommands()...)
 	root.AddCommand(a.batchCommand(), a.scenarioCommand(), a.endCommand(), a.cdpURLCommand(), a.guideCommand(),
@@ -140,7 +140,7 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 	return root
 }
 
-// briefHelp lists the options under the root command alone, so that they do not bury a command's own flags.
+// briefHelp lists the global options only in the root command's help, so that they do not bury a subcommand's flags.
 func briefHelp(root *cobra.Command) {
 	full := root.UsageFunc()
 	root.SetUsageFunc(func(cmd *cobra.Command) error {
@@ -163,6 +163,6 @@ func runShim(in invocation) error {
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		return in.Help()
 	}
-	runtime.GOMAXPROCS(1) // it only copies lines, and a second thread would spin for work after each
+	runtime.GOMAXPROCS(1) // the shim only copies lines, and a second thread would spin looking for work after each line
 	return shim.Run(os.Stdin, os.Stdout, in.hello(wire.ServeMCP))
 }

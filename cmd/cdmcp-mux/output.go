@@ -24,11 +24,11 @@ func (in invocation) print(result *wire.Result) error {
 	return nil
 }
 
-// say prints a result that the command has by itself.
-func (in invocation) say(text string) error { return in.print(&wire.Result{Text: text}) }
+// printText prints a result that did not come from the daemon.
+func (in invocation) printText(text string) error { return in.print(&wire.Result{Text: text}) }
 
-// show is say with the same for programs.
-func (in invocation) show(text string, data any) error {
+// printData is like printText, and adds data to the --json output.
+func (in invocation) printData(text string, data any) error {
 	encoded, err := json.Marshal(data)
 	if err != nil {
 		return err
@@ -38,5 +38,5 @@ func (in invocation) show(text string, data any) error {
 
 // printJSON writes one value on one line.
 func printJSON(value any) {
-	_ = wire.Write(os.Stdout, value) // a reader that has left ends us with SIGPIPE
+	_ = wire.Write(os.Stdout, value) // a closed pipe ends the process with SIGPIPE
 }

@@ -9,22 +9,22 @@ import (
 func (a *app) recordCommand() *cobra.Command {
 	sub := func(use, short string, action wire.Action, args cobra.PositionalArgs) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: args, RunE: a.run(func(in invocation) error {
-			order := wire.Order{Action: action}
+			request := wire.Order{Action: action}
 			if len(in.args) > 0 {
-				order.Scenario = in.args[0]
+				request.Scenario = in.args[0]
 			}
-			return in.order(order)
+			return in.control(request)
 		})}
 	}
-	cmd := &cobra.Command{Use: "record", Short: "Record what you do in your own Chrome, as a scenario", GroupID: personGroup, Args: cobra.NoArgs, RunE: showHelp}
+	cmd := &cobra.Command{Use: "record", Short: "Record what you do in your own Chrome, as a scenario", GroupID: userGroup, Args: cobra.NoArgs, RunE: showHelp}
 	cmd.AddCommand(
 		sub("start [NAME]", "Start recording, in all your tabs", wire.StartRecording, cobra.MaximumNArgs(1)),
 		sub("pause", "Leave out what you do next", wire.PauseRecording, cobra.NoArgs),
-		sub("resume", "Go on recording", wire.ResumeRecording, cobra.NoArgs),
+		sub("resume", "Resume recording", wire.ResumeRecording, cobra.NoArgs),
 		sub("stop [NAME]", "Save the recording as a scenario", wire.StopRecording, cobra.MaximumNArgs(1)),
 		sub("discard", "End the recording, and keep nothing", wire.DiscardRecording, cobra.NoArgs))
 	return cmd
 }
 
-// showHelp lets a command that only has subcommands refuse an unknown one.
+// showHelp makes a parent command runnable, so that cobra rejects an unknown subcommand.
 func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

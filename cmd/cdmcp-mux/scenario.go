@@ -34,7 +34,7 @@ func listScenarios(in invocation) error {
 	for _, s := range all {
 		lines = append(lines, s.String())
 	}
-	return in.show(cmp.Or(strings.Join(lines, "\n"), scenario.None), all)
+	return in.printData(cmp.Or(strings.Join(lines, "\n"), scenario.None), all)
 }
 
 func showScenario(in invocation) error {
@@ -42,17 +42,17 @@ func showScenario(in invocation) error {
 	if err != nil {
 		return err
 	}
-	return in.show(strings.TrimRight(s.Source, "\r\n"), s)
+	return in.printData(strings.TrimRight(s.Source, "\r\n"), s)
 }
 
 func deleteScenario(in invocation) error {
 	if err := scenario.Delete(in.args[0]); err != nil {
 		return err
 	}
-	return in.say("Deleted the scenario " + in.args[0] + ".")
+	return in.printText("Deleted the scenario " + in.args[0] + ".")
 }
 
-// runScenario passes on only those of the environment's variables that the scenario uses.
+// runScenario sends the daemon only the environment variables that the scenario uses.
 func runScenario(in invocation) error {
 	s, err := scenario.Read(in.args[0])
 	if err != nil {

@@ -20,7 +20,7 @@ func (a *app) setupCommand() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use: "setup " + strings.Join(names, "|"), Short: "Print an MCP client's configuration, with the options given here",
-		GroupID: personGroup, Args: cobra.ExactArgs(1), ValidArgs: names,
+		GroupID: userGroup, Args: cobra.ExactArgs(1), ValidArgs: names,
 	}
 	write := cmd.Flags().Bool("write", false, "Merge it into the client's file")
 	cmd.RunE = a.run(func(in invocation) error {
@@ -37,14 +37,14 @@ func (a *app) setupCommand() *cobra.Command {
 			if err := client.Write(server); err != nil {
 				return err
 			}
-			return in.say(fmt.Sprintf("cdmcp-mux is in %s. Restart %s to use it.", client.Path, client.Name))
+			return in.printText(fmt.Sprintf("cdmcp-mux is in %s. Restart %s to use it.", client.Path, client.Name))
 		}
 		printed, err := client.Print(server)
 		if err != nil {
 			return err
 		}
 		fmt.Fprintf(os.Stderr, "This belongs in %s. Add --write to merge it in.\n", client.Path)
-		return in.say(strings.TrimSpace(printed))
+		return in.printText(strings.TrimSpace(printed))
 	})
 	return cmd
 }

@@ -52,7 +52,7 @@ func (a *app) endCommand() *cobra.Command {
 			link, err := shim.Dial(hello)
 			if errors.Is(err, shim.ErrNoDaemon) {
 				daemon.EndDeadShell(hello.Options.Name)
-				return in.say("Session " + hello.Options.Name + " is not running.")
+				return in.printText("Session " + hello.Options.Name + " is not running.")
 			}
 			if err != nil {
 				return err
@@ -62,7 +62,7 @@ func (a *app) endCommand() *cobra.Command {
 		})}
 }
 
-// shellHello names the session after the working tree, unless it has a name.
+// shellHello builds a hello whose session name defaults to the working tree's.
 func (in invocation) shellHello(request wire.Request) wire.Hello {
 	hello := in.hello(request)
 	if hello.Options.Name == "" {
@@ -71,7 +71,7 @@ func (in invocation) shellHello(request wire.Request) wire.Hello {
 	return hello
 }
 
-// treeName is the same anywhere in one checkout, and differs between two with the same folder name.
+// treeName derives a session name that is the same anywhere in a checkout, and differs between checkouts with the same folder name.
 func treeName(dir string) string {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
@@ -93,11 +93,11 @@ func treeName(dir string) string {
 }
 
 func send(link *shim.Link, call wire.Call) *wire.Result {
-	_ = wire.Write(link, call) // a daemon that has gone is noticed by the read
+	_ = wire.Write(link, call) // if the daemon is gone, the read fails too
 	return await(link)
 }
 
-// await returns the daemon's result, and shows its progress meanwhile.
+// await prints the daemon's progress messages until the result arrives.
 func await(link *shim.Link) *wire.Result {
 	for {
 		answer, err := wire.Read[wire.Answer](link.In)
@@ -111,9 +111,9 @@ func await(link *shim.Link) *wire.Result {
 	}
 }
 
-// order gives one of the person's commands to the daemon, which it starts if need be.
-func (in invocation) order(order wire.Order) error {
-	link, err := in.sendOrder(order)
+// control sends a control request to the daemon, starting one if needed, and prints the result.
+func (in invocation) control(request wire.Order) error {
+	link, err := in.sendControl(request)
 	if err != nil {
 		return err
 	}
@@ -121,9 +121,9 @@ func (in invocation) order(order wire.Order) error {
 	return in.print(await(link))
 }
 
-func (in invocation) sendOrder(order wire.Order) (*shim.Link, error) {
+func (in invocation) sendControl(request wire.Order) (*shim.Link, error) {
 	hello := in.hello(wire.CarryOut)
-	hello.Order = order
+	hello.Order = request
 	return shim.Connect(hello)
 }
 
@@ -142,7 +142,7 @@ func listTools(in invocation) error {
 			lines = append(lines, "  "+argument)
 		}
 	}
-	return in.show(strings.Join(lines, "\n"), all)
+	return in.printData(strings.Join(lines, "\n"), all)
 }
 
 func completeTool(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

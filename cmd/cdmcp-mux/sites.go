@@ -7,15 +7,15 @@ import (
 )
 
 func (a *app) sitesCommand() *cobra.Command {
-	list := a.run(func(in invocation) error { return in.order(wire.Order{Action: wire.ListSites}) })
+	list := a.run(func(in invocation) error { return in.control(wire.Order{Action: wire.ListSites}) })
 	decide := func(use, short string, action wire.Action) *cobra.Command {
 		return &cobra.Command{Use: use + " HOST", Short: short, Args: cobra.ExactArgs(1),
-			RunE: a.run(func(in invocation) error { return in.order(wire.Order{Action: action, Site: in.args[0]}) })}
+			RunE: a.run(func(in invocation) error { return in.control(wire.Order{Action: action, Site: in.args[0]}) })}
 	}
-	cmd := &cobra.Command{Use: "sites", Short: "Say which sites agents may use", GroupID: personGroup, Args: cobra.NoArgs, RunE: list}
+	cmd := &cobra.Command{Use: "sites", Short: "Choose which sites agents may use", GroupID: userGroup, Args: cobra.NoArgs, RunE: list}
 	cmd.AddCommand(
 		decide("allow", "Let agents use a site without asking", wire.AllowSite),
-		decide("deny", "Keep agents from a site", wire.DenySite),
+		decide("deny", "Block agents from a site", wire.DenySite),
 		decide("forget", "Remove a site's rule", wire.ForgetSite),
 		&cobra.Command{Use: "list", Short: "List the rules and the open questions", Args: cobra.NoArgs, RunE: list},
 	)

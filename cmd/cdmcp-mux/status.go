@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show the daemon, its browsers and its sessions", GroupID: personGroup, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "status", Short: "Show the daemon, its browsers and its sessions", GroupID: userGroup, Args: cobra.NoArgs}
 	cmd.RunE = a.run(func(in invocation) error {
 		link, err := shim.Dial(in.hello(wire.ShowStatus))
 		if err != nil {
@@ -39,7 +39,7 @@ func printStatus(out io.Writer, status *wire.Status) error {
 		for i, cell := range cells {
 			cells[i] = strings.ReplaceAll(text.Line(cell), "\t", " ")
 		}
-		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // Flush reports it
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // Flush reports write errors
 	}
 	row("daemon", fmt.Sprintf("pid %d, version %s, up %s", status.PID, status.Version, since(status.Started)))
 	for _, b := range status.Browsers {
@@ -75,7 +75,7 @@ func printStatus(out io.Writer, status *wire.Status) error {
 	return table.Flush()
 }
 
-// describeNeeds says what a session waits for, and how to give it that.
+// describeNeeds lists what a session is waiting for, with the command that resolves each item.
 func describeNeeds(s wire.SessionStatus) (lines []string) {
 	switch {
 	case s.Ejected && s.Left:

@@ -21,17 +21,17 @@ func (a *app) stopCommand() *cobra.Command {
 }
 
 func (a *app) restartCommand() *cobra.Command {
-	return &cobra.Command{Use: "restart", Short: "Replace the daemon by this binary. All agents' tabs close", GroupID: daemonGroup, Args: cobra.NoArgs, RunE: a.run(runRestart)}
+	return &cobra.Command{Use: "restart", Short: "Replace the daemon with this binary. All agents' tabs close", GroupID: daemonGroup, Args: cobra.NoArgs, RunE: a.run(runRestart)}
 }
 
 func runStop(in invocation) error {
 	switch err := stopDaemon(in); {
 	case errors.Is(err, shim.ErrNoDaemon):
-		return in.say("No daemon is running.")
+		return in.printText("No daemon is running.")
 	case err != nil:
 		return err
 	}
-	return in.say("The daemon has stopped.")
+	return in.printText("The daemon has stopped.")
 }
 
 func runRestart(in invocation) error {
@@ -46,7 +46,7 @@ func runRestart(in invocation) error {
 	if running := link.Welcome.Status.Version; running != wire.ProductVersion() {
 		return fmt.Errorf("a client of version %s has started its daemon first. Restart that client, then try again", running)
 	}
-	return in.say(fmt.Sprintf("The daemon runs version %s, as process %d.", wire.ProductVersion(), link.Welcome.PID))
+	return in.printText(fmt.Sprintf("The daemon runs version %s, as process %d.", wire.ProductVersion(), link.Welcome.PID))
 }
 
 func stopDaemon(in invocation) error {
@@ -55,7 +55,7 @@ func stopDaemon(in invocation) error {
 		return err
 	}
 	defer link.Close()
-	// The daemon ends the connection when its browsers have gone, and exits a moment later.
+	// The daemon closes the connection once its browsers have exited, and exits shortly after.
 	if err := link.SetDeadline(time.Now().Add(stopTimeout)); err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func stopDaemon(in invocation) error {
 	return nil
 }
 
-// awaitExit gives up soon: a process that nobody reaps never goes.
+// awaitExit waits only briefly, because a zombie process that is never reaped would appear to run forever.
 func awaitExit(pid int) {
 	process, err := os.FindProcess(pid)
 	for deadline := time.Now().Add(500 * time.Millisecond); err == nil && time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {

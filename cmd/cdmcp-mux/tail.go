@@ -13,7 +13,7 @@ import (
 
 func (a *app) tailCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "tail", Short: "Print the end of the daemon's log, one JSON object a line", GroupID: daemonGroup, Args: cobra.NoArgs}
-	following := cmd.Flags().BoolP("follow", "f", false, "Go on printing new lines")
+	following := cmd.Flags().BoolP("follow", "f", false, "Keep printing new lines")
 	count := cmd.Flags().UintP("lines", "n", 50, "How many lines to start with")
 	cmd.RunE = a.run(func(in invocation) error {
 		log := tail.File(paths.Log())

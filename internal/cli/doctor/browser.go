@@ -11,22 +11,22 @@ import (
 	"cdmcp-mux/internal/browser/chrome"
 )
 
-func (p Patient) tryBrowser(ctx context.Context) (browser, sandbox Finding) {
-	launch := p.Options.Launch
+func (m Machine) tryBrowser(ctx context.Context) (browser, sandbox Finding) {
+	launch := m.Options.Launch
 	untried := Finding{"sandbox", Note, "not tried, as no browser starts", ""}
-	executable, err := chrome.Find(launch.Executable, launch.Channel, p.Environment.Path)
-	if p.inWSL() && (err != nil || strings.HasSuffix(executable, ".exe")) {
+	executable, err := chrome.Find(launch.Executable, launch.Channel, m.Environment.Path)
+	if m.inWSL() && (err != nil || strings.HasSuffix(executable, ".exe")) {
 		return Finding{"browser", Failed, "WSL has no Linux browser, and one on Windows cannot be started from here",
 			"Install chromium inside WSL, or join Windows' Chrome with --browserUrl under mirrored networking"}, untried
 	}
 	if err != nil {
 		return Finding{"browser", Failed, err.Error(), ""}, untried
 	}
-	version, err := p.launch(ctx, executable)
+	version, err := m.launch(ctx, executable)
 	failure, _ := errors.AsType[*chrome.LaunchError](err)
 	switch {
 	case failure != nil && failure.IsSandbox():
-		return Finding{"browser", Note, executable + " is there, and did not start", ""}, Finding{"sandbox", Failed, failure.Output, p.sandboxRemedy(failure.Remedy)}
+		return Finding{"browser", Note, executable + " is there, and did not start", ""}, Finding{"sandbox", Failed, failure.Output, m.sandboxRemedy(failure.Remedy)}
 	case failure != nil:
 		return Finding{"browser", Failed, failure.Outcome + ": " + failure.Output, failure.Remedy}, untried
 	case err != nil:
@@ -45,10 +45,10 @@ func (p Patient) tryBrowser(ctx context.Context) (browser, sandbox Finding) {
 	return browser, Finding{"sandbox", OK, "the browser starts without --no-sandbox", ""}
 }
 
-// launch runs the browser beside its profile, where a snap can write too.
-func (p Patient) launch(ctx context.Context, executable string) (version string, _ error) {
-	beside := filepath.Dir(p.Profile)
-	if os.MkdirAll(beside, 0o700) != nil || p.Options.Launch.UserDataDir != "" {
+// launch starts the browser with a temporary profile next to the real one, where a snap browser can also write.
+func (m Machine) launch(ctx context.Context, executable string) (version string, _ error) {
+	beside := filepath.Dir(m.Profile)
+	if os.MkdirAll(beside, 0o700) != nil || m.Options.Launch.UserDataDir != "" {
 		beside = ""
 	}
 	profile, err := os.MkdirTemp(beside, ".doctor")
@@ -56,7 +56,7 @@ func (p Patient) launch(ctx context.Context, executable string) (version string,
 		return "", err
 	}
 	defer os.RemoveAll(profile)
-	launch := p.Options.Launch
+	launch := m.Options.Launch
 	process, err := chrome.Start(ctx, chrome.Command{Executable: executable, Profile: profile, Headless: true, Args: launch.Args, IgnoreArgs: launch.IgnoreArgs})
 	if err != nil {
 		return "", err
@@ -65,31 +65,31 @@ func (p Patient) launch(ctx context.Context, executable string) (version string,
 	return process.Version, nil
 }
 
-func (p Patient) sandboxRemedy(general string) string {
+func (m Machine) sandboxRemedy(general string) string {
 	switch {
-	case p.inContainer():
-		return "This is a container. Start it with a seccomp profile that allows user namespaces, or, if it is boundary enough, pass --chromeArg=--no-sandbox"
-	case p.read("proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
+	case m.inContainer():
+		return "This is a container. Start it with a seccomp profile that allows user namespaces, or, if it isolates enough, pass --chromeArg=--no-sandbox"
+	case m.read("proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
 		return "AppArmor restricts user namespaces here. Install Chrome from its package, which brings a profile for that"
 	}
 	return general
 }
 
-func (p Patient) display() Finding {
-	headless := p.Options.Launch.Headless
+func (m Machine) display() Finding {
+	headless := m.Options.Launch.Headless
 	var remedy string
 	switch {
 	case headless != nil && *headless:
 		return Finding{"display", OK, "none is needed, with --headless", ""}
-	case p.Environment.HasDisplay() && !p.displayIsGone():
+	case m.Environment.HasDisplay() && !m.displayIsGone():
 		return Finding{"display", OK, "the browser will be visible", ""}
-	case p.Environment.HasDisplay():
+	case m.Environment.HasDisplay():
 		return Finding{"display", Failed, "no X server is at DISPLAY", "Correct DISPLAY, or pass --headless"}
 	case headless != nil:
 		return Finding{"display", Failed, "there is none, and --no-headless asks for one", "Set DISPLAY or WAYLAND_DISPLAY, or leave that flag out"}
-	case p.inWSL():
+	case m.inWSL():
 		remedy = "For windows in WSL, turn WSLg on with wsl --update. Or watch with cdmcp-mux dashboard"
-	case p.inContainer():
+	case m.inContainer():
 		remedy = "That is usual in a container. Sign in with cdmcp-mux login --import"
 	default:
 		remedy = "Watch and sign in with cdmcp-mux dashboard"
@@ -98,12 +98,12 @@ func (p Patient) display() Finding {
 }
 
 // displayIsGone reports whether the only display is a local X server without a socket.
-func (p Patient) displayIsGone() (gone bool) {
-	for _, variable := range p.Environment.Display {
+func (m Machine) displayIsGone() (gone bool) {
+	for _, variable := range m.Environment.Display {
 		if screen, isLocal := strings.CutPrefix(variable, "DISPLAY=:"); isLocal {
 			number, _, _ := strings.Cut(screen, ".")
 			socket := "tmp/.X11-unix/X" + number
-			gone = !p.has(socket) && !strings.Contains(p.read("proc/net/unix"), "@/"+socket)
+			gone = !m.has(socket) && !strings.Contains(m.read("proc/net/unix"), "@/"+socket)
 		}
 		if strings.HasPrefix(variable, "WAYLAND_DISPLAY=") {
 			return false

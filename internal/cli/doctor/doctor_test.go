@@ -11,8 +11,8 @@ import (
 	"cdmcp-mux/internal/config"
 )
 
-// machine has these files, and the browser that they name.
-func machine(t *testing.T, browser string, files map[string]string) Patient {
+// machine returns a Machine whose root holds these files. browser names the executable among them.
+func machine(t *testing.T, browser string, files map[string]string) Machine {
 	root := t.TempDir()
 	for name, content := range files {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
@@ -20,10 +20,10 @@ func machine(t *testing.T, browser string, files map[string]string) Patient {
 	}
 	options := config.Default()
 	options.Launch.Executable = filepath.Join(root, browser)
-	return Patient{Options: options, Root: root, Profile: filepath.Join(root, "profiles", "default")}
+	return Machine{Options: options, Root: root, Profile: filepath.Join(root, "profiles", "default")}
 }
 
-func TestTheRemedyFitsTheMachine(t *testing.T) {
+func TestRemedyDependsOnTheMachine(t *testing.T) {
 	const refusing = "#!/bin/sh\necho 'No usable sandbox!'\nexit 1\n"
 	for remedy, file := range map[string]string{
 		"This is a container": ".dockerenv", "AppArmor": "proc/sys/kernel/apparmor_restrict_unprivileged_userns", "Allow unprivileged user namespaces": "other",
@@ -39,10 +39,10 @@ func TestTheRemedyFitsTheMachine(t *testing.T) {
 	assert.Contains(t, wsl.display().Remedy, "WSLg")
 }
 
-func TestADisplayMustHaveItsSocket(t *testing.T) {
-	p := machine(t, "", map[string]string{"tmp/.X11-unix/X1": ""})
+func TestLocalDisplayNeedsItsSocket(t *testing.T) {
+	m := machine(t, "", map[string]string{"tmp/.X11-unix/X1": ""})
 	for display, want := range map[string]State{"DISPLAY=:1.0": OK, "DISPLAY=:2": Failed, "DISPLAY=remote:2": OK} {
-		p.Environment.Display = []string{display}
-		assert.Equal(t, want, p.display().State, display)
+		m.Environment.Display = []string{display}
+		assert.Equal(t, want, m.display().State, display)
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 const reinstall = "Run cdmcp-mux extension install"
 
-// Extension is ExtensionChain in one line. It fails only a client that asks for the extension.
+// Extension summarises ExtensionChain in one finding. A failure is only a note unless the client uses --extension.
 func Extension(options config.Options, connected func() ([]wire.Extension, error)) Finding {
 	chain := ExtensionChain(options, connected)
 	for _, state := range []State{Failed, Note} {
@@ -46,7 +46,7 @@ func ExtensionChain(options config.Options, connected func() ([]wire.Extension, 
 	chain = append(chain, Finding{"daemon", OK, paths.SocketAt(options.Socket).Path, ""})
 	if wanted := options.Launch.ExtensionName; len(profiles) == 0 {
 		chain = append(chain, Finding{"chrome", Failed, "the extension is not connected",
-			"Open Chrome, and load " + extension.Folder() + ` at chrome://extensions with "Load unpacked". If it is loaded, its popup says what it lacks`})
+			"Open Chrome, and load " + extension.Folder() + ` at chrome://extensions with "Load unpacked". If it is loaded, its popup shows what is missing`})
 	} else if wanted != "" && !slices.ContainsFunc(profiles, func(p wire.Extension) bool { return p.Name == wanted }) {
 		chain = append(chain, Finding{"chrome", Failed, "no connected profile is called " + wanted, "Open that profile, or give it this name in the extension's popup"})
 	}
@@ -75,7 +75,7 @@ func extensionFiles(options config.Options) Finding {
 }
 
 func nativeHosts(options config.Options) (findings []Finding) {
-	self, _ := os.Executable() // without it, every host is another binary
+	self, _ := os.Executable() // on failure, every host is reported as another binary
 	for _, r := range extension.Known(options.Launch.UserDataDir) {
 		host, err := r.Host()
 		if errors.Is(err, fs.ErrNotExist) {

@@ -10,7 +10,7 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// addition is an operation of a JSON Patch, which replaces what is at its path.
+// addition is a JSON Patch "add" operation, which replaces any value at its path.
 type addition struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`

@@ -1,4 +1,4 @@
-// Package setup enters cdmcp-mux in the configuration files of MCP clients.
+// Package setup adds cdmcp-mux to the configuration files of MCP clients.
 package setup
 
 import (
@@ -18,7 +18,7 @@ import (
 
 const defaultName = "cdmcp-mux"
 
-// Server is how a client is to start cdmcp-mux.
+// Server is the entry with which a client starts cdmcp-mux.
 type Server struct {
 	Type    string            `json:"type,omitempty"`
 	Command string            `json:"command"`
@@ -26,9 +26,9 @@ type Server struct {
 	Env     map[string]string `json:"env,omitempty"`
 }
 
-// argsFor keeps those of an entry's flags that the server does not set, since one may be a restriction. It is nil if they stay as they are.
+// argsFor merges s.Args into an entry's args, keeping the other flags because they may be restrictions. It returns nil for no change.
 func (s Server) argsFor(entry map[string]any) ([]string, error) {
-	if s.Args == nil && startsUs(entry) {
+	if s.Args == nil && startsMux(entry) {
 		return nil, nil
 	}
 	var earlier []string
@@ -38,7 +38,7 @@ func (s Server) argsFor(entry map[string]any) ([]string, error) {
 	}
 	args, err := config.Override(earlier, s.Args)
 	if err != nil {
-		return nil, fmt.Errorf("with the args that its entry has, cdmcp-mux would not start (%w)", err)
+		return nil, fmt.Errorf("with the entry's existing args, cdmcp-mux would not start (%w)", err)
 	}
 	return args, nil
 }
@@ -46,17 +46,17 @@ func (s Server) argsFor(entry map[string]any) ([]string, error) {
 // Client is a program that starts MCP servers.
 type Client struct {
 	Name string
-	// Path is its configuration for all of a user's projects.
+	// Path is the client's user-level configuration file.
 	Path string
 
-	table      string // the key of its servers
+	table      string // the key under which the file lists servers
 	serverType string
 	merge      func(c Client, content string, server Server) (string, error)
 }
 
-// Clients returns those that are known.
+// Clients returns the supported clients.
 func Clients() []Client {
-	home, _ := os.UserHomeDir() // without one, the paths name their fault when written
+	home, _ := os.UserHomeDir() // on failure, the paths are relative to the working directory
 	settings, _ := os.UserConfigDir()
 	return []Client{
 		{"claude", filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"), "mcpServers", "stdio", mergeJSON},
@@ -67,9 +67,9 @@ func Clients() []Client {
 	}
 }
 
-// Environment returns the variables without which a client would reach another daemon than this shell does.
+// Environment returns the variables that a client needs in order to reach the same daemon as this shell.
 func Environment() map[string]string {
-	home, _ := os.UserHomeDir() // without one, no folder is the usual one
+	home, _ := os.UserHomeDir() // on failure, every value counts as non-default
 	env := map[string]string{}
 	for name, usual := range map[string]string{
 		"XDG_STATE_HOME": ".local/state", "XDG_CONFIG_HOME": ".config", "XDG_CACHE_HOME": ".cache", "XDG_DATA_HOME": ".local/share", "CDMCP_MUX_SOCKET": "",
@@ -81,13 +81,13 @@ func Environment() map[string]string {
 	return env
 }
 
-// Print returns a configuration with this server alone.
+// Print returns a configuration that contains only this server.
 func (c Client) Print(server Server) (string, error) { return c.merge(c, "", server) }
 
-// Write merges the server into the client's file, of which all else stays as it is.
+// Write merges the server into the client's file, and leaves the rest of the file unchanged.
 func (c Client) Write(server Server) error {
 	path := c.Path
-	if target, err := filepath.EvalSymlinks(path); err == nil { // a link into a dotfiles folder stays one
+	if target, err := filepath.EvalSymlinks(path); err == nil { // preserve a symlink, such as one into a dotfiles folder
 		path = target
 	}
 	content, err := files.ReadText(path)
@@ -96,7 +96,7 @@ func (c Client) Write(server Server) error {
 	}
 	merged, err := c.merge(c, strings.ReplaceAll(string(content), "\r\n", "\n"), server)
 	if err != nil {
-		return fmt.Errorf("%s was not changed: %w. Mend it, or paste what cdmcp-mux setup %s prints", c.Path, err, c.Name)
+		return fmt.Errorf("%s was not changed: %w. Fix it, or paste what cdmcp-mux setup %s prints", c.Path, err, c.Name)
 	}
 	if strings.Contains(string(content), "\r\n") {
 		merged = strings.ReplaceAll(merged, "\n", "\r\n")
@@ -104,17 +104,17 @@ func (c Client) Write(server Server) error {
 	return files.Save(path, []byte(merged))
 }
 
-// entryName is that of the entry which starts cdmcp-mux already, if one does.
+// entryName returns the name of the entry that already starts cdmcp-mux, or the default name.
 func entryName(servers map[string]any) string {
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if entry, _ := servers[name].(map[string]any); startsUs(entry) {
+		if entry, _ := servers[name].(map[string]any); startsMux(entry) {
 			return name
 		}
 	}
 	return defaultName
 }
 
-func startsUs(entry map[string]any) bool {
+func startsMux(entry map[string]any) bool {
 	command, _ := entry["command"].(string)
 	return strings.TrimSuffix(filepath.Base(command), ".exe") == defaultName
 }

@@ -12,7 +12,7 @@ import (
 
 var server = Server{Command: `/opt/my "tools"/cdmcp-mux`, Env: map[string]string{"XDG_STATE_HOME": "/state"}}
 
-// written merges the server into a client's file with this content, twice, which must make no difference.
+// written merges the server into a client's file with this content, and checks that a second merge changes nothing.
 func written(t *testing.T, name, content string, server Server) (string, error) {
 	t.Helper()
 	var client Client
@@ -33,7 +33,7 @@ func written(t *testing.T, name, content string, server Server) (string, error) 
 	return string(once), failure
 }
 
-func TestJSONKeepsAllElse(t *testing.T) {
+func TestJSONMergePreservesOtherContent(t *testing.T) {
 	merged, err := written(t, "vscode", "\ufeff{\r\n  // mine\r\n  \"big\": 12345678901234567890,\r\n  \"servers\": {\"other\": {\"command\": \"x\"},},\r\n}\r\n", server)
 	require.NoError(t, err)
 	assert.True(t, strings.HasPrefix(merged, "{\r\n  // mine\r\n  \"big\": 12345678901234567890,\r\n  \"servers\": {\"other\": {\"command\": \"x\"},"), merged)
@@ -44,7 +44,7 @@ func TestJSONKeepsAllElse(t *testing.T) {
 	assert.JSONEq(t, `{"mcpServers": {"a/b": {"command": "/opt/my \"tools\"/cdmcp-mux", "args": ["--slim"], "env": {"KEPT": "1", "XDG_STATE_HOME": "/state"}}}}`, merged)
 }
 
-func TestTOMLKeepsAllElse(t *testing.T) {
+func TestTOMLMergePreservesOtherContent(t *testing.T) {
 	const others = "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = \"y\" # theirs\n"
 	const command = `command = '/opt/my "tools"/cdmcp-mux'`
 	for before, after := range map[string]string{
@@ -61,7 +61,7 @@ func TestTOMLKeepsAllElse(t *testing.T) {
 	}
 }
 
-func TestNewFlagsLeaveTheOthersInPlace(t *testing.T) {
+func TestMergeKeepsExistingFlags(t *testing.T) {
 	const args = `["--blockedUrlPattern", "*://a/*", "*://b/*", "--headless", "false", "--user-data-dir=/old", "-e", "chrome", "--isolated"]`
 	for client, content := range map[string]string{
 		"cursor": `{"mcpServers": {"c": {"command": "cdmcp-mux", "args": ` + args + `}}}`,
@@ -78,7 +78,7 @@ func TestNewFlagsLeaveTheOthersInPlace(t *testing.T) {
 	}
 }
 
-func TestAFileThatCannotBeMergedIsLeftAlone(t *testing.T) {
+func TestFailedMergeLeavesFileUnchanged(t *testing.T) {
 	for _, c := range []struct{ client, content, cause string }{
 		{"claude", "{\n\"mcpServers\": {", "line 2"},
 		{"gemini", "[]", "not a JSON object"},

@@ -45,7 +45,7 @@ func mergeTOML(c Client, content string, server Server) (string, error) {
 		}
 	}
 	merged := file.String()
-	if !says(merged, wanted) {
+	if !decodesTo(merged, wanted) {
 		return "", fmt.Errorf("its %s are not written as [%[1]s.NAME] tables", c.table)
 	}
 	return merged, nil
@@ -58,8 +58,8 @@ func subtable(of map[string]any, key string) map[string]any {
 	return of[key].(map[string]any)
 }
 
-// says reports whether a text has just these settings, which an edit by lines cannot promise.
-func says(text string, settings map[string]any) bool {
+// decodesTo reports whether text decodes to exactly these settings, which line-based editing cannot guarantee.
+func decodesTo(text string, settings map[string]any) bool {
 	var got, want map[string]any
 	encoded, err := toml.Marshal(settings)
 	return errors.Join(err, toml.Unmarshal(encoded, &want), toml.Unmarshal([]byte(text), &got)) == nil && reflect.DeepEqual(got, want)

@@ -7,7 +7,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// tomlFile edits TOML in place, which the library cannot: it writes no comments back.
+// tomlFile edits TOML in place, because the library drops comments when it encodes.
 type tomlFile []statement
 
 // statement is a table's header, a key with its value, or a line with neither.
@@ -18,7 +18,7 @@ type statement struct {
 	key    string
 }
 
-// splitTOML takes a valid document. A statement is the fewest lines that are valid by themselves.
+// splitTOML splits a valid document into statements: the shortest runs of lines that parse on their own.
 func splitTOML(content string) (file tomlFile) {
 	var next statement
 	for line := range strings.Lines(content) {
@@ -37,7 +37,7 @@ func splitTOML(content string) (file tomlFile) {
 	return file
 }
 
-// keysOf returns the keys that lead into a statement, as far as there is one way.
+// keysOf returns a statement's key path, descending for as long as each table has exactly one key.
 func keysOf(text string) (path []string, valid bool) {
 	var table map[string]any
 	if toml.Unmarshal([]byte(text), &table) != nil {
@@ -52,7 +52,7 @@ func keysOf(text string) (path []string, valid bool) {
 	return path, true
 }
 
-// ending is a statement's closing comment, if it has one, and its line break.
+// ending returns a statement's trailing comment, if any, and its line break.
 func (s statement) ending() string {
 	for i, r := range s.text {
 		if r != '#' {
@@ -69,7 +69,7 @@ func (f tomlFile) has(table []string) bool {
 	return slices.ContainsFunc(f, func(s statement) bool { return slices.Equal(s.table, table) })
 }
 
-// set replaces a key where it stands, or adds it after its table's last. A new table goes at the end.
+// set replaces a key in place, or adds it after the table's last key. A new table goes at the end of the file.
 func (f *tomlFile) set(table []string, key string, value any) {
 	if !f.has(table) {
 		header := "[" + strings.Join(table, ".") + "]\n"
@@ -79,14 +79,14 @@ func (f *tomlFile) set(table []string, key string, value any) {
 		*f = append(*f, statement{text: header, table: table, header: true})
 	}
 	var encoded strings.Builder
-	_ = toml.NewEncoder(&encoded).SetTablesInline(true).Encode(map[string]any{key: value}) // strings, and what has just been decoded
+	_ = toml.NewEncoder(&encoded).SetTablesInline(true).Encode(map[string]any{key: value}) // cannot fail: only strings and decoded TOML
 	added := statement{text: encoded.String(), table: table, key: key}
 
 	sameKey := func(s statement) bool { return s.key == key && slices.Equal(s.table, table) }
 	at := slices.IndexFunc(*f, sameKey)
 	if at >= 0 {
 		added.text = strings.TrimSuffix(added.text, "\n") + (*f)[at].ending()
-		*f = slices.DeleteFunc(*f, sameKey) // a dotted key stands several times
+		*f = slices.DeleteFunc(*f, sameKey) // dotted keys (env.A, env.B) span several statements
 	} else {
 		for i, s := range *f {
 			if (s.header || s.key != "") && slices.Equal(s.table, table) {

@@ -23,7 +23,7 @@ type Reader struct {
 // File starts at the beginning of a file, which need not exist yet.
 func File(path string) *Reader { return &Reader{path: path} }
 
-// Lines returns the lines that have come since the last call.
+// Lines returns the lines appended since the last call.
 func (r *Reader) Lines() (lines []string, err error) {
 	if r.file == nil {
 		if r.file, err = os.Open(r.path); err != nil {
@@ -44,7 +44,7 @@ func (r *Reader) Lines() (lines []string, err error) {
 	return lines, err
 }
 
-// Await is Lines that waits until there are some.
+// Await is like Lines, but blocks until there is at least one line.
 func (r *Reader) Await(ctx context.Context) ([]string, error) {
 	for {
 		if lines, err := r.Lines(); len(lines) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -58,10 +58,10 @@ func (r *Reader) Await(ctx context.Context) ([]string, error) {
 	}
 }
 
-// Close lets go of the file.
+// Close closes the file.
 func (r *Reader) Close() {
 	if r.file != nil {
-		_ = r.file.Close() // it was only read
+		_ = r.file.Close() // opened read-only
 	}
 	r.file, r.partial = nil, ""
 }
