@@ -43,7 +43,7 @@ func saved(t *testing.T, path, content string) string {
 	return path
 }
 
-func TestEverySpellingMeansTheSame(t *testing.T) {
+func TestFlagSpellingsAreEquivalent(t *testing.T) {
 	isolate(t)
 	for _, spellings := range [][][]string{
 		{{"--no-category-network"}, {"--categoryNetwork=false"}, {"--category-network", "false"}, {"--no-categoryNetwork"}},
@@ -60,7 +60,7 @@ func TestEverySpellingMeansTheSame(t *testing.T) {
 	}
 }
 
-func TestFlagsWinOverVariablesOverTheFile(t *testing.T) {
+func TestPrecedenceIsFlagsThenEnvThenFile(t *testing.T) {
 	dir := isolate(t)
 	saved(t, filepath.Join(dir, "cd4a", "config.json"), `{"userDataDir": "/file", "executablePath": "/file", "workspace": ["/file"], "slim": true}`)
 	t.Setenv("CDMCP_MUX_USER_DATA_DIR", "/variable")
@@ -72,7 +72,7 @@ func TestFlagsWinOverVariablesOverTheFile(t *testing.T) {
 	assert.True(t, options.Switches[Slim])
 }
 
-func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
+func TestFileEncodingAndCaseDoNotMatter(t *testing.T) {
 	path := filepath.Join(isolate(t), "settings.json")
 	const clean = `{"version": 1, "headless": true, "channel": "beta"}`
 	wide := []byte{0xff, 0xfe}
@@ -85,9 +85,9 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
-func TestABadFileNamesItsFault(t *testing.T) {
+func TestBadFileErrorsNameTheCause(t *testing.T) {
 	path := filepath.Join(isolate(t), "settings.json")
-	for content, says := range map[string]string{
+	for content, want := range map[string]string{
 		"{\n\"headless\": true,\n}":    "line 3",
 		`["headless"]`:                 "one JSON object",
 		`{"hedless": true}`:            `"hedless" is not a setting`,
@@ -97,6 +97,6 @@ func TestABadFileNamesItsFault(t *testing.T) {
 		`{"watchConfig": true}`:        "is not supported",
 	} {
 		_, err := parse(t, "--config", saved(t, path, content))
-		assert.ErrorContains(t, err, says)
+		assert.ErrorContains(t, err, want)
 	}
 }

@@ -14,14 +14,13 @@ import (
 	"cdmcp-mux/internal/policy/files"
 )
 
-// fileVersion is the newest format of the configuration file. A file without "version" has this first one.
+// fileVersion is the newest version of the configuration format. A file without "version" is version 1.
 const fileVersion = "1"
 
-// fromFile reads the named configuration file, or else the one that
-// chrome-devtools-mcp would find, whose restrictions the user still counts on.
+// fromFile reads the named configuration file. It defaults to chrome-devtools-mcp's file, because the user may rely on its restrictions.
 func fromFile(file string) ([]setting, error) {
 	if file == "" {
-		if file = inheritedFile(); file == "" {
+		if file = devtoolsMCPFile(); file == "" {
 			return nil, nil
 		}
 	}
@@ -70,7 +69,7 @@ func fileSettings(file string, values map[string]json.RawMessage) (settings []se
 	return settings, nil
 }
 
-// scalar spells a JSON value as it would be on the command line.
+// scalar formats a JSON value as a command-line value.
 func scalar(value json.RawMessage) string {
 	var text string
 	if json.Unmarshal(value, &text) == nil {
@@ -79,11 +78,11 @@ func scalar(value json.RawMessage) string {
 	return string(value)
 }
 
-func inheritedFile() string {
+func devtoolsMCPFile() string {
 	if os.Getenv("CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY") != "" {
 		return ""
 	}
-	home, _ := os.UserHomeDir() // without one, the path is relative and is passed over
+	home, _ := os.UserHomeDir() // on failure, the path is relative and is skipped
 	global := filepath.Join(home, ".config", "cd4a", "config.json")
 	if runtime.GOOS == "windows" {
 		global = filepath.Join(os.Getenv("LOCALAPPDATA"), "Google", "cd4a", "config.json")

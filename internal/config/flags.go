@@ -2,13 +2,13 @@ package config
 
 import "time"
 
-// Flag is one setting, as a flag, as a key of the configuration file and as a row of the manual.
+// Flag defines one setting: its flag, its key in the configuration file and its row in the manual.
 type Flag struct {
 	Name    string // in camelCase; kebab-case works as well
 	Aliases []string
 	Short   string
 	Env     string // the environment variable that sets it, if any
-	Value   string // a word for its value; "" for a boolean
+	Value   string // the value's placeholder in the help; "" for a boolean
 	List    bool   // it may be given several times
 	Scope   Scope
 	Help    string
@@ -60,7 +60,7 @@ var Flags = []Flag{
 		set: address(func(o *Options, v string) { o.Launch.WSEndpoint = v }, "ws", "wss")},
 	{Name: "wsHeaders", Value: "JSON", Scope: PerBrowser, Help: "Headers for that connection, as a JSON object", set: setHeaders},
 
-	{Name: sessionFlag, Env: "CDMCP_MUX_SESSION", Value: "NAME", Scope: PerSession, Help: "The session's name. Default: after the working tree",
+	{Name: sessionFlag, Env: "CDMCP_MUX_SESSION", Value: "NAME", Scope: PerSession, Help: "The session's name. Default: derived from the working tree",
 		set: name(func(o *Options, v string) { o.Name = v })},
 	{Name: "sessionTimeout", Value: "TIME", Scope: PerSession, Help: "End a shell session after this long without a command; 0 is never. Default: 30m",
 		set: duration(func(o *Options, v time.Duration) { o.SessionTimeout = v })},
@@ -69,7 +69,7 @@ var Flags = []Flag{
 	{Name: "isolated", Scope: PerSession, Help: "The same as --storage=blank", set: boolean(setIsolated)},
 	{Name: "loginSites", Value: "HOSTS", List: true, Scope: PerSession, Help: "Copy only these sites' logins into a fork, such as a.com,b.com",
 		set: hosts(func(o *Options, v []string) { o.LoginSites = append(o.LoginSites, v...) })},
-	{Name: "sites", Value: "MODE", Scope: PerSession, Help: "At a site without a rule: ask the user, or allow it. Default: allow, in a running browser ask",
+	{Name: "sites", Value: "MODE", Scope: PerSession, Help: "For a site without a rule: ask the user, or allow it. Default: allow, in a running browser ask",
 		set: oneOf(func(o *Options, v string) { o.Sites = SiteMode(v) }, string(AskForSites), string(AllowSites))},
 	{Name: "allowedUrlPattern", Value: "PATTERN", List: true, Scope: PerSession, Help: "Load only URLs that match one of these, such as https://*.example.com/*",
 		set: text(func(o *Options, v string) { o.AllowedURLs = append(o.AllowedURLs, v) })},
@@ -93,7 +93,7 @@ var Flags = []Flag{
 	toggle(Extensions, "The extension tools, for a session with its own --profile"),
 	toggle(WebApps, "The web app tools, for a session with its own --profile"),
 	toggle(WebMCP, "The tools that a page offers through WebMCP"),
-	toggle(ThirdParty, "The developer tools that a page brings along"),
+	toggle(ThirdParty, "The developer tools that a page provides"),
 	toggle(NetworkMocks, "mock_network and remove_network_mock"),
 	toggle(WebAuthn, "configure_webauthn"),
 	toggle(Vision, "click_at"),
@@ -101,7 +101,7 @@ var Flags = []Flag{
 	toggle(PageIDRouting, "Off: hide pageId and isolatedContext from the schemas. On by default"),
 	toggle(JavaScript, "Off: no evaluate_script, set_logpoints or initScript, and no javascript: or data: URLs. On by default"),
 
-	{Name: "workspace", Aliases: []string{"filesystemRoot"}, Value: "DIR", List: true, Scope: PerSession, Help: "One more folder in which tools may read and write",
+	{Name: "workspace", Aliases: []string{"filesystemRoot"}, Value: "DIR", List: true, Scope: PerSession, Help: "An extra folder in which tools may read and write",
 		set: path(func(o *Options, v string) { o.Workspaces = append(o.Workspaces, v) })},
 	{Name: "allowUnrestrictedPaths", Scope: PerSession, Help: "Let a client without MCP roots read and write anywhere",
 		set: boolean(func(o *Options, v bool) { o.UnrestrictedPaths = v })},
@@ -109,7 +109,7 @@ var Flags = []Flag{
 		set: boolean(func(o *Options, v bool) { o.FileNavigations = v })},
 	{Name: "redactNetworkHeaders", Scope: PerSession, Help: "Mask credentials in the network tools' headers, URLs and bodies. On by default",
 		set: boolean(func(o *Options, v bool) { o.RedactNetworkHeaders = v })},
-	{Name: "maxNavigationSaved", Value: "N", Scope: PerSession, Help: "For how many navigations a page keeps messages and requests, 1 to 25. Default: 3",
+	{Name: "maxNavigationSaved", Value: "N", Scope: PerSession, Help: "How many navigations' messages and requests a page keeps, 1 to 25. Default: 3",
 		set: number(func(o *Options, v int) { o.MaxNavigationSaved = v }, 1, 25)},
 	{Name: "screenshotFormat", Value: "FORMAT", Scope: PerSession, Help: "The default format: png, jpeg or webp",
 		set: oneOf(func(o *Options, v string) { o.Screenshot.Format = v }, "png", "jpeg", "webp")},
@@ -135,7 +135,7 @@ var Flags = []Flag{
 	{Name: "usageStatistics", Scope: Accepted, Help: "Nothing is ever collected", set: ignored},
 	{Name: "performanceCrux", Scope: Accepted, Help: "No URL is ever sent to CrUX", set: ignored},
 	{Name: "sourceMaps", Scope: Accepted, Help: "Stack traces and logpoints use the served scripts' lines", set: ignored},
-	{Name: "experimentalStructuredContent", Scope: Accepted, Help: "Results are always content blocks alone", set: ignored},
+	{Name: "experimentalStructuredContent", Scope: Accepted, Help: "Results are always plain content blocks", set: ignored},
 	{Name: "experimentalIncludeAllPages", Scope: Accepted, Help: "A session lists all its pages, and only those", set: ignored},
 	{Name: "experimentalDevtools", Scope: Accepted, Help: "DevTools windows belong to no session", set: ignored},
 	{Name: "experimentalScreencast", Scope: Accepted, Help: "The browser records by itself", set: ignored},

@@ -9,9 +9,9 @@ import "time"
 type Options struct {
 	Launch Launch `json:"launch"`
 
-	// Name is what the session is called, and "" for a name from its folder.
+	// Name is the session's name. "" derives it from the working directory.
 	Name string `json:"name,omitempty"`
-	// SessionTimeout is how long a shell session stays without a command; 0 is for ever.
+	// SessionTimeout ends a shell session after this long without a command; 0 disables it.
 	SessionTimeout time.Duration `json:"sessionTimeout"`
 
 	Storage    Storage  `json:"storage"`
@@ -39,9 +39,9 @@ type Options struct {
 	LogFile string `json:"logFile,omitempty"`
 	Debug   bool   `json:"debug,omitempty"`
 
-	// IdleTimeout is the daemon's, and nil unless this client sets it.
+	// IdleTimeout applies to the daemon. It is nil unless this client sets it.
 	IdleTimeout *time.Duration `json:"idleTimeout,omitempty"`
-	// Socket is where the daemon is, and "" for the default place.
+	// Socket is the daemon's socket, or "" for the default.
 	Socket string `json:"-"`
 }
 
@@ -60,17 +60,17 @@ type Launch struct {
 	WSEndpoint  string            `json:"wsEndpoint,omitempty"`
 	WSHeaders   map[string]string `json:"wsHeaders,omitempty"`
 	AutoConnect bool              `json:"autoConnect,omitempty"`
-	// Extension asks for the Chrome profile called ExtensionName, or for "" the only one that is connected.
+	// Extension selects the Chrome profile called ExtensionName or, for "", the only connected profile.
 	Extension     bool   `json:"extension,omitempty"`
 	ExtensionName string `json:"extensionName,omitempty"`
 }
 
-// IsRunning reports whether the browser is a person's own, or at any rate not ours to launch.
+// IsRunning reports whether the options connect to an existing browser instead of launching one.
 func (l Launch) IsRunning() bool {
 	return l.BrowserURL != "" || l.WSEndpoint != "" || l.AutoConnect || l.Extension
 }
 
-// IsOwn reports whether the client has asked for a browser apart from the one that all others use.
+// IsOwn reports whether the options launch a dedicated browser instead of the default, shared one.
 func (l Launch) IsOwn() bool {
 	return !l.IsRunning() && (l.UserDataDir != "" || l.Profile != Default().Launch.Profile)
 }
@@ -80,12 +80,12 @@ type Storage string
 
 // The kinds of storage.
 const (
-	Fork   Storage = "fork"   // its own, starting as a copy of the profile's
-	Blank  Storage = "blank"  // its own, empty
+	Fork   Storage = "fork"   // private, starting as a copy of the profile's
+	Blank  Storage = "blank"  // private and empty
 	Shared Storage = "shared" // the profile's
 )
 
-// SiteMode says what happens at a site for which the person has no rule.
+// SiteMode says how to treat a site for which the user has no rule.
 type SiteMode string
 
 // The site modes.
@@ -133,10 +133,10 @@ const (
 	PageIDRouting Switch = "pageIdRouting"
 )
 
-// DefaultIdleTimeout is how long a daemon without sessions stays.
+// DefaultIdleTimeout is how long a daemon keeps running without sessions.
 const DefaultIdleTimeout = 5 * time.Minute
 
-// Default returns the options of a client that asks for nothing.
+// Default returns the default options.
 func Default() Options {
 	return Options{
 		Launch: Launch{Profile: "default", Channel: "stable"},

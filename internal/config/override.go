@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Override joins two lists of flags, less those of the earlier that the later sets. It fails if no client could start with the result.
+// Override appends later to earlier, dropping the earlier flags that later sets again. It fails if the result is not a valid command line.
 func Override(earlier, later []string) ([]string, error) {
 	nameOf := func(argument string) pflag.NormalizedName {
 		name, _, _ := strings.Cut(strings.TrimPrefix(argument, "--"), "=")

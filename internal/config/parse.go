@@ -42,7 +42,7 @@ func (c *CommandLine) Register(set *pflag.FlagSet) {
 	}
 }
 
-// Options resolves the settings. Flags win over the environment, and that over the configuration file.
+// Options resolves the settings. Flags override environment variables, which override the configuration file.
 func (c *CommandLine) Options() (Options, error) {
 	var explicitFile string
 	for _, s := range c.given {
@@ -96,7 +96,7 @@ func (o *Options) complete() error {
 	case o.Launch.BrowserURL != "" && o.Launch.WSEndpoint != "":
 		return errors.New("--browserUrl and --wsEndpoint each name a browser. Give one")
 	case o.Launch.Extension && (o.Launch.BrowserURL != "" || o.Launch.WSEndpoint != "" || o.Launch.AutoConnect):
-		return errors.New("--extension is a way to a browser of its own. Drop --autoConnect, --browserUrl or --wsEndpoint")
+		return errors.New("--extension already selects a browser. Drop --autoConnect, --browserUrl or --wsEndpoint")
 	case o.Launch.Extension && (o.Storage != Shared || o.LoginSites != nil || o.ProxyServer != "" || o.AcceptInsecureCerts):
 		return errors.New("an extension has only the profile's own storage, proxy and certificates. For --storage, --isolated, --loginSites, --proxyServer or --acceptInsecureCerts, use --autoConnect instead")
 	case o.Storage == Shared && o.LoginSites != nil:
@@ -107,7 +107,7 @@ func (o *Options) complete() error {
 	return nil
 }
 
-// Given lists the session's settings that Options has found, each as name=value.
+// Given lists the session and browser settings that Options resolved, as name=value.
 func (c *CommandLine) Given() (given []string) {
 	for _, s := range c.resolved {
 		if s.flag.Scope == PerSession && s.flag.Name != sessionFlag && s.flag.Name != configFlag || s.flag.Scope == PerBrowser {
@@ -117,10 +117,10 @@ func (c *CommandLine) Given() (given []string) {
 	return given
 }
 
-// Arguments spells out the flags that were on the command line, for a process that starts in another folder.
+// Arguments returns the command line's flags with absolute paths, for a process that starts in another folder.
 func (c *CommandLine) Arguments() (arguments []string) {
 	for _, s := range c.given {
-		argument := "--" + s.flag.Name + "=" + s.anchored()
+		argument := "--" + s.flag.Name + "=" + s.absoluteValue()
 		if s.flag.Value == "" {
 			argument = strings.TrimSuffix(argument, "=true")
 		}
@@ -129,8 +129,8 @@ func (c *CommandLine) Arguments() (arguments []string) {
 	return arguments
 }
 
-// anchored is the value, as an absolute path if it is a path. One that starts with a variable is for the client to expand.
-func (s setting) anchored() string {
+// absoluteValue returns the value, made absolute if it is a path. A path that starts with a variable is left for the client to expand.
+func (s setting) absoluteValue() string {
 	if s.flag.Value != "PATH" && s.flag.Value != "DIR" || strings.HasPrefix(s.value, "$") {
 		return s.value
 	}
@@ -144,7 +144,7 @@ func (s setting) anchored() string {
 	return s.value
 }
 
-// registeredNames spare Normalize its search: cobra asks about each of them many times at every start.
+// registeredNames is Normalize's fast path: cobra normalises every flag name many times at startup.
 var registeredNames = sync.OnceValue(func() map[string]bool {
 	names := make(map[string]bool, len(Flags))
 	for i := range Flags {
@@ -167,9 +167,8 @@ func Normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	return pflag.NormalizedName(name)
 }
 
-// Rewrite spells out the two forms that chrome-devtools-mcp takes and pflag
-// does not: "--headless false", and several values after one list flag.
-// Beside a command, whose arguments such a list would swallow, a list flag takes one value.
+// Rewrite converts two forms that chrome-devtools-mcp accepts and pflag does not: "--headless false", and several values after a list flag.
+// With a subcommand, a list flag takes only one value, or it would swallow the subcommand's arguments.
 func Rewrite(args []string, hasCommand bool) []string {
 	var rewritten []string
 	for i := 0; i < len(args); i++ {
@@ -218,7 +217,7 @@ func kebab(camel string) string {
 	return b.String()
 }
 
-// flagValue is a Flag as pflag sees it.
+// flagValue adapts a Flag to pflag.Value.
 type flagValue struct {
 	line    *CommandLine
 	flag    *Flag

@@ -17,7 +17,7 @@ import (
 
 const maxPixels = 16384
 
-// setter checks a flag's value and stores it. Its error is read after the flag's name.
+// setter validates and stores a flag's value. Its error message is printed after the flag's name.
 type setter func(o *Options, value string) error
 
 func parsed[T any](parse func(string) (T, error), store func(*Options, T)) setter {
@@ -67,7 +67,7 @@ func oneOf(store func(*Options, string), choices ...string) setter {
 	}, store)
 }
 
-// name is for values that become file names, which some systems compare without case.
+// name validates a value that becomes a file name, and lower-cases it because some file systems ignore case.
 func name(store func(*Options, string)) setter {
 	return parsed(func(value string) (string, error) {
 		lower := strings.ToLower(value)
@@ -97,7 +97,7 @@ func absolute(value string) (string, error) {
 
 func command(store func(*Options, string)) setter { return parsed(absoluteCommand, store) }
 
-// absoluteCommand leaves a bare name for the search along PATH.
+// absoluteCommand is like absolute, but leaves a bare name to be looked up in PATH.
 func absoluteCommand(value string) (string, error) {
 	if filepath.Base(value) == value {
 		return value, nil
@@ -136,7 +136,7 @@ func duration(store func(*Options, time.Duration)) setter {
 	}, store)
 }
 
-// address does not quote its value, which may hold a token.
+// address validates a URL. Its error omits the value, which may contain a token.
 func address(store func(*Options, string), schemes ...string) setter {
 	return parsed(func(value string) (string, error) {
 		u, err := url.Parse(strings.TrimSpace(value))
@@ -175,7 +175,7 @@ func setIsolated(o *Options, on bool) {
 	}
 }
 
-// setExtension takes a switch, or a profile's name.
+// setExtension accepts a boolean or a profile name.
 func setExtension(o *Options, value string) error {
 	if word := strings.ToLower(strings.TrimSpace(value)); word == "true" || word == "false" {
 		o.Launch.Extension, o.Launch.ExtensionName = word == "true", ""

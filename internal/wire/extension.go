@@ -1,15 +1,15 @@
 package wire
 
-// BridgeVersion counts changes that an older extension or daemon would misread.
+// BridgeVersion is incremented on changes that are incompatible with an older extension or daemon.
 const BridgeVersion = 1
 
-// Extension is one Chrome profile, as its extension introduces itself.
+// Extension describes one Chrome profile, as reported by its extension.
 type Extension struct {
 	Bridge int `json:"bridge"`
-	// ID stays for the profile's life. Name is the person's choice, and is what --extension takes.
+	// ID is fixed for the profile. Name is chosen by the user, and is the value of --extension.
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Run changes when Chrome or the extension starts anew, but not when only its worker does.
+	// Run changes when Chrome or the extension restarts, but not when only the worker does.
 	Run     string `json:"run"`
 	Browser string `json:"browser"`
 	// Build identifies the extension's files, and Host is the binary that Chrome has started.

@@ -16,7 +16,7 @@ type Head struct {
 // IsRequest reports whether the sender waits for an answer.
 func (h Head) IsRequest() bool { return h.ID != nil && h.Method != "" }
 
-// Refusal answers a message that cannot be read whole: by its id if it is a request, so that its sender stops waiting.
+// Refusal builds the error response to an unreadable message. It carries the id only for a request, so that the sender stops waiting.
 func (h Head) Refusal(code int, message string) Message {
 	if !h.IsRequest() {
 		h.ID = nil
@@ -24,7 +24,7 @@ func (h Head) Refusal(code int, message string) Message {
 	return Failure(h.ID, code, message)
 }
 
-// Peek reads no further than it must, since a result may be megabytes. It also finds the head of a message whose middle is unreadable.
+// Peek extracts the head, parsing as little as possible because a result may be megabytes. It tolerates a message whose middle is malformed.
 func Peek(line []byte) (h Head) {
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
@@ -38,7 +38,7 @@ func Peek(line []byte) (h Head) {
 		var value json.RawMessage
 		if decoder.Decode(&value) != nil {
 			if h.ID == nil {
-				h.ID = closingID(line)
+				h.ID = trailingID(line)
 			}
 			break
 		}
@@ -46,7 +46,7 @@ func Peek(line []byte) (h Head) {
 		case "id":
 			h.ID = value
 		case "method":
-			_ = json.Unmarshal(value, &h.Method) // one that is no string stays empty
+			_ = json.Unmarshal(value, &h.Method) // a non-string method stays empty
 		}
 	}
 	return h
@@ -54,8 +54,8 @@ func Peek(line []byte) (h Head) {
 
 var lastMember = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`,\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*}\s*$`) })
 
-// closingID finds an id that is its message's last member, where the TypeScript SDK puts it.
-func closingID(line []byte) json.RawMessage {
+// trailingID finds an id that is the message's last member, where the TypeScript SDK puts it.
+func trailingID(line []byte) json.RawMessage {
 	if match := lastMember().FindSubmatch(line[max(0, len(line)-keptEnds):]); match != nil && json.Valid(match[1]) {
 		return match[1]
 	}

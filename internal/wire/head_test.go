@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestOnlyARequestsOwnIDIsRefused(t *testing.T) {
+func TestRefusalUsesOnlyTheRequestID(t *testing.T) {
 	for line, id := range map[string]string{
 		`{"id":1,"method":"a","params":[?]}`:           "1",
 		`{"method":"a","params":[?], "id" : "x" }`:     `"x"`,
@@ -20,7 +20,7 @@ func TestOnlyARequestsOwnIDIsRefused(t *testing.T) {
 	}
 }
 
-func FuzzARefusalIsJSON(f *testing.F) {
+func FuzzRefusalIsValidJSON(f *testing.F) {
 	for _, seed := range []string{"", "{", `{"id":`, `{"method":"a","params":?,"id":007}`, "{\"method\":\"a\",\"b\":?,\"id\":\"\n\"}"} {
 		f.Add([]byte(seed))
 	}

@@ -18,7 +18,7 @@ type Error struct {
 	Message string `json:"message"`
 }
 
-// Failure answers the request with this id, or for nil one whose id is unknown, with an error.
+// Failure builds an error response. Pass a nil id if the request's id is unknown.
 func Failure(id json.RawMessage, code int, message string) Message {
 	if id == nil {
 		id = json.RawMessage("null")
@@ -33,6 +33,6 @@ func CancelledID(line []byte) string {
 			RequestID json.RawMessage `json:"requestId"`
 		} `json:"params"`
 	}
-	_ = json.Unmarshal(line, &notification) // a malformed one cancels nothing
+	_ = json.Unmarshal(line, &notification) // a malformed notification cancels nothing
 	return string(notification.Params.RequestID)
 }

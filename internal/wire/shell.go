@@ -2,18 +2,19 @@ package wire
 
 import "encoding/json"
 
-// Call is one command of a shell: a tool, with what the command line adds.
+// Call is one shell command: a tool call and its command-line options.
 type Call struct {
 	Tool      string         `json:"tool"`
 	Arguments map[string]any `json:"arguments"`
 	Tab       string         `json:"tab,omitempty"`
 	Diff      bool           `json:"diff,omitempty"`
-	// Expect is a verdict that is no failure here.
-	Expect  string `json:"expect,omitempty"`
-	Patient bool   `json:"patient,omitempty"`
+	// Expect is a verdict that does not count as a failure for this call.
+	Expect string `json:"expect,omitempty"`
+	// Patient makes the call wait for a target that is not on the page yet.
+	Patient bool `json:"patient,omitempty"`
 }
 
-// Order is a command of the person's, which no tool can give.
+// Order is a control request: a command from the user that is not available as a tool.
 type Order struct {
 	Action  Action `json:"action"`
 	Session string `json:"session,omitempty"` // by id or name
@@ -22,9 +23,9 @@ type Order struct {
 	File    string `json:"file,omitempty"`
 	// Scenario names a recording.
 	Scenario string `json:"scenario,omitempty"`
-	// All stands for every session.
+	// All selects every session.
 	All bool `json:"all,omitempty"`
-	// KeepLogins goes with Resume.
+	// KeepLogins applies to Resume.
 	KeepLogins bool `json:"keepLogins,omitempty"`
 }
 
@@ -62,18 +63,18 @@ type Answer struct {
 	Result   *Result `json:"result,omitempty"`
 }
 
-// Result is how a Call or an Order has ended. It is also what --json prints.
+// Result is the outcome of a Call or an Order. It is also what --json prints.
 type Result struct {
 	Session string `json:"session,omitempty"`
 	Tool    string `json:"tool,omitempty"`
-	// Line is the step's, in a batch.
+	// Line is the step's line number in a batch script.
 	Line    int    `json:"line,omitempty"`
 	Text    string `json:"text"`
 	IsError bool   `json:"isError"`
 	Verdict string `json:"verdict,omitempty"`
-	// Images are the files to which the result's pictures were saved.
+	// Images are the paths of the result's saved images.
 	Images []string `json:"images,omitempty"`
-	// Data is an order's result for programs.
+	// Data is a control request's machine-readable result.
 	Data     json.RawMessage `json:"data,omitempty"`
 	ExitCode int             `json:"exitCode"`
 }
@@ -86,7 +87,7 @@ const (
 	ExitBlocked    = 4
 )
 
-// Failed is the result of an error.
+// Failed converts an error to a Result.
 func Failed(code int, err error) *Result {
 	return &Result{Text: "Error: " + err.Error(), IsError: true, ExitCode: code}
 }

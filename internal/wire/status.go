@@ -2,14 +2,14 @@ package wire
 
 import "time"
 
-// Status is the daemon at one moment. It is also what `cdmcp-mux status --json` prints.
+// Status is a snapshot of the daemon's state. It is also what `cdmcp-mux status --json` prints.
 type Status struct {
 	PID        int       `json:"pid"`
 	Version    string    `json:"version"`
 	Started    time.Time `json:"started"`
 	Socket     string    `json:"socket"`
 	Goroutines int       `json:"goroutines"`
-	// HeapBytes is what was alive at the daemon's last garbage collection.
+	// HeapBytes is the live heap at the daemon's last garbage collection.
 	HeapBytes uint64          `json:"heapBytes"`
 	Browsers  []BrowserStatus `json:"browsers"`
 	Sessions  []SessionStatus `json:"sessions"`
@@ -21,7 +21,7 @@ type BrowserStatus struct {
 	PID     int    `json:"pid"`
 	Version string `json:"version"`
 	Profile string `json:"profile"`
-	// Endpoint is the host of a browser that was running already, which has no PID or profile here.
+	// Endpoint is the host of a browser that the daemon connected to. PID and Profile are then unset.
 	Endpoint string `json:"endpoint,omitempty"`
 	Headless bool   `json:"headless"`
 	// Contexts and Tabs are Chrome's own counts, spares included; -1 if it did not answer.
@@ -42,25 +42,25 @@ type SessionStatus struct {
 	Oversight
 }
 
-// Oversight is what a person needs to know of a session to help it or stop it.
+// Oversight is the session state that the user needs in order to help or stop an agent.
 type Oversight struct {
 	Color string `json:"color"` // as #rrggbb
-	// Ejected says that the person has taken over.
+	// Ejected means that the user has taken over.
 	Ejected bool `json:"ejected"`
-	// Left says that its client has gone, and it stays only for the person's sake.
+	// Left means that the client has disconnected, and the session is kept only for the user.
 	Left bool `json:"left"`
-	// CanKeepLogins says that what it signs in to would be lost with it.
+	// CanKeepLogins means that the session's new logins are lost when it ends, unless they are saved.
 	CanKeepLogins bool       `json:"canKeepLogins"`
 	HandOffs      []HandOff  `json:"handOffs"`
 	Questions     []Question `json:"questions"`
-	// Recent is its last calls, oldest first, without their secrets.
+	// Recent lists the latest calls, oldest first, with secrets masked.
 	Recent []RecentCall `json:"recent"`
 }
 
 // NeedsPerson reports whether the session waits for help or for an answer.
 func (o Oversight) NeedsPerson() bool { return len(o.HandOffs)+len(o.Questions) > 0 }
 
-// HandOff is a page at which an agent waits for a person.
+// HandOff is a page on which an agent is waiting for the user.
 type HandOff struct {
 	Page   int       `json:"page"`
 	Reason string    `json:"reason"`
@@ -74,7 +74,7 @@ type Question struct {
 	Since time.Time `json:"since"`
 }
 
-// RecentCall is a call, spelled as a shell command. Call, Status and Verdict are as in the journal.
+// RecentCall is a call, formatted as a shell command. Call, Status and Verdict are as in the journal.
 type RecentCall struct {
 	Call    int       `json:"call"`
 	Command string    `json:"command"`
@@ -91,7 +91,7 @@ type CallStatus struct {
 	Running bool      `json:"running"`
 }
 
-// PageStatus is one page, under its session's id.
+// PageStatus is one page. Its ID is local to the session.
 type PageStatus struct {
 	ID       int    `json:"id"`
 	URL      string `json:"url"`

@@ -1,8 +1,7 @@
-// Package wire is what is said on the daemon's socket before and beside MCP.
+// Package wire defines the messages on the daemon's socket, other than MCP's own.
 //
-// A connection starts with one Hello line and one Welcome line. After them an
-// MCP connection carries JSON-RPC lines, a shell's carries Calls and their
-// Answers, an order gets Answers, a bridge carries CDP, and the others are over.
+// A connection starts with one Hello line and one Welcome line. What follows depends on the Request: JSON-RPC lines for MCP,
+// Calls and Answers for a shell, Answers for a control request, CDP for the extension bridge, and nothing for the others.
 package wire
 
 import (
@@ -18,7 +17,7 @@ import (
 	"cdmcp-mux/internal/config"
 )
 
-// Version counts changes that an older daemon would misread.
+// Version is incremented on changes that are incompatible with an older daemon.
 const Version = 1
 
 // MaxLine bounds one line on the socket, in either direction.
@@ -48,12 +47,12 @@ type Hello struct {
 	Request Request        `json:"request"`
 	Options config.Options `json:"options,omitzero"`
 	Client  Environment    `json:"client,omitzero"`
-	// Given is the settings that a shell command has not left to their defaults, each as name=value.
+	// Given lists the settings that a shell command set explicitly, as name=value.
 	Given []string `json:"given,omitempty"`
 	Order Order    `json:"order,omitzero"`
-	// Extension goes with Bridge.
+	// Extension is set for a Bridge request.
 	Extension Extension `json:"extension,omitzero"`
-	// Restarts counts the daemons that this client has outlived.
+	// Restarts counts how often this client has reconnected after losing its daemon.
 	Restarts int `json:"restarts,omitempty"`
 }
 
@@ -64,7 +63,7 @@ type Welcome struct {
 	Status *Status `json:"status,omitempty"`
 }
 
-// Environment is what the daemon must take from each client, not from the one that started it.
+// Environment is the part of a client's environment that the daemon uses in place of its own.
 type Environment struct {
 	Dir     string   `json:"dir"`
 	TempDir string   `json:"tempDir"`
@@ -109,18 +108,18 @@ func ProductVersion() string {
 // ErrLineTooLong means that a line exceeded MaxLine. The line has been skipped.
 var ErrLineTooLong = errors.New("the message is larger than 32 MiB")
 
-// keptEnds is how much of a line's start and end comes with ErrLineTooLong.
+// keptEnds is how many bytes of each end of a line are returned with ErrLineTooLong.
 const keptEnds = 1024
 
-// ReadLine returns the next line with its line break. A last line without one counts.
-// Of one that is too long it returns the two ends, for Peek.
+// ReadLine returns the next line with its line break, adding one to an unterminated last line.
+// With ErrLineTooLong it returns the line's two ends, for Peek.
 func ReadLine(r *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for size := 0; ; {
 		part, err := r.ReadSlice('\n')
 		line = append(line, part...)
 		if size += len(part); size > MaxLine {
-			line = slices.Concat(line[:keptEnds], []byte{0}, line[len(line)-keptEnds:]) // no JSON reads on past a NUL
+			line = slices.Concat(line[:keptEnds], []byte{0}, line[len(line)-keptEnds:]) // the NUL stops a JSON parser at the cut
 		}
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):

@@ -1,4 +1,4 @@
-// Package fifo lets goroutines take turns in an order that is fixed before they run.
+// Package fifo is a first-in, first-out lock. A caller takes its place in the queue first, and waits for it later.
 package fifo
 
 import (
@@ -41,8 +41,7 @@ func (t *Turn) Wait(ctx context.Context) error {
 	}
 }
 
-// Done ends the turn. It may be called again. A turn that is given up early
-// still keeps later ones behind those before it.
+// Done ends the turn, and is idempotent. If the turn is abandoned early, later turns still wait for the earlier ones.
 func (t *Turn) Done() {
 	t.once.Do(func() {
 		if t.isNext() {

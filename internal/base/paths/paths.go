@@ -1,7 +1,6 @@
-// Package paths says where cdmcp-mux keeps its files.
+// Package paths defines where cdmcp-mux keeps its files.
 //
-// MCP clients pass on little more than HOME and PATH, so no place that two
-// clients must agree on depends on TMPDIR or XDG_RUNTIME_DIR.
+// MCP clients pass on little more than HOME and PATH, so no path shared between clients depends on TMPDIR or XDG_RUNTIME_DIR.
 package paths
 
 import (
@@ -13,13 +12,13 @@ import (
 	"github.com/adrg/xdg"
 )
 
-// maxSocketPath is what fits sockaddr_un on macOS, the tightest system.
+// maxSocketPath is the limit of sockaddr_un on macOS, the lowest of the supported systems.
 const maxSocketPath = 103
 
-// State is the folder of everything that lasts: profiles, the log, the socket.
+// State is the folder for persistent files: profiles, the log, the socket.
 func State() string { return filepath.Join(xdg.StateHome, "cdmcp-mux") }
 
-// UseStateHome moves State for this process and those that it starts. "" leaves it.
+// UseStateHome sets XDG_STATE_HOME for this process and its children. "" changes nothing.
 func UseStateHome(dir string) error {
 	if dir == "" {
 		return nil
@@ -37,25 +36,25 @@ func Journal() string { return filepath.Join(State(), "journal.jsonl") }
 // Sites is the file of site rules.
 func Sites() string { return filepath.Join(State(), "sites.json") }
 
-// CrashLog receives what a detached daemon prints: why it could not start, or a panic.
+// CrashLog receives a detached daemon's stderr: a startup error or a panic.
 func CrashLog() string { return filepath.Join(State(), "daemon.err") }
 
 // Profile is the user data folder of a named profile.
 func Profile(name string) string { return filepath.Join(State(), "profiles", name) }
 
-// SnapProfiles holds the profiles of snap's Chromium, which may not enter hidden folders such as State.
+// SnapProfiles holds the profiles for a snap Chromium, which cannot access hidden folders such as State.
 func SnapProfiles() string { return filepath.Join(xdg.Home, "snap", "chromium", "common", "cdmcp-mux") }
 
 // Socket is where a daemon listens.
 type Socket struct {
 	Path string
-	// foreignFolder is set when the user chose the folder. Its mode is then theirs to choose too.
-	foreignFolder bool
+	// customFolder is set when the user chose the folder, whose permissions are then left unchanged.
+	customFolder bool
 }
 
-// SocketAt returns the socket at the chosen absolute path, or for "" the default one.
+// SocketAt returns the socket at the given absolute path, or the default socket for "".
 func SocketAt(chosen string) Socket {
-	s := Socket{Path: chosen, foreignFolder: true}
+	s := Socket{Path: chosen, customFolder: true}
 	if chosen == "" {
 		s = Socket{Path: filepath.Join(State(), "mux.sock")}
 	}
@@ -66,13 +65,13 @@ func SocketAt(chosen string) Socket {
 	return s
 }
 
-// Lock is the file whose holder is the socket's daemon.
+// Lock is the file that the socket's daemon keeps locked.
 func (s Socket) Lock() string { return s.Path + ".lock" }
 
 // Prepare makes the socket's folder, and refuses one in which another user could plant a socket.
 func (s Socket) Prepare() error {
-	if s.foreignFolder {
-		return prepareForeign(filepath.Dir(s.Path))
+	if s.customFolder {
+		return prepareCustom(filepath.Dir(s.Path))
 	}
 	return MakePrivate(filepath.Dir(s.Path))
 }

@@ -15,8 +15,8 @@ func ownedByUser(info fs.FileInfo) bool { return owner(info) == os.Geteuid() }
 
 func owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }
 
-// prepareForeign accepts a folder of this user's, or a sticky one of root's such as /tmp.
-func prepareForeign(dir string) error {
+// prepareCustom accepts a folder owned by this user or root. If it is world-writable it must be sticky, like /tmp.
+func prepareCustom(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -1,18 +1,18 @@
-// Package progress lets any layer tell the caller what a long call is waiting for.
+// Package progress lets any layer report what a long call is waiting for.
 package progress
 
 import "context"
 
 type key struct{}
 
-// To returns a context whose messages go to tell, which must not block for long.
-func To(ctx context.Context, tell func(message string)) context.Context {
-	return context.WithValue(ctx, key{}, tell)
+// To returns a context whose progress messages go to report, which must not block for long.
+func To(ctx context.Context, report func(message string)) context.Context {
+	return context.WithValue(ctx, key{}, report)
 }
 
-// Say passes a message on, if anybody listens.
+// Say reports a progress message, if the context has a receiver.
 func Say(ctx context.Context, message string) {
-	if tell, ok := ctx.Value(key{}).(func(string)); ok {
-		tell(message)
+	if report, ok := ctx.Value(key{}).(func(string)); ok {
+		report(message)
 	}
 }

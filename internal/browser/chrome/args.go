@@ -16,7 +16,7 @@ var defaultArgs = []string{
 	"--disable-search-engine-choice-screen",
 	"--hide-crash-restore-bubble",
 
-	// A page that nobody looks at must run as if somebody did.
+	// Do not throttle background pages.
 	"--disable-background-timer-throttling",
 	"--disable-backgrounding-occluded-windows",
 	"--disable-renderer-backgrounding",
@@ -29,7 +29,7 @@ var defaultArgs = []string{
 	"--password-store=basic",
 	"--use-mock-keychain",
 
-	// Work that no agent asked for.
+	// Unneeded background work.
 	"--disable-background-networking",
 	"--disable-breakpad",
 	"--disable-client-side-phishing-detection",
@@ -51,17 +51,17 @@ var disabledFeatures = []string{
 	// Each window would start a renderer for a toolbar: half of a session's memory.
 	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup",
 	"PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton",
-	// Chrome's one spare renderer serves one context, and is thrown away at each turn to another.
+	// Chrome's single spare renderer is tied to one browser context, and is discarded whenever another context needs a renderer.
 	"SpareRendererForSitePerProcess",
 	// Documents kept for the back button cost memory and a process swap at each navigation.
 	"BackForwardCache", "ProactivelySwapBrowsingInstance",
 	// A new frame and compositor for each document of one site cost time, and memory until they are collected.
 	"RenderDocument",
-	// Each renderer would hold on to 2 MB that it has freed.
+	// Each renderer would retain 2 MB of freed memory.
 	"PartitionAllocLargeThreadCacheSize", "PartitionAllocLargeEmptySlotSpanRing", "PartitionAllocAdjustSizeWhenInForeground",
-	// A prerendered page would replace a tab's target behind its owner's back.
+	// Activating a prerendered page would replace a tab's target without its session knowing.
 	"Prerender2",
-	// Input is dropped while the last page's picture is held.
+	// Input is dropped while the previous page's last frame is still shown.
 	"PaintHolding",
 	// After input, a page's tasks would wait for the next frame, and so would every action.
 	"DeferRendererTasksAfterInput",
@@ -73,10 +73,10 @@ var enabledFeatures = []string{
 	"CDPScreenshotNewSurface",
 }
 
-// linuxFeatures save a process. Elsewhere the network service has a sandbox, which is worth more.
+// linuxFeatures save one process. On other systems the network service is sandboxed, which matters more.
 var linuxFeatures = []string{"NetworkServiceInProcess2"}
 
-// OfflineArgs keep the browser of a test or a benchmark from resolving any name but loopback's.
+// OfflineArgs stop a test's or benchmark's browser from resolving anything but loopback names.
 var OfflineArgs = []string{
 	"--disable-gpu",
 	"--disable-quic",
@@ -87,10 +87,10 @@ var OfflineArgs = []string{
 type Command struct {
 	Executable  string
 	Profile     string // the user data folder
-	OwnsProfile bool   // nobody else has a reason to open that folder
+	OwnsProfile bool   // the folder is managed by cdmcp-mux, not chosen by the user
 	Headless    bool
-	Args        []string // added to ours
-	IgnoreArgs  []string // taken out of ours, by name
+	Args        []string // added to the defaults
+	IgnoreArgs  []string // removed from the defaults, by name
 	Env         []string // added to this process's environment
 }
 
@@ -118,7 +118,7 @@ func (c Command) arguments() []string {
 	return append(args, "--remote-debugging-pipe", "--user-data-dir="+c.Profile)
 }
 
-// addArgument joins lists of features, of which Chrome would read only the last.
+// addArgument appends an argument. It merges repeated feature lists, because Chrome reads only the last one.
 func addArgument(args []string, extra string) []string {
 	name, value, _ := strings.Cut(extra, "=")
 	if name == "--disable-features" || name == "--enable-features" {

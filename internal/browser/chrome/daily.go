@@ -8,16 +8,16 @@ import (
 	"strings"
 )
 
-// Daily is the folder in which a browser keeps a person's everyday profile.
+// Daily is a browser's default user data folder, which holds the user's everyday profile.
 type Daily struct {
 	Name    string
 	Channel string
 	Dir     string
 }
 
-// DailyProfiles lists those folders, whether or not they exist, in order of preference.
+// DailyProfiles lists the default user data folders in order of preference, whether or not they exist.
 func DailyProfiles() (all []Daily) {
-	home, _ := os.UserHomeDir() // without one, no folder is found
+	home, _ := os.UserHomeDir() // on failure, no folder is found
 	for _, b := range []struct{ name, channel, linux, darwin, windows string }{
 		{"Chrome", "stable", "google-chrome", "Google/Chrome", "Google/Chrome"},
 		{"Chromium", "stable", "chromium", "Chromium", "Chromium"},
@@ -39,10 +39,10 @@ func DailyProfiles() (all []Daily) {
 	return all
 }
 
-// ActiveEndpoint returns the WebSocket URL that the browser on this profile has announced, or "".
+// ActiveEndpoint returns the WebSocket URL from the profile's DevToolsActivePort file, or "".
 func ActiveEndpoint(profile string) string {
-	announced, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort")) // missing while debugging is off
-	if words := strings.Fields(string(announced)); len(words) == 2 && strings.Trim(words[0], "0123456789") == "" && words[1][0] == '/' {
+	content, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort")) // missing while debugging is off
+	if words := strings.Fields(string(content)); len(words) == 2 && strings.Trim(words[0], "0123456789") == "" && words[1][0] == '/' {
 		return "ws://127.0.0.1:" + words[0] + words[1]
 	}
 	return ""

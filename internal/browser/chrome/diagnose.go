@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// remedies pairs what a dying browser prints, in lower case, with what to do about it.
+// remedies maps lower-case fragments of a failed browser's output to advice.
 var remedies = []struct{ symptom, remedy string }{
 	{"singleton", profileInUse},
 	{"existing browser session", profileInUse},
@@ -25,10 +25,10 @@ const (
 	noDisplay    = "The display cannot be reached. Correct DISPLAY, or pass --headless"
 )
 
-// LaunchError is a browser that did not start.
+// LaunchError reports that a browser did not start.
 type LaunchError struct {
 	Outcome string // a sentence about the executable
-	Output  string // the last that it printed
+	Output  string // the end of the browser's output
 	Remedy  string
 }
 
@@ -51,13 +51,13 @@ func launchError(command Command, outcome, output string) error {
 	return &LaunchError{fmt.Sprintf("the browser %s %s", command.Executable, outcome), output, remedy}
 }
 
-// lastOutput keeps the end of what a browser prints.
-type lastOutput struct {
+// outputTail keeps the end of what a browser prints.
+type outputTail struct {
 	mu   sync.Mutex
 	tail []byte
 }
 
-func (o *lastOutput) Write(p []byte) (int, error) {
+func (o *outputTail) Write(p []byte) (int, error) {
 	const keep = 2000
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -66,7 +66,7 @@ func (o *lastOutput) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (o *lastOutput) String() string {
+func (o *outputTail) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return strings.TrimSpace(strings.ToValidUTF8(string(o.tail), ""))

@@ -10,7 +10,7 @@ import (
 	"runtime"
 )
 
-// product is where one browser installs itself on each system.
+// product lists a browser's install locations on each system.
 type product struct {
 	channel  string
 	commands []string // on PATH
@@ -52,7 +52,7 @@ func Find(executable, channel, searchPath string) (string, error) {
 	}
 	for _, p := range products {
 		if p.channel == channel {
-			candidates = append(candidates, p.usualPlaces(runtime.GOOS)...)
+			candidates = append(candidates, p.installPaths(runtime.GOOS)...)
 		}
 	}
 	if found := firstExecutable(candidates); found != "" {
@@ -64,7 +64,7 @@ func Find(executable, channel, searchPath string) (string, error) {
 	return "", fmt.Errorf("no browser was found. Install Chrome, Chromium, Edge or Brave (on Debian: apt install chromium), or name one with --executablePath or CDMCP_MUX_CHROMIUM")
 }
 
-func (p product) usualPlaces(goos string) (places []string) {
+func (p product) installPaths(goos string) (paths []string) {
 	switch {
 	case goos == "darwin" && p.macApp != "":
 		inBundle := filepath.Join("Applications", p.macApp+".app", "Contents", "MacOS", p.macApp)
@@ -72,10 +72,10 @@ func (p product) usualPlaces(goos string) (places []string) {
 	case goos == "windows" && p.windows != "":
 		for _, variable := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
 			if root := os.Getenv(variable); root != "" {
-				places = append(places, filepath.Join(root, p.windows))
+				paths = append(paths, filepath.Join(root, p.windows))
 			}
 		}
-		return places
+		return paths
 	default:
 		return []string{p.linux}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// WSL puts Windows' folders on the PATH, and a Windows browser cannot take our pipes.
-func TestTheNativeBrowserIsChosen(t *testing.T) {
+// WSL puts Windows folders on PATH, but a Windows browser cannot inherit our pipes.
+func TestFindSkipsWindowsBrowsersInWSL(t *testing.T) {
 	windows, native := t.TempDir(), t.TempDir()
 	for _, name := range []string{"chrome.exe", "msedge.exe"} {
 		require.NoError(t, os.WriteFile(filepath.Join(windows, name), []byte("MZ"), 0o700))

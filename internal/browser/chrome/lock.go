@@ -10,13 +10,13 @@ import (
 	"time"
 )
 
-// Lock is what a browser leaves in the profile that it has open, except on Windows.
+// Lock is the SingletonLock that a browser creates in an open profile, except on Windows.
 type Lock struct {
 	Host string
 	PID  int
 }
 
-// ReadLock reports whether the profile has one.
+// ReadLock returns the profile's lock, and whether there is one.
 func ReadLock(profile string) (Lock, bool) {
 	holder, _ := os.Readlink(filepath.Join(profile, "SingletonLock")) // "" if there is none
 	i := strings.LastIndexByte(holder, '-')
@@ -24,25 +24,25 @@ func ReadLock(profile string) (Lock, bool) {
 	return Lock{holder[:max(i, 0)], pid}, err == nil
 }
 
-// IsHere reports whether the lock was made under this machine's present name.
+// IsHere reports whether the lock has this machine's current hostname.
 func (l Lock) IsHere() bool {
-	host, _ := os.Hostname() // without one, no lock is
+	host, _ := os.Hostname() // on failure, no lock matches
 	return l.Host == host
 }
 
-// IsLive reports whether its process runs on this machine.
+// IsLive reports whether the lock's process is running on this machine.
 func (l Lock) IsLive() bool {
 	process, err := os.FindProcess(l.PID)
 	return l.IsHere() && err == nil && process.Signal(syscall.Signal(0)) == nil
 }
 
-// clearLock deals with the two stale locks that Chrome does not: that of a killed daemon's
-// browser, which takes a moment to exit, and in a profile of ours one from before the host's name changed, as a container's does.
+// clearLock handles two stale locks that Chrome does not. It waits for a killed daemon's browser to finish exiting.
+// In a profile that we own, it removes a lock with another hostname, as left by a recreated container.
 func clearLock(ctx context.Context, command Command) {
 	for deadline := time.Now().Add(closeTimeout); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		lock, locked := ReadLock(command.Profile)
 		if locked && !lock.IsHere() && command.OwnsProfile {
-			_ = os.Remove(filepath.Join(command.Profile, "SingletonLock")) // or Chrome says what is wrong
+			_ = os.Remove(filepath.Join(command.Profile, "SingletonLock")) // on failure, Chrome reports the lock itself
 		}
 		if !locked || !lock.IsLive() {
 			return

@@ -27,7 +27,7 @@ type Process struct {
 	Version string // such as "Chrome/156.0.8078.73"
 
 	cmd    *exec.Cmd
-	pipe   *keptPipe
+	pipe   *focusPipe
 	exited chan struct{}
 }
 
@@ -37,7 +37,7 @@ func Start(ctx context.Context, command Command) (*Process, error) {
 		return nil, fmt.Errorf("the profile folder cannot be made: %w. Choose another with --userDataDir", err)
 	}
 	clearLock(ctx, command)
-	output := new(lastOutput)
+	output := new(outputTail)
 	p, err := spawn(command, output)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be run: %w. Name another browser with --executablePath or CDMCP_MUX_CHROMIUM", command.Executable, err)
@@ -51,7 +51,7 @@ func Start(ctx context.Context, command Command) (*Process, error) {
 	}
 	outcome := fmt.Sprintf("did not answer within %s", startTimeout)
 	if errors.Is(err, cdp.ErrDisconnected) {
-		p.stop(time.Second) // it is on its way out; let it have its last words
+		p.stop(time.Second) // the browser is exiting; wait for its error output
 		outcome = fmt.Sprintf("ended as it started (%s)", p.cmd.ProcessState)
 	} else {
 		p.stop(0)
@@ -59,7 +59,7 @@ func Start(ctx context.Context, command Command) (*Process, error) {
 	return nil, launchError(command, outcome, output.String())
 }
 
-func spawn(command Command, output *lastOutput) (*Process, error) {
+func spawn(command Command, output *outputTail) (*Process, error) {
 	theirCommands, ourCommands, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func spawn(command Command, output *lastOutput) (*Process, error) {
 		return nil, errors.Join(err, ourCommands.Close())
 	}
 	defer theirReplies.Close()
-	pipe := &keptPipe{Transport: chromedp.NewPipeConn(ourReplies, ourCommands)}
+	pipe := &focusPipe{Transport: chromedp.NewPipeConn(ourReplies, ourCommands)}
 
 	cmd := exec.Command(command.Executable, command.arguments()...)
 	cmd.Env = append(os.Environ(), command.Env...)
@@ -83,7 +83,7 @@ func spawn(command Command, output *lastOutput) (*Process, error) {
 	p := &Process{Conn: cdp.NewConn(pipe), cmd: cmd, pipe: pipe, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // the outcome is in cmd.ProcessState
-		killFamily(cmd.Process)
+		killProcessTree(cmd.Process)
 		p.Conn.Close()
 		close(p.exited)
 	}()
@@ -93,21 +93,20 @@ func spawn(command Command, output *lastOutput) (*Process, error) {
 // PID is the browser's process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// Close asks the browser to save its profile and exit, kills it if it will
-// not, and returns once it has gone.
+// Close asks the browser to save its profile and exit, kills it after closeTimeout, and returns once it has exited.
 func (p *Process) Close() {
 	cdp.Post(p.Conn.Root(), browser.Close, cdptypes.Empty{})
 	p.stop(closeTimeout)
 }
 
-// Kill is Close for a browser that cannot be asked.
+// Kill ends an unresponsive browser immediately.
 func (p *Process) Kill() { p.stop(0) }
 
-func (p *Process) stop(patience time.Duration) {
+func (p *Process) stop(timeout time.Duration) {
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
-		killFamily(p.cmd.Process)
+	case <-time.After(timeout):
+		killProcessTree(p.cmd.Process)
 		<-p.exited
 	}
 }

@@ -11,10 +11,10 @@ import (
 // passPipes makes the pipes the browser's descriptors 3 and 4.
 func passPipes(cmd *exec.Cmd, commands, replies *os.File) {
 	cmd.ExtraFiles = []*os.File{commands, replies}
-	// A group of its own spares it a foreground daemon's Ctrl+C, and lets killFamily find its helpers.
+	// A separate process group shields the browser from Ctrl+C in a foreground daemon, and lets killProcessTree reach its children.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 }
 
-func killFamily(browser *os.Process) {
-	_ = syscall.Kill(-browser.Pid, syscall.SIGKILL) // fails when none is left
+func killProcessTree(browser *os.Process) {
+	_ = syscall.Kill(-browser.Pid, syscall.SIGKILL) // fails if no process is left
 }

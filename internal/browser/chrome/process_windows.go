@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// passPipes lets the browser inherit the pipes, and tells it their handles.
+// passPipes lets the browser inherit the pipes, and passes their handles in a flag.
 func passPipes(cmd *exec.Cmd, commands, replies *os.File) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		AdditionalInheritedHandles: []syscall.Handle{syscall.Handle(commands.Fd()), syscall.Handle(replies.Fd())},
@@ -15,7 +15,7 @@ func passPipes(cmd *exec.Cmd, commands, replies *os.File) {
 	cmd.Args = append(cmd.Args, fmt.Sprintf("--remote-debugging-io-pipes=%d,%d", commands.Fd(), replies.Fd()))
 }
 
-// killFamily ends the browser, whose job object takes its helpers along.
-func killFamily(browser *os.Process) {
-	_ = browser.Kill() // fails when it has gone already
+// killProcessTree kills the browser. Chrome's job object then kills its children.
+func killProcessTree(browser *os.Process) {
+	_ = browser.Kill() // fails if it has already exited
 }

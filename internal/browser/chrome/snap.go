@@ -10,7 +10,7 @@ import (
 
 // IsSnap reports whether a browser is confined by snap, directly or behind Ubuntu's wrapper script.
 func IsSnap(executable string) bool {
-	resolved, _ := filepath.EvalSymlinks(executable) // "" is no snap
+	resolved, _ := filepath.EvalSymlinks(executable) // on failure, "" does not match
 	if strings.HasPrefix(executable, "/snap/") || filepath.Base(resolved) == "snap" {
 		return true
 	}
@@ -19,6 +19,6 @@ func IsSnap(executable string) bool {
 		return false
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 8<<10)) // what was read must do
+	start, _ := io.ReadAll(io.LimitReader(file, 8<<10)) // on failure, check what was read
 	return bytes.HasPrefix(start, []byte("#!")) && bytes.Contains(start, []byte("/snap/bin/chromium"))
 }

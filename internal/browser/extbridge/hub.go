@@ -1,4 +1,4 @@
-// Package extbridge keeps the Chrome profiles whose extension has reached the daemon, each as a CDP connection.
+// Package extbridge tracks the Chrome profiles whose extension is connected to the daemon, and presents each as a CDP connection.
 package extbridge
 
 import (
@@ -17,11 +17,11 @@ import (
 const (
 	// RedialInterval is how often a native host looks for a daemon while there is none.
 	RedialInterval = 200 * time.Millisecond
-	// gathering is how long after its start a daemon knows that all running hosts have found it.
-	gathering = 3 * RedialInterval
-	// patience is how long a call waits for an extension to come, or to come back.
-	patience    = 4 * time.Second
-	maxProfiles = 32
+	// startupGrace is the time that all running native hosts need to find a new daemon.
+	startupGrace = 3 * RedialInterval
+	// connectTimeout is how long a call waits for an extension to connect or reconnect.
+	connectTimeout = 4 * time.Second
+	maxProfiles    = 32
 )
 
 // ErrAbsent means that the profile that a session wants is not connected.
@@ -29,19 +29,19 @@ var ErrAbsent = errors.New("the Chrome extension is not connected")
 
 // Hub is a daemon's connected profiles.
 type Hub struct {
-	gathered time.Time
+	graceEnd time.Time
 
-	mu       sync.Mutex          // guards the fields below; order: Hub.mu, a profile's
-	profiles map[string]*Profile // by run: a copied profile has its original's id
-	changed  chan struct{}       // closed when one joins
+	mu       sync.Mutex          // guards the fields below; lock order: Hub.mu, then link.mu
+	profiles map[string]*Profile // by run id, because a copied profile has the same id as the original
+	changed  chan struct{}       // closed when a profile joins
 }
 
 // NewHub returns a hub without profiles.
 func NewHub() *Hub {
-	return &Hub{gathered: time.Now().Add(gathering), profiles: map[string]*Profile{}, changed: make(chan struct{})}
+	return &Hub{graceEnd: time.Now().Add(startupGrace), profiles: map[string]*Profile{}, changed: make(chan struct{})}
 }
 
-// Join returns the profile for a native host to serve. It is new unless only the extension's worker has restarted.
+// Join returns the profile for a native host to serve. isNew is false if only the extension's worker has restarted.
 func (h *Hub) Join(about wire.Extension) (p *Profile, isNew bool, err error) {
 	if about.Bridge != wire.BridgeVersion {
 		return nil, false, errors.New("the extension and the daemon are of different versions. Run cdmcp-mux extension install, and reload the extension at chrome://extensions")
@@ -49,7 +49,7 @@ func (h *Hub) Join(about wire.Extension) (p *Profile, isNew bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, earlier := range h.live() {
-		if was := earlier.About(); was.ID == about.ID && was.Run != about.Run && !earlier.link.isServed() {
+		if was := earlier.About(); was.ID == about.ID && was.Run != about.Run && !earlier.link.hasPeer() {
 			earlier.Conn.Close()
 		}
 	}
@@ -66,18 +66,18 @@ func (h *Hub) Join(about wire.Extension) (p *Profile, isNew bool, err error) {
 	return p, isNew, nil
 }
 
-// live forgets the profiles that have gone, and returns the others by name. The caller holds h.mu.
+// live drops disconnected profiles and returns the rest, sorted by name. The caller holds h.mu.
 func (h *Hub) live() []*Profile {
 	maps.DeleteFunc(h.profiles, func(_ string, p *Profile) bool { return p.Conn.Root().Err() != nil })
 	return slices.SortedFunc(maps.Values(h.profiles), func(a, b *Profile) int { return strings.Compare(a.About().Name, b.About().Name) })
 }
 
-// await returns the profiles that fit, once there is one or patience is over.
-func (h *Hub) await(ctx context.Context, fits func(wire.Extension) bool) (found []*Profile, others []string) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// await waits up to connectTimeout for a matching profile. It returns the matches and the names of the other profiles.
+func (h *Hub) await(ctx context.Context, matches func(wire.Extension) bool) (found []*Profile, others []string) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	select {
-	case <-time.After(time.Until(h.gathered)): // or the first to connect would pass for the only one
+	case <-time.After(time.Until(h.graceEnd)): // otherwise the first profile to connect would look like the only one
 	case <-ctx.Done():
 	}
 	for {
@@ -86,7 +86,7 @@ func (h *Hub) await(ctx context.Context, fits func(wire.Extension) bool) (found 
 		h.mu.Unlock()
 		found, others = nil, nil
 		for _, p := range all {
-			if about := p.About(); fits(about) {
+			if about := p.About(); matches(about) {
 				found = append(found, p)
 			} else {
 				others = append(others, about.Name)
@@ -102,7 +102,7 @@ func (h *Hub) await(ctx context.Context, fits func(wire.Extension) bool) (found 
 	}
 }
 
-// Connected describes the profiles, and gives the first some time to connect.
+// Connected describes the connected profiles, waiting briefly if there are none yet.
 func (h *Hub) Connected(ctx context.Context) []wire.Extension {
 	connected := []wire.Extension{}
 	found, _ := h.await(ctx, func(wire.Extension) bool { return true })
@@ -114,7 +114,7 @@ func (h *Hub) Connected(ctx context.Context) []wire.Extension {
 	return connected
 }
 
-// Find returns the profile with this name or id, or for "" the only one. It never chooses between two.
+// Find returns the profile with this name or id, or the only profile for "". An ambiguous match is an error.
 func (h *Hub) Find(ctx context.Context, name string) (*Profile, error) {
 	found, others := h.await(ctx, func(about wire.Extension) bool { return name == "" || about.Name == name || about.ID == name })
 	var names []string

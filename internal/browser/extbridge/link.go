@@ -16,35 +16,35 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// tabGoneCode marks the reply to a command whose tab has gone. Chrome itself would send none, and the end of the CDP session tells the caller.
+// tabGoneCode marks the error for a command whose tab is gone. It is dropped: as with Chrome itself, the caller sees its CDP session end instead.
 const tabGoneCode = -1
 
-// link is a CDP transport over one native host after another. Commands wait while there is none.
+// link is a CDP transport that survives restarts of the native host. Commands block while no host is connected.
 type link struct {
-	// epoch tells the extension whether the tabs that it holds are still this link's.
+	// epoch identifies this link, so that the extension can tell whether its tabs belong to an earlier one.
 	epoch    string
 	incoming chan *cdproto.Message
 	life     context.Context
 	end      context.CancelFunc
-	serving  sync.Mutex // held by the one host that is served; order: serving, mu
+	serving  sync.Mutex // held while a host is being served; lock order: serving, then mu
 
-	mu         sync.Mutex // guards the fields below; nothing waits while it is held
+	mu         sync.Mutex // guards the fields below; never held while blocking
 	peer       net.Conn
 	present    chan struct{} // closed while there is a peer
 	unanswered map[int64]struct{}
-	expiry     *time.Timer // runs while there is none
+	expiry     *time.Timer // closes the link after connectTimeout without a peer
 }
 
 func newLink() *link {
 	l := &link{epoch: rand.Text(), incoming: make(chan *cdproto.Message), present: make(chan struct{}), unanswered: map[int64]struct{}{}}
 	l.life, l.end = context.WithCancel(context.Background())
-	l.expiry = time.AfterFunc(patience, l.end)
+	l.expiry = time.AfterFunc(connectTimeout, l.end)
 	return l
 }
 
 func (l *link) serve(conn net.Conn, in *bufio.Reader) {
 	if earlier := l.currentPeer(); earlier != nil {
-		_ = earlier.Close() // its worker has gone, and it is about to notice
+		_ = earlier.Close() // the old host's worker has stopped, but the host has not exited yet
 	}
 	l.serving.Lock()
 	defer l.serving.Unlock()
@@ -52,8 +52,8 @@ func (l *link) serve(conn net.Conn, in *bufio.Reader) {
 	if _, err := fmt.Fprintf(conn, `{"method":"Bridge.up","params":{"epoch":%q}}`+"\n", l.epoch); err != nil {
 		return
 	}
-	l.arrive(conn)
-	defer l.leave()
+	l.setPeer(conn)
+	defer l.dropPeer()
 	for {
 		line, err := wire.ReadLine(in)
 		if err != nil {
@@ -65,7 +65,7 @@ func (l *link) serve(conn net.Conn, in *bufio.Reader) {
 	}
 }
 
-func (l *link) arrive(conn net.Conn) {
+func (l *link) setPeer(conn net.Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.expiry.Stop()
@@ -73,12 +73,12 @@ func (l *link) arrive(conn net.Conn) {
 	close(l.present)
 }
 
-// leave fails the commands whose replies have gone with the worker.
-func (l *link) leave() {
+// dropPeer clears the peer and fails its unanswered commands, whose replies were lost with the worker.
+func (l *link) dropPeer() {
 	l.mu.Lock()
 	lost := l.unanswered
 	l.peer, l.present, l.unanswered = nil, make(chan struct{}), map[int64]struct{}{}
-	l.expiry.Reset(patience)
+	l.expiry.Reset(connectTimeout)
 	l.mu.Unlock()
 	for id := range lost {
 		l.deliver(&cdproto.Message{ID: id, Error: &cdproto.Error{Message: "the extension has stopped, and the outcome is unknown. Check the page"}})
@@ -107,9 +107,9 @@ func (l *link) currentPeer() net.Conn {
 	return l.peer
 }
 
-func (l *link) isServed() bool { return l.currentPeer() != nil }
+func (l *link) hasPeer() bool { return l.currentPeer() != nil }
 
-// awaitPeer returns nil if no host comes.
+// awaitPeer waits for a host to connect. It returns nil if the link or ctx ends first.
 func (l *link) awaitPeer(ctx context.Context) net.Conn {
 	for {
 		l.mu.Lock()
@@ -146,7 +146,7 @@ func (l *link) Write(ctx context.Context, msg *cdproto.Message) error {
 		return err
 	}
 	for peer := l.awaitPeer(ctx); peer != nil; peer = l.awaitPeer(ctx) {
-		if l.expect(peer, msg.ID) {
+		if l.trackCommand(peer, msg.ID) {
 			if _, err := peer.Write(append(line, '\n')); err != nil {
 				_ = peer.Close() // so that serve ends, and fails the command
 			}
@@ -156,8 +156,8 @@ func (l *link) Write(ctx context.Context, msg *cdproto.Message) error {
 	return io.ErrClosedPipe
 }
 
-// expect notes that the peer owes a reply, unless it has left.
-func (l *link) expect(peer net.Conn, id int64) bool {
+// trackCommand records an unanswered command. It returns false if peer has disconnected.
+func (l *link) trackCommand(peer net.Conn, id int64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.peer == peer {

@@ -9,11 +9,11 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// Profile is one run of the extension in one Chrome profile. It outlives the extension's worker, as Chrome's debugger does.
+// Profile is one run of the extension in one Chrome profile. Like Chrome's debugger attachments, it survives restarts of the worker.
 type Profile struct {
-	// Conn speaks for the browser, as far as an extension can.
+	// Conn is the browser-level connection, limited to what an extension can do.
 	Conn *cdp.Conn
-	// Desk is the session of what is not CDP: the popup and the recorder.
+	// Desk is the pseudo-session for non-CDP messages: those of the popup and the recorder.
 	Desk *cdp.Session
 
 	link  *link
@@ -27,8 +27,8 @@ func newProfile() *Profile {
 	return p
 }
 
-// About is what the extension has said of itself last.
+// About returns the extension's latest hello.
 func (p *Profile) About() wire.Extension { return *p.about.Load() }
 
-// Serve carries the profile's messages over a native host's connection, until that or the profile ends.
+// Serve carries the profile's messages over a native host's connection, until the connection or the profile closes.
 func (p *Profile) Serve(conn net.Conn, in *bufio.Reader) { p.link.serve(conn, in) }

@@ -10,20 +10,20 @@ import (
 	"github.com/jezek/xgb/xproto"
 )
 
-// Who asks for a window to be activated, in the words of the window manager specification.
+// Source indications of a _NET_ACTIVE_WINDOW request, from the EWMH specification.
 const (
 	fromApplication = 1
-	fromPager       = 2 // which acts for the person, and is always obeyed
+	fromPager       = 2 // treated as the user's own action, so always honoured
 )
 
-// desktop is a connection that hears what is said to the window manager.
+// desktop is an X11 connection that receives the requests sent to the window manager.
 type desktop struct {
 	*xgb.Conn
 	root                    xproto.Window
 	activeAtom, processAtom xproto.Atom
 }
 
-// openDesktop returns nil if a browser with this environment draws on no X11 desktop.
+// openDesktop returns nil if a browser with this environment does not use X11.
 func openDesktop(env []string) (*desktop, error) {
 	variables := map[string]string{}
 	for _, variable := range env {
@@ -34,9 +34,9 @@ func openDesktop(env []string) (*desktop, error) {
 		return nil, nil
 	}
 	if file := variables["XAUTHORITY"]; file != "" {
-		_ = os.Setenv("XAUTHORITY", file) // the library looks nowhere else; a refusal follows if this fails
+		_ = os.Setenv("XAUTHORITY", file) // xgb reads it only from the environment; on failure, connecting fails below
 	}
-	xgb.Logger.SetOutput(io.Discard) // what matters comes as an error
+	xgb.Logger.SetOutput(io.Discard) // failures are also returned as errors
 	conn, err := xgb.NewConnDisplay(variables["DISPLAY"])
 	if err != nil {
 		return nil, err
@@ -49,13 +49,13 @@ func openDesktop(env []string) (*desktop, error) {
 
 func (d *desktop) atom(name string) xproto.Atom {
 	named, err := xproto.InternAtom(d.Conn, false, uint16(len(name)), name).Reply()
-	if err != nil || named == nil { // the display has gone, and its events end
+	if err != nil || named == nil { // the display is gone, which also ends the event loop
 		return xproto.AtomNone
 	}
 	return named.Atom
 }
 
-// number reads a property, or gives 0.
+// number reads a 32-bit window property, or returns 0.
 func (d *desktop) number(window xproto.Window, property xproto.Atom) uint32 {
 	read, err := xproto.GetProperty(d.Conn, false, window, property, xproto.GetPropertyTypeAny, 0, 1).Reply()
 	if err != nil || read == nil || len(read.Value) < 4 {
@@ -68,7 +68,7 @@ func (d *desktop) activeWindow() xproto.Window { return xproto.Window(d.number(d
 
 func (d *desktop) processOf(window xproto.Window) int { return int(d.number(window, d.processAtom)) }
 
-func (d *desktop) isApplicationsRequest(message xproto.ClientMessageEvent) bool {
+func (d *desktop) isActivationRequest(message xproto.ClientMessageEvent) bool {
 	return message.Type == d.activeAtom && message.Data.Data32[0] == fromApplication
 }
 

@@ -1,8 +1,8 @@
-// Package focus gives an X11 desktop's focus back when a browser takes it unasked.
+// Package focus restores an X11 desktop's focus when a browser steals it.
 //
-// Chromium on Linux asks the window manager to activate a window at each press in its front
-// tab, whoever has sent that, and at each popup. No switch stops it. But every X client can
-// hear the request, so a Keeper sends a second one right behind it, for the person's window.
+// Chromium on Linux asks the window manager to activate a window on every popup, and on every mouse press in the window's
+// active tab, including synthetic ones. No flag disables this. But any X client can observe the request,
+// so a Keeper immediately sends another one for the user's window.
 package focus
 
 import (
@@ -15,39 +15,39 @@ import (
 )
 
 const (
-	// leave is how long the browser may take to come to the front when it is asked to.
-	leave = 2 * time.Second
-	// instant is the longest that a window manager takes over a request, and a new window to make one.
-	instant = time.Second
+	// allowTimeout is how long after Allow the browser may take the focus.
+	allowTimeout = 2 * time.Second
+	// settleTime is the longest that a window manager takes to handle a request, or a new window takes to send one.
+	settleTime = time.Second
 )
 
 // Keeper watches one browser. Its zero value is ready.
 type Keeper struct {
 	allowed atomic.Pointer[time.Time]
 
-	// The rest belongs to Run.
+	// The fields below are used only by Run.
 	active, previous xproto.Window
 	vacated          time.Time     // since when no window has been active; zero while one is
-	persons          xproto.Window // the last active one that was no theft
+	userWindow       xproto.Window // the last active window that did not steal the focus
 	thieves          recent
 	created          recent
 }
 
-// recent holds windows for an instant.
+// recent is a set of windows whose entries expire after settleTime.
 type recent map[xproto.Window]time.Time
 
-func (r recent) has(window xproto.Window) bool { return time.Since(r[window]) < instant }
+func (r recent) has(window xproto.Window) bool { return time.Since(r[window]) < settleTime }
 
 func (r recent) add(window xproto.Window) {
 	maps.DeleteFunc(r, func(old xproto.Window, _ time.Time) bool { return !r.has(old) })
 	r[window] = time.Now()
 }
 
-// Allow lets the browser's next request pass.
+// Allow lets the browser's next activation request through.
 func (k *Keeper) Allow() { k.allowed.Store(new(time.Now())) }
 
-// Run keeps the focus from the browser with this process id, until done is closed or the display has gone.
-// env is the browser's. Without an X11 desktop in it, Run returns at once.
+// Run stops the browser with this process id from stealing the focus, until done is closed or the display is gone.
+// env is the browser's environment. If it names no X11 display, Run returns at once.
 func (k *Keeper) Run(env []string, browser int, done <-chan struct{}) error {
 	d, err := openDesktop(env)
 	if d == nil {
@@ -58,12 +58,12 @@ func (k *Keeper) Run(env []string, browser int, done <-chan struct{}) error {
 		d.Close()
 	}()
 	k.active, k.thieves, k.created = d.activeWindow(), recent{}, recent{}
-	isBrowsers := func(window xproto.Window) bool { return d.processOf(window) == browser }
+	inBrowser := func(window xproto.Window) bool { return d.processOf(window) == browser }
 	for {
-		event, refusal := d.WaitForEvent() // a refusal is about a window that has gone
+		event, xErr := d.WaitForEvent() // X errors concern destroyed windows, and are ignored
 		switch event := event.(type) {
 		case nil:
-			if refusal == nil {
+			if xErr == nil {
 				return nil
 			}
 		case xproto.CreateNotifyEvent:
@@ -73,9 +73,9 @@ func (k *Keeper) Run(env []string, browser int, done <-chan struct{}) error {
 				k.noteActive(d.activeWindow())
 			}
 		case xproto.ClientMessageEvent:
-			if d.isApplicationsRequest(event) && isBrowsers(event.Window) && k.isTheft(event.Window, isBrowsers) {
+			if d.isActivationRequest(event) && inBrowser(event.Window) && k.isTheft(event.Window, inBrowser) {
 				k.thieves.add(event.Window)
-				d.activate(k.persons)
+				d.activate(k.userWindow)
 			}
 		}
 	}
@@ -92,28 +92,28 @@ func (k *Keeper) noteActive(window xproto.Window) {
 	}
 }
 
-// noteVacancy tells a desktop that the person has left empty from the moment between two windows.
+// noteVacancy clears k.active if no window has been active for settleTime. A shorter gap is just a switch between windows.
 func (k *Keeper) noteVacancy() {
-	if !k.vacated.IsZero() && time.Since(k.vacated) > instant {
+	if !k.vacated.IsZero() && time.Since(k.vacated) > settleTime {
 		k.active = xproto.WindowNone
 	}
 }
 
-func (k *Keeper) isTheft(window xproto.Window, isBrowsers func(xproto.Window) bool) bool {
-	if asked := k.allowed.Swap(nil); asked != nil && time.Since(*asked) < leave {
+func (k *Keeper) isTheft(window xproto.Window, inBrowser func(xproto.Window) bool) bool {
+	if asked := k.allowed.Swap(nil); asked != nil && time.Since(*asked) < allowTimeout {
 		delete(k.thieves, window)
 		delete(k.created, window)
-		k.noteActive(window) // it may ask twice before that shows
+		k.noteActive(window) // it may ask again before the property changes
 		return false
 	}
 	k.noteVacancy()
 	before := k.active
-	if before == window && k.created.has(window) { // the window manager did not wait to be asked
+	if before == window && k.created.has(window) { // the window manager activated the new window before its request
 		before = k.previous
 	}
 	if !k.thieves.has(before) {
-		k.persons = before
+		k.userWindow = before
 	}
-	mayBeTheirPopup := k.created.has(window) && isBrowsers(k.persons)
-	return k.persons != xproto.WindowNone && k.persons != window && !mayBeTheirPopup
+	mayBeUserPopup := k.created.has(window) && inBrowser(k.userWindow)
+	return k.userWindow != xproto.WindowNone && k.userWindow != window && !mayBeUserPopup
 }
