@@ -1,6 +1,6 @@
-// Package journal records every call, without its secrets, in a ring of two files of JSON lines.
+// Package journal records every call, with secrets masked, as JSON lines in two rotating files.
 //
-// A call is written twice under one id: as it starts, and as it ends.
+// Each call is written twice with the same id: when it starts and when it ends.
 package journal
 
 import (
@@ -17,13 +17,13 @@ import (
 
 const (
 	version = 1
-	// maxFile is the size at which a file becomes the older of the two.
+	// maxFile is the size at which the file is rotated.
 	maxFile = 4 << 20
-	// maxEntry keeps one huge script from pushing out the rest.
+	// maxEntry stops one huge script from rotating out all other entries.
 	maxEntry = 64 << 10
 )
 
-// Status is how far a call has come.
+// Status is a call's state.
 type Status string
 
 // The statuses.
@@ -32,28 +32,28 @@ const (
 	OK        Status = "ok"
 	Failed    Status = "error"
 	Cancelled Status = "cancelled"
-	// Interrupted is never written: it is a running call whose daemon has gone.
+	// Interrupted is never written. Readers use it for a running call whose daemon has exited.
 	Interrupted Status = "interrupted"
 )
 
 // Entry is one call.
 type Entry struct {
 	Version int `json:"v"`
-	// Run tells daemons apart, whose session ids and call numbers each start at 1.
+	// Run identifies the daemon, because each daemon's session ids and call numbers start at 1.
 	Run     string    `json:"run"`
 	Call    int       `json:"call"`
 	Time    time.Time `json:"time"`
 	Session string    `json:"session"`
 	Name    string    `json:"name"`
 	Tool    string    `json:"tool"`
-	// Arguments name elements by role and name, and have masks for what was removed. They are null if they were not kept.
+	// Arguments identify elements by role and name, and have secrets masked. They are null if they were not stored.
 	Arguments map[string]any `json:"arguments"`
 	Page      int            `json:"page,omitempty"`
-	// Aside says that the page was not the selected one.
+	// Aside means that the page was not the selected one.
 	Aside bool `json:"aside,omitempty"`
 	// Done counts the fields of a form that were filled.
 	Done int `json:"done,omitempty"`
-	// Opened are the popups of which the result told.
+	// Opened lists the popups that the result reported.
 	Opened       []int  `json:"opened,omitempty"`
 	Status       Status `json:"status"`
 	Verdict      string `json:"verdict,omitempty"`
@@ -61,10 +61,10 @@ type Entry struct {
 	Milliseconds int64  `json:"ms"`
 }
 
-// RunOf names the daemon that started at this time.
+// RunOf returns the run id of the daemon that started at this time.
 func RunOf(started time.Time) string { return fmt.Sprintf("%x", started.UnixMicro()) }
 
-// Writer appends to the journal. A failure to write costs an entry, never a call.
+// Writer appends to the journal. A write error loses the entry, but must not fail the call.
 type Writer struct {
 	path, run string
 
@@ -79,7 +79,7 @@ func NewWriter(path string, started time.Time) *Writer {
 	return &Writer{path: path, run: RunOf(started)}
 }
 
-// Write records the entry as it is now. At its first time, the entry gets its number.
+// Write appends the entry's current state. The first write assigns its call number.
 func (w *Writer) Write(e *Entry) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -113,7 +113,7 @@ func encode(e Entry) ([]byte, error) {
 	return line.Bytes(), err
 }
 
-// open turns a full file over, and starts on a new line, since the last writer may have died within one.
+// open opens the file, rotating it if it is full. It terminates a partial last line, which a crashed writer may have left.
 func (w *Writer) open() (err error) {
 	w.closeFile()
 	w.size = 0
@@ -139,12 +139,12 @@ func (w *Writer) open() (err error) {
 
 func (w *Writer) closeFile() {
 	if w.file != nil {
-		_ = w.file.Close() // every line went out as it was written
+		_ = w.file.Close() // writes are unbuffered, so nothing is lost
 		w.file = nil
 	}
 }
 
-// Close lets go of the file.
+// Close closes the file.
 func (w *Writer) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -153,7 +153,7 @@ func (w *Writer) Close() {
 
 func older(path string) string { return path + ".1" }
 
-// ReadOlder returns the lines of the file that was turned over last.
+// ReadOlder returns the lines of the rotated file.
 func ReadOlder(path string) ([]string, error) {
 	content, err := os.ReadFile(older(path))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -162,22 +162,22 @@ func ReadOlder(path string) ([]string, error) {
 	return strings.Split(string(content), "\n"), err
 }
 
-// Parse returns each call once, in its latest state and in the order in which the calls started. Torn lines are passed over.
+// Parse returns the latest state of each call, in start order. It skips malformed lines.
 func Parse(lines []string) (entries []Entry) {
 	type key struct {
 		run  string
 		call int
 	}
-	places := map[key]int{}
+	indexes := map[key]int{}
 	for _, line := range lines {
 		var e Entry
 		if json.Unmarshal([]byte(line), &e) != nil || e.Version != version {
 			continue
 		}
-		if i, known := places[key{e.Run, e.Call}]; known {
+		if i, known := indexes[key{e.Run, e.Call}]; known {
 			entries[i] = e
 		} else {
-			places[key{e.Run, e.Call}], entries = len(entries), append(entries, e)
+			indexes[key{e.Run, e.Call}], entries = len(entries), append(entries, e)
 		}
 	}
 	return entries

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTheRingKeepsTheNewestWithinItsBound(t *testing.T) {
+func TestRotationKeepsNewestEntriesWithinLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal.jsonl")
 	w := NewWriter(path, time.Now())
 	defer w.Close()

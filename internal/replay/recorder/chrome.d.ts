@@ -1,4 +1,4 @@
-/** What a content script has of the extension's APIs. */
+/** The extension APIs that the content script uses. */
 declare const chrome: {
   runtime: {
     id?: string;

@@ -11,13 +11,13 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-// step is a line of the script to be.
+// step is one line of the script being compiled.
 type step struct {
 	Event
-	// command is the whole line, for a step that is no action.
+	// command is the command text of a navigation or tab step.
 	command string
-	// atWall says that the step leads to a sign-in, which the script goes on to do.
-	atWall bool
+	// atLogin marks a step that leads to a login page, which later steps fill in.
+	atLogin bool
 }
 
 type compiler struct {
@@ -25,8 +25,8 @@ type compiler struct {
 	variables variables
 	tabs      map[int]*tab // by Chrome's id
 	opened    int
-	selected  *tab // in a replay
-	inFront   *tab // for the person
+	selected  *tab // the tab that a replay has selected at this point
+	active    *tab // the tab that the user is looking at
 }
 
 // Compile writes the events as a script, and counts its commands.
@@ -41,16 +41,16 @@ func Compile(events []Event) (source string, commands int) {
 				c.steps = append(c.steps, step{Event: e})
 			}
 		default:
-			c.move(e)
+			c.tabEvent(e)
 		}
 	}
-	if c.inFront != nil {
-		c.choose(c.inFront)
+	if c.active != nil {
+		c.selectTab(c.active)
 	}
-	c.markWalls()
+	c.markLoginSteps()
 	lines := []string{script.Header}
 	for _, s := range c.steps {
-		lines = append(lines, c.spell(s))
+		lines = append(lines, c.format(s))
 		if s.Kind != gap {
 			commands++
 		}
@@ -58,7 +58,7 @@ func Compile(events []Event) (source string, commands int) {
 	return strings.Join(lines, "\n") + "\n", commands
 }
 
-// last is the latest step, or one of no kind.
+// last returns the latest step, or an empty step if there is none.
 func (c *compiler) last() *step {
 	if len(c.steps) == 0 {
 		return &step{}
@@ -87,8 +87,8 @@ func (c *compiler) act(e Event) {
 		c.steps = append(c.steps, step{Event: Event{Kind: gap, Text: "an action that a script cannot repeat"}})
 		return
 	}
-	c.choose(t)
-	t.acted, t.scripted = e.Time, false
+	c.selectTab(t)
+	t.lastAction, t.scripted = e.Time, false
 	for e.Kind != press && e.Kind != tabKey && c.last().Kind == tabKey { // a step with a target moves the focus itself
 		c.dropLast()
 	}
@@ -105,17 +105,17 @@ func (c *compiler) act(e Event) {
 	c.steps = append(c.steps, step{Event: e})
 }
 
-// markWalls lets a replay pass the verdict of a sign-in page, from the step that shows it up to its secret.
-func (c *compiler) markWalls() {
+// markLoginSteps marks the steps between a visit and the entry of a secret, so that a login page's needs_human does not stop a replay.
+func (c *compiler) markLoginSteps() {
 	signingIn := false
 	for i := range slices.Backward(c.steps) {
 		s := &c.steps[i]
-		s.atWall = signingIn && s.Kind != fill && s.Kind != gap && s.Kind != front && s.Kind != closed
+		s.atLogin = signingIn && s.Kind != fill && s.Kind != gap && s.Kind != front && s.Kind != closed
 		signingIn = s.Secret || signingIn && s.Kind != visit
 	}
 }
 
-func (c *compiler) spell(s step) (line string) {
+func (c *compiler) format(s step) (line string) {
 	switch target := script.Quote(s.target().String()); s.Kind {
 	case gap:
 		line = "# Not recorded: " + text.Line(s.Text)
@@ -132,7 +132,7 @@ func (c *compiler) spell(s step) (line string) {
 	default:
 		line = s.command
 	}
-	if s.atWall {
+	if s.atLogin {
 		line += " --expect needs_human"
 	}
 	return line

@@ -11,7 +11,7 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-// compiled returns the script, without its header, of events that are a second apart on a page at http://a/.
+// compiled returns the script, without its header, for events one second apart on a page at http://a/.
 func compiled(events ...Event) string {
 	events = append([]Event{{Kind: visit, URL: "http://a/"}}, events...)
 	for i := range events {
@@ -38,7 +38,7 @@ func TestEventsBecomeSteps(t *testing.T) {
 			pressed + "\nselect 2"},
 		"a link opened from its menu": {[]Event{{Kind: popup, Tab: 7, URL: "http://b/"}, button, {Kind: closed, Tab: 7}},
 			"open http://b/\nselect 1\n" + pressed + "\nclose 2"},
-		"Tab matters before a key alone": {[]Event{{Kind: tabKey, Text: "Tab"}, button, {Kind: tabKey, Text: "Tab"}, {Kind: press, Text: "Escape"}},
+		"Tab is kept only before a key": {[]Event{{Kind: tabKey, Text: "Tab"}, button, {Kind: tabKey, Text: "Tab"}, {Kind: press, Text: "Escape"}},
 			pressed + "\npress Tab\npress Escape"},
 		"credentials in an address": {[]Event{{Kind: visit, URL: "http://u:p@b/?token=abc&n=4111+1111+1111+1111&id=4111111111111112"}},
 			`nav http://${FIELD_URL_SECRET}'@b/?token='${FIELD_URL_SECRET_2}'&n='${FIELD_URL_SECRET_3}'&id=4111111111111112'`},
@@ -49,7 +49,7 @@ func TestEventsBecomeSteps(t *testing.T) {
 	}
 }
 
-func FuzzAnyTextComesBack(f *testing.F) {
+func FuzzTextRoundTrip(f *testing.F) {
 	for _, text := range []string{"", "-x", "--expect", `it's "so"`, "$HOME ${A} $(id) `id`", "a}b{", "'}", "one\r\ntwo\n", `\`, `'\`, "~", " # é\u2028\t ", "*", "a'b!", "'$\"\\\n}"} {
 		f.Add(text)
 	}

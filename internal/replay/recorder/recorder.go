@@ -1,6 +1,6 @@
-// Package recorder turns what a person does in their browser into a batch script.
+// Package recorder turns the user's actions in their browser into a batch script.
 //
-// Its page scripts and the extension's worker only collect events. What they mean is decided here.
+// Its page scripts and the extension's worker only collect events. This package interprets them.
 package recorder
 
 import (
@@ -13,18 +13,18 @@ import (
 //go:embed js/*.js
 var scripts embed.FS
 
-// ContentScript is what the extension runs in pages while it records. It holds the snapshot's
-// own scripts, so that it names elements as a replay will. Running it again does nothing.
+// ContentScript returns the script that the extension injects while recording. It is idempotent.
+// It includes the snapshot scripts, so that it names elements exactly as a replay will.
 func ContentScript() string {
 	return "if (!globalThis.recorder?.startRecorder) (globalThis.recorder = " + isolatedworld.Bundle(snapshot.Scripts, scripts) + ").startRecorder();\n"
 }
 
-// Event is one thing that happened in a tab. All its texts are a page's, and untrusted.
+// Event is one recorded event in a tab. Its strings come from the page, and are untrusted.
 type Event struct {
 	Kind Kind `json:"kind"`
 	// Time is in milliseconds. Pages and the browser report separately, so events arrive out of order.
 	Time float64 `json:"time"`
-	// Tab is Chrome's id.
+	// Tab is Chrome's tab id.
 	Tab int `json:"tab"`
 
 	Role string `json:"role"`
@@ -35,26 +35,26 @@ type Event struct {
 	Secret bool   `json:"secret"`
 
 	URL string `json:"url"`
-	// Asked is the address that was typed, if it has led elsewhere.
+	// Asked is the URL that the user entered, if it redirected.
 	Asked  string `json:"asked"`
 	Opener int    `json:"opener"`
 }
 
-// Kind is what an Event tells of.
+// Kind is the type of an Event.
 type Kind string
 
-// The kinds, as extension/worker/recorded.d.ts has them.
+// The kinds. Keep them in sync with extension/worker/recorded.d.ts.
 const (
 	click    Kind = "click"
-	double   Kind = "double" // the second click of two
+	double   Kind = "double" // the second click of a double click
 	fill     Kind = "fill"
 	press    Kind = "press"
-	tabKey   Kind = "tab" // which has only moved the focus
+	tabKey   Kind = "tab" // a Tab key that only moved the focus
 	gap      Kind = "gap"
 	scripted Kind = "scripted" // the page itself is about to reload, or to go back or forward
 
-	visit    Kind = "visit"  // the person has gone to an address, or was there already
-	arrive   Kind = "arrive" // the page has moved by itself, or by an action
+	visit    Kind = "visit"  // the user entered a URL, or was already on it
+	arrive   Kind = "arrive" // the page navigated, by itself or after an action
 	redirect Kind = "redirect"
 	traverse Kind = "traverse"
 	reload   Kind = "reload"

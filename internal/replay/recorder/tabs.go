@@ -6,20 +6,20 @@ import (
 	"strings"
 )
 
-// In milliseconds, how long after an action it may still be what opens a popup, or moves through the history.
+// How many milliseconds after an action a popup or a history traversal is attributed to that action.
 const (
 	popupDelay    = 5000
 	traverseDelay = 500
 )
 
-// tab is what a replay will have of one of the person's tabs.
+// tab models one of the user's tabs as a replay will see it.
 type tab struct {
 	number  int // in the order of opening, from 1
 	history []string
 	at      int
-	// acted and moved are the times of its last action and navigation.
-	acted, moved float64
-	scripted     bool
+	// The times of the last action and the last navigation.
+	lastAction, lastNavigation float64
+	scripted                   bool
 }
 
 func (t *tab) push(url string) {
@@ -28,7 +28,7 @@ func (t *tab) push(url string) {
 	}
 }
 
-// traverse finds the URL beside the current entry. Chrome does not say which way the person went.
+// traverse infers the direction from the adjacent history entries, because Chrome does not report it.
 func (t *tab) traverse(url string) (direction string) {
 	switch {
 	case t.at > 0 && t.history[t.at-1] == url:
@@ -46,11 +46,11 @@ func (c *compiler) add(e Event, command string) {
 	c.steps = append(c.steps, step{Event: e, command: command})
 }
 
-func (c *compiler) choose(t *tab) {
+func (c *compiler) selectTab(t *tab) {
 	if c.selected != t {
 		c.add(Event{Kind: front}, fmt.Sprint("select ", t.number))
 	}
-	c.selected, c.inFront = t, t
+	c.selected, c.active = t, t
 }
 
 func (c *compiler) number(e Event) *tab {
@@ -59,11 +59,11 @@ func (c *compiler) number(e Event) *tab {
 	return c.tabs[e.Tab]
 }
 
-// move follows a navigation, or a tab's coming and going.
-func (c *compiler) move(e Event) {
+// tabEvent handles a navigation, or a tab being opened, activated or closed.
+func (c *compiler) tabEvent(e Event) {
 	t := c.tabs[e.Tab]
 	if t == nil {
-		c.meet(e)
+		c.newTab(e)
 		return
 	}
 	switch e.Kind {
@@ -71,12 +71,12 @@ func (c *compiler) move(e Event) {
 		t.scripted = true
 		return
 	case front:
-		c.inFront = t
+		c.active = t
 		return
 	case closed:
 		c.add(e, fmt.Sprint("close ", t.number))
 		delete(c.tabs, e.Tab)
-		c.selected, c.inFront = nil, nil
+		c.selected, c.active = nil, nil
 	case arrive:
 		t.push(e.URL)
 	case redirect:
@@ -86,46 +86,46 @@ func (c *compiler) move(e Event) {
 		c.goTo(t, e)
 	case reload:
 		if !t.scripted {
-			c.choose(t)
+			c.selectTab(t)
 			c.add(e, "nav reload")
 		}
 	case traverse:
-		c.retrace(t, e)
+		c.historyEvent(t, e)
 	}
-	t.moved, t.scripted = e.Time, false
+	t.lastNavigation, t.scripted = e.Time, false
 }
 
-func (c *compiler) retrace(t *tab, e Event) {
+func (c *compiler) historyEvent(t *tab, e Event) {
 	if t.history[t.at] == e.URL {
 		return
 	}
 	switch direction := t.traverse(e.URL); {
 	case t.scripted:
-	case direction == "" || t.acted > t.moved && e.Time-t.acted < traverseDelay: // the address is right whoever has caused it
+	case direction == "" || t.lastAction > t.lastNavigation && e.Time-t.lastAction < traverseDelay: // navigating by URL is correct whether the user or the page caused it
 		c.goTo(t, e)
 	default:
-		c.choose(t)
+		c.selectTab(t)
 		c.add(e, "nav "+direction)
 	}
 }
 
 func (c *compiler) goTo(t *tab, e Event) {
 	if isWeb(e.URL) {
-		c.choose(t)
+		c.selectTab(t)
 		c.add(Event{Kind: visit, URL: cmp.Or(e.Asked, e.URL)}, "nav")
 	}
 }
 
-// meet starts on a tab that the script does not have yet.
-func (c *compiler) meet(e Event) {
+// newTab handles the first event of a tab that the script does not have yet.
+func (c *compiler) newTab(e Event) {
 	opener := c.tabs[e.Opener]
 	switch {
-	case e.Kind == popup && opener != nil && opener.acted > 0 && e.Time-opener.acted < popupDelay:
-		opener.acted = 0
+	case e.Kind == popup && opener != nil && opener.lastAction > 0 && e.Time-opener.lastAction < popupDelay:
+		opener.lastAction = 0
 		c.number(e)
 	case (e.Kind == visit || e.Kind == popup && opener != nil || e.Kind == reload || e.Kind == traverse) && isWeb(e.URL):
 		c.selected = c.number(e)
-		c.inFront = c.selected
+		c.active = c.selected
 		c.add(Event{Kind: visit, URL: cmp.Or(e.Asked, e.URL)}, "open")
 	}
 }

@@ -38,7 +38,7 @@ func (v variables) forField(e Event) string {
 
 var cardLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`=[2-6](?:(?:[+-]|%20)?\d){12,18}\b`) })
 
-// forURL spells an address with a variable for each credential, and for a card number that a form has put there.
+// forURL formats a URL with a variable in place of each credential, and of any card number that a form put in the query.
 func (v variables) forURL(url string) (word string) {
 	masked := cardLike().ReplaceAllStringFunc(secrets.MaskPassword(secrets.MaskBody(url)), func(parameter string) string {
 		if passesLuhn(strings.NewReplacer("=", "", "+", "", "-", "", "%20", "").Replace(parameter)) {

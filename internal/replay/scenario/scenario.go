@@ -30,17 +30,17 @@ type Scenario struct {
 	Name      string            `json:"name"`
 	Path      string            `json:"path"`
 	Variables []script.Variable `json:"variables"`
-	// Problem says why a listed one cannot be read.
+	// Problem says why a listed scenario cannot be read.
 	Problem string `json:"problem,omitempty"`
 	Source  string `json:"-"`
 }
 
 var (
 	safeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]{0,59}$`) })
-	// deviceName matches what is no file on Windows.
+	// deviceName matches Windows' reserved device names.
 	deviceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`) })
-	// creating makes one step of the check for a name and the write. Only the daemon creates.
-	creating sync.Mutex
+	// createMu makes the name check and the write atomic. A mutex suffices, because only the daemon creates scenarios.
+	createMu sync.Mutex
 )
 
 func folder() string { return filepath.Join(paths.State(), "scenarios") }
@@ -72,14 +72,14 @@ func explain(name string, err error) error {
 	return err
 }
 
-// CheckFree says why no scenario can be created under this name, if so.
+// CheckFree returns an error if no scenario can be created under this name.
 func CheckFree(name string) error {
 	if _, err := pathOf(name); err != nil {
 		return err
 	}
 	taken, err := names()
 	switch {
-	case slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, name) }): // as some file systems have it
+	case slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, name) }): // some file systems ignore case
 		return fmt.Errorf("there is a scenario %s already. Choose another name, or run cdmcp-mux scenario delete %[1]s", name)
 	case len(taken) >= maxScenarios:
 		return fmt.Errorf("there are %d scenarios, which is the limit. Remove one with cdmcp-mux scenario delete", len(taken))
@@ -89,8 +89,8 @@ func CheckFree(name string) error {
 
 // Create stores a new scenario, and never replaces one.
 func Create(name, source string) (path string, err error) {
-	creating.Lock()
-	defer creating.Unlock()
+	createMu.Lock()
+	defer createMu.Unlock()
 	if err := CheckFree(name); err != nil {
 		return "", err
 	}
@@ -98,7 +98,7 @@ func Create(name, source string) (path string, err error) {
 	return path, files.Save(path, []byte(source))
 }
 
-// Read returns a scenario as its file is now.
+// Read loads a scenario from its file.
 func Read(name string) (s Scenario, err error) {
 	s.Name = name
 	if s.Path, err = pathOf(name); err != nil {
@@ -141,8 +141,8 @@ func Delete(name string) error {
 	return explain(name, os.Remove(path))
 }
 
-// None is what a list without scenarios says.
-const None = "There are no scenarios. A person records one in the extension's popup, or with cdmcp-mux record start NAME."
+// None is the message for an empty list of scenarios.
+const None = "There are no scenarios. The user records one in the extension's popup, or with cdmcp-mux record start NAME."
 
 // String is the name and the variables, with the optional ones in brackets.
 func (s Scenario) String() string {
@@ -160,8 +160,8 @@ func (s Scenario) String() string {
 	return text.Line(strings.Join(words, " "))
 }
 
-// Steps reads the script with these NAME=VALUE words, of which the last for a name holds.
-// A name that it does not use is refused: a slip would otherwise send the default to a site.
+// Steps parses the script with these NAME=VALUE assignments. The last assignment to a name wins.
+// An unknown name is an error, because a typo would otherwise send the default value to a site.
 func (s Scenario) Steps(assignments []string) ([]script.Step, error) {
 	given := map[string]bool{}
 	for i, assignment := range assignments {

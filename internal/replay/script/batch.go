@@ -15,14 +15,14 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// formatVersion is that of batch scripts. A script that states none has the first.
+// formatVersion is the version of the batch format. A script without a header is version 1.
 const (
 	formatVersion = "1"
-	formatMark    = "# cdmcp-mux batch "
+	headerPrefix  = "# cdmcp-mux batch "
 )
 
 // Header is the first line of a script.
-const Header = formatMark + formatVersion
+const Header = headerPrefix + formatVersion
 
 // Step is one line of a batch script.
 type Step struct {
@@ -32,14 +32,14 @@ type Step struct {
 	Call   wire.Call
 }
 
-// Parse reads the steps from this line on. A line is one command, with a shell's quotes and
-// variables and nothing else of a shell. Any fault in it is found before the first step runs.
+// Parse returns the steps from line number from onwards. Each line is one command, with shell quoting and variables
+// but no other shell syntax. All lines are parsed first, so a syntax error is found before any step runs.
 func Parse(source string, from int, environment []string) (steps []Step, err error) {
 	unset := map[string]bool{}
 	variables := &expand.Config{Env: expand.ListEnviron(environment...), NoUnset: true}
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source), "\n") {
 		line = strings.TrimSpace(line)
-		if stated, ok := strings.CutPrefix(line, formatMark); ok && stated != formatVersion {
+		if stated, ok := strings.CutPrefix(line, headerPrefix); ok && stated != formatVersion {
 			return nil, fmt.Errorf("the script has version %s, and this cdmcp-mux reads version %s. Upgrade it", stated, formatVersion)
 		}
 		if i+1 < from || line == "" || line[0] == '#' {
@@ -65,7 +65,7 @@ func Parse(source string, from int, environment []string) (steps []Step, err err
 // lineWord is one word of a line.
 type lineWord struct {
 	text string
-	// isFlag is never true of what was quoted or came from a variable, so a value stays a value.
+	// isFlag is false for quoted text and expanded variables, so that a value is never parsed as a flag.
 	isFlag bool
 }
 

@@ -14,7 +14,7 @@ import (
 
 const callVerb = "call"
 
-// Usage is the verb with its positional words.
+// Usage returns the verb and its positional arguments.
 func (v *Verb) Usage() string {
 	if v.Name == callVerb {
 		return "call [TOOL] [JSON | NAME=VALUE...]"
@@ -51,19 +51,19 @@ func (v *Verb) AddFlags(flags *pflag.FlagSet) {
 	if v.Name == callVerb {
 		flags.String("tab", "", "Pick the tab by its id or a part of its `URL`")
 	}
-	flags.String("expect", "", "Exit with 0, and go on in a script, at this `VERDICT` too")
+	flags.String("expect", "", "Treat this `VERDICT` as success: exit with 0, and continue a script")
 	flags.Bool("trusted", false, "")
-	flags.Lookup("trusted").Hidden = true // input always is
+	flags.Lookup("trusted").Hidden = true // no effect: input is always trusted
 }
 
 // Call turns the verb's words and parsed flags into a call.
 func (v *Verb) Call(words []string, flags *pflag.FlagSet) (call wire.Call, err error) {
 	call.Tool = v.tool
 	if v.Name == callVerb {
-		call, err = anyCall(words)
+		call, err = genericCall(words)
 		call.Tab, _ = flags.GetString("tab")
 	} else {
-		call.Tab, call.Arguments, err = v.place(words)
+		call.Tab, call.Arguments, err = v.parseArgs(words)
 	}
 	if err != nil {
 		return call, err
@@ -89,8 +89,8 @@ func (v *Verb) Call(words []string, flags *pflag.FlagSet) (call wire.Call, err e
 	return call, nil
 }
 
-// place takes the first word for a tab only if the words make no sense otherwise.
-func (v *Verb) place(words []string) (tab string, arguments map[string]any, err error) {
+// parseArgs binds the positional arguments. The first one selects a tab only if they do not fit the verb otherwise.
+func (v *Verb) parseArgs(words []string) (tab string, arguments map[string]any, err error) {
 	if arguments, ok := v.fill(words); ok {
 		return "", arguments, nil
 	}
@@ -123,7 +123,7 @@ func (v *Verb) fill(words []string) (arguments map[string]any, ok bool) {
 	return arguments, len(words) == 0
 }
 
-func anyCall(words []string) (wire.Call, error) {
+func genericCall(words []string) (wire.Call, error) {
 	if len(words) == 0 {
 		return wire.Call{}, errors.New("usage: call TOOL [JSON | NAME=VALUE...]")
 	}

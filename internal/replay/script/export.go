@@ -15,23 +15,23 @@ import (
 	"cdmcp-mux/internal/replay/journal"
 )
 
-// ScenarioTool runs a script, whose steps the journal has as calls of their own.
+// ScenarioTool is the tool that runs a scenario. The journal records its steps as separate calls.
 const ScenarioTool = "run_scenario"
 
 // Export writes one session's calls as a script for a fresh session.
 func Export(calls []journal.Entry) string {
 	values, named := 0, map[string]string{}
 	variable := func(mask string) string {
-		if mask == secrets.Mask || named[mask] == "" { // a numbered mask that comes again is the same value
+		if mask == secrets.Mask || named[mask] == "" { // a repeated numbered mask stands for the same value
 			values++
 			named[mask] = fmt.Sprintf("$VALUE_%d", values)
 		}
 		return named[mask]
 	}
 	mask := func(string) string { return Quote(secrets.Mask) }
-	// A fresh session numbers only the pages that come to be in it.
+	// Renumber the pages, because a fresh session has only those that the script opens.
 	pages := map[int]int{}
-	meet := func(ids ...int) {
+	number := func(ids ...int) {
 		for _, id := range ids {
 			if id != 0 && pages[id] == 0 {
 				pages[id] = len(pages) + 1
@@ -41,9 +41,9 @@ func Export(calls []journal.Entry) string {
 	lines := []string{Header}
 	for _, call := range calls {
 		if call.Status == journal.OK {
-			meet(call.Page)
+			number(call.Page)
 		}
-		meet(call.Opened...)
+		number(call.Opened...)
 		call.Page = pages[call.Page]
 		if fields, isForm := call.Arguments["elements"].([]any); isForm && call.Status != journal.OK && call.Done > 0 && call.Done < len(fields) {
 			filled := call
@@ -69,7 +69,7 @@ func Export(calls []journal.Entry) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// Spell writes a call as commands: one, or for a form one for each field. Each removed value becomes what removed returns.
+// Spell formats a call as a command, or a form as one command per field. Each masked value is replaced by the result of removed.
 func Spell(call journal.Entry, removed func(mask string) string) (commands []string) {
 	arguments := maps.Clone(call.Arguments)
 	delete(arguments, "includeSnapshot")
@@ -79,19 +79,19 @@ func Spell(call journal.Entry, removed func(mask string) string) (commands []str
 	}
 	fields, isForm := arguments["elements"].([]any)
 	if !isForm {
-		return []string{speller{removed}.command(call.Tool, tab, arguments)}
+		return []string{formatter{removed}.command(call.Tool, tab, arguments)}
 	}
 	for _, field := range fields {
 		if field, ok := field.(map[string]any); ok {
-			commands = append(commands, speller{removed}.command("fill", tab, field))
+			commands = append(commands, formatter{removed}.command("fill", tab, field))
 		}
 	}
 	return commands
 }
 
-type speller struct{ removed func(mask string) string }
+type formatter struct{ removed func(mask string) string }
 
-func (s speller) command(tool, tab string, arguments map[string]any) string {
+func (s formatter) command(tool, tab string, arguments map[string]any) string {
 	verbsTool, verbsArguments := tool, arguments
 	if tool == "wait_for_human" && len(arguments) == 1 {
 		verbsTool, verbsArguments = "wait_for", map[string]any{"text": arguments["reason"], "human": true}
@@ -100,7 +100,7 @@ func (s speller) command(tool, tab string, arguments map[string]any) string {
 		if verb.tool != verbsTool {
 			continue
 		}
-		if simpler := verb.unfinish(verbsArguments); verb.canSay(simpler) {
+		if simpler := verb.unfinish(verbsArguments); verb.canExpress(simpler) {
 			return s.verb(verb, tab, simpler)
 		}
 	}
@@ -114,7 +114,7 @@ func (s speller) command(tool, tab string, arguments map[string]any) string {
 	return strings.Join(words, " ")
 }
 
-// unfinish undoes what the verb's finish would do again. Anything else stays, and so rules the verb out.
+// unfinish is the inverse of the verb's finish. Arguments that it cannot convert are left, so that canExpress rejects the verb.
 func (v *Verb) unfinish(given map[string]any) map[string]any {
 	arguments := maps.Clone(given)
 	switch code, _ := given["function"].(string); v.Name {
@@ -144,26 +144,26 @@ func (v *Verb) unfinish(given map[string]any) map[string]any {
 	return arguments
 }
 
-func (v *Verb) canSay(arguments map[string]any) bool {
-	said := 0
+func (v *Verb) canExpress(arguments map[string]any) bool {
+	used := 0
 	for _, s := range v.slots {
 		word, isWord := arguments[s.field].(string)
 		_, isList := arguments[s.field].([]any)
 		if s.rest && isList || !s.rest && isWord && (s.fits == nil || s.fits(word)) {
-			said++
+			used++
 		} else if !s.optional {
 			return false
 		}
 	}
 	for _, o := range v.options {
 		if value, ok := arguments[o.field]; ok && (o.value != "" || value == true || value == o.sets) {
-			said++
+			used++
 		}
 	}
-	return arguments != nil && said == len(arguments)
+	return arguments != nil && used == len(arguments)
 }
 
-func (s speller) verb(v *Verb, tab string, arguments map[string]any) string {
+func (s formatter) verb(v *Verb, tab string, arguments map[string]any) string {
 	words := []string{v.Name}
 	if tab != "" {
 		words = append(words, tab)
@@ -187,22 +187,22 @@ func (s speller) verb(v *Verb, tab string, arguments map[string]any) string {
 	return strings.Join(words, " ")
 }
 
-// value spells an argument as one word. Tools take lists and numbers as their JSON.
-func (s speller) value(value any) string {
-	spelled, isText := value.(string)
+// value formats an argument as one shell word. Lists and numbers are written as JSON, which tools accept.
+func (s formatter) value(value any) string {
+	formatted, isText := value.(string)
 	if !isText {
 		var encoded strings.Builder
 		encoder := json.NewEncoder(&encoded)
 		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(value) // it came from JSON
-		spelled = strings.TrimSpace(encoded.String())
+		formatted = strings.TrimSpace(encoded.String())
 	}
-	masks := secrets.Masks().FindAllString(spelled, -1)
+	masks := secrets.Masks().FindAllString(formatted, -1)
 	if masks == nil {
-		return Quote(spelled)
+		return Quote(formatted)
 	}
 	var word string
-	for i, part := range secrets.Masks().Split(spelled, -1) {
+	for i, part := range secrets.Masks().Split(formatted, -1) {
 		if i > 0 {
 			word += s.removed(masks[i-1])
 		}
@@ -213,7 +213,7 @@ func (s speller) value(value any) string {
 	return word
 }
 
-// Quote makes any text one word of one line, which is never a flag.
+// Quote turns any text into a single shell word on one line that is never parsed as a flag.
 func Quote(word string) string {
 	if strings.HasPrefix(word, "-") {
 		return alwaysQuote(word)
@@ -222,7 +222,7 @@ func Quote(word string) string {
 	return quoted
 }
 
-// alwaysQuote also keeps a word from running into the variable before it.
+// alwaysQuote quotes even a plain word, so that it cannot merge with a preceding variable name.
 func alwaysQuote(word string) string {
 	quoted := Quote(" " + word)
 	return strings.Replace(quoted, " ", "", 1)

@@ -17,8 +17,8 @@ var awkwardTexts = []string{
 	"plain", "", "two words", "it's", `"quoted"`, "$(id) `id` $HOME ${x", "a\nclose\r\nclose", "-x", "--diff", "#", "~", "*", `back\slash`, "é\u2028😀\x1b", "a'b\"c$d\n",
 }
 
-// Whatever a page calls an element, and whatever a variable holds, each stays one value.
-func FuzzExportedTextStaysText(f *testing.F) {
+// Any element name and any variable value must parse as a single argument.
+func FuzzExportRoundTrip(f *testing.F) {
 	for _, text := range awkwardTexts {
 		f.Add(text)
 	}
@@ -42,7 +42,7 @@ func FuzzExportedTextStaysText(f *testing.F) {
 	})
 }
 
-func FuzzAnyScriptParsesOrIsRefused(f *testing.F) {
+func FuzzParse(f *testing.F) {
 	for _, source := range append(awkwardTexts, "open a.com\nclick a.com @e1 --diff", "call", "call x null", "snap --find", "cdmcp-mux tabs # all") {
 		f.Add(source)
 	}
@@ -56,7 +56,7 @@ func FuzzAnyScriptParsesOrIsRefused(f *testing.F) {
 	})
 }
 
-func TestAnAddressGetsItsScheme(t *testing.T) {
+func TestWithScheme(t *testing.T) {
 	for typed, meant := range map[string]string{
 		"example.com/a:b": "https://example.com/a:b", "example.com:8443": "https://example.com:8443", "localhost:3000/a": "http://localhost:3000/a",
 		"127.0.0.1": "http://127.0.0.1", "[::1]:80": "http://[::1]:80", "about:blank": "about:blank", "http://a": "http://a", "file:///a": "file:///a", "word": "word",
@@ -65,11 +65,11 @@ func TestAnAddressGetsItsScheme(t *testing.T) {
 	}
 }
 
-func TestAHandOffIsSpelledAsItsCommand(t *testing.T) {
+func TestHandOffFormatsAsWaitHuman(t *testing.T) {
 	arguments := map[string]any{"reason": "Please sign in"}
-	spelled := Spell(journal.Entry{Tool: "wait_for_human", Arguments: arguments}, nil)
-	require.Equal(t, []string{"wait 'Please sign in' --human"}, spelled)
-	steps, err := Parse(spelled[0], 1, nil)
+	formatted := Spell(journal.Entry{Tool: "wait_for_human", Arguments: arguments}, nil)
+	require.Equal(t, []string{"wait 'Please sign in' --human"}, formatted)
+	steps, err := Parse(formatted[0], 1, nil)
 	require.NoError(t, err)
 	assert.Equal(t, "wait_for_human", steps[0].Call.Tool)
 	assert.Equal(t, arguments, steps[0].Call.Arguments)

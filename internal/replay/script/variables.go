@@ -10,14 +10,14 @@ import (
 // Variable is a name that a script uses.
 type Variable struct {
 	Name string `json:"name"`
-	// Required says that some use of it has no default.
+	// Required means that at least one use has no default.
 	Required bool `json:"required"`
 }
 
-// WithDefault spells a variable that is this text unless it is set, be that to nothing.
+// WithDefault formats a variable with a default, which applies only if the variable is unset, not if it is empty.
 func WithDefault(name, value string) string { return "${" + name + "-" + alwaysQuote(value) + "}" }
 
-// Variables lists a script's, in the order of their first use. It passes over what Parse would refuse.
+// Variables lists a script's variables in order of first use. It ignores syntax errors.
 func Variables(source string) (found []Variable) {
 	note := func(node syntax.Node) bool {
 		if use, ok := node.(*syntax.ParamExp); ok && use.Param != nil {

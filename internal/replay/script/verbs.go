@@ -1,4 +1,4 @@
-// Package script is the language of the command line: its verbs, batch scripts made of them, and their export from the journal.
+// Package script defines the command line's verbs, parses batch scripts of them, and exports scripts from the journal.
 package script
 
 import (
@@ -20,26 +20,26 @@ type Verb struct {
 	Help string
 
 	tool    string
-	onPage  bool // it takes an optional first word that picks the tab
-	acts    bool // it takes --diff
+	onPage  bool // takes an optional first argument that selects the tab
+	acts    bool // takes --diff
 	slots   []slot
 	options []option
 	// finish makes the adjustments that the table cannot express.
 	finish func(*wire.Call)
 }
 
-// slot is a positional word, and the tool's argument that it fills.
+// slot maps a positional argument to a tool argument.
 type slot struct {
 	label, field   string
 	optional, rest bool
-	fits           func(word string) bool // nil takes any
+	fits           func(word string) bool // nil accepts any word
 }
 
-// option is a flag, and the tool's argument that it sets.
+// option maps a flag to a tool argument.
 type option struct {
 	name, short, field, help string
-	value                    string // a word for its value; "" for a switch
-	sets                     any    // what a switch sets; nil for true
+	value                    string // the value's placeholder in the help; "" for a boolean
+	sets                     any    // the value that a boolean flag sets; nil means true
 }
 
 func word(label, field string) slot { return slot{label: label, field: field} }
@@ -66,7 +66,7 @@ func isTarget(word string) bool {
 	return named || isUID && number != "" && strings.Trim(number, "0123456789") == ""
 }
 
-func isPicture(word string) bool {
+func isImage(word string) bool {
 	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".webp"}, strings.ToLower(filepath.Ext(word)))
 }
 
@@ -89,7 +89,7 @@ func newVerbs() []*Verb {
 	return []*Verb{
 		{Name: "open", Help: "Open a URL in a new tab, and select it", tool: "new_page", slots: []slot{word("URL", "url")}, options: []option{timeout}, finish: addScheme},
 		{Name: "tabs", Help: "List the session's tabs", tool: "list_pages", options: []option{{name: "user", field: "scope", sets: "user", help: "List the user's own instead"}}},
-		{Name: "select", Help: "Choose the tab for commands that name none", tool: "select_page", onPage: true,
+		{Name: "select", Help: "Choose the default tab for later commands", tool: "select_page", onPage: true,
 			options: []option{{name: "front", field: "bringToFront", help: "Raise its window"}}},
 		{Name: "close", Help: "Close a tab", tool: "close_page", onPage: true},
 		{Name: "claim", Help: "Borrow one of the user's tabs", tool: "claim_page", slots: []slot{word("MATCH", "match")}},
@@ -119,14 +119,14 @@ func newVerbs() []*Verb {
 			slots: []slot{choice("action", "accept", "dismiss"), maybe(word("TEXT", "promptText"))}},
 		{Name: "wait", Help: "Wait for a text, or for the user, then print the page", tool: "wait_for", onPage: true, slots: []slot{maybe(word("TEXT", "text"))},
 			options: []option{
-				timeout, {name: "visible", field: "visible", help: "Pass over hidden text"},
+				timeout, {name: "visible", field: "visible", help: "Ignore hidden text"},
 				{name: "human", field: "human", help: "Hand the tab to the user; TEXT says what for"},
 			}, finish: finishWait},
 		{Name: "eval", Help: "Run an expression, statements or a function", tool: "evaluate_script", onPage: true, acts: true, slots: []slot{word("CODE", "function")}, finish: chooseFormat},
 		{Name: "console", Help: "List the console's messages", tool: "list_console_messages", onPage: true, options: list("types", "msgid"), finish: detail("msgid", "get_console_message")},
 		{Name: "net", Help: "List the network requests", tool: "list_network_requests", onPage: true, options: list("resourceTypes", "reqid"), finish: detail("reqid", "get_network_request")},
 		{Name: "shot", Help: "Save a screenshot", tool: "take_screenshot", onPage: true,
-			slots: []slot{maybe(target("uid")), maybe(slot{label: "FILE.png", field: "filePath", fits: isPicture})},
+			slots: []slot{maybe(target("uid")), maybe(slot{label: "FILE.png", field: "filePath", fits: isImage})},
 			options: []option{
 				{name: "max", field: "maxSize", value: "PX", help: "Scale down to this many pixels a side"},
 				{name: "full", field: "fullPage", help: "The whole page, not the viewport"},
@@ -175,7 +175,7 @@ func finishWait(call *wire.Call) {
 		if delete(arguments, "text"); hasText {
 			arguments["reason"] = text
 		}
-	case hasText: // so that one that looks like a JSON list is not taken for one
+	case hasText: // wrap it, or text that looks like a JSON list would be parsed as one
 		arguments["text"] = []any{text}
 	}
 }

@@ -1,5 +1,5 @@
-// What must not leave the page.
-/* exported isConfidential, keepConfidential, repeatsConfidential, watchRevealing */
+// Detects secret values, which must not leave the page.
+/* exported isConfidential, keepConfidential, repeatsConfidential, watchPasswordReveal */
 
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/i;
 const SECRET_WORDS = new RegExp('pass ?(word|wort|wd|code|phrase)|secret|token|api ?key|card ?(num|no\\b|code)|(credit|debit) ?card|cc ?num|' +
@@ -7,7 +7,7 @@ const SECRET_WORDS = new RegExp('pass ?(word|wort|wd|code|phrase)|secret|token|a
 
 /** @type {WeakSet<Element>} */
 const confidentialFields = new WeakSet();
-/** @type {Map<Element, string>} The latest ones' values, which a page may repeat in a name. */
+/** @type {Map<Element, string>} The values of the latest confidential fields, which a page may repeat in an element's name. */
 const confidentialValues = new Map();
 const MAX_CONFIDENTIAL_VALUES = 50;
 
@@ -17,7 +17,7 @@ function passesLuhn(digits) {
   return weighed.reduce((sum, n) => sum + (n > 9 ? n - 9 : n), 0) % 10 === 0;
 }
 
-/** Any groups in a row count, since an expiry date may follow the number. @param {string} text */
+/** Tests every run of adjacent digit groups, since an expiry date may follow the number. @param {string} text */
 function holdsCardNumber(text) {
   return (text.match(/\d+(?:[\s.-]\d+)*/g) ?? []).some(run => run.split(/\D/).some((_, start, groups) => {
     let digits = '';
@@ -31,7 +31,7 @@ function keepConfidential(field) {
 }
 
 /**
- * A field that has been confidential stays so.
+ * Once a field is confidential, it stays confidential.
  * @param {Element} field
  * @param {string} name
  * @param {string} value
@@ -53,8 +53,8 @@ function repeatsConfidential(text) {
   return holdsCardNumber(text) || [...confidentialValues.values()].some(value => value.length >= 6 && text.includes(value));
 }
 
-/** "Show password" may be pressed before anything is typed. */
-function watchRevealing() {
+/** Marks a password field whose type changes, because "Show password" may be pressed before anything is typed. */
+function watchPasswordReveal() {
   const observer = new MutationObserver(changes => {
     for (const {target, oldValue} of changes) {
       if (oldValue?.toLowerCase() === 'password' && isElement(target)) keepConfidential(target);

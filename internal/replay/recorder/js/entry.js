@@ -1,14 +1,14 @@
-// Typing and choosing. A value is held back until the person leaves its field: only then is it known whether it is a card number.
+// Records text input and selections. A value is reported only when the user leaves the field: until then it could still become a card number.
 /* exported enteredField, onEntry, finishEntry, enteredValue */
 
 const MAX_ENTRY_LENGTH = 10_000;
 
-/** @type {{field: HTMLElement, aim: Aim | undefined, value: string, moment: Moment} | undefined} */
-let openEntry;
+/** @type {{field: HTMLElement, target: RecordedTarget | undefined, value: string, when: TimeAndURL} | undefined} */
+let pendingEntry;
 
 /**
  * @param {Element} element
- * @returns {HTMLElement | undefined} the field that it is, or is a part of, if fill can set that
+ * @returns {HTMLElement | undefined} the field that is or contains the element, if fill can set it
  */
 function enteredField(element) {
   if (element instanceof HTMLInputElement) return /^(button|checkbox|file|image|radio|reset|submit)$/.test(element.type) ? undefined : element;
@@ -26,7 +26,7 @@ function enteredValue(field) {
   return field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : editedText(field);
 }
 
-/** A line for each block: innerText would put an empty one between paragraphs. @param {HTMLElement} editor */
+/** Returns one line per block, where innerText would add blank lines between paragraphs. @param {HTMLElement} editor */
 function editedText(editor) {
   const blocks = [...editor.childNodes].filter(child => child instanceof HTMLElement).filter(child => getComputedStyle(child).display === 'block');
   return blocks.length === editor.childNodes.length ? blocks.map(block => block.innerText.replace(/\n$/, '')).join('\n') : editor.innerText;
@@ -36,21 +36,21 @@ function editedText(editor) {
 function onEntry(element) {
   const field = enteredField(element);
   if (!field) return;
-  if (recorderMode !== 'recording') return keepConfidential(field); // a later key would bring along what was typed in the pause
-  if (openEntry?.field !== field) finishEntry();
-  const entry = openEntry ??= {field, aim: aimAt(field), value: '', moment: thisMoment()};
+  if (recorderMode !== 'recording') return keepConfidential(field); // otherwise a later keystroke would report what was typed during the pause
+  if (pendingEntry?.field !== field) finishEntry();
+  const entry = pendingEntry ??= {field, target: recordedTargetOf(field), value: '', when: timeAndURL()};
   entry.value = enteredValue(field);
-  entry.moment.time = Date.now();
+  entry.when.time = Date.now();
   if (field instanceof HTMLSelectElement) finishEntry();
   else if (field.isContentEditable) setTimeout(() => entry.value = enteredValue(field)); // an editor may apply the input itself
 }
 
 function finishEntry() {
-  if (!openEntry) return;
-  const {field, aim, value, moment} = openEntry;
-  openEntry = undefined;
-  const secret = isConfidential(field, aim?.name ?? '', value.slice(0, MAX_ENTRY_LENGTH));
-  if (value.length > MAX_ENTRY_LENGTH) return reportAct({kind: 'gap', text: 'a very long text', ...moment});
+  if (!pendingEntry) return;
+  const {field, target, value, when} = pendingEntry;
+  pendingEntry = undefined;
+  const secret = isConfidential(field, target?.name ?? '', value.slice(0, MAX_ENTRY_LENGTH));
+  if (value.length > MAX_ENTRY_LENGTH) return reportAction({kind: 'gap', text: 'a very long text', ...when});
   const text = field.isContentEditable ? value.replace(/\u00a0/g, ' ').trimEnd() : value;
-  return reportAimed({kind: 'fill', secret, text: secret ? '' : text, ...moment}, aim);
+  return reportOnTarget({kind: 'fill', secret, text: secret ? '' : text, ...when}, target);
 }

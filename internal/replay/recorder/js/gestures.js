@@ -1,8 +1,8 @@
-// Clicks and keys. Click events are of no use: labels and forms repeat them, and the page has changed by then.
+// Records clicks and keys from pointer and key events. Click events come too late, after the page has changed, and labels and forms duplicate them.
 /* exported onPointerDown, onMouseDown, onPointerUp, onKeyDown */
 
 const DRAG_DISTANCE = 10;
-/** A page that stands still for this long after an action has most likely shown a dialog. */
+/** A page that is blocked for this long after an action has probably shown a dialog. */
 const DIALOG_MS = 1000;
 
 const PICKERS = 'select, option, input:is([type=file], [type=range], [type=color], [type^=date], [type=time], [type=month], [type=week])';
@@ -12,45 +12,45 @@ const BROWSER_KEYS = /^((Control|Meta)\+(Shift\+)?([dfhjlnprtw\d=+[\]-]|Tab|Page
 const EDITING_KEYS = /^((Control|Meta)\+(Shift\+)?[acvxyz]|(Alt\+)?(Shift\+)?.|.*(Backspace|Delete|Insert|Home|End|ArrowLeft|ArrowRight|Space))$/i;
 const NAMED_KEYS = /^(Enter|Escape|Tab|Space|Backspace|Delete|Home|End|Page(Up|Down)|Arrow\w+|F\d+)$/;
 
-/** @type {{aim: Aim | undefined, x: number, y: number, inField: boolean, count: number, moment: Moment} | undefined} */
-let openPress;
+/** @type {{target: RecordedTarget | undefined, x: number, y: number, inField: boolean, count: number, when: TimeAndURL} | undefined} */
+let pendingPress;
 
 /** @type {(event: PointerEvent, element: Element) => void} */
 function onPointerDown(event, element) {
   finishEntry();
-  openPress = undefined;
+  pendingPress = undefined;
   const label = elementPrototype.closest.call(element, 'label');
   const onScrollbar = element === document.documentElement || element.clientWidth > 0 && event.offsetX > element.clientWidth + element.clientLeft;
-  if (event.button === 2) reportAct({kind: 'gap', text: 'a right click'});
+  if (event.button === 2) reportAction({kind: 'gap', text: 'a right click'});
   if (event.button !== 0 || onScrollbar || matchesSelector(label && controlOf(label) || element, PICKERS)) return;
   if (event.ctrlKey || event.metaKey || event.shiftKey) { // on a link it opens a tab, which is recorded by its address
-    if (!elementPrototype.closest.call(element, 'a[href]')) reportAct({kind: 'gap', text: 'a click with a key held'});
+    if (!elementPrototype.closest.call(element, 'a[href]')) reportAction({kind: 'gap', text: 'a click with a key held'});
     return;
   }
   const field = enteredField(element);
-  openPress = {aim: aimAt(field ?? element), x: event.clientX, y: event.clientY, inField: Boolean(field), count: 1, moment: thisMoment()};
+  pendingPress = {target: recordedTargetOf(field ?? element), x: event.clientX, y: event.clientY, inField: Boolean(field), count: 1, when: timeAndURL()};
 }
 
-/** Only mouse events count clicks. @param {MouseEvent} event */
+/** Only mouse events carry the click count. @param {MouseEvent} event */
 function onMouseDown(event) {
-  if (openPress) openPress.count = event.detail;
+  if (pendingPress) pendingPress.count = event.detail;
 }
 
 /** @param {PointerEvent} event */
 function onPointerUp(event) {
-  if (!openPress) return;
-  const {aim, x, y, inField, count, moment} = openPress;
-  openPress = undefined;
-  if (!inField && Math.hypot(event.clientX - x, event.clientY - y) > DRAG_DISTANCE) return void reportAct({kind: 'gap', text: 'a drag'});
+  if (!pendingPress) return;
+  const {target, x, y, inField, count, when} = pendingPress;
+  pendingPress = undefined;
+  if (!inField && Math.hypot(event.clientX - x, event.clientY - y) > DRAG_DISTANCE) return void reportAction({kind: 'gap', text: 'a drag'});
   if (inField && count > 1) return; // it selects text
-  reportAimed({kind: count === 2 ? 'double' : 'click', ...moment}, aim);
+  reportOnTarget({kind: count === 2 ? 'double' : 'click', ...when}, target);
   watchForDialog();
 }
 
 function watchForDialog() {
   const start = performance.now();
   setTimeout(() => {
-    if (!document.hidden && performance.now() - start > DIALOG_MS) reportAct({kind: 'gap', text: 'a dialog, if the page showed one here. Add: dialog accept'});
+    if (!document.hidden && performance.now() - start > DIALOG_MS) reportAction({kind: 'gap', text: 'a dialog, if the page showed one here. Add: dialog accept'});
   }, 20);
 }
 
@@ -66,33 +66,33 @@ function onKeyDown(event, element) {
   if (event.isComposing || event.getModifierState('AltGraph') || BROWSER_KEYS.test(chord)) return;
   if (!isCharacter && event.key !== ' ' && !NAMED_KEYS.test(event.key)) return;
   const field = enteredField(element);
-  const act = {kind: 'press', text: chord, ...thisMoment()};
+  const act = {kind: 'press', text: chord, ...timeAndURL()};
   if (field) {
     const isMultiline = !matchesSelector(field, 'input, select');
     const changesValue = /Arrow|Page/.test(chord) && (isMultiline || matchesSelector(field, `${PICKERS}, [type=number]`));
     if (EDITING_KEYS.test(chord) || changesValue || chord === 'Enter' && field instanceof HTMLSelectElement) return;
     if (isMultiline && /^(Shift\+)?Enter$/.test(chord)) return reportUnlessLineBreak(event, field, act);
-  } else if (isCharacter && !event.ctrlKey && !event.metaKey) { // it may be a password, for a field that cannot be seen from here
-    return void reportAct({kind: 'gap', text: 'characters that were typed outside a field'});
+  } else if (isCharacter && !event.ctrlKey && !event.metaKey) { // it may be a password, typed into a field that this script cannot see
+    return void reportAction({kind: 'gap', text: 'characters that were typed outside a field'});
   }
   finishEntry();
   const presses = chord === 'Enter' && matchesSelector(element, PRESSED_BY_ENTER) || chord === 'Space' && matchesSelector(element, PRESSED_BY_SPACE);
-  if (presses) reportAimed({...act, kind: 'click', text: ''}, aimAt(element));
-  else if (event.key === 'Tab') setTimeout(() => reportAct({...act, kind: event.defaultPrevented ? 'press' : 'tab'}));
-  else reportAct(act);
+  if (presses) reportOnTarget({...act, kind: 'click', text: ''}, recordedTargetOf(element));
+  else if (event.key === 'Tab') setTimeout(() => reportAction({...act, kind: event.defaultPrevented ? 'press' : 'tab'}));
+  else reportAction(act);
   watchForDialog();
 }
 
 /**
- * In a chat, Enter sends. Which it was is known once the page has had the key.
- * @type {(event: KeyboardEvent, field: HTMLElement, act: Act) => void}
+ * Enter may insert a line break or, as in a chat, submit. That is known only after the page has handled the key.
+ * @type {(event: KeyboardEvent, field: HTMLElement, act: RecordedAction) => void}
  */
 function reportUnlessLineBreak(event, field, act) {
   const before = enteredValue(field);
   setTimeout(() => {
     if (!event.defaultPrevented || enteredValue(field).length > before.length) return;
-    if (openEntry?.field === field) openEntry.value = before;
+    if (pendingEntry?.field === field) pendingEntry.value = before;
     finishEntry();
-    reportAct(act);
+    reportAction(act);
   });
 }

@@ -6,7 +6,7 @@ let markerHost;
 let markedMode = 'off';
 
 /**
- * The marker takes no input, and its closed root keeps it out of the recorder's snapshots.
+ * Shows the "Recording" badge. It ignores pointer events, and its closed shadow root keeps it out of the recorder's snapshots.
  * @param {RecorderMode} mode
  */
 function showMarker(mode) {

@@ -1,10 +1,10 @@
-// The content script's life: it listens while there is a recording, and tells the extension's worker what the person does.
-/* exported reportAct, reportAimed, thisMoment, recorderMode */
+// The content script's entry point. While a recording runs, it reports the user's actions to the extension's worker.
+/* exported reportAction, reportOnTarget, timeAndURL, recorderMode */
 
 /**
  * @typedef {'recording' | 'paused' | 'off'} RecorderMode
- * @typedef {{time: number, url: string}} Moment
- * @typedef {Partial<Moment & Aim> & {kind: string, text?: string, secret?: boolean}} Act see Event in Go
+ * @typedef {{time: number, url: string}} TimeAndURL
+ * @typedef {Partial<TimeAndURL & RecordedTarget> & {kind: string, text?: string, secret?: boolean}} RecordedAction see Event in Go
  */
 
 /** @type {RecorderMode} */
@@ -12,25 +12,25 @@ let recorderMode = 'off';
 /** @type {AbortController | undefined} */
 let recorderListeners;
 
-/** @returns {Moment} */
-function thisMoment() {
+/** @returns {TimeAndURL} */
+function timeAndURL() {
   return {time: Date.now(), url: location.href};
 }
 
-/** @param {Act} act */
-async function reportAct(act) {
-  if (recorderMode === 'recording') await askWorker({act: {...thisMoment(), ...act}});
+/** @param {RecordedAction} act */
+async function reportAction(act) {
+  if (recorderMode === 'recording') await sendToWorker({act: {...timeAndURL(), ...act}});
 }
 
-/** @type {(act: Act, aim: Aim | undefined) => Promise<void>} */
-function reportAimed(act, aim) {
-  if (aim && !repeatsConfidential(aim.name)) return reportAct({...act, ...aim});
+/** @type {(act: RecordedAction, target: RecordedTarget | undefined) => Promise<void>} */
+function reportOnTarget(act, target) {
+  if (target && !repeatsConfidential(target.name)) return reportAction({...act, ...target});
   const what = act.kind === 'fill' ? 'typing into' : 'a click on';
-  return reportAct({kind: 'gap', text: `${what} something ${aim ? 'whose name holds a secret' : 'that a snapshot has no line for'}`});
+  return reportAction({kind: 'gap', text: `${what} something ${target ? 'whose name holds a secret' : 'that a snapshot has no line for'}`});
 }
 
-/** Every answer is the mode. A worker that is just stopping gives none, and the next one is asked. @param {object} message */
-async function askWorker(message) {
+/** The worker replies with the current mode. A stopping worker does not reply, so this retries. @param {object} message */
+async function sendToWorker(message) {
   for (let tries = 0; tries < 3; tries++) {
     if (!chrome.runtime?.id) return setRecorderMode('off'); // the extension has been reloaded
     const mode = await chrome.runtime.sendMessage({recorder: message}).catch(() => undefined);
@@ -42,12 +42,12 @@ async function askWorker(message) {
 function setRecorderMode(mode) {
   recorderMode = mode;
   showMarker(mode);
-  if (mode !== 'off') return void (recorderListeners ??= listenToPerson());
+  if (mode !== 'off') return void (recorderListeners ??= listenToUser());
   recorderListeners?.abort();
-  recorderListeners = openEntry = openPress = undefined;
+  recorderListeners = pendingEntry = pendingPress = undefined;
 }
 
-function listenToPerson() {
+function listenToUser() {
   const listeners = new AbortController();
   const options = {capture: true, signal: listeners.signal};
   /** @type {(type: string, listener: (event: any, element: Element) => unknown, evenPaused?: boolean) => void} */
@@ -61,15 +61,15 @@ function listenToPerson() {
   on('keydown', onKeyDown);
   on('input', (_, element) => onEntry(element), true);
   for (const type of ['beforeinput', 'paste']) on(type, (_, element) => enteredField(element)?.isContentEditable && onEntry(element), true);
-  on('focusin', (_, element) => holdsSecret(element), true); // which remembers it
+  on('focusin', (_, element) => holdsSecret(element), true); // holdsSecret remembers a secret field
   on('focusout', finishEntry);
-  on('dragstart', () => reportAct({kind: 'gap', text: 'a drag'}));
-  on('change', (_, element) => matchesSelector(element, '[type=file]') && reportAct({kind: 'gap', text: 'choosing files. Add: upload TARGET FILE'}));
+  on('dragstart', () => reportAction({kind: 'gap', text: 'a drag'}));
+  on('change', (_, element) => matchesSelector(element, '[type=file]') && reportAction({kind: 'gap', text: 'choosing files. Add: upload TARGET FILE'}));
   for (const type of ['beforeunload', 'pagehide']) addEventListener(type, finishEntry, options);
   navigation.addEventListener('navigate', ({navigationType, userInitiated}) => {
-    if (!userInitiated && window === top && /reload|traverse/.test(navigationType)) reportAct({kind: 'scripted'});
+    if (!userInitiated && window === top && /reload|traverse/.test(navigationType)) reportAction({kind: 'scripted'});
   }, options);
-  const revealing = watchRevealing();
+  const revealing = watchPasswordReveal();
   listeners.signal.onabort = () => revealing.disconnect();
   return listeners;
 }
@@ -78,15 +78,15 @@ expose({
   startRecorder() {
     chrome.runtime.onMessage.addListener(({finish, mode}, _, reply) => {
       if (mode) setRecorderMode(mode);
-      if (!finish || !openEntry) return false;
+      if (!finish || !pendingEntry) return false;
       finishEntry()?.then(() => reply(true));
       return true;
     });
-    addEventListener('pageshow', ({persisted}) => persisted && askWorker({})); // a cached page has missed the news
-    // The first click may come before the answer, and the worker drops what it does not want. The marker waits: this may be an agent's tab.
+    addEventListener('pageshow', ({persisted}) => persisted && sendToWorker({})); // a page restored from the back/forward cache has missed mode changes
+    // Listen at once, since a click may precede the worker's reply; the worker drops unwanted reports. The badge waits, as this may be an agent's tab.
     recorderMode = 'recording';
-    recorderListeners = listenToPerson();
-    askWorker({});
+    recorderListeners = listenToUser();
+    sendToWorker({});
   },
   outlineOf,
 });

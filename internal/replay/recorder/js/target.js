@@ -1,16 +1,16 @@
-// What a snapshot calls the element that the person has used.
-/* exported aimAt, outlineOf */
+// Identifies the element that the user acted on by its role and name in a snapshot.
+/* exported recordedTargetOf, outlineOf */
 
 /**
- * @typedef {object} Aim
+ * @typedef {object} RecordedTarget
  * @property {string} role
  * @property {string} name
- * @property {number} nth among this document's namesakes, from 1; 0 for the only one
+ * @property {number} nth 1-based index among this document's elements with the same role and name; 0 if unique
  * @property {Outline} outline
  *
- * @typedef {object} Outline What the worker needs to count namesakes across frames.
- * @property {string} frame this one's place in the page, such as "/0/2"
- * @property {string[]} marks in reading order: "" for a namesake, or a child frame's place
+ * @typedef {object} Outline What the worker needs to count matching elements across frames.
+ * @property {string} frame this frame's path in the frame tree, such as "/0/2"
+ * @property {string[]} marks in reading order: "" for a matching element, or a child frame's path
  */
 
 /** @returns {WireLine[]} in reading order */
@@ -21,22 +21,22 @@ function snapshotLines() {
 }
 
 /** @type {(line: WireLine, role: string, name: string) => boolean} */
-const isCalled = (line, role, name) => (line.role ?? 'text') === role && (line.name ?? '') === name;
+const hasRoleAndName = (line, role, name) => (line.role ?? 'text') === role && (line.name ?? '') === name;
 
-/** @type {(line: WireLine) => boolean} A click on the middle of such a line might press something else. */
+/** @type {(line: WireLine) => boolean} A click on the centre of such a line might hit one of the controls. */
 const surroundsControls = line => (line.children ?? []).some(child => child.control || surroundsControls(child));
 
 /**
  * @param {Element} element
- * @returns {Aim | undefined} nothing if no line stands for it
+ * @returns {RecordedTarget | undefined} undefined if the snapshot has no line for the element
  */
-function aimAt(element) {
+function recordedTargetOf(element) {
   const lines = snapshotLines();
   const line = lineFor(element, lines);
   if (!line) return undefined;
   const {role = 'text', name = ''} = line;
-  const namesakes = lines.filter(other => isCalled(other, role, name));
-  return {role, name, nth: namesakes.length > 1 ? namesakes.indexOf(line) + 1 : 0, outline: outlineOf(role, name, lines)};
+  const matches = lines.filter(other => hasRoleAndName(other, role, name));
+  return {role, name, nth: matches.length > 1 ? matches.indexOf(line) + 1 : 0, outline: outlineOf(role, name, lines)};
 }
 
 /**
@@ -66,17 +66,17 @@ function outlineOf(role, name, lines = snapshotLines()) {
   const marks = lines.flatMap(line => {
     const node = nodeOf(line.id);
     const inner = node instanceof HTMLIFrameElement && node.contentWindow;
-    return [...(isCalled(line, role, name) ? [''] : []), ...(inner ? [placeOfFrame(inner)] : [])];
+    return [...(hasRoleAndName(line, role, name) ? [''] : []), ...(inner ? [framePath(inner)] : [])];
   });
-  return {frame: placeOfFrame(window), marks};
+  return {frame: framePath(window), marks};
 }
 
 /**
  * @param {Window} frame
  * @returns {string}
  */
-function placeOfFrame(frame) {
+function framePath(frame) {
   const {parent} = frame;
   if (parent === frame) return '';
-  return `${placeOfFrame(parent)}/${Array.from({length: parent.length}, (_, i) => parent[i]).indexOf(frame)}`;
+  return `${framePath(parent)}/${Array.from({length: parent.length}, (_, i) => parent[i]).indexOf(frame)}`;
 }
