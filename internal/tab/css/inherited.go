@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The longhands that CSS passes from parent to child, by name and by how their names start. The protocol does not say.
+// The inherited CSS longhands, by name and by prefix. CDP does not report which properties are inherited.
 var (
 	inheritedNames = strings.Fields(`accent-color border-collapse caption-side clip-rule color color-scheme cursor direction
 		dominant-baseline empty-cells fill forced-color-adjust hyphens image-orientation image-rendering interactivity interpolate-size
@@ -22,7 +22,7 @@ func isInherited(longhand string) bool {
 		slices.ContainsFunc(inheritedPrefixes, func(prefix string) bool { return strings.HasPrefix(longhand, prefix) })
 }
 
-// narrowToInherited leaves an ancestor's declaration the longhands that it passes on, and reports whether that is none.
+// narrowToInherited drops the longhands that are not inherited, and reports whether none is left.
 func (d *Declaration) narrowToInherited() (none bool) {
 	d.longhands = slices.DeleteFunc(d.longhands, func(name string) bool { return !isInherited(name) })
 	return len(d.longhands) == 0

@@ -6,37 +6,37 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 )
 
-// tier is what orders rules before their specificity does. For important declarations that order is reversed.
+// tier holds the cascade criteria that rank above specificity. Their order is reversed for !important declarations.
 type tier struct {
-	browsers bool
-	inline   bool
-	tree     cdptypes.BackendNodeID
-	layer    string
-	starting bool // in @starting-style, which holds only before a transition
+	userAgent bool
+	inline    bool
+	tree      cdptypes.BackendNodeID
+	layer     string
+	starting  bool // in @starting-style, which applies only before a transition
 }
 
-type contender struct {
+type candidate struct {
 	*Declaration
 	tier tier
 }
 
-// beats reports whether c wins over one that comes before it in the order of strength.
-func (c contender) beats(stronger contender) bool {
+// beats reports whether c overrides a declaration of higher normal precedence, which takes !important.
+func (c candidate) beats(stronger candidate) bool {
 	switch {
 	case !c.Important:
 		return false
 	case !stronger.Important:
 		return true
 	case stronger.tier.inline:
-		return c.tier.browsers
+		return c.tier.userAgent
 	}
 	return c.tier != stronger.tier
 }
 
-// markOverloaded marks the declarations of one element's rules that set nothing in the end.
-// It skips the properties that a nearer element has decided, and adds those that this one does.
+// markOverloaded marks the declarations in one element's rules that lose the cascade for all their longhands.
+// decided holds the properties set by a nearer element. They are skipped, and this element's are added.
 func markOverloaded(rules []Rule, decided map[string]bool) {
-	winners := map[string]contender{}
+	winners := map[string]candidate{}
 	for _, rule := range rules {
 		for _, d := range slices.Backward(rule.Declarations) {
 			if d.State != "" || rule.tier.starting {
@@ -44,7 +44,7 @@ func markOverloaded(rules []Rule, decided map[string]bool) {
 			}
 			d.State = "overloaded"
 			for _, name := range d.longhands {
-				c := contender{d, rule.tier}
+				c := candidate{d, rule.tier}
 				if winner, taken := winners[name]; !decided[name] && (!taken || c.beats(winner)) {
 					winners[name] = c
 				}

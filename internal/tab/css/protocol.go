@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/cdproto/css"
 )
 
-// getMatchedStyles has a result of our own, since cdproto's cannot tell a missing parsedOk, which means true, from false.
+// getMatchedStyles uses our own result type, because cdproto's cannot tell a missing parsedOk (true) from false.
 var getMatchedStyles = cdptypes.Command[css.GetMatchedStylesForNodeParams, matchedStyles]{Method: css.GetMatchedStylesForNode.Method}
 
 type matchedStyles struct {
@@ -24,7 +24,7 @@ type matchedStyles struct {
 type elementStyles struct {
 	Inline     style       `json:"inlineStyle"`
 	Attributes style       `json:"attributesStyle"`
-	Matches    []ruleMatch `json:"matchedCSSRules"` // the weakest first
+	Matches    []ruleMatch `json:"matchedCSSRules"` // lowest precedence first
 }
 
 type ruleMatch struct {
@@ -32,7 +32,7 @@ type ruleMatch struct {
 	Matching []int       `json:"matchingSelectors"`
 }
 
-// selector leaves out those of the rule's list that do not match, which in a reset run to hundreds.
+// selector returns only the rule's matching selectors, because a CSS reset may list hundreds.
 func (m ruleMatch) selector() string {
 	var matching []string
 	for i, selector := range m.Rule.SelectorList.Selectors {

@@ -1,4 +1,4 @@
-// Package css tells which CSS rules reach an element, and which of their declarations win.
+// Package css reports which CSS rules apply to an element, and which of their declarations win.
 package css
 
 import (
@@ -20,14 +20,14 @@ import (
 
 var errRemoved = errors.New("the element has been removed from the page. Take a new snapshot")
 
-// Styles is what reaches one element.
+// Styles holds the rules that apply to one element.
 type Styles struct {
 	Element string
-	// Rules are the element's own, the strongest first, then its pseudo-elements', then those it inherits from.
+	// Rules lists the element's own rules, highest precedence first, then those of its pseudo-elements, then inherited ones.
 	Rules []Rule
 }
 
-// Read asks Chrome about an element. It needs the tab's turn.
+// Read returns an element's styles. The caller holds the tab's turn.
 func Read(ctx context.Context, t *tab.Tab, element tab.Node) (Styles, error) {
 	in := &inspection{session: element.Session, sheets: sheets{}, nodes: map[cdptypes.NodeID]node{}}
 	defer t.Follow(tab.Follower{Event: in.track})()
@@ -57,17 +57,17 @@ func Read(ctx context.Context, t *tab.Tab, element tab.Node) (Styles, error) {
 	return Styles{Element: nameOf(element.Node), Rules: in.knownSheets().rules(matched, ancestors)}, nil
 }
 
-// inspection gathers what Chrome announces while its DOM and CSS domains are on.
+// inspection collects the style sheets and nodes that Chrome reports while the DOM and CSS domains are enabled.
 type inspection struct {
 	session *cdp.Session
 
-	mu     sync.Mutex // the connection's reader takes it
+	mu     sync.Mutex // guards the maps, which the CDP reader goroutine writes
 	sheets sheets
 	nodes  map[cdptypes.NodeID]node
 }
 
 type node struct {
-	name   string // "" for what is no element
+	name   string // "" for a node that is not an element
 	parent cdptypes.NodeID
 	slot   *cdptypes.BackendNode
 }
@@ -101,7 +101,7 @@ func (in *inspection) knownSheets() sheets {
 	return maps.Clone(in.sheets)
 }
 
-// push returns a node's id, by which time Chrome has announced its ancestors.
+// push returns a node's frontend id. Chrome reports the node's ancestors before it replies.
 func (in *inspection) push(ctx context.Context, backend cdptypes.BackendNodeID) (cdptypes.NodeID, error) {
 	pushed, err := cdp.Call(ctx, in.session, dom.PushNodesByBackendIDsToFrontend,
 		dom.PushNodesByBackendIDsToFrontendParams{BackendNodeIDs: []cdptypes.BackendNodeID{backend}})

@@ -18,10 +18,10 @@ import (
 type Rule struct {
 	Selector string
 	Source   string // such as "app.css:12", or "" for the element's attributes
-	// Within are the at-rules and the selectors that it is nested in, the outermost first.
+	// Within lists the enclosing at-rules and selectors, outermost first.
 	Within       []string
 	Declarations []*Declaration
-	// InheritedFrom names an ancestor, and Pseudo a pseudo-element, if the rule is for one.
+	// InheritedFrom is set for an ancestor's rule, and Pseudo for a pseudo-element's.
 	InheritedFrom, Pseudo string
 
 	tier tier
@@ -52,36 +52,36 @@ func (s sheets) rules(matched matchedStyles, ancestors []string) []Rule {
 		}
 	}
 	for i, ancestor := range matched.Inherited {
-		passed := s.ofElement(ancestor)
-		for j := range passed {
-			passed[j].InheritedFrom = cmp.Or(ancestors[i], "an ancestor")
-			passed[j].Declarations = slices.DeleteFunc(passed[j].Declarations, (*Declaration).narrowToInherited)
+		inherited := s.ofElement(ancestor)
+		for j := range inherited {
+			inherited[j].InheritedFrom = cmp.Or(ancestors[i], "an ancestor")
+			inherited[j].Declarations = slices.DeleteFunc(inherited[j].Declarations, (*Declaration).narrowToInherited)
 		}
-		markOverloaded(passed, decided)
-		rules = append(rules, passed...)
+		markOverloaded(inherited, decided)
+		rules = append(rules, inherited...)
 	}
 	return slices.DeleteFunc(rules, func(r Rule) bool { return len(r.Declarations) == 0 })
 }
 
-// ofElement returns one element's rules, the strongest first.
+// ofElement returns one element's rules, highest precedence first.
 func (s sheets) ofElement(styles elementStyles) []Rule {
-	authors := []Rule{{Selector: "element.style", Declarations: declarations(styles.Inline), tier: tier{inline: true}}}
-	var browsers []Rule
+	author := []Rule{{Selector: "element.style", Declarations: declarations(styles.Inline), tier: tier{inline: true}}}
+	var userAgent []Rule
 	for _, match := range slices.Backward(styles.Matches) {
-		if rule := s.rule(match); rule.tier.browsers {
-			browsers = append(browsers, rule)
+		if rule := s.rule(match); rule.tier.userAgent {
+			userAgent = append(userAgent, rule)
 		} else {
-			authors = append(authors, rule)
+			author = append(author, rule)
 		}
 	}
-	return slices.Concat(authors, []Rule{{Selector: "[attributes style]", Declarations: declarations(styles.Attributes)}}, browsers)
+	return slices.Concat(author, []Rule{{Selector: "[attributes style]", Declarations: declarations(styles.Attributes)}}, userAgent)
 }
 
 func (s sheets) rule(match ruleMatch) Rule {
 	matched := match.Rule
 	rule := Rule{
 		Selector: match.selector(), Source: s.source(matched), Within: within(matched.Rule), Declarations: declarations(matched.Style),
-		tier: tier{browsers: matched.Origin == css.StyleSheetOriginUserAgent, tree: matched.OriginTreeScopeNodeID, starting: len(matched.StartingStyles) > 0},
+		tier: tier{userAgent: matched.Origin == css.StyleSheetOriginUserAgent, tree: matched.OriginTreeScopeNodeID, starting: len(matched.StartingStyles) > 0},
 	}
 	for _, layer := range matched.Layers {
 		rule.tier.layer += layer.Text + "."
@@ -118,7 +118,7 @@ func (s sheets) source(rule matchedRule) string {
 	return fmt.Sprintf("%s:%d", name, int64(sheet.StartLine)+at.StartLine+1)
 }
 
-// within reads Chrome's list of the kinds of enclosing rules, and its list for each kind. All have the innermost first.
+// within returns the headers of the enclosing rules, outermost first. Chrome gives their kinds and one list per kind, all innermost first.
 func within(rule css.Rule) (headers []string) {
 	byKind := map[css.RuleType][]string{css.RuleTypeStyleRule: rule.NestingSelectors}
 	add := func(kind css.RuleType, header string) { byKind[kind] = append(byKind[kind], strings.TrimSpace(header)) }
@@ -151,7 +151,7 @@ func within(rule css.Rule) (headers []string) {
 
 var importantMark = regexp.MustCompile(`(?i)\s*!\s*important\s*$`)
 
-// declarations returns a block as it was written. Chrome lists each longhand again after that, without a range.
+// declarations returns a block as written. It skips the expanded longhands that Chrome appends, which have no range.
 func declarations(block style) (all []*Declaration) {
 	written := slices.ContainsFunc(block.Properties, func(p property) bool { return p.Range != nil })
 	for _, p := range block.Properties {

@@ -1,2 +1,2 @@
-/** Offers functions to Go, which calls them by name through world.Call. */
+/** Makes functions callable from Go by name, through isolatedworld.Call. */
 declare function expose(functions: Record<string, (...args: any[]) => unknown>): void;

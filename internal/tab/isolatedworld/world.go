@@ -27,14 +27,14 @@ const heldGroup = "cdmcp-mux"
 var ErrGone = errors.New("the document is gone")
 
 // Bundle joins the scripts in the js folder of each file system into one scope.
-// A script offers functions to Go with expose({name}); see world.d.ts.
+// A script exports functions to Go with expose({name}); see world.d.ts.
 func Bundle(sources ...fs.FS) string {
 	var b strings.Builder
 	b.WriteString("(() => {'use strict'; const api = {}; const expose = more => Object.assign(api, more);\n")
 	for _, source := range sources {
 		names, _ := fs.Glob(source, "js/*.js") // fails only on a malformed pattern
 		for _, name := range names {
-			script, _ := fs.ReadFile(source, name) // embedded, and just listed
+			script, _ := fs.ReadFile(source, name) // cannot fail: embedded, and just listed
 			b.Write(script)
 		}
 	}
@@ -42,26 +42,25 @@ func Bundle(sources ...fs.FS) string {
 	return b.String()
 }
 
-// World is our scripts, running in one document. It never reaches another:
-// once that document has gone, every call fails with ErrGone.
+// World is an isolated world that runs our scripts in one document. Once that document is gone, every call fails with ErrGone.
 type World struct {
 	Session *cdp.Session
 	context runtime.ExecutionContextID
-	// Calls go by one of these, since a context's number comes again in the next process.
-	api    runtime.RemoteObjectID // of an opened world
-	unique string                 // of a preloaded one, whose functions are in a global
+	// Calls address the world by one of these, because context ids are reused across renderer processes.
+	api    runtime.RemoteObjectID // set by Open
+	unique string                 // set by Preloaded, whose functions are in a global
 }
 
-// nameFor keeps frames apart. Those that shared a world would share its wrappers of nodes, and instanceof fails on one that another frame has made.
+// nameFor gives each frame its own world. Frames in one world share node wrappers, and instanceof fails on a wrapper from another frame.
 func nameFor(frame cdptypes.FrameID) string { return "cdmcp-mux " + string(frame) }
 
-// Open runs a Bundle in the frame's current document. The session has the Runtime domain enabled.
+// Open runs a Bundle in the frame's current document. The session must have the Runtime domain enabled.
 func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle string) (*World, error) {
 	created, err := cdp.Call(ctx, s, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: nameFor(frame)})
 	if err != nil {
 		return nil, classify(err)
 	}
-	// Runtime.evaluate would compile it as an eval, anew for each document. A script's bytecode is shared by all in its process.
+	// Runtime.evaluate would compile the bundle again for each document, whereas a script's bytecode is cached per process.
 	compiled, err := cdp.Call(ctx, s, runtime.CompileScript, runtime.CompileScriptParams{Expression: bundle, PersistScript: true, ExecutionContextID: created.ExecutionContextID})
 	if err != nil {
 		return nil, classify(err)
@@ -79,17 +78,17 @@ func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle st
 	return &World{Session: s, context: created.ExecutionContextID, api: ran.Result.ObjectID}, nil
 }
 
-// preloadedName is not an opened world's, whose context starts without the scripts.
+// preloadedName differs from the name that Open uses, because Open's context is created before it has the scripts.
 func preloadedName(main cdptypes.FrameID) string { return nameFor(main) + " preloaded" }
 
-// Preload has Chrome run a Bundle in each later document of a page's main frame. It then crosses the pipe once, and not for each.
+// Preload makes Chrome run a Bundle in every later document of a page's main frame, so that the bundle is sent only once.
 func Preload(s *cdp.Session, main cdptypes.FrameID, bundle string) {
 	cdp.Post(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: "if (window === top) globalThis.preloaded = " + bundle, WorldName: preloadedName(main),
 	})
 }
 
-// Preloaded returns the world of a new context, or nil if that is not one of Preload's.
+// Preloaded returns the world for a new execution context, or nil if Preload did not create that context.
 func Preloaded(s *cdp.Session, main cdptypes.FrameID, created *runtime.ExecutionContextDescription) *World {
 	if created.Name != preloadedName(main) || FrameOf(created) != main {
 		return nil
@@ -111,12 +110,12 @@ func Call[R any](ctx context.Context, w *World, function string, args ...any) (R
 	return Start[R](w, function, args...).Wait(ctx)
 }
 
-// Start is Call without the wait.
+// Start is like Call, but does not wait for the result.
 func Start[R any](w *World, function string, args ...any) *Reply[R] {
 	return &Reply[R]{w.start(function, true, args)}
 }
 
-// Reply is the future result of an exposed function. End it with Wait or Drop.
+// Reply is the pending result of an exposed function. The caller must call Wait or Drop.
 type Reply[R any] struct{ call call }
 
 // Wait returns the function's result; undefined gives R's zero value.
@@ -128,14 +127,14 @@ func (r *Reply[R]) Wait(ctx context.Context) (result R, err error) {
 	return cdp.Decode[R](returned.Value)
 }
 
-// Drop gives up on the result.
+// Drop discards the result.
 func (r *Reply[R]) Drop() {
 	if r.call.reply != nil {
 		r.call.reply.Drop()
 	}
 }
 
-// Object runs an exposed function and returns a handle to its result, or "" if that is no object.
+// Object runs an exposed function and returns a handle to its result, or "" if the result is not an object.
 func (w *World) Object(ctx context.Context, function string, args ...any) (runtime.RemoteObjectID, error) {
 	returned, err := w.start(function, false, args).wait(ctx)
 	if err != nil {
@@ -144,14 +143,14 @@ func (w *World) Object(ctx context.Context, function string, args ...any) (runti
 	return returned.ObjectID, nil
 }
 
-// Resolve returns handles to nodes that Chrome has named. Nodes that have gone meanwhile are left out.
+// Resolve returns handles for backend node ids. It omits nodes that no longer exist.
 func (w *World) Resolve(ctx context.Context, nodes []cdptypes.BackendNodeID) ([]runtime.RemoteObjectID, error) {
 	return w.resolve(ctx, nodes, heldGroup)
 }
 
-// HandOver starts an exposed function with args, followed by those of the nodes that are still there. Any later call finds it done.
+// HandOver calls an exposed function with args and then the nodes that still exist. It does not wait, but later calls run after it.
 func (w *World) HandOver(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
-	// The caller may hold handles, and another frame may be handing over: a release is for the whole session.
+	// Use a separate object group: releasing one affects the whole session, including the caller's handles and other frames'.
 	group := fmt.Sprint(heldGroup, " hand-over ", w.context)
 	defer cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	handles, err := w.resolve(ctx, nodes, group)
@@ -166,7 +165,7 @@ func (w *World) HandOver(ctx context.Context, nodes []cdptypes.BackendNodeID, fu
 }
 
 func (w *World) resolve(ctx context.Context, nodes []cdptypes.BackendNodeID, group string) ([]runtime.RemoteObjectID, error) {
-	const batch = 256 // small enough for other sessions' commands to get in between
+	const batch = 256 // small enough not to delay other sessions' commands
 	var handles []runtime.RemoteObjectID
 	for len(nodes) > 0 {
 		var replies []*cdp.Reply[dom.ResolveNodeResult]
@@ -206,7 +205,7 @@ func (w *World) start(function string, byValue bool, args []any) call {
 		api = "preloaded"
 	}
 	params := runtime.CallFunctionOnParams{
-		FunctionDeclaration: "function(name,...args){return " + api + "[name](...args)}", // one text, which a document compiles once
+		FunctionDeclaration: "function(name,...args){return " + api + "[name](...args)}", // a constant source is compiled once per document
 		ObjectID:            w.api,
 		UniqueContextID:     w.unique,
 		ReturnByValue:       &byValue,
@@ -241,7 +240,7 @@ func (c call) wait(ctx context.Context) (*runtime.RemoteObject, error) {
 	return returned.Result, nil
 }
 
-// goneMessages are Chrome's ways of saying that a document has gone. It has no code for that.
+// goneMessages are Chrome's error messages for a document that is gone. There is no error code for that.
 var goneMessages = []string{
 	"Cannot find context", "Could not find object", "Execution context was destroyed",
 	"Inspected target navigated or closed", "No frame for given id", "Not attached to an active page",
@@ -250,9 +249,9 @@ var goneMessages = []string{
 
 // Gone reports whether a command failed because its document has gone.
 func Gone(err error) bool {
-	if refusal, ok := errors.AsType[*cdp.Error](err); ok {
+	if cdpErr, ok := errors.AsType[*cdp.Error](err); ok {
 		for _, message := range goneMessages {
-			if strings.Contains(refusal.Message, message) {
+			if strings.Contains(cdpErr.Message, message) {
 				return true
 			}
 		}

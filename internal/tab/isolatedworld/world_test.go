@@ -36,7 +36,7 @@ func openFramed(t *testing.T) (*cdp.Session, cdptypes.FrameID) {
 	return browsertest.Page(t, server.URL)
 }
 
-func TestAnOpenedWorldIsNotTakenForAPreloadedOne(t *testing.T) {
+func TestPreloadedIgnoresOpenedWorlds(t *testing.T) {
 	t.Parallel()
 	s, main := openFramed(t)
 	var mistaken atomic.Bool
@@ -53,15 +53,15 @@ func TestAnOpenedWorldIsNotTakenForAPreloadedOne(t *testing.T) {
 	assert.False(t, mistaken.Load())
 }
 
-func TestFramesOfOneProcessTakeNodesAtOnce(t *testing.T) {
+func TestConcurrentHandOverToFramesOfOneProcess(t *testing.T) {
 	t.Parallel()
 	s, main := openFramed(t)
 	ctx := t.Context()
 	tree, err := cdp.Call(ctx, s, page.GetFrameTree, cdptypes.Empty{})
 	require.NoError(t, err)
 
-	var hands sync.WaitGroup
-	defer hands.Wait()
+	var workers sync.WaitGroup
+	defer workers.Wait()
 	for frame, count := range map[cdptypes.FrameID]int{main: 2000, tree.FrameTree.ChildFrames[0].Frame.ID: 500} {
 		w, err := Open(ctx, s, frame, testBundle)
 		require.NoError(t, err)
@@ -69,7 +69,7 @@ func TestFramesOfOneProcessTakeNodesAtOnce(t *testing.T) {
 		require.NoError(t, err)
 		described, err := cdp.Call(ctx, s, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: body})
 		require.NoError(t, err)
-		hands.Go(func() {
+		workers.Go(func() {
 			const total = 4000
 			for range total / count {
 				assert.NoError(t, w.HandOver(ctx, slices.Repeat([]cdptypes.BackendNodeID{described.Node.BackendNodeID}, count), "take"))

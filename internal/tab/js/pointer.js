@@ -2,33 +2,33 @@
 
 /** @typedef {{x: number, y: number}} Point */
 
-/** Where in a box to try, as fractions of its size: the middle first. */
+/** The points of a box to hit-test, as fractions of its size, centre first. */
 const POINTER_SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
 
-/** The part of the viewport that shows. On a phone, a wide page's is larger than the screen. */
+/** The visual viewport. With mobile emulation, a wide page's layout viewport is larger than the screen. */
 function visibleArea() {
   const view = window === top ? visualViewport : null;
   return view ? new DOMRect(view.offsetLeft, view.offsetTop, view.width, view.height) : new DOMRect(0, 0, innerWidth, innerHeight);
 }
 
-/** A place in the viewport, as input and screenshots count it. @param {Point} point @returns {Point} */
+/** Converts a point to the visual viewport coordinates that input and screenshots use. @param {Point} point @returns {Point} */
 function onScreen({x, y}) {
   const area = visibleArea();
   return {x: x - area.x, y: y - area.y};
 }
 
-/** The innermost element that a pointer at this place would hit. @param {Point} point */
+/** The innermost element at this point, looking through shadow roots. @param {Point} point */
 function elementAt({x, y}) {
   let hit = document.elementFromPoint(x, y);
   for (let inner; hit && (inner = shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit;) hit = inner;
   return hit;
 }
 
-/** A styled control's own label counts as the control. @param {Element | null} hit @param {Element} target */
+/** Whether a click on `hit` reaches `target`. A control's label counts as the control. @param {Element | null} hit @param {Element} target */
 function countsAsHit(hit, target) {
   if (!hit) return false;
   if (isInside(hit, target)) return true;
-  // Chrome reports slotted text as its host, though the pointer is on the slot's surroundings.
+  // For slotted text Chrome reports the shadow host, although the event goes to the element around the slot.
   if (shadowOf(hit) && isInside(target, hit) && target.querySelector('slot')) return true;
   if (target instanceof HTMLLabelElement) return hit === target.control;
   const receiver = closestInTree(hit, element => matchesSelector(element, 'label, a[href], button'));
@@ -38,7 +38,7 @@ function countsAsHit(hit, target) {
 /** @param {Node} node @returns {DOMRect[]} */
 function boxesOf(node) {
   let boxes = node instanceof Element ? [...node.getClientRects()] : [];
-  if (!boxes.some(box => box.width && box.height)) { // text, or an element that only its children give a shape
+  if (!boxes.some(box => box.width && box.height)) { // text, or an element whose only boxes are its children's
     const range = new Range();
     range.selectNodeContents(node);
     boxes = [...range.getClientRects()];
@@ -84,7 +84,7 @@ function bringIntoView(node, block) {
 }
 
 /**
- * Finds a place at which a pointer hits the node, scrolling if need be.
+ * Finds a point at which a hit test reaches the node, scrolling if necessary.
  * @param {Node} node
  * @returns {Point}
  */
@@ -94,7 +94,7 @@ function reachablePoint(node) {
   /** @type {Element | null} */
   let cover = null;
   for (const surface of [node, ...labels]) {
-    // One alignment may put it under a sticky header, and another under a banner.
+    // Try several alignments: one may leave the node under a sticky header, another under a banner.
     for (const block of /** @type {const} */ ([null, 'center', 'end', 'start'])) {
       if (block) bringIntoView(surface, block);
       for (const point of pointsOn(surface)) {
@@ -125,7 +125,7 @@ async function untilStill(element) {
 }
 
 /**
- * Says where to point at an element, and starts to watch for what follows.
+ * Returns the point at which to act on an element, and starts watching for the action's effects.
  * @param {{id: number, purpose: 'click' | 'hover' | 'drop'}} request
  * @returns {Promise<Point & {selected?: boolean}>}
  */
@@ -157,14 +157,14 @@ function boxInView(id) {
   return {...onScreen(box), width: box.width, height: box.height};
 }
 
-/** Where to drop on a node. What is being dragged may lie over it by now. @param {number} id @returns {Point} */
+/** Returns a drop point without a hit test where possible, since the dragged element may cover it. @param {number} id @returns {Point} */
 function dropPoint(id) {
   const node = attached(id);
   if (!pointsOn(node).length) bringIntoView(node, 'center');
   return pointsOn(node).map(onScreen)[0] ?? reachablePoint(node);
 }
 
-/** Names what is at a place, and starts to watch. @param {Point} point */
+/** Describes the element at a point, and starts watching for the action's effects. @param {Point} point */
 function aimAt(point) {
   const {x, y, width, height} = visibleArea();
   const hit = point.x < width && point.y < height && elementAt({x: x + point.x, y: y + point.y});

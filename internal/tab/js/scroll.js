@@ -11,7 +11,7 @@ function canScroll(element, vertical) {
   return !/hidden|clip/.test(root === 'visible' && document.body ? overflowOf(document.body) : root);
 }
 
-/** What a wheel would move: the scroller that fills most of the viewport, which in an application is seldom the page. @param {boolean} vertical */
+/** The scroller that covers most of the viewport. In a web app that is rarely the page itself. @param {boolean} vertical */
 function mainScroller(vertical) {
   /** @type {Map<Element, number>} */
   const votes = new Map();
@@ -21,14 +21,14 @@ function mainScroller(vertical) {
     if (scroller) votes.set(scroller, (votes.get(scroller) ?? 0) + 1);
   }
   const [winner] = [...votes].sort(([, a], [, b]) => b - a)[0] ?? [];
-  // If none was under those spots: a small one, or one that is out of view.
+  // Fall back to any scroller: it may be too small for the sample points, or out of view.
   return winner ?? [...document.querySelectorAll('*')].find(element => canScroll(element, vertical) && isShown(element));
 }
 
 /** @param {Direction | ''} direction */
 const isVertical = direction => direction !== 'left' && direction !== 'right';
 
-/** The frame in the middle of a page that has nothing of its own to scroll there. @param {Direction} direction */
+/** The frame at the centre of the viewport, unless one of its ancestors can scroll. @param {Direction} direction */
 function frameToScroll(direction) {
   const middle = elementAt({x: innerWidth / 2, y: innerHeight / 2});
   const isFrame = middle && matchesSelector(middle, 'iframe, frame');

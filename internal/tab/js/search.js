@@ -31,7 +31,7 @@ function shownText(root) {
   }).join(' ');
 }
 
-/** The first of the texts that is on the page, as part of its text or as a whole name. @param {Search} search */
+/** Returns the first of the texts found within the page's text or as an element's whole name. @param {Search} search */
 function findText({texts, visible}) {
   for (const root of rootsUnder(document)) {
     const content = squeezed(visible ? shownText(root) : `${allText(root)} ${shownText(root)}`);
@@ -45,8 +45,8 @@ function findText({texts, visible}) {
 }
 
 /**
- * Looks now, then again after each change, until the limit. Changes that no
- * observer sees, such as a style's, are caught when Go asks again.
+ * Searches now and after each DOM mutation, until the timeout in ms. Changes that
+ * a MutationObserver misses, such as style sheet changes, are caught when Go calls again.
  * @param {Search} search
  * @param {number} limit
  */
@@ -63,7 +63,7 @@ async function awaitText(search, limit) {
       observer = new MutationObserver(resolve);
       for (const root of rootsUnder(document)) observer.observe(root, {subtree: true, childList: true, characterData: true, attributes: true});
     });
-    // On a busy page, searching may take a fifth of the time at most.
+    // Throttle, so that searching takes at most a fifth of a busy page's time.
     await Promise.all([Promise.race([changed, pause(deadline - now)]), pause(4 * (now - started))]);
     observer?.disconnect();
   }

@@ -16,7 +16,7 @@ function outerPoint(frame, inner) {
   return {x: x + inner.x * scale, y: y + inner.y * scale};
 }
 
-/** Scrolls this document until a place in the frame shows, and returns the frame's origin. @param {Element} frame @param {Point} inner */
+/** Scrolls until a point in the frame is visible, and returns the frame's origin. @param {Element} frame @param {Point} inner */
 function revealInFrame(frame, inner) {
   const shows = () => {
     const {x, y} = outerPoint(frame, inner);
@@ -32,7 +32,7 @@ function revealInFrame(frame, inner) {
   return {...origin, ...onScreen(origin)};
 }
 
-/** Turns a place in a frame into one in this document at which a pointer hits the frame. @param {Element} frame @param {Point} inner */
+/** Converts a point in a frame to this document's coordinates, and hit-tests it. @param {Element} frame @param {Point} inner */
 function pointThroughFrame(frame, inner) {
   revealInFrame(frame, inner);
   const point = outerPoint(frame, inner);

@@ -15,19 +15,19 @@ function nextTask() {
   return new Promise(resolve => taskWaiters.push(resolve));
 }
 
-/** A sandbox without scripts blocks our timers too, and logs each as the page's error. @param {number} ms @returns {Promise<void>} */
+/** Avoids setTimeout in a sandboxed frame, which blocks it and logs a page error. @param {number} ms @returns {Promise<void>} */
 function pause(ms) {
   if (matchMedia('(scripting: none)').matches) return new Promise(resolve => AbortSignal.timeout(ms).addEventListener('abort', () => resolve()));
   return new Promise(resolve => setTimeout(resolve, ms));
 }
 
-/** Resolves once a frame has been drawn. Frames that are out of sight draw none, hence the bound. */
+/** Resolves after the next rendered frame. It has a timeout, because an off-screen iframe renders none. */
 async function nextFrame() {
   await Promise.race([new Promise(requestAnimationFrame), pause(100)]);
   await nextTask();
 }
 
-/** Drag widgets look where the pointer is every 50 ms. Timers fire in order, so two of theirs come before this one, however busy the page is. */
+/** Waits for two polls of a drag library that checks the pointer every 50 ms. Timers fire in order, so this holds on a busy page too. */
 const dwell = () => pause(55).then(() => pause(55));
 
 expose({nextFrame, dwell});

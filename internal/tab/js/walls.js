@@ -1,10 +1,10 @@
-/* exported findWall, sendsAnswer, stillStands */
+/* exported findWall, submitsWall, wallRemains */
 
 /**
- * A page that stands between an agent and what it came for. A wall is judged by
- * what the page asks for and by how little else it offers, never by a mention.
+ * A wall is a login, second-factor, CAPTCHA or block page. It is detected by what the page
+ * asks for and by how little other content it has, never by keywords alone.
  * @typedef {{kind: 'login' | 'second factor' | 'captcha' | 'block', prompt?: Element, wantsPassword?: boolean}} Wall
- * The prompt is the field that takes the answer.
+ * `prompt` is the field that takes the password, user name or code.
  */
 
 const SIGN_IN_WORDS = /\b(sign[ _-]?(in|on)|log[ _-]?(in|on)|authenticat|anmeld|einloggen|connexion|se connecter|iniciar sesi|entrar|accedi|inloggen)|войти|вход|ログイン|登录|登入|로그인/i;
@@ -21,7 +21,7 @@ const CAPTCHA_WIDGETS = [
 const PAGE_MARGINS = 'aside, header, footer, nav, [role=complementary], [role=banner], [role=contentinfo], [role=navigation]';
 const BUTTONS = 'button, [role=button], input:is([type=submit], [type=button], [type=image])';
 const MODALS = 'dialog:modal, [aria-modal=true]';
-/** Characters of other content below which a page has nothing else to offer. */
+/** Limits, in characters, on a wall's other content: BARE_PAGE by default, SHORT_PAGE with stronger evidence such as the headline. */
 const BARE_PAGE = 120;
 const SHORT_PAGE = 700;
 
@@ -32,8 +32,8 @@ function shownElements(selector) {
     .filter(element => isShown(element));
 }
 
-/** How much text the page has outside its margins and the given part. It stops counting at a short page's worth. @param {Element | null} part */
-function contentBeside(part) {
+/** The length of the page's text outside PAGE_MARGINS and `part`. Counting stops past SHORT_PAGE. @param {Element | null} part */
+function textLengthOutside(part) {
   const walker = document.createTreeWalker(document.documentElement, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, node => {
     if (!(node instanceof Element)) return NodeFilter.FILTER_ACCEPT;
     const isOut = node === part || matchesSelector(node, PAGE_MARGINS) || !isShown(node, {}) && getComputedStyle(node).display !== 'contents';
@@ -47,21 +47,21 @@ function contentBeside(part) {
 /** @param {Element} field */
 const formAround = field => field.closest(`form, ${MODALS}`) ?? field.parentElement?.parentElement ?? field;
 
-/** Whether a prompt is what the page is about. @param {Element} prompt @param {boolean} announced Whether the page's headline names it. */
-function dominates(prompt, announced) {
+/** Whether a prompt is the page's main content. @param {Element} prompt @param {boolean} announced Whether the page's headline mentions it. */
+function isMainContent(prompt, announced) {
   if (prompt.closest(MODALS)) return true;
   if (prompt.closest(PAGE_MARGINS)) return false;
   const form = formAround(prompt);
-  return contentBeside(form === document.body || form === document.documentElement ? null : form) <= (announced ? SHORT_PAGE : BARE_PAGE);
+  return textLengthOutside(form === document.body || form === document.documentElement ? null : form) <= (announced ? SHORT_PAGE : BARE_PAGE);
 }
 
-/** Whether the page, or a modal over it, offers little but to sign in somewhere else. @param {boolean} announced @param {Element[]} fields */
+/** Whether the page or a modal has little besides third-party sign-in buttons. @param {boolean} announced @param {Element[]} fields */
 function offersOnlyProviders(announced, fields) {
   const controls = `:is(${BUTTONS}, a[href], iframe[title])`;
   const offers = (/** @type {Element[]} */ candidates, /** @type {boolean} */ isAnnounced) => candidates.some(control => {
     const name = nameOf(control);
     if (!PROVIDER_WORDS.test(name)) return false;
-    // A provider's bare name on a link is as likely to lead to a profile or to the source code.
+    // A link with only a provider's name may just as well lead to a profile or to the source code.
     return SIGN_IN_WORDS.test(name) || isAnnounced && (SEND_WORDS.test(name) || matchesSelector(control, BUTTONS));
   });
   const inModal = shownElements(MODALS).some(modal => {
@@ -69,12 +69,12 @@ function offersOnlyProviders(announced, fields) {
     return text.length <= SHORT_PAGE && !fields.some(field => isInside(field, modal)) &&
       offers(selectAll(modal, controls).filter(control => isShown(control)), SIGN_IN_WORDS.test(text));
   });
-  return inModal || !fields.length && contentBeside(null) <= (announced ? SHORT_PAGE : BARE_PAGE) &&
+  return inModal || !fields.length && textLengthOutside(null) <= (announced ? SHORT_PAGE : BARE_PAGE) &&
     offers(shownElements(`${controls}:not(:is(${PAGE_MARGINS}) *)`), announced);
 }
 
-/** Whether an event sends what a wall's field holds. Many pages do that by script, without a form. @param {Event} event @param {Element} prompt */
-function sendsAnswer(event, prompt) {
+/** Whether an event submits a wall's field. Many pages submit by script, without a form. @param {Event} event @param {Element} prompt */
+function submitsWall(event, prompt) {
   const {target} = event;
   if (!(prompt instanceof HTMLInputElement && target instanceof Element)) return false;
   if (event.type === 'submit') return target === prompt.form;
@@ -85,11 +85,11 @@ function sendsAnswer(event, prompt) {
   return (SIGN_IN_WORDS.test(name) || SEND_WORDS.test(name)) && !PROVIDER_WORDS.test(name);
 }
 
-/** Whether an answer has left a wall as it was. @param {Wall} before @param {Wall} [now] Of the same kind. */
-function stillStands(before, now) {
-  // The text of an error can make the page too long to count as a wall.
+/** Whether a wall is still there after a submit. @param {Wall} before @param {Wall} [now] Of the same kind. */
+function wallRemains(before, now) {
+  // An error message can make the page too long to count as a wall.
   if (!now) return Boolean(before.prompt && isShown(before.prompt, {visibilityProperty: true, opacityProperty: true}));
-  return before.wantsPassword || !now.wantsPassword; // from the name to the password is a step on
+  return before.wantsPassword || !now.wantsPassword; // going from the user name to the password is progress
 }
 
 /** @returns {Wall | undefined} */
@@ -102,18 +102,18 @@ function findWall() {
     .filter(field => !field.closest(PAGE_MARGINS) || field.closest(MODALS));
   const wording = (/** @type {Element} */ field) => {
     const form = formAround(field);
-    const buttons = selectAll(form, BUTTONS).slice(0, 5).map(button => nameOf(button)); // in textContent they run into their neighbours
+    const buttons = selectAll(form, BUTTONS).slice(0, 5).map(button => nameOf(button)); // textContent joins button labels to adjacent words
     return `${builtin(form, 'textContent').slice(0, 1000)} ${buttons.join(' ')} ${nameOf(field)}`;
   };
 
   const captcha = shownElements(CAPTCHA_WIDGETS).find(widget => widget.getBoundingClientRect().top > -1000);
-  if (captcha && dominates(captcha, true)) return {kind: 'captcha'};
+  if (captcha && isMainContent(captcha, true)) return {kind: 'captcha'};
   const checkbox = shownElements('input[type=checkbox], [role=checkbox]').slice(0, 3).find(box => HUMAN_CHECK_WORDS.test(nameOf(box)));
-  if (checkbox ? dominates(checkbox, true) : HUMAN_CHECK_WORDS.test(headline) && contentBeside(null) <= 2 * BARE_PAGE) return {kind: 'captcha'};
+  if (checkbox ? isMainContent(checkbox, true) : HUMAN_CHECK_WORDS.test(headline) && textLengthOutside(null) <= 2 * BARE_PAGE) return {kind: 'captcha'};
 
   const code = fields.find(field => field.matches('[autocomplete~=one-time-code]')) ??
     (fields.length === 1 && /code|otp|token|pin/i.test(fields[0].outerHTML + nameOf(fields[0])) && SECOND_FACTOR_WORDS.test(`${headline} ${wording(fields[0])}`) ? fields[0] : undefined);
-  if (code && dominates(code, true)) return {kind: 'second factor', prompt: code};
+  if (code && isMainContent(code, true)) return {kind: 'second factor', prompt: code};
 
   const announced = SIGN_IN_WORDS.test(`${headline} ${location.pathname}`);
   const passwords = fields.filter(field => field.matches('[type=password]'));
@@ -122,10 +122,10 @@ function findWall() {
   if (prompt && passwords.length <= 1 && !prompt.matches('[autocomplete~=new-password]') &&
       fields.filter(field => formAround(field) === formAround(prompt)).length <= 3) {
     const asksToSignIn = announced || SIGN_IN_WORDS.test(wording(prompt)) || prompt.matches('[autocomplete~=current-password]');
-    if (asksToSignIn && dominates(prompt, announced)) return {kind: 'login', prompt, wantsPassword: passwords.length > 0};
+    if (asksToSignIn && isMainContent(prompt, announced)) return {kind: 'login', prompt, wantsPassword: passwords.length > 0};
   }
   if (offersOnlyProviders(announced, fields)) return {kind: 'login'};
 
-  if (headlines.some(text => BLOCK_WORDS.test(text)) && contentBeside(null) <= SHORT_PAGE) return {kind: 'block'};
+  if (headlines.some(text => BLOCK_WORDS.test(text)) && textLengthOutside(null) <= SHORT_PAGE) return {kind: 'block'};
   return undefined;
 }

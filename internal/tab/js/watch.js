@@ -1,7 +1,7 @@
 /* exported watchPage, currentWatch */
 
 /**
- * What an action did to one document. The mirror of `report` in settle.go.
+ * The effects of an action on one document. Keep in sync with `report` in settle.go.
  * @typedef {object} ActionReport
  * @property {boolean} [dom]
  * @property {boolean} [value] A field's value or state changed.
@@ -9,57 +9,57 @@
  * @property {boolean} [selection]
  * @property {boolean} [media]
  * @property {boolean} [copied]
- * @property {boolean} [download] The page has asked for one.
+ * @property {boolean} [download] The page started a download.
  * @property {boolean} [requesting] A request that the action caused is still under way.
  * @property {string} [focus] What has the focus now, if it moved.
- * @property {string} [invalid] Why a form refused to be sent.
- * @property {string} [intercepted] What came between the pointer and its target.
+ * @property {string} [invalid] Why form validation failed.
+ * @property {string} [intercepted] The element that would have received the click instead of the target.
  * @property {FieldState} [field]
- * @property {{kind: Wall['kind'], still?: boolean}} [wall] One that is new, or still there after its form was sent.
+ * @property {{kind: Wall['kind'], still?: boolean}} [wall] A new wall (see walls.js), or one that remains after a submit.
  */
 
-/** Asks the tracker in the page's own world (track.js) a question. @param {string} question */
+/** Sends a yes/no query or a command to track.js in the page's main world. @param {string} question */
 const askTracker = question => !performance.dispatchEvent(new Event(`cdmcp-mux:${question}`, {cancelable: true}));
 
 const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
-const MERE_DECORATION = /color|shadow|outline|border|background|text-decoration|fill|stroke|filter/;
-const LONGEST_ANIMATION = 500;
-const LONGEST_SCROLL = 1000;
-const MOST_FIELDS_COMPARED = 500;
+const DECORATIVE_PROPERTIES = /color|shadow|outline|border|background|text-decoration|fill|stroke|filter/;
+const MAX_ANIMATION_MS = 500;
+const MAX_SCROLL_MS = 1000;
+const MAX_FIELDS_COMPARED = 500;
 
 /** @type {(selector: string) => Element[]} */
 const selectInAllRoots = selector => [document, ...knownShadowRoots()].flatMap(root => [...root.querySelectorAll(selector)]);
 
-/** The pill comes and goes by itself. @param {MutationRecord} record */
-const movesPill = ({addedNodes, removedNodes}) =>
-  addedNodes.length + removedNodes.length === 1 && isPill(addedNodes[0] ?? removedNodes[0]);
+/** Whether a mutation only adds or removes our overlay. @param {MutationRecord} record */
+const isOverlayMutation = ({addedNodes, removedNodes}) =>
+  addedNodes.length + removedNodes.length === 1 && isOverlay(addedNodes[0] ?? removedNodes[0]);
 
 /** Observes one document from just before an action until it has settled. */
 class Watch {
   /** @type {ActionReport} */
   report = {};
-  /** @type {(() => void)[]} Each adds to the report at the end. */
+  /** @type {(() => void)[]} Run by read(), to complete the report. */
   checks = [];
   pointerArrived = false;
   #listening = new AbortController();
-  /** Ends before the watch does, after which a press may be the person's. */
+  /** Ends the click guard. It ends before the watch does, because later presses may be the user's. */
   #guarding = new AbortController();
   #mutations = new MutationObserver(records => this.#noteMutations(records));
   #oldAnimations = new Set(document.getAnimations());
   /** @type {Wall | undefined} */
   oldWall;
   #findWall;
-  #answeredWall = false;
-  /** @type {Map<EventTarget | null, string>} Where the scrollers stood that we may have moved ourselves. */
+  #submittedWall = false;
+  /** @type {Map<EventTarget | null, string>} The starting positions of the scrollers that we may have scrolled ourselves. */
   #oldScrolls = new Map();
-  /** @type {Promise<unknown> | undefined} Until a smooth scroll has ended. */
+  /** @type {Promise<unknown> | undefined} Resolves when a smooth scroll ends. */
   scrolling;
-  /** @type {(() => void) | undefined} The action's last step, due once its input has arrived. */
+  /** @type {(() => void) | undefined} The action's last step, run once the page has received its input. */
   finish;
 
-  /** @param {boolean} judged Whether the action gets a verdict, for which walls are looked for. */
-  constructor(judged) {
-    this.#findWall = judged ? findWall : () => undefined;
+  /** @param {boolean} hasVerdict Whether the action gets a verdict, which needs wall detection. */
+  constructor(hasVerdict) {
+    this.#findWall = hasVerdict ? findWall : () => undefined;
     this.oldWall = this.#findWall();
     const prompt = this.oldWall?.prompt;
     askTracker('begin');
@@ -67,7 +67,7 @@ class Watch {
       this.#mutations.observe(root, {subtree: true, childList: true, attributes: true, characterData: true});
       // Not `change`: a text field fires that when it is left, for what an earlier action typed.
       this.#on(root, ['input', 'reset'], () => this.#note('value'));
-      if (prompt) this.#on(root, ['submit', 'click', 'keydown'], event => this.#answeredWall ||= sendsAnswer(event, prompt));
+      if (prompt) this.#on(root, ['submit', 'click', 'keydown'], event => this.#submittedWall ||= submitsWall(event, prompt));
       this.#on(root, ['beforetoggle'], () => this.#note('dom'));
       this.#on(root, ['play', 'pause'], () => this.#note('media'));
       this.#on(root, ['invalid'], ({target}) => {
@@ -93,12 +93,12 @@ class Watch {
 
   /** @param {MutationRecord[]} records */
   #noteMutations(records) {
-    if (records.every(movesPill)) return;
+    if (records.every(isOverlayMutation)) return;
     this.#note('dom');
     if (this.report.dom) this.#mutations.disconnect();
   }
 
-  /** Runs a step of our own, whose changes to the DOM are not the page's. @param {() => void} step */
+  /** Runs one of our own steps, and ignores its DOM mutations. @param {() => void} step */
   overlook(step) {
     this.#noteMutations(this.#mutations.takeRecords());
     step();
@@ -117,8 +117,8 @@ class Watch {
   }
 
   /**
-   * Checks the press as it happens: a menu may open over the target when the
-   * pointer arrives. A press that would hit something else is kept from the page.
+   * Repeats the hit test at the press, because a menu may open over the target when the
+   * pointer arrives. A press that would hit something else is cancelled.
    * @param {Element} target
    */
   guardClick(target) {
@@ -128,7 +128,7 @@ class Watch {
       if (!event.isTrusted || !(event instanceof MouseEvent)) return;
       if (!checked) {
         checked = true;
-        // Mouse events round their place; pointerdown, which comes first, does not.
+        // Mouse events round their coordinates; pointerdown, which comes first, does not.
         const hit = elementAt({x: event.clientX, y: event.clientY});
         if (!countsAsHit(hit, target)) this.report.intercepted = describe(hit ?? document);
       }
@@ -139,12 +139,12 @@ class Watch {
   }
 
   #compareValues() {
-    const fields = /** @type {HTMLInputElement[]} */ (selectInAllRoots('input:not([type=hidden]), textarea, select').slice(0, MOST_FIELDS_COMPARED));
+    const fields = /** @type {HTMLInputElement[]} */ (selectInAllRoots('input:not([type=hidden]), textarea, select').slice(0, MAX_FIELDS_COMPARED));
     const before = fields.map(({value, checked}) => ({value, checked}));
     this.checks.push(() => this.report.value ||= fields.some(({value, checked}, i) => value !== before[i].value || checked !== before[i].checked));
   }
 
-  /** Scroll events come a frame late, so those of our own way to the target are still to come. @param {Element | null} target */
+  /** Compares positions, because the events from our own scrolling to the target arrive a frame late. @param {Element | null} target */
   #followScrolling(target) {
     const place = (/** @type {EventTarget | null} */ scroller) =>
       scroller instanceof Element ? `${scroller.scrollLeft} ${scroller.scrollTop}` : `${scrollX} ${scrollY}`;
@@ -153,7 +153,7 @@ class Watch {
     this.#on(window, ['scroll'], ({target: scroller}) => {
       if (this.report.scrolled || this.#oldScrolls.get(scroller) === place(scroller)) return;
       this.report.scrolled = true;
-      this.scrolling = Promise.race([pause(LONGEST_SCROLL), new Promise(resolve => this.#on(window, ['scrollend'], resolve))]);
+      this.scrolling = Promise.race([pause(MAX_SCROLL_MS), new Promise(resolve => this.#on(window, ['scrollend'], resolve))]);
     });
   }
 
@@ -188,12 +188,12 @@ class Watch {
     this.#followScrolling(focusedElement());
   }
 
-  /** The short animations that the action started, after which a page often goes on. */
+  /** The short animations that the action started. Pages often do more work when these end. */
   animations() {
     return document.getAnimations().filter(animation => {
       if (this.#oldAnimations.has(animation) || animation.playState !== 'running') return false;
-      if (animation instanceof CSSTransition && MERE_DECORATION.test(animation.transitionProperty)) return false;
-      return Number(animation.effect?.getComputedTiming().endTime) <= LONGEST_ANIMATION;
+      if (animation instanceof CSSTransition && DECORATIVE_PROPERTIES.test(animation.transitionProperty)) return false;
+      return Number(animation.effect?.getComputedTiming().endTime) <= MAX_ANIMATION_MS;
     });
   }
 
@@ -203,11 +203,11 @@ class Watch {
     return {...this.report, copied: this.report.copied || askTracker('copied'), wall: this.#wallToReport()};
   }
 
-  /** An agent may work on a wall that it knows of, until an answer that it sends gets it no further. */
+  /** Reports a wall only if it is new, or remains after a submit. An agent may therefore fill in a wall that it already knows of. */
   #wallToReport() {
     const [before, now] = [this.oldWall, this.#findWall()];
     if (now && now.kind !== before?.kind) return {kind: now.kind};
-    return before && this.#answeredWall && stillStands(before, now) ? {kind: before.kind, still: true} : undefined;
+    return before && this.#submittedWall && wallRemains(before, now) ? {kind: before.kind, still: true} : undefined;
   }
 
   runFinish() {
@@ -230,9 +230,9 @@ class Watch {
 /** @type {Watch | undefined} */
 let currentWatch;
 
-function watchPage(judged = true) {
+function watchPage(hasVerdict = true) {
   currentWatch?.stop();
-  return currentWatch = new Watch(judged);
+  return currentWatch = new Watch(hasVerdict);
 }
 
 function unwatchPage() {
@@ -291,7 +291,7 @@ async function settle({limit, lookTwice}) {
 
 expose({
   settle,
-  watchPage: judged => watchPage(judged).oldWall?.kind,
+  watchPage: hasVerdict => watchPage(hasVerdict).oldWall?.kind,
   unwatchPage,
   isParsed: () => document.readyState !== 'loading',
   pointerArrived: () => currentWatch?.pointerArrived,

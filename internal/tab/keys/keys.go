@@ -97,7 +97,7 @@ func Parse(combination string) (Chord, error) {
 		rest = trimmed
 	}
 	if r, size := utf8.DecodeRuneInString(rest); size > 0 && size == len(rest) {
-		if chord.isShortcut() { // people write Ctrl+A for the key A, and mean no Shift
+		if chord.isShortcut() { // "Ctrl+A" means the A key, without Shift
 			r = unicode.ToLower(r)
 		}
 		chord.key = forRune(r)
@@ -139,8 +139,8 @@ func (c Chord) holds(m modifier) bool { return slices.Contains(c.modifiers, m) }
 
 func (c Chord) isShortcut() bool { return c.holds(control) || c.holds(meta) }
 
-// command is the editing command of a shortcut. Chrome on macOS runs none unless
-// told, and naming it makes Control and Meta work alike on every system.
+// command returns a shortcut's editing command. Chrome on macOS runs it only if the event names it.
+// Naming it also makes Control and Meta work alike on every system.
 func (c Chord) command() string {
 	switch {
 	case c.key.Code == "Insert" && c.holds(shift):

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func FuzzAKeyIsReadOrRefusedWhateverItsModifiersCase(f *testing.F) {
+func FuzzParseIgnoresModifierCase(f *testing.F) {
 	for _, seed := range []string{"a", "Enter", "Ctrl+a", "Control++", "+", "++", "", "Shift+", "é", "\x00", "Meta+Shift+ArrowLeft", "F13", "\xff"} {
 		f.Add(seed)
 	}

@@ -2,7 +2,7 @@
 
 /**
  * Turns a script's result into JSON. A long text is returned inside an array,
- * which reaches Go as a handle, to be read in slices that do not fill the pipe.
+ * which Go receives as a handle and reads in slices, so that it does not block the CDP pipe.
  * @param {unknown} result
  * @returns {Promise<string | [string]>}
  */

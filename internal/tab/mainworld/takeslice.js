@@ -1,7 +1,7 @@
 /* exported takeSlice */
 
 /**
- * Takes the start off a long text from serialize.js, without splitting a character.
+ * Removes and returns the start of a long text from serialize.js, without splitting a surrogate pair.
  * @this {[string]}
  * @param {number} size
  */

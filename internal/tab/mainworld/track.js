@@ -1,23 +1,23 @@
 /* exported track */
 
 /**
- * Follows which work an action has caused, so that exactly that is waited for.
+ * Tracks the asynchronous work that an action causes, so that the action waits for exactly that work.
  *
- * This is the only script that runs in the page's own world, since timers and
+ * This is the only script that runs in the page's main world, since timers and
  * requests can be seen nowhere else. It adds no global, and each wrapper is a
- * Proxy that passes arguments, results and errors through. watch.js talks to it
- * by events on `performance`, which both worlds share and document.open() keeps.
+ * Proxy that passes arguments, results and errors through. watch.js queries it with
+ * events on `performance`, which both worlds share and document.open() keeps.
  *
- * Every callback that it wraps remembers its cause. Code with no known cause,
- * such as an input handler, belongs to the action under way.
+ * Every wrapped callback records its cause. Code with no known cause,
+ * such as an input handler, is attributed to the current action.
  */
 function track() {
   'use strict';
-  if (matchMedia('(scripting: none)').matches) return; // a sandbox would log each of our listeners as the page's error
-  const LONGEST_TIMER = 500; // longer ones hide toasts and expire sessions
-  const LOAD_TIMER = 100; // a load starts many timers that nobody waits for
-  const LONGEST_STEP = 100; // of an interval that animates something; slower ones are clocks
-  const LONGEST_CHAIN = {timers: 4, requests: 8, messages: 200}; // longer ones are loops
+  if (matchMedia('(scripting: none)').matches) return; // a sandboxed frame would log a page error for each of our listeners
+  const MAX_TIMER_MS = 500; // ms; longer timers typically hide toasts or expire sessions
+  const MAX_LOAD_TIMER_MS = 100; // ms; a page load starts many timers that are not worth waiting for
+  const MAX_INTERVAL_MS = 100; // ms; faster intervals are animations, slower ones are clocks
+  const MAX_CHAIN = {timers: 4, requests: 8, messages: 200}; // a longer chain is treated as an endless loop
   const PROMISE_DEPTH = 24; // how many awaits a cause survives
 
   /** @typedef {{live: boolean, longestTimer: number, timers: number, requests: number, messages: number, copied: boolean}} Action Counts unfinished work. */
@@ -33,17 +33,17 @@ function track() {
 
   /** @type {(live: boolean, longestTimer: number) => Action} */
   const newAction = (live, longestTimer) => ({live, longestTimer, timers: 0, requests: 0, messages: 0, copied: false});
-  let action = newAction(window === top, LOAD_TIMER); // a load is the first action
+  let action = newAction(window === top, MAX_LOAD_TIMER_MS); // a load is the first action
   /** @type {Cause | null} */
   let running = null;
-  /** @type {{event: Event, cause: Cause} | undefined} Promise callbacks run between an event's listeners, so `running` would not last. */
+  /** @type {{event: Event, cause: Cause} | undefined} Separate from `running`, which a microtask clears between an event's listeners. */
   let delivering;
   const currentCause = () => running ?? (delivering?.event.eventPhase ? delivering.cause : null);
 
   /** @type {(target: EventTarget, type: string, listener: (event: Event) => void) => void} */
   const listen = (target, type, listener) => apply(addEventListener, target, [type, listener, true]);
 
-  /** Marks the rest of this task, with its promise callbacks, or else an event's listeners, as having the cause. @param {Cause} cause @param {Event} [event] */
+  /** Attributes an event's listeners, or else the rest of this task and its microtasks, to the cause. @param {Cause} cause @param {Event} [event] */
   function enter(cause, event) {
     if (!action.live) return;
     if (event) {
@@ -64,7 +64,7 @@ function track() {
   function begin(kind, worthWaiting = true) {
     const cause = {...currentCause() ?? {action, timers: 0, requests: 0, messages: 0}};
     const owner = cause.action;
-    let counted = ++cause[kind] <= LONGEST_CHAIN[kind] && worthWaiting && owner.live;
+    let counted = ++cause[kind] <= MAX_CHAIN[kind] && worthWaiting && owner.live;
     if (counted) owner[kind]++;
     return {
       cause,
@@ -78,7 +78,7 @@ function track() {
   }
 
   /** @param {Work} work */
-  function arrive(work) {
+  function complete(work) {
     enter(work.cause);
     work.finish();
   }
@@ -103,8 +103,8 @@ function track() {
       /** @this {unknown} @param {unknown[]} given */
       args[0] = function (...given) {
         waiting?.delete(id);
-        arrive(work);
-        if (name === 'setInterval' && work.cause.action.live) schedule(LONGEST_STEP);
+        complete(work);
+        if (name === 'setInterval' && work.cause.action.live) schedule(MAX_INTERVAL_MS);
         return apply(callback, this, given);
       };
       const id = apply(native, self, args);
@@ -134,37 +134,37 @@ function track() {
   const frames = new Map();
   wrapScheduler(window, 'requestAnimationFrame', frames, () => 0);
   wrapCanceller('cancelAnimationFrame', frames);
-  const idlers = new Map();
-  wrapScheduler(window, 'requestIdleCallback', idlers, () => LONGEST_TIMER);
-  wrapCanceller('cancelIdleCallback', idlers);
+  const idleCallbacks = new Map();
+  wrapScheduler(window, 'requestIdleCallback', idleCallbacks, () => MAX_TIMER_MS);
+  wrapCanceller('cancelIdleCallback', idleCallbacks);
   wrapScheduler(Document.prototype, 'startViewTransition', null, () => 0);
-  // A task with a signal may be called off, and then nothing would end the wait.
+  // A task with a signal is not waited for: if it were aborted, the wait would never end.
   wrapScheduler(Reflect.get(window, 'Scheduler')?.prototype, 'postTask', null, args => args[1]?.signal ? Infinity : args[1]?.delay);
 
   /** Returns a derived promise, so that an unhandled rejection stays unhandled. @type {Parameters<typeof wrap>[2]} */
-  function awaited(native, self, args) {
+  function trackPromise(native, self, args) {
     const promise = apply(native, self, args);
     const work = begin('requests');
     return apply(then, promise, [
-      (/** @type {unknown} */ value) => (arrive(work), value),
+      (/** @type {unknown} */ value) => (complete(work), value),
       (/** @type {unknown} */ error) => {
-        arrive(work);
+        complete(work);
         throw error;
       },
     ]);
   }
-  wrap(window, 'fetch', awaited);
-  for (const reader of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) wrap(Response.prototype, reader, awaited);
-  for (const reader of ['arrayBuffer', 'text']) wrap(Blob.prototype, reader, awaited);
-  wrap(ReadableStreamDefaultReader.prototype, 'read', awaited);
+  wrap(window, 'fetch', trackPromise);
+  for (const reader of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) wrap(Response.prototype, reader, trackPromise);
+  for (const reader of ['arrayBuffer', 'text']) wrap(Blob.prototype, reader, trackPromise);
+  wrap(ReadableStreamDefaultReader.prototype, 'read', trackPromise);
   for (const writer of ['write', 'writeText']) {
     wrap(window.Clipboard?.prototype, writer, (native, self, args) => {
       action.copied = true;
-      return awaited(native, self, args);
+      return trackPromise(native, self, args);
     });
   }
 
-  /** @type {WeakMap<EventTarget, Work>} What each request, reader or connection was last asked to do. */
+  /** @type {WeakMap<EventTarget, Work>} The latest operation of each request, reader or connection. */
   const latest = new WeakMap();
 
   /** @param {EventTarget} emitter @param {Work} work */
@@ -173,7 +173,7 @@ function track() {
     latest.set(emitter, work);
   }
 
-  /** Listeners run in the order of their adding, so this must come before the page has the emitter. @type {(emitter: EventTarget, during: string[], ends: string[]) => void} */
+  /** Call this before the page gets the emitter, so that our listeners run first. @type {(emitter: EventTarget, during: string[], ends: string[]) => void} */
   function follow(emitter, during, ends) {
     for (const type of [...during, ...ends]) {
       listen(emitter, type, event => {
@@ -197,16 +197,16 @@ function track() {
   }
 
   /** @type {Parameters<typeof wrap>[2]} */
-  function starts(native, emitter, args) {
+  function startsRequest(native, emitter, args) {
     const DONE = 4;
     const result = apply(native, emitter, args);
     if (emitter.readyState !== DONE) assign(emitter, begin('requests')); // a synchronous request is over by now
     return result;
   }
   wrapConstructor('XMLHttpRequest', request => follow(request, ['readystatechange', 'progress', 'loadend'], ['load', 'error', 'abort', 'timeout']));
-  wrap(XMLHttpRequest.prototype, 'send', starts);
+  wrap(XMLHttpRequest.prototype, 'send', startsRequest);
   wrapConstructor('FileReader', reader => follow(reader, ['loadend'], ['load', 'error', 'abort']));
-  for (const read of ['readAsArrayBuffer', 'readAsDataURL', 'readAsText']) wrap(FileReader.prototype, read, starts);
+  for (const read of ['readAsArrayBuffer', 'readAsDataURL', 'readAsText']) wrap(FileReader.prototype, read, startsRequest);
 
   /** @type {(during: string[], ends: string[]) => Parameters<typeof wrap>[2]} */
   const returnsEmitter = (during, ends) => (native, self, args) => {
@@ -218,7 +218,7 @@ function track() {
   wrap(window.IDBFactory?.prototype, 'open', returnsEmitter([], ['success', 'error', 'blocked']));
   wrap(window.IDBDatabase?.prototype, 'transaction', returnsEmitter(['success'], ['complete', 'abort']));
 
-  // What a server pushes has the cause of the last message that was sent to it, or else of the connection.
+  // A message from the server gets the cause of the last message sent to it, or else of the connection.
   for (const name of ['WebSocket', 'EventSource']) {
     wrapConstructor(name, connection => {
       follow(connection, [], ['message']);
@@ -249,7 +249,7 @@ function track() {
     });
     Object.defineProperty(MessageChannel.prototype, name, property);
   }
-  // The other port may be in a worker, so a message counts as delivered when one of ours, sent behind it, is.
+  // The other port may be in a worker, so a message counts as delivered when our own echo message, posted after it, arrives.
   const NativeChannel = MessageChannel;
   /** @type {MessageChannel | undefined} */
   let echo;
@@ -270,11 +270,11 @@ function track() {
     return result;
   });
 
-  /** @type {Record<string, () => unknown>} A true answer cancels the event. */
-  const answers = {
+  /** @type {Record<string, () => unknown>} Handlers for watch.js's queries. A truthy result is returned by cancelling the event. */
+  const handlers = {
     begin() {
       action.live = false;
-      action = newAction(true, LONGEST_TIMER);
+      action = newAction(true, MAX_TIMER_MS);
       running = null;
     },
     end() {
@@ -286,7 +286,7 @@ function track() {
     copied: () => action.copied,
     background: () => (currentCause()?.action ?? action) !== action,
   };
-  for (const [question, answer] of Object.entries(answers)) {
-    listen(performance, `cdmcp-mux:${question}`, event => answer() && event.preventDefault());
+  for (const [query, handler] of Object.entries(handlers)) {
+    listen(performance, `cdmcp-mux:${query}`, event => handler() && event.preventDefault());
   }
 }

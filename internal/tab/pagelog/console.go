@@ -18,7 +18,7 @@ const (
 	maxArguments   = 20
 	maxStackFrames = 50
 
-	// OwnScript is the name of our script in the page's world, whose frames no stack trace shows.
+	// OwnScript is the source URL of our main-world script. Its frames are removed from stack traces.
 	OwnScript = "cdmcp-mux:track"
 )
 
@@ -30,8 +30,8 @@ type Message struct {
 	ArgCount  int
 	Arguments []Argument
 	Stack     []*runtime.CallFrame
-	Details   string       // an issue's, as JSON
-	Session   *cdp.Session // where the arguments' objects live
+	Details   string       // for an issue, as JSON
+	Session   *cdp.Session // the session that owns the arguments' object ids
 
 	aboutRequest bool
 }
@@ -87,7 +87,7 @@ func (l *Log) addMessage(m *Message) {
 	l.messages.add(m)
 }
 
-// addIssue reads issues loosely, since each release of Chrome adds kinds.
+// addIssue decodes an issue loosely, since each Chrome release adds new kinds.
 func (l *Log) addIssue(params jsonv2.Value) {
 	type reason struct {
 		ErrorType string `json:"errorType"`
@@ -103,19 +103,19 @@ func (l *Log) addIssue(params jsonv2.Value) {
 		return
 	}
 	title := added.Issue.Code
-	reasons, _ := cdp.Decode[map[string]reason](added.Issue.Details) // without a reason, the code must do
+	reasons, _ := cdp.Decode[map[string]reason](added.Issue.Details) // on failure, the title is just the code
 	for _, r := range reasons {
 		if kind := cmp.Or(r.ErrorType, r.Type); kind != "" {
 			title += ": " + kind
 		}
 	}
-	if strings.HasSuffix(title, "NavigationEntryMarkedSkippable") { // our own navigation causes it, through the extension
+	if strings.HasSuffix(title, "NavigationEntryMarkedSkippable") { // caused by our own navigations through the extension
 		return
 	}
 	l.addMessage(&Message{Type: "issue", Text: title, Details: clip(string(added.Issue.Details), maxMessageText)})
 }
 
-// Exception words a thrown value as the console does, without its stack.
+// Exception formats a thrown value as the console does, without its stack.
 func Exception(details *runtime.ExceptionDetails) string {
 	if details.Exception == nil {
 		return details.Text

@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// Mark is the moment at which an action began.
+// Mark is the position in the log at which an action began.
 type Mark struct{ message, request int }
 
-// Effects is what the log shows of an action.
+// Effects summarises the messages and requests that an action caused.
 type Effects struct {
 	ConsoleErrors  int
-	Requests       int // by scripts
+	Requests       int // fetch and XHR only
 	FailedRequests int
 	Throttled      *Request // the first that got HTTP 429
 }
@@ -25,30 +25,29 @@ func (l *Log) Begin() Mark {
 	return Mark{l.messages.lastID, l.requests.lastID}
 }
 
-// End counts what came since the mark. What the page also does between
-// actions, such as a poll that keeps failing, is not the action's doing.
+// End counts the entries since the mark. It ignores those that also occur between actions, such as a poll that keeps failing.
 func (l *Log) End(mark Mark) Effects {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.acting = false
 	var effects Effects
-	habits := map[string]bool{}
+	background := map[string]bool{}
 	for _, m := range l.messages.entries {
 		switch {
-		case m.Type != "error" && m.Type != "assert" || m.aboutRequest: // a failed request counts once, as that
+		case m.Type != "error" && m.Type != "assert" || m.aboutRequest: // a failed request is counted below, not as a console error
 		case m.ID <= mark.message:
-			habits[m.Text] = habits[m.Text] || m.unprompted && m.navigation == l.navigation
-		case !habits[m.Text]:
+			background[m.Text] = background[m.Text] || m.background && m.navigation == l.navigation
+		case !background[m.Text]:
 			effects.ConsoleErrors++
 		}
 	}
-	clear(habits)
+	clear(background)
 	for _, r := range l.requests.entries {
 		resource, _, _ := strings.Cut(r.URL, "?")
 		switch {
 		case r.ID <= mark.request:
-			habits[resource] = habits[resource] || r.unprompted && r.navigation == l.navigation
-		case !habits[resource] && !strings.HasSuffix(resource, "/favicon.ico"):
+			background[resource] = background[resource] || r.background && r.navigation == l.navigation
+		case !background[resource] && !strings.HasSuffix(resource, "/favicon.ico"):
 			effects.count(*r)
 		}
 	}
@@ -68,8 +67,8 @@ func (e *Effects) count(r Request) {
 	}
 }
 
-// LoadingCode reports whether a script or style sheet that was requested since the mark is still on its way.
-// No wrapper in the page can see import() or a script element.
+// LoadingCode reports whether a script or style sheet requested since the mark is still loading.
+// The in-page tracker cannot see import() or script elements.
 func (l *Log) LoadingCode(mark Mark) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

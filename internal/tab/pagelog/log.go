@@ -1,4 +1,4 @@
-// Package pagelog keeps what one page has logged and requested, within bounds.
+// Package pagelog keeps a bounded log of one page's console messages and network requests.
 package pagelog
 
 import (
@@ -17,9 +17,9 @@ const maxEntries = 1000
 // Log is one page's console messages and network requests, frames and workers included.
 type Log struct {
 	mu         sync.Mutex // guards everything below; nothing is called while it is held
-	kept       int        // navigations
+	kept       int        // how many navigations to keep
 	navigation int        // counts the main frame's documents
-	document   string     // the URL of the newest
+	document   string     // the current document's URL
 	acting     bool
 	messages   ring[*Message]
 	requests   ring[*Request]
@@ -29,20 +29,20 @@ type Log struct {
 // New returns an empty log.
 func New() *Log { return &Log{kept: 1, chains: map[network.RequestID]*chain{}} }
 
-// Keep sets for how many navigations, the current one included, entries stay.
+// Keep sets how many navigations' entries are kept, including the current one.
 func (l *Log) Keep(navigations int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.kept = navigations
 }
 
-// Record takes in an event of the page, or of one of its frames or workers.
+// Record logs an event from the page, or from one of its frames or workers.
 func (l *Log) Record(s *cdp.Session, event cdp.Event) {
 	l.recordConsole(s, event)
 	l.recordNetwork(s, event)
 }
 
-// Navigated starts the lists anew, for the document that the loader has fetched.
+// Navigated starts a new navigation, for the document that the loader fetched.
 func (l *Log) Navigated(loader cdptypes.LoaderID, url string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -69,9 +69,9 @@ func (l *Log) Navigated(loader cdptypes.LoaderID, url string) {
 // entry is what messages and requests have in common.
 type entry struct {
 	ID         int
-	Document   string // the main frame's URL then
+	Document   string // the main frame's URL at the time
 	navigation int
-	unprompted bool // it came while no action was under way
+	background bool // logged while no action was running
 }
 
 // ring numbers entries from 1 and keeps the newest.
@@ -83,7 +83,7 @@ type ring[T any] struct {
 
 func (r *ring[T]) next(l *Log) entry {
 	r.lastID++
-	return entry{ID: r.lastID, Document: l.document, navigation: l.navigation, unprompted: !l.acting}
+	return entry{ID: r.lastID, Document: l.document, navigation: l.navigation, background: !l.acting}
 }
 
 func (r *ring[T]) add(newest T) (evicted T, full bool) {

@@ -10,7 +10,7 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-func TestEventsOfALaterChromeAreRecorded(t *testing.T) {
+func TestUnknownEnumValuesAndFieldsAreTolerated(t *testing.T) {
 	t.Parallel()
 	log := New()
 	for _, event := range [][2]string{
@@ -40,7 +40,7 @@ func TestEventsOfALaterChromeAreRecorded(t *testing.T) {
 	assert.Equal(t, []any{"QUERY", "hologram", 200, "blocked: whim", []Header{{"x-count", "3"}}}, []any{r.Method, r.Type, r.Status, r.Failure, r.RequestHeaders})
 }
 
-func TestAPageThatPollsWithoutEndStaysWithinBounds(t *testing.T) {
+func TestRequestLogIsBounded(t *testing.T) {
 	t.Parallel()
 	log := New()
 	for i := range 3 * maxEntries {

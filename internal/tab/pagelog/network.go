@@ -33,7 +33,7 @@ type Request struct {
 
 	RequestHeaders, ResponseHeaders []Header
 
-	// Chrome keeps the bodies, and hands them over to this session for this id.
+	// Chrome keeps the bodies. Fetch them on this session with this id.
 	Session  *cdp.Session
 	ChromeID network.RequestID
 }
@@ -51,11 +51,10 @@ func (r *Request) ResponseHeader(name string) string {
 	return ""
 }
 
-// chain is a request with its redirects, to all of which Chrome gives one id.
+// chain is a request and its redirects, which share one Chrome request id.
 type chain struct {
 	hops []*Request
-	// The headers as they crossed the wire, cookies included. They come from
-	// another process, in order among themselves but not with the hops.
+	// The raw headers, including cookies. The network process reports them in order, but not in step with the hops.
 	sent, received [][]Header
 }
 
@@ -82,7 +81,7 @@ func (l *Log) Chain(id network.RequestID) (hops []Request) {
 	}
 	for i, hop := range c.hops {
 		hops = append(hops, *hop)
-		// A hop that the cache answered has no such headers, and then nothing says whose they are.
+		// A cached hop has no raw headers. If any are missing, the rest cannot be matched to their hops.
 		if len(c.sent) == len(c.hops) {
 			hops[i].RequestHeaders = c.sent[i]
 		}
@@ -115,7 +114,7 @@ func (l *Log) recordNetwork(s *cdp.Session, event cdp.Event) {
 		l.update(e.RequestID, func(r *Request) { r.Status, r.ResponseHeaders = int(e.Response.Status), headers(e.Response.Headers) })
 	})
 	cdp.On(event, network.LoadingFinished, func(e *network.EventLoadingFinished) {
-		l.update(e.RequestID, func(r *Request) { r.Finished, r.Session = true, s }) // a frame's document ends in the frame's process
+		l.update(e.RequestID, func(r *Request) { r.Finished, r.Session = true, s }) // an out-of-process frame's document finishes on that frame's session
 	})
 	cdp.On(event, network.LoadingFailed, func(e *network.EventLoadingFailed) {
 		l.update(e.RequestID, func(r *Request) {
@@ -165,7 +164,7 @@ func (l *Log) update(id network.RequestID, change func(*Request)) {
 
 func (l *Log) chain(id network.RequestID) *chain {
 	if l.chains[id] == nil {
-		if len(l.chains) >= 2*maxEntries { // headers whose request never came
+		if len(l.chains) >= 2*maxEntries { // drop raw headers whose request was never reported
 			for id, c := range l.chains {
 				if len(c.hops) == 0 {
 					delete(l.chains, id)
@@ -194,7 +193,7 @@ func headers(given network.Headers) []Header {
 	return list[:min(len(list), maxHeaders)]
 }
 
-// mergeHeaders adds what only the cache knew, as after a 304.
+// mergeHeaders adds the headers that came only from the cache, as after a 304.
 func mergeHeaders(onWire, known []Header) []Header {
 	merged := slices.Clone(onWire)
 	for _, h := range known {

@@ -51,7 +51,7 @@ func substitute(template string, args []*runtime.RemoteObject) (filled string, u
 func preview(value *runtime.RemoteObject) string {
 	switch {
 	case value.Type == runtime.RemoteObjectTypeString:
-		s, _ := cdp.Decode[string](value.Value) // it came in valid JSON
+		s, _ := cdp.Decode[string](value.Value) // cannot fail: it is a JSON string
 		return s
 	case value.Subtype == runtime.RemoteObjectSubtypeError:
 		message, _, _ := strings.Cut(value.Description, "\n    at ")

@@ -31,7 +31,7 @@ type testPage struct {
 	t testing.TB
 }
 
-// probes let tests call the functions that other scripts of the bundle rely on.
+// probes lets tests call the bundle's unexposed functions.
 const probes = `return Object.assign(api, {ask: (id, question) => eval(question)(nodeOf(id))});`
 
 var testBundle = strings.Replace(isolatedworld.Bundle(Scripts), "return api;})()", probes+"})()", 1)

@@ -13,39 +13,39 @@ import (
 
 const (
 	closedRootMarkup = `<template shadowrootmode="closed"`
-	// pillTag starts the name of the pill's host, whose root is not the page's.
-	pillTag = "cdmcp-mux-pill-"
+	// overlayTag is the tag prefix of our overlay's host, whose shadow root is not page content.
+	overlayTag = "cdmcp-mux-pill-"
 	// describeDepth keeps a reply within the nesting that Chrome can encode.
 	describeDepth = 40
-	// largeMarkup is the size from which a census is the cheaper probe.
+	// largeMarkup is the HTML size above which counting nodes is cheaper than fetching the HTML.
 	largeMarkup = 100_000
 )
 
-// rootProbe tells whether there are closed shadow roots that the scripts don't know. Finding them
-// takes a description of every node; counting them in the markup costs a small part of that.
+// rootProbe detects closed shadow roots that the scripts do not know. Locating them takes
+// DOM.describeNode on the whole tree, so they are first counted in the HTML, which is much cheaper.
 type rootProbe struct {
 	markup *cdp.Reply[dom.GetOuterHTMLResult]
 	known  *isolatedworld.Reply[int] // nil if the scripts know none
 }
 
-// startRootProbe returns a function that hands the closed roots over if there are new ones, and reports whether it did.
+// startRootProbe starts looking for new closed roots. learn passes any to the scripts, and reports whether it did.
 func (d *Document) startRootProbe() (learn func(context.Context) (bool, error), drop func()) {
 	if !d.isLarge || !d.isTop {
-		probe := d.askForMarkup()
+		probe := d.requestMarkup()
 		return func(ctx context.Context) (bool, error) { return d.learnRoots(ctx, probe) }, probe.drop
 	}
-	census := d.startCensus()
+	count := d.startNodeCount()
 	return func(ctx context.Context) (bool, error) {
-		if census.agrees(ctx) {
+		if count.agrees(ctx) {
 			return false, nil
 		}
-		probe := d.askForMarkup()
+		probe := d.requestMarkup()
 		defer probe.drop()
 		return d.learnRoots(ctx, probe)
-	}, census.drop
+	}, count.drop
 }
 
-func (d *Document) askForMarkup() rootProbe {
+func (d *Document) requestMarkup() rootProbe {
 	probe := rootProbe{markup: cdp.Start(d.world.Session, dom.GetOuterHTML, dom.GetOuterHTMLParams{ObjectID: d.handle, IncludeShadowDOM: new(true)})}
 	if d.hasClosedRoots {
 		probe.known = isolatedworld.Start[int](d.world, "countClosedRoots")
@@ -72,8 +72,8 @@ func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error
 			return false, err
 		}
 	}
-	apparent := strings.Count(markup.OuterHTML, closedRootMarkup) - strings.Count(markup.OuterHTML, "</"+pillTag)
-	if apparent == known+d.lookalikes {
+	apparent := strings.Count(markup.OuterHTML, closedRootMarkup) - strings.Count(markup.OuterHTML, "</"+overlayTag)
+	if apparent == known+d.falseRoots {
 		return false, nil
 	}
 	roots, err := d.findClosedRoots(ctx)
@@ -84,7 +84,7 @@ func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error
 		return false, err
 	}
 	d.hasClosedRoots = d.hasClosedRoots || len(roots) > 0
-	d.lookalikes = max(0, apparent-len(roots))
+	d.falseRoots = max(0, apparent-len(roots))
 	return true, nil
 }
 
@@ -97,7 +97,7 @@ func (d *Document) findClosedRoots(ctx context.Context) ([]cdptypes.BackendNodeI
 	}
 	var search func(*cdptypes.Node)
 	search = func(node *cdptypes.Node) {
-		if strings.HasPrefix(node.LocalName, pillTag) {
+		if strings.HasPrefix(node.LocalName, overlayTag) {
 			return
 		}
 		if node.ChildNodeCount > 0 && len(node.Children) == 0 {
@@ -121,9 +121,9 @@ func (d *Document) findClosedRoots(ctx context.Context) ([]cdptypes.BackendNodeI
 	for describe(dom.DescribeNodeParams{ObjectID: d.handle}); len(pending) > 0; pending = pending[1:] {
 		described, err := pending[0].Wait(ctx)
 		if err == nil {
-			described.Node.ChildNodeCount = int64(len(described.Node.Children)) // never ask for it twice
+			described.Node.ChildNodeCount = int64(len(described.Node.Children)) // so that search does not describe it again
 			search(described.Node)
-		} else if !cdp.Refused(err) { // a refusal is for a node that has gone meanwhile
+		} else if !cdp.Refused(err) { // Chrome rejects a node that has been removed
 			failure = err
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestWhatLinesSay(t *testing.T) {
+func TestLineContent(t *testing.T) {
 	for name, c := range map[string]struct{ html, want string }{
 		"running text is merged": {
 			`<div><div><p>One <b>bo</b>ld and
@@ -90,7 +90,7 @@ func TestWhatLinesSay(t *testing.T) {
 	}
 }
 
-func TestListenersComeAndGo(t *testing.T) {
+func TestAddedAndRemovedListeners(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<span id="star">★</span><script>const rate = () => {}</script>`)
 	assertOutline(t, p.capture(Options{}), `"★"`)
@@ -144,7 +144,7 @@ func TestVerboseKeepsWrappersAndURLs(t *testing.T) {
 		    "Text"`)
 }
 
-func TestLimitsAreAnnounced(t *testing.T) {
+func TestTruncationIsReported(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<script>
 		let box = document.body;

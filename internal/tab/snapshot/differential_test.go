@@ -84,7 +84,7 @@ func (p testPage) chromeTree() (controls, texts []string) {
 			texts = append(texts, plain(n.Name))
 		}
 		if slices.Contains([]string{"Date", "DateTime", "InputTime"}, role) {
-			return // Chrome goes on into its own widget
+			return // Chrome's tree descends into the built-in picker
 		}
 		for _, id := range n.ChildIDs {
 			if child := nodes[id]; child != nil {

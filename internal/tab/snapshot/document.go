@@ -38,13 +38,13 @@ type Document struct {
 	isLarge bool
 	lastID  int
 
-	listening      map[cdptypes.BackendNodeID]hearing // what the scripts have been told; nil before the first walk
-	hasClosedRoots bool                               // the scripts have been handed some
-	// lookalikes counts the closed roots in the markup that are none, such as a script's text.
-	lookalikes int
+	listening      map[cdptypes.BackendNodeID]listenerKind // the state last sent to the scripts; nil before the first walk
+	hasClosedRoots bool                                    // the scripts have been given some
+	// falseRoots counts matches of closedRootMarkup that are not roots, such as in a script's text.
+	falseRoots int
 }
 
-// NewDocument prepares to capture the document of a world that runs Scripts. isTop says that it is the main frame's.
+// NewDocument prepares to capture the document of a world that runs Scripts. isTop is true for the main frame.
 func NewDocument(w *isolatedworld.World, isTop bool) *Document {
 	return &Document{world: w, isTop: isTop}
 }
@@ -52,7 +52,7 @@ func NewDocument(w *isolatedworld.World, isTop bool) *Document {
 // LastID is the highest ID in any capture so far.
 func (d *Document) LastID() int { return d.lastID }
 
-// slice is a part of a capture's JSON. Other sessions' replies wait behind each on the pipe.
+// slice is a chunk of a capture's JSON. Chunks are small, because each one delays other sessions' replies on the pipe.
 type slice struct {
 	Text string `json:"text"`
 	More bool   `json:"more"`
@@ -80,17 +80,17 @@ func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) 
 	return root, nil
 }
 
-// Rehearse does the work that only a small document's first capture has: compiling the walk, and finding its listeners. It gives out no IDs.
+// Rehearse warms up a small document for its first capture: it compiles the walk and finds the listeners. It assigns no IDs.
 func (d *Document) Rehearse(ctx context.Context) {
 	if d.listening != nil {
 		return
 	}
-	if d.attach(ctx) == nil && !d.isLarge { // a capture will tell what is wrong
-		_, _ = d.walk(ctx, "rehearseSnapshot", Options{})
+	if d.attach(ctx) == nil && !d.isLarge { // the next capture reports any error
+		_, _ = d.walk(ctx, "warmUpSnapshot", Options{})
 	}
 }
 
-// Uncover hands the document's closed shadow roots to the scripts.
+// Uncover passes the document's closed shadow roots to the scripts.
 func (d *Document) Uncover(ctx context.Context) error {
 	if err := d.attach(ctx); err != nil {
 		return classify(err)
@@ -101,9 +101,8 @@ func (d *Document) Uncover(ctx context.Context) error {
 	return classify(err)
 }
 
-// walk runs the script, after telling it what only Chrome can see: listeners and closed roots.
-// These seldom change, so all but the first walk start along with the probes for them, and are
-// repeated only if those bring news.
+// walk runs the script, after passing it what only CDP can see: event listeners and closed shadow roots. These seldom
+// change, so later walks start in parallel with the probes, and are repeated only if a probe finds a change.
 func (d *Document) walk(ctx context.Context, script string, options Options) (slice, error) {
 	if err := d.attach(ctx); err != nil {
 		return slice{}, err
@@ -135,7 +134,7 @@ func (d *Document) walk(ctx context.Context, script string, options Options) (sl
 	return early.Wait(ctx)
 }
 
-// attach learns what all walks need to know.
+// attach gets the document's handle and size, once.
 func (d *Document) attach(ctx context.Context) error {
 	if d.handle != "" {
 		return nil
@@ -158,7 +157,7 @@ func (d *Document) attach(ctx context.Context) error {
 // nodes with inline handlers, and then crashes the renderer. With a group, Chrome would send the
 // source text of every listener.
 func (d *Document) findHandle(ctx context.Context) (runtime.RemoteObjectID, error) {
-	if d.isTop { // no page can make that name mean anything else
+	if d.isTop { // a page cannot redefine the global "document"
 		found, err := cdp.Call(ctx, d.world.Session, runtime.Evaluate, runtime.EvaluateParams{Expression: "document"})
 		if err != nil {
 			return "", err

@@ -11,7 +11,7 @@ import (
 	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
-func TestIDsOutlastChanges(t *testing.T) {
+func TestIDsSurviveDOMChanges(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<button id="moved">Moved</button><p id="count">One</p><button id="swapped">Swapped</button>`)
 	before := p.capture(Options{})

@@ -2,14 +2,13 @@ package snapshot
 
 import "slices"
 
-// maxCaption is how many characters of a text may tell controls apart.
+// maxCaption limits the characters in a caption: nearby text that tells similar controls apart.
 const maxCaption = 80
 
-// Interactive returns the controls alone, within their frames, dialogs and named groups. Those that
-// a name doesn't tell apart keep their row or item, and the text that leads up to them.
-// The root is always kept, and is not modified.
+// Interactive returns only the controls, within their frames, dialogs and named groups. A control without a unique name
+// also keeps its row or list item and the text before it. The root is always kept, and is not modified.
 func Interactive(root *Node) *Node {
-	uses := namesakes{}
+	uses := nameCounts{}
 	root.Walk(func(n *Node) {
 		if n.Control {
 			uses[signature{n.Role, n.Name}]++
@@ -21,30 +20,30 @@ func Interactive(root *Node) *Node {
 
 type signature struct{ role, name string }
 
-// namesakes counts the controls of each role and name.
-type namesakes map[signature]int
+// nameCounts counts the controls of each role and name.
+type nameCounts map[signature]int
 
-func (uses namesakes) ambiguous(n *Node) bool {
+func (uses nameCounts) ambiguous(n *Node) bool {
 	return n.Control && (n.Name == "" || uses[signature{n.Role, n.Name}] > 1)
 }
 
-// controlsIn returns what stays of parent's children, and whether they still want a caption.
-func (uses namesakes) controlsIn(parent *Node) (kept []*Node, wanting bool) {
+// controlsIn returns the children of parent to keep, and whether they still need a caption.
+func (uses nameCounts) controlsIn(parent *Node) (kept []*Node, needsCaption bool) {
 	var caption *Node
 	captioned := false
 	for _, child := range parent.Children {
-		inner, innerWanting := uses.controlsIn(child)
+		inner, innerNeedsCaption := uses.controlsIn(child)
 		if !child.Control && child.Role != roleTruncated && len(inner) == 0 {
 			if betterCaption(child, caption, parent) {
 				caption = child
 			}
 			continue
 		}
-		if uses.ambiguous(child) && len(child.Children) == 0 || innerWanting && !child.Control && child.Name == "" {
+		if uses.ambiguous(child) && len(child.Children) == 0 || innerNeedsCaption && !child.Control && child.Name == "" {
 			if caption != nil {
 				kept, captioned = append(kept, abridged(caption)), true
 			}
-			wanting = !captioned
+			needsCaption = !captioned
 		}
 		caption = nil
 		switch {
@@ -56,21 +55,21 @@ func (uses namesakes) controlsIn(parent *Node) (kept []*Node, wanting bool) {
 			kept = append(kept, inner...)
 		}
 	}
-	if wanting && parent.isRecord() { // as with a checkbox, which precedes its text
+	if needsCaption && parent.isRecord() { // as with a checkbox, which precedes its text
 		return append(kept, firstCaption(parent)...), false
 	}
-	return kept, wanting
+	return kept, needsCaption
 }
 
-// groups reports whether n says something about the controls within it.
-func (uses namesakes) groups(n *Node, inner []*Node) bool {
+// groups reports whether n gives useful context for the controls within it.
+func (uses nameCounts) groups(n *Node, inner []*Node) bool {
 	if n.isRecord() {
 		return len(inner) > 1 && slices.ContainsFunc(inner, uses.ambiguous)
 	}
 	return n.Name != "" && n.Role != "heading" || slices.Contains([]string{roleFrame, "RootWebArea", "dialog", "alertdialog"}, n.Role)
 }
 
-// betterCaption prefers the nearest text, except that a record is known by its first and a heading beats prose.
+// betterCaption prefers the nearest text, except that a record uses its first text and a heading beats prose.
 func betterCaption(candidate, current, parent *Node) bool {
 	if candidate.Name == "" || candidate.Fragment {
 		return false

@@ -11,21 +11,21 @@ import (
 )
 
 const (
-	// maxListening bounds the nodes handed over, at one command each.
+	// maxListening bounds the nodes passed to the scripts, since each costs a CDP command.
 	maxListening = 5000
 	// A node with more listeners than this is a framework's root, which listens to everything.
 	maxOwnListeners = 40
 )
 
-// hearing is how a node listens to the pointer.
-type hearing string
+// listenerKind classifies a node's pointer listeners.
+type listenerKind string
 
 const (
-	deaf hearing = ""
-	// hearsPresses makes a node a clickable, unless it turns out to delegate.
-	hearsPresses hearing = "presses"
-	// hearsPassively is for hovering, and for a framework's root.
-	hearsPassively hearing = "passively"
+	noListener listenerKind = ""
+	// pressListener makes a node clickable, unless it turns out to use event delegation.
+	pressListener listenerKind = "presses"
+	// passiveListener is a hover listener, or a framework's root listener.
+	passiveListener listenerKind = "passively"
 )
 
 var (
@@ -40,27 +40,26 @@ func (d *Document) startListenerProbe() listenerProbe {
 		domdebugger.GetEventListenersParams{ObjectID: d.handle, Depth: new(int64(-1)), Pierce: new(true)})
 }
 
-// learnListeners tells the scripts which nodes have begun or ceased to listen to the pointer,
-// and reports whether there were any.
+// learnListeners sends the scripts the nodes whose pointer listeners have changed, and reports whether there were any.
 func (d *Document) learnListeners(ctx context.Context, probe listenerProbe) (bool, error) {
 	found, err := probe.Wait(ctx)
 	if err != nil {
 		return false, err
 	}
 	listening := pointerListeners(found.Listeners)
-	changes := map[hearing][]cdptypes.BackendNodeID{}
+	changes := map[listenerKind][]cdptypes.BackendNodeID{}
 	for node, how := range listening {
 		if d.listening[node] != how {
 			changes[how] = append(changes[how], node)
 		}
 	}
 	for node := range d.listening {
-		if listening[node] == deaf {
-			changes[deaf] = append(changes[deaf], node)
+		if listening[node] == noListener {
+			changes[noListener] = append(changes[noListener], node)
 		}
 	}
 	for how, nodes := range changes {
-		if err := d.world.HandOver(ctx, nodes, "setHearing", how); err != nil {
+		if err := d.world.HandOver(ctx, nodes, "setListenerKind", how); err != nil {
 			return false, err
 		}
 	}
@@ -68,21 +67,21 @@ func (d *Document) learnListeners(ctx context.Context, probe listenerProbe) (boo
 	return len(changes) > 0, nil
 }
 
-func pointerListeners(listeners []*domdebugger.EventListener) map[cdptypes.BackendNodeID]hearing {
+func pointerListeners(listeners []*domdebugger.EventListener) map[cdptypes.BackendNodeID]listenerKind {
 	counts := map[cdptypes.BackendNodeID]int{}
 	for _, listener := range listeners {
 		counts[listener.BackendNodeID]++
 	}
-	nodes := map[cdptypes.BackendNodeID]hearing{}
+	nodes := map[cdptypes.BackendNodeID]listenerKind{}
 	for _, listener := range listeners {
 		node, press := listener.BackendNodeID, slices.Contains(pressEvents, listener.Type)
 		switch {
 		case len(nodes) == maxListening:
 			return nodes
 		case press && counts[node] <= maxOwnListeners:
-			nodes[node] = hearsPresses
-		case nodes[node] == deaf && (press || slices.Contains(hoverEvents, listener.Type)):
-			nodes[node] = hearsPassively
+			nodes[node] = pressListener
+		case nodes[node] == noListener && (press || slices.Contains(hoverEvents, listener.Type)):
+			nodes[node] = passiveListener
 		}
 	}
 	return nodes

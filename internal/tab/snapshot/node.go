@@ -47,5 +47,5 @@ func (n *Node) with(children []*Node) *Node {
 	return &copied
 }
 
-// isRecord reports whether the node's lines are all about one thing.
+// isRecord reports whether the node groups the lines of one item, such as a table row.
 func (n *Node) isRecord() bool { return n.Role == "row" || n.Role == "listitem" || n.Role == "article" }

@@ -5,9 +5,8 @@ import (
 	"strings"
 )
 
-// Query returns the lines that contain text, whatever its case, and how many there are. With each
-// come its ancestors, the lines just before and after it, its first descendants, and the rest of
-// its table row or list item. The root is always kept, and is not modified.
+// Query returns the lines that contain text, ignoring case, and their number. Each match comes with its ancestors, its adjacent
+// siblings, its first descendants, and the rest of its table row or list item. The root is always kept, and is not modified.
 func Query(root *Node, text string) (*Node, int) {
 	needle := fold(text)
 	kept := map[*Node]bool{}
@@ -30,7 +29,7 @@ func Query(root *Node, text string) (*Node, int) {
 // maxContext is how many lines of a match's subtree, row or item come with it.
 const maxContext = 12
 
-// keepContext marks the last node of path, which is its parent's child number index, and what is near it.
+// keepContext marks the last node of path and its context. index is that node's position among its siblings.
 func keepContext(kept map[*Node]bool, path []*Node, index int) {
 	for _, ancestor := range path {
 		kept[ancestor] = true
@@ -53,7 +52,7 @@ func keepContext(kept map[*Node]bool, path []*Node, index int) {
 	}
 }
 
-// keepFirst marks up to limit lines from n on, and returns how many more it could have.
+// keepFirst marks up to limit lines of n's subtree, and returns the unused part of the limit.
 func keepFirst(kept map[*Node]bool, n *Node, limit int) int {
 	kept[n] = true
 	limit--
@@ -78,7 +77,7 @@ func prune(n *Node, kept map[*Node]bool) *Node {
 	return pruned
 }
 
-// contains matches the text as the page has it, and the line as an agent has read it.
+// contains matches both the raw page text and the rendered line, in which the text is escaped.
 func (n *Node) contains(needle string) bool {
 	line := strings.Join(n.lines(), "")
 	if !n.Fragment {

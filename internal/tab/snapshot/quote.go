@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Quote puts page text in double quotes, such that it can neither end them nor start a line.
+// Quote puts page text in double quotes, escaped so that it can neither close them nor start a new line.
 func Quote(text string) string {
 	var b strings.Builder
 	b.Grow(len(text) + 2)
@@ -22,7 +22,7 @@ func Quote(text string) string {
 	return b.String()
 }
 
-// escape returns what stands for r between quotes, or "" if it stands for itself.
+// escape returns the escape sequence for r, or "" if it needs none.
 func escape(r rune) string {
 	switch r {
 	case '"':

@@ -37,7 +37,7 @@ func TestShadowRoots(t *testing.T) {
 	}
 }
 
-func TestClosedRootBelowOneDescription(t *testing.T) {
+func TestClosedRootDeeperThanDescribeDepth(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<script>
 		let host = document.body;
@@ -47,7 +47,7 @@ func TestClosedRootBelowOneDescription(t *testing.T) {
 	assertOutline(t, p.capture(Options{}), `button "Deep"`)
 }
 
-func TestUncoverSeesPastLookalikes(t *testing.T) {
+func TestUncoverIgnoresFalseMatches(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<!-- <template shadowrootmode="closed"> --><div id="host"></div>`)
 	uncovered := func() int {
@@ -61,12 +61,12 @@ func TestUncoverSeesPastLookalikes(t *testing.T) {
 	assert.Equal(t, 1, uncovered())
 }
 
-func TestCensusOfALargePageMissesNoClosedRoot(t *testing.T) {
+func TestNodeCountDetectsClosedRoot(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, strings.Repeat("<i></i>", 4000)+`<!-- note --><template><b>Inert</b></template><input value="a"><div id="host"></div>
 		<div><template shadowrootmode="open"><p hidden><template shadowrootmode="open">Nested</template></p></template></div>
 		<iframe srcdoc="Framed<iframe></iframe>"></iframe>`)
-	agrees := func() bool { return p.startCensus().agrees(t.Context()) }
+	agrees := func() bool { return p.startNodeCount().agrees(t.Context()) }
 	p.capture(Options{})
 	require.True(t, p.isLarge)
 	assert.True(t, agrees(), "the markup is not needed")
@@ -77,11 +77,11 @@ func TestCensusOfALargePageMissesNoClosedRoot(t *testing.T) {
 	assert.True(t, agrees(), "the root is known now")
 }
 
-func TestThePillsRootIsCountedAndNeverRead(t *testing.T) {
+func TestOverlayRootIsCountedButNotCaptured(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, strings.Repeat("<i></i>", 4000)+`<div id="host"></div>`)
 	p.run(`document.documentElement.appendChild(document.createElement('cdmcp-mux-pill-x')).attachShadow({mode: 'closed'}).innerHTML = '<button>Eject</button>'`)
 	p.run(`host.attachShadow({mode: 'closed'}).innerHTML = '<button>Own</button>'`)
 	assertOutline(t, p.capture(Options{}), `button "Own"`)
-	assert.True(t, p.startCensus().agrees(t.Context()))
+	assert.True(t, p.startNodeCount().agrees(t.Context()))
 }

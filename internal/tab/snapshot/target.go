@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Target names a line by role and name, which outlive a document as uids do not: `button "Order"`, or `link "More" #2`.
+// Target identifies a line by role and name, such as `button "Order"` or `link "More" #2`. Unlike a uid, it is valid across documents.
 type Target struct {
 	Role string // "text" for text
 	Name string
@@ -17,9 +17,9 @@ type Target struct {
 	Nth int
 }
 
-// ParseTarget reports false for anything else, such as a uid.
-func ParseTarget(spelled string) (t Target, ok bool) {
-	role, rest, _ := strings.Cut(strings.TrimSpace(spelled), " ")
+// ParseTarget parses a target. It reports false for anything else, such as a uid.
+func ParseTarget(raw string) (t Target, ok bool) {
+	role, rest, _ := strings.Cut(strings.TrimSpace(raw), " ")
 	end := strings.LastIndexByte(rest, '"') + 1
 	if json.Unmarshal([]byte(rest[:end]), &t.Name) != nil || strings.ContainsRune(role, '"') {
 		return t, false
@@ -28,7 +28,7 @@ func ParseTarget(spelled string) (t Target, ok bool) {
 		return t, true
 	}
 	number, hasMark := strings.CutPrefix(rest, "#")
-	t.Nth, _ = strconv.Atoi(number) // 0 if it is none
+	t.Nth, _ = strconv.Atoi(number) // 0 if it is not a number
 	return t, hasMark && t.Nth > 0
 }
 
@@ -39,7 +39,7 @@ func (t Target) String() string {
 	return t.Role + " " + Quote(t.Name)
 }
 
-// Namesakes returns the lines with the target's role and name, or if there are none, with that name in another case.
+// Namesakes returns the lines with the target's role and name. If there are none, it retries ignoring case.
 func (t Target) Namesakes(root *Node) (found []*Node) {
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 		root.Walk(func(n *Node) {
@@ -51,7 +51,7 @@ func (t Target) Namesakes(root *Node) (found []*Node) {
 			return found
 		}
 	}
-	// Text gets a role if its element listens for clicks, which the recorder cannot see.
+	// The recorder cannot see click listeners, so it records a clickable element as plain text.
 	root.Walk(func(n *Node) {
 		if _, clickable := n.Attributes["clickable"]; clickable && t.Role == "text" && n.Name == t.Name {
 			found = append(found, n)
@@ -72,8 +72,8 @@ func TargetOf(root *Node, uid int) (t Target, ok bool) {
 		return t, false
 	}
 	t = Target{Role: cmp.Or(line.Role, "text"), Name: line.Name}
-	if namesakes := t.Namesakes(root); len(namesakes) > 1 {
-		t.Nth = slices.Index(namesakes, line) + 1
+	if matches := t.Namesakes(root); len(matches) > 1 {
+		t.Nth = slices.Index(matches, line) + 1
 	}
 	return t, true
 }

@@ -59,7 +59,7 @@ func TestInteractiveCaptionsNamelessControls(t *testing.T) {
 		  "Buy milk"`)
 }
 
-func TestViewsKeepTheNoticeOfACut(t *testing.T) {
+func TestViewsKeepTruncationNotice(t *testing.T) {
 	root := numbered(text("Start"), &Node{Role: roleTruncated, Name: "too large"})
 	found, _ := Query(root, "absent")
 	assertOutline(t, found, `Truncated "too large"`)

@@ -13,7 +13,7 @@
  */
 
 const SLICE_LENGTH = 128_000;
-/** The rest of the last capture: JSON, which crosses the protocol much faster than an object. */
+/** The unsent part of the last capture, as JSON text, which CDP transfers much faster than an object. */
 let unsent = '';
 
 /**
@@ -61,7 +61,7 @@ function outermostHost(node) {
 function documentLine(walk) {
   const start = topModal() ?? document.documentElement;
   let children = start ? walk.linesOf(start) : [];
-  const modal = topModal(); // the walk may have met one in a new shadow root
+  const modal = topModal(); // the walk may have found one in a new shadow root
   if (modal && modal !== start) children = walk.linesOf(modal);
   const name = abridge(document.title, MAX_NAME_LENGTH);
   const url = abridge(location.href, location.protocol === 'data:' ? 255 : 2000);
@@ -92,7 +92,7 @@ function isDrawn(element) {
 }
 
 /**
- * Ids are given here, so that they run in reading order and none is spent on a line that was dropped.
+ * Ids are assigned here, so that they are in reading order and dropped lines get none.
  * @param {Line} line
  * @param {Map<Node, string>} controlNames
  * @returns {WireLine}
@@ -105,16 +105,16 @@ function toWire({node, role, name, states, control, fragment, children}, control
     attributes: states && Object.keys(states).length > 0 ? states : undefined,
     control: control || undefined,
     fragment: fragment || isSeparator(name) && isText(node) || undefined,
-    children: children.length > 0 ? withoutEchoes(children, controlNames).map(child => toWire(child, controlNames)) : undefined,
+    children: children.length > 0 ? withoutLabelText(children, controlNames).map(child => toWire(child, controlNames)) : undefined,
   };
 }
 
-/** A larger page is not rehearsed, which would keep a call that comes meanwhile waiting. */
+/** A larger page gets no warm-up walk, which would delay a call that arrives meanwhile. */
 const SMALL_PAGE_ELEMENTS = 3000;
 
 expose({
   captureSnapshot,
   nextSlice,
   isLarge: () => Document.prototype.getElementsByTagName.call(document, '*').length > SMALL_PAGE_ELEMENTS,
-  rehearseSnapshot: () => void documentLine(new Walk(false)),
+  warmUpSnapshot: () => void documentLine(new Walk(false)),
 });

@@ -1,10 +1,10 @@
-// Elements that react to the pointer without saying so by a role.
-/* exported pointerSign, listensForPresses, listenersAround, iconHint, isPaintedBox */
+// Detects elements that react to the pointer but have no interactive role.
+/* exported pointerCue, listensForPresses, listenersAround, iconHint, isPaintedBox */
 
 /**
- * Only Chrome knows who listens to the pointer; Go passes it on.
- * @type {WeakMap<Node, Hearing>}
- * @typedef {'presses' | 'passively' | ''} Hearing see hearing in Go
+ * Event listeners are visible only through CDP, so Go supplies them.
+ * @type {WeakMap<Node, ListenerKind>}
+ * @typedef {'presses' | 'passively' | ''} ListenerKind see listenerKind in listeners.go
  */
 const pointerListeners = new WeakMap();
 
@@ -13,9 +13,9 @@ const MIN_BOX_SIZE = 24;
 /**
  * @param {Element} element
  * @param {boolean} startsPointerCursor
- * @returns {'clickable' | 'draggable' | 'listens' | undefined} one that only listens may be doing so for its descendants
+ * @returns {'clickable' | 'draggable' | 'listens' | undefined} 'listens' may be event delegation for its descendants
  */
-function pointerSign(element, startsPointerCursor) {
+function pointerCue(element, startsPointerCursor) {
   const tag = tagOf(element);
   if (tag === 'body' || tag === 'html' || controlOf(element)) return undefined;
   if (attributeOf(element, 'draggable') === 'true') return 'draggable';
@@ -29,9 +29,9 @@ function listensForPresses(element) {
 }
 
 /**
- * The nodes whose scripts would learn of the pointer's acts on a node.
+ * The nodes with pointer listeners on a node's event path.
  * @param {Node} node
- * @returns {[Node, Hearing][]}
+ * @returns {[Node, ListenerKind][]}
  */
 function listenersAround(node) {
   /** @type {Node[]} */
@@ -42,13 +42,13 @@ function listenersAround(node) {
     if (root) path.push(root);
   }
   return path.flatMap(at => {
-    const hearing = pointerListeners.get(at);
-    return hearing ? [[at, hearing]] : [];
+    const kind = pointerListeners.get(at);
+    return kind ? [[at, kind]] : [];
   });
 }
 
 /**
- * Whatever may tell an agent what an element without words is for.
+ * A hint at the purpose of an element without text, taken from its attributes or classes.
  * @param {Element} element
  */
 function iconHint(element) {
@@ -82,8 +82,8 @@ function isPaintedBox(element, style) {
 
 expose({
   /**
-   * @param {Hearing} hearing
+   * @param {ListenerKind} kind
    * @param {Node[]} nodes
    */
-  setHearing: (hearing, ...nodes) => nodes.forEach(node => pointerListeners.set(node, hearing)),
+  setListenerKind: (kind, ...nodes) => nodes.forEach(node => pointerListeners.set(node, kind)),
 });

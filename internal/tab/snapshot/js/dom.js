@@ -3,7 +3,7 @@
 /* exported builtin, getterOf, attributeOf, tagOf, matchesSelector, selectAll, squeeze, abridge, isElement, isText, elementPrototype */
 /* exported styleOf, styleBefore, styleAfter */
 
-// Kept at hand, because looking up a window's globals is slow.
+// Cached, because looking up a window's globals is slow.
 const formPrototype = HTMLFormElement.prototype;
 const elementPrototype = Element.prototype;
 
@@ -82,7 +82,7 @@ function selectAll(scope, selector) {
  * @param {string} text
  */
 function squeeze(text) {
-  return text.replace(/\s{2,}|[^\S ]/g, ' ').trim(); // single spaces are most, and need no replacing
+  return text.replace(/\s{2,}|[^\S ]/g, ' ').trim(); // skips single spaces, the common case
 }
 
 /**
@@ -95,7 +95,7 @@ function abridge(text, length) {
 }
 
 /**
- * Keeps the computed styles that it returns, which are live. To make and collect one costs as much as five reads.
+ * Caches computed styles, which are live objects. Creating and collecting one costs as much as five reads.
  * @param {string} [pseudo]
  * @returns {(element: Element) => CSSStyleDeclaration}
  */

@@ -4,7 +4,7 @@
 /** @type {WeakMap<Element, ShadowRoot>} */
 const shadowsByHost = new WeakMap();
 /** @type {Set<WeakRef<ShadowRoot>>} */
-const shadowsMet = new Set();
+const knownShadows = new Set();
 
 const firstChildOf = getterOf(Node.prototype, 'firstChild');
 const nextSiblingOf = getterOf(Node.prototype, 'nextSibling');
@@ -16,27 +16,27 @@ const OPAQUE_TAGS = new Set([
 ]);
 
 /** @param {ShadowRoot} root */
-function meetShadow(root) {
+function registerShadow(root) {
   if (shadowsByHost.has(root.host)) return;
   shadowsByHost.set(root.host, root);
-  shadowsMet.add(new WeakRef(root));
+  knownShadows.add(new WeakRef(root));
 }
 
 /**
  * @param {Element} element
- * @returns {ShadowRoot | null} its open root, or a closed one that Go has handed over
+ * @returns {ShadowRoot | null} its open root, or a closed one that Go has supplied
  */
 function shadowOf(element) {
   const open = openShadowOf(element);
-  if (open) meetShadow(open);
+  if (open) registerShadow(open);
   return open ?? shadowsByHost.get(element) ?? null;
 }
 
-/** @returns {Iterable<ShadowRoot>} the connected roots that were met or handed over */
+/** @returns {Iterable<ShadowRoot>} the connected roots that the scripts have seen or Go has supplied */
 function* knownShadowRoots() {
-  for (const reference of shadowsMet) {
+  for (const reference of knownShadows) {
     const root = reference.deref();
-    if (!root) shadowsMet.delete(reference);
+    if (!root) knownShadows.delete(reference);
     else if (root.isConnected && root.ownerDocument === document) yield root;
   }
 }
@@ -51,7 +51,7 @@ function parentOf(node) {
   if (!(parent instanceof Element)) return null;
   const root = shadowOf(parent);
   if (!root) return parent;
-  // assignedSlot would keep the slots of a closed root secret.
+  // assignedSlot is null for the slots of a closed root.
   return [...root.querySelectorAll('slot')].find(slot => slot.assignedNodes().includes(node)) ?? parent;
 }
 
@@ -87,6 +87,6 @@ function topModal() {
 expose({
   ownDocument: () => document,
   /** @param {ShadowRoot[]} roots */
-  addClosedRoots: (...roots) => roots.forEach(meetShadow),
+  addClosedRoots: (...roots) => roots.forEach(registerShadow),
   countClosedRoots: () => [...knownShadowRoots()].filter(root => root.mode === 'closed').length,
 });

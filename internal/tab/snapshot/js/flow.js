@@ -1,4 +1,4 @@
-// Gathering running text into as few lines as it allows.
+// Merges running text into as few lines as possible.
 /* exported Flow */
 
 /**
@@ -13,7 +13,7 @@
  * @property {Element} [labelled] the control whose label this text is
  */
 
-/** Paragraphs stop merging here, so that a query or a diff still points at something. */
+/** Paragraphs stop merging at this length, so that query and diff results stay specific. */
 const MAX_MERGED_LENGTH = 2000;
 
 /** The lines within one element, and the run of text that is still open at their end. */
@@ -67,7 +67,7 @@ class Flow {
   }
 
   /**
-   * Gives the open run to an element, if it is all that was written since the element began.
+   * Makes an element the open run's node, if the run is exactly that element's content.
    * @param {Element} element
    * @param {number} start the position at which it began
    */

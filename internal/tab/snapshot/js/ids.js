@@ -1,4 +1,4 @@
-// The numbers by which Go knows this document's nodes.
+// The ids by which Go refers to this document's nodes.
 /* exported idOf, nodeOf */
 
 /** @type {WeakMap<Node, number>} */

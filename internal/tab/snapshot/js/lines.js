@@ -1,7 +1,7 @@
-// Deciding what an element's line says, once the lines within it are known.
-/* exported linesFor, WRAPPER_ROLES, withoutEchoes, isSeparator */
+// Builds an element's snapshot line from the lines of its children.
+/* exported linesFor, WRAPPER_ROLES, withoutLabelText, isSeparator */
 
-/** Roles that say too little for a line, unless they have a name. */
+/** Roles that get a line only if they have a name. */
 const WRAPPER_ROLES = new Set([
   'blockquote', 'caption', 'code', 'definition', 'deletion', 'document', 'emphasis', 'figure', 'generic', 'group',
   'insertion', 'list', 'mark', 'paragraph', 'rowgroup', 'separator', 'strong', 'subscript', 'superscript', 'term', 'time',
@@ -16,29 +16,29 @@ const STANDALONE_ROLES = new Set([
   'meter', 'progressbar', 'rowheader',
 ]);
 
-/** An element that listens around more lines than this does so on their behalf. */
+/** An element with a listener and more lines than this inside is assumed to use event delegation. */
 const MAX_LISTENER_LINES = 4;
 const MAX_URL_LENGTH = 500;
 
 /**
  * @param {Element} element
  * @param {string} role
- * @param {ReturnType<typeof pointerSign>} sign
+ * @param {ReturnType<typeof pointerCue>} cue
  * @param {Line[]} children
  * @param {boolean} verbose
  * @returns {Line[]} its own line, or its children if it needs none
  */
-function linesFor(element, role, sign, children, verbose) {
+function linesFor(element, role, cue, children, verbose) {
   const plain = GROUPING_ROLES.has(role) && !builtin(element, 'hasAttributes').call(element);
   const name = plain ? '' : accessibleName(element, role);
   const states = plain ? {} : statesOf(element, role);
   /** @type {Line} */
   const line = {node: element, role, name, states, children, control: CONTROL_ROLES.has(role)};
 
-  if (sign && !line.control && (sign !== 'listens' || !delegates(children))) {
+  if (cue && !line.control && (cue !== 'listens' || !delegates(children))) {
     line.control = true;
-    states[sign === 'draggable' ? 'draggable' : 'clickable'] = '';
-    // What is drawn says more than a tooltip, which is kept as a hint where that is only a symbol.
+    states[cue === 'draggable' ? 'draggable' : 'clickable'] = '';
+    // Visible text is a better name than a tooltip. If that text is only a symbol, the tooltip is kept as a hint.
     const unnamed = !name || name === squeeze(attributeOf(element, 'title'));
     if (unnamed && children.length <= 1 && !children.some(holdsControl)) line.name = contentName(element) || name;
   }
@@ -51,7 +51,7 @@ function linesFor(element, role, sign, children, verbose) {
     if (url) states.url = abridge(url, MAX_URL_LENGTH);
   }
   line.children = children.filter(child => !repeats(child, line));
-  return verbose || isTelling(line) ? [line] : unwrap(line);
+  return verbose || isInformative(line) ? [line] : unwrap(line);
 }
 
 /** @param {string} text */
@@ -85,7 +85,7 @@ function urlOf(element) {
 }
 
 /**
- * Whether a line says nothing that its parent's does not.
+ * Whether a line only repeats its parent's name or value.
  * @param {Line} child
  * @param {Line} parent
  */
@@ -97,7 +97,7 @@ function repeats(child, parent) {
 }
 
 /** @param {Line} line */
-function isTelling({role, name, states, control, children}) {
+function isInformative({role, name, states, control, children}) {
   if (control || name || Object.keys(states ?? {}).some(state => state !== 'level')) return true;
   if (WRAPPER_ROLES.has(role)) return false;
   if (children.length === 0) return STANDALONE_ROLES.has(role);
@@ -113,11 +113,11 @@ function unwrap({node, children}) {
 }
 
 /**
- * Leaves out the text of labels that their controls carry as a name.
+ * Drops label text that is already the name of its control.
  * @param {Line[]} siblings
  * @param {Map<Node, string>} controlNames
  */
-function withoutEchoes(siblings, controlNames) {
+function withoutLabelText(siblings, controlNames) {
   return siblings.filter((line, i) => {
     if (line.role) return true;
     if (line.labelled) return !controlNames.get(line.labelled)?.includes(squeeze(line.name));

@@ -9,7 +9,7 @@ const UNDRAWN_TAGS = new Set([
   'clipPath', 'defs', 'desc', 'marker', 'mask', 'metadata', 'noscript', 'pattern', 'script', 'style', 'symbol', 'title',
 ]);
 
-/** Containers whose content is no part of an ancestor's name. */
+/** Containers whose content is not part of an ancestor's name. */
 const SELF_CONTAINED_ROLES = new Set([
   'alert', 'alertdialog', 'application', 'article', 'banner', 'complementary', 'dialog', 'document', 'feed', 'figure',
   'grid', 'group', 'listbox', 'log', 'main', 'menu', 'menubar', 'navigation', 'radiogroup', 'search', 'status',
@@ -147,7 +147,7 @@ function textOfContent(element, naming) {
 function generatedText(style) {
   const {content} = style;
   if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
-  // Functions such as url("…") are matched only so that their strings are passed over.
+  // Functions such as url("…") are matched only so that their strings are skipped.
   const tokens = content.match(/[\w-]+\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"(?:[^"\\]|\\.)*"|\//g) ?? /** @type {string[]} */ ([]);
   const alternative = tokens.indexOf('/') + 1;
   const text = tokens.slice(alternative).filter(token => token.startsWith('"')).map(unquoteCss).join('');

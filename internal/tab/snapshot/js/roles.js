@@ -14,7 +14,7 @@ const CONTROL_ROLES = new Set([...CONTENT_NAMED_CONTROLS, ...setOfWords(`combobo
 
 const CONTENT_NAMED_ROLES = new Set([...CONTENT_NAMED_CONTROLS, 'columnheader', 'heading', 'rowheader', 'tooltip']);
 
-/** The values of the role attribute that count. No other reaches a snapshot. */
+/** The recognised values of the role attribute. Others are ignored. */
 const ARIA_ROLES = new Set([...LINK_ROLES, ...setOfWords(`alert alertdialog application article banner blockquote button
   caption cell checkbox code columnheader combobox complementary contentinfo definition deletion dialog document
   emphasis feed figure form generic grid gridcell group heading image insertion list listbox listitem log main mark
@@ -50,7 +50,7 @@ function roleOf(element) {
   const declared = declaredRole(element);
   if (!declared || native === 'Iframe') return native;
   if (declared !== 'none') return declared;
-  return CONTROL_ROLES.has(native) ? native : 'generic'; // a control cannot disown its role
+  return CONTROL_ROLES.has(native) ? native : 'generic'; // role="none" has no effect on a control
 }
 
 /** @param {Element} element */

@@ -1,13 +1,13 @@
-// Putting a table's row on one line.
+// Folds a table row into one line.
 /* exported foldRow, pageContent */
 
-/** @returns {Element | null} the part of the document by which a listener around it counts as the whole page's */
+/** @returns {Element | null} the main content; a listener on an ancestor of it counts as page-wide */
 function pageContent() {
   return document.querySelector('main, [role=main], h1') ?? document.body;
 }
 
 /**
- * Joins a row's cells if they are only there to be read, or at least drops the empty ones at its end.
+ * Joins a row's cells if they are all plain text, or else drops the empty ones at its end.
  * @param {Line} row
  * @param {Element | null} content see pageContent
  */
@@ -26,15 +26,15 @@ function isPlainCell({role, name, control, children}) {
 }
 
 /**
- * Whether a script may react to one cell rather than another. One that hears the presses of the whole
- * page, as for closing a menu, would need marks to tell the cells by. A framework needs none.
+ * Whether a script may handle clicks on individual cells. A page-wide press listener, such as one that closes menus,
+ * counts only if the cells have an id, class or data attribute. A framework's root listener always counts.
  * @param {Line} row
  * @param {Element | null} content
  */
 function cellsMayReact(row, content) {
   const marked = isElement(row.node) && [...builtin(row.node, 'children')].some(isMarked);
   return row.children.flatMap(cell => listenersAround(cell.node))
-    .some(([listener, hearing]) => marked || hearing !== 'presses' || !builtin(listener, 'contains').call(listener, content));
+    .some(([listener, kind]) => marked || kind !== 'presses' || !builtin(listener, 'contains').call(listener, content));
 }
 
 /** @param {Element} cell */

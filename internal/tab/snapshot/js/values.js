@@ -1,7 +1,7 @@
-// What controls hold. Every value is read here, so that no password gets out.
+// Reads the values of controls. All values go through here, so that no password leaks.
 /* exported controlValue, drawnText, MASK */
 
-/** Of a fixed length, which gives nothing away. */
+/** Has a fixed length, so as not to reveal the secret's. */
 const MASK = '••••••••';
 
 /** @type {WeakSet<Element>} Remembered, because "show password" turns them into text fields. */
@@ -51,7 +51,7 @@ function holdsSecret(element) {
  */
 function controlValue(element, role) {
   if (!VALUED_ROLES.has(role) && tagOf(element) !== 'input') return '';
-  const secret = holdsSecret(element); // asked of an empty field too, which may be filled and revealed before the next look
+  const secret = holdsSecret(element); // also check an empty field, which may be filled and revealed before the next snapshot
   const value = unmaskedValue(element, role);
   return secret && value ? MASK : value;
 }

@@ -1,13 +1,13 @@
-// The walk over what a document draws.
+// Walks the rendered content of a document.
 /* exported Walk */
 
 /**
- * @typedef {object} Surroundings What an element passes on to its children. Each element has its own.
+ * @typedef {object} WalkContext The state that an element passes to its children. Each element has its own copy.
  * @property {Flow} flow
  * @property {number} depth in the flat tree
  * @property {boolean} prose within a paragraph, or the like
  * @property {boolean} visible
- * @property {boolean} pointer the cursor is a hand already
+ * @property {boolean} pointer an ancestor already has cursor: pointer
  * @property {boolean} pressable within a link or a button, which takes all clicks
  */
 
@@ -45,7 +45,7 @@ class Walk {
 
   /**
    * @param {Element} element
-   * @param {Surroundings} outer
+   * @param {WalkContext} outer
    */
   #visit(element, outer) {
     const tag = tagOf(element);
@@ -60,16 +60,16 @@ class Walk {
     const startsPointer = pointer && !outer.pointer;
     const {flow, prose, pressable} = outer;
     const inner = {flow, depth: outer.depth + 1, prose, visible: style.visibility === 'visible', pointer, pressable};
-    if (display === 'inline' && !startsPointer && isMereMarkup(element, tag)) return this.#visitInline(element, style, display, inner);
+    if (display === 'inline' && !startsPointer && isPlainMarkup(element, tag)) return this.#visitInline(element, style, display, inner);
     if (style.getPropertyValue('interactivity') === 'inert') return;
 
     const inline = isInline(tag, display);
     if (inner.visible) {
       const role = roleOf(element);
-      const sign = pressable ? undefined : pointerSign(element, startsPointer);
-      const mayGetLine = sign || !WRAPPER_ROLES.has(role) || (this.#verbose && !inline)
+      const cue = pressable ? undefined : pointerCue(element, startsPointer);
+      const mayGetLine = cue || !WRAPPER_ROLES.has(role) || (this.#verbose && !inline)
         || matchesSelector(element, '[aria-label], [aria-labelledby], fieldset, optgroup');
-      if (mayGetLine) return this.#visitApart(element, style, role, sign, inner);
+      if (mayGetLine) return this.#visitAsLine(element, style, role, cue, inner);
     }
     const control = controlOf(element);
     if (control) this.#visitLabel(element, control, style, inner);
@@ -81,7 +81,7 @@ class Walk {
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
    * @param {string} display
-   * @param {Surroundings} inner
+   * @param {WalkContext} inner
    */
   #visitInline(element, style, display, inner) {
     const {flow} = inner;
@@ -96,7 +96,7 @@ class Walk {
   /**
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
-   * @param {Surroundings} inner
+   * @param {WalkContext} inner
    */
   #visitBlock(element, style, inner) {
     const {flow} = inner;
@@ -118,14 +118,14 @@ class Walk {
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
    * @param {string} role
-   * @param {ReturnType<typeof pointerSign>} sign
-   * @param {Surroundings} inner
+   * @param {ReturnType<typeof pointerCue>} cue
+   * @param {WalkContext} inner
    */
-  #visitApart(element, style, role, sign, inner) {
+  #visitAsLine(element, style, role, cue, inner) {
     const {flow, prose} = inner;
     inner.pressable ||= role === 'button' || LINK_ROLES.has(role);
     inner.prose = role === 'listitem' || role === 'cell';
-    const lines = linesFor(element, role, sign, this.#linesWithin(element, style, inner), this.#verbose);
+    const lines = linesFor(element, role, cue, this.#linesWithin(element, style, inner), this.#verbose);
     if (role === 'row' && !this.#verbose && inner.depth > 1) lines.forEach(line => foldRow(line, this.#content));
     if (lines[0]?.node === element && lines[0].role) this.#account(lines[0]);
     for (let i = 0; i < lines.length; i++) flow.add(lines[i], prose);
@@ -135,7 +135,7 @@ class Walk {
    * @param {Element} label
    * @param {HTMLElement} control
    * @param {CSSStyleDeclaration} style
-   * @param {Surroundings} inner
+   * @param {WalkContext} inner
    */
   #visitLabel(label, control, style, inner) {
     let lines = this.#linesWithin(label, style, {...inner, prose: false});
@@ -154,7 +154,7 @@ class Walk {
   /**
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
-   * @param {Surroundings} inner
+   * @param {WalkContext} inner
    * @returns {Line[]}
    */
   #linesWithin(element, style, inner) {
@@ -184,7 +184,7 @@ class Walk {
   /**
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
-   * @param {Surroundings} inner
+   * @param {WalkContext} inner
    */
   #visitChildren(element, style, inner) {
     const children = renderedChildren(element);
@@ -199,7 +199,7 @@ class Walk {
   /**
    * @param {Text} node
    * @param {CSSStyleDeclaration} style its parent's
-   * @param {Surroundings} inner
+   * @param {WalkContext} inner
    */
   #visitText(node, style, inner) {
     const {data} = node;
@@ -214,7 +214,7 @@ class Walk {
 
   /** @param {Line} line */
   #account({node, role, name, states, control}) {
-    // A line costs its punctuation too, so that empty controls cannot pile up without end.
+    // Charge a fixed cost per line, so that empty controls also count towards the limit.
     this.#textLeft -= 20 + role.length + name.length;
     for (const state in states) this.#textLeft -= states[state].length;
     if (control) this.controlNames.set(node, name);
@@ -222,16 +222,16 @@ class Walk {
 
   /**
    * @param {Node} node
-   * @param {Surroundings} surroundings
+   * @param {WalkContext} context
    */
-  #stop(node, surroundings) {
+  #stop(node, context) {
     this.#stopped = true;
-    this.#cut(node, surroundings, 'the page is too large; the rest is left out');
+    this.#cut(node, context, 'the page is too large; the rest is left out');
   }
 
   /**
    * @param {Node} node
-   * @param {Surroundings} surroundings
+   * @param {WalkContext} context
    * @param {string} reason
    */
   #cut(node, {flow, prose}, reason) {
@@ -240,17 +240,17 @@ class Walk {
 }
 
 /**
- * Whether an element only styles its text. Most do, and need none of the other questions asked.
+ * Whether an element only styles its text. This is the fast path, as most elements do.
  * @param {Element} element
  * @param {string} tag
  */
-function isMereMarkup(element, tag) {
+function isPlainMarkup(element, tag) {
   return MARKUP_TAGS.has(tag) && !listensForPresses(element)
     && !element.matches('[role], [aria-label], [aria-labelledby], [tabindex], [draggable], [contenteditable], [inert]');
 }
 
 /**
- * Whether an element's text runs on with its neighbours'. Boxes that an agent may aim at do not.
+ * Whether an element's text joins its neighbours'. An inline-block div does not, as an agent may want to target it.
  * @param {string} tag
  * @param {string} display
  */

@@ -11,41 +11,41 @@ import (
 	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
-// census spares the pipe a large page's markup, behind which other sessions' replies would wait.
-// If the scripts can reach as many nodes as Chrome has, no closed root hides any from them. An empty root is missed.
-type census struct {
+// nodeCount detects closed shadow roots without fetching a large page's HTML, which would delay other sessions' replies.
+// If the scripts can reach as many nodes as Chrome counts, no closed root hides any. An empty root goes unnoticed.
+type nodeCount struct {
 	world     *isolatedworld.World
 	all       *cdp.Reply[dom.PerformSearchResult]
 	reachable *isolatedworld.Reply[int64]
 }
 
-func (d *Document) startCensus() census {
+func (d *Document) startNodeCount() nodeCount {
 	s := d.world.Session
-	cdp.Post(s, dom.Enable, dom.EnableParams{}) // which reports no changes, as long as nobody asks for the document
-	return census{
+	cdp.Post(s, dom.Enable, dom.EnableParams{}) // sends no mutation events as long as DOM.getDocument is not called
+	return nodeCount{
 		world:     d.world,
-		all:       cdp.Start(s, dom.PerformSearch, dom.PerformSearchParams{}), // every node of every frame in the process matches ""
+		all:       cdp.Start(s, dom.PerformSearch, dom.PerformSearchParams{}), // the empty query matches every node of every frame in the process
 		reachable: isolatedworld.Start[int64](d.world, "countReachableNodes"),
 	}
 }
 
-// agrees is false also if a count has failed.
-func (c census) agrees(ctx context.Context) bool {
+// agrees reports whether both counts succeeded and are equal.
+func (c nodeCount) agrees(ctx context.Context) bool {
 	all, err := c.all.Wait(ctx)
 	if err != nil {
 		return false
 	}
 	cdp.Post(c.world.Session, dom.DiscardSearchResults, dom.DiscardSearchResultsParams{SearchID: all.SearchID})
 	reachable, err := c.reachable.Wait(ctx)
-	if err == nil && reachable != all.ResultCount && c.meetPill(ctx) {
+	if err == nil && reachable != all.ResultCount && c.registerOverlay(ctx) {
 		reachable, err = isolatedworld.Call[int64](ctx, c.world, "countReachableNodes")
 	}
 	return err == nil && reachable == all.ResultCount
 }
 
-// meetPill lets the scripts count the pill's nodes, and reports whether they could not before.
-func (c census) meetPill(ctx context.Context) bool {
-	host, err := c.world.Object(ctx, "unmetPill")
+// registerOverlay passes the overlay's closed root to the scripts for counting, and reports whether it was new to them.
+func (c nodeCount) registerOverlay(ctx context.Context) bool {
+	host, err := c.world.Object(ctx, "unregisteredOverlay")
 	if err != nil || host == "" {
 		return false
 	}
@@ -54,10 +54,10 @@ func (c census) meetPill(ctx context.Context) bool {
 	if err != nil || len(described.Node.ShadowRoots) == 0 {
 		return false
 	}
-	return c.world.HandOver(ctx, []cdptypes.BackendNodeID{described.Node.ShadowRoots[0].BackendNodeID}, "meetPill") == nil
+	return c.world.HandOver(ctx, []cdptypes.BackendNodeID{described.Node.ShadowRoots[0].BackendNodeID}, "registerOverlay") == nil
 }
 
-func (c census) drop() {
+func (c nodeCount) drop() {
 	c.all.Drop()
 	c.reachable.Drop()
 }

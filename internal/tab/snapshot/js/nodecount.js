@@ -1,11 +1,11 @@
-// The scripts' side of census.go.
-/* exported isPill */
+// The page side of nodecount.go.
+/* exported isOverlay */
 
 /** @param {Node} node */
-const isPill = node => isElement(node) && tagOf(node).startsWith('cdmcp-mux-pill-');
+const isOverlay = node => isElement(node) && tagOf(node).startsWith('cdmcp-mux-pill-');
 
-/** @type {ShadowRoot | undefined} Counted, and kept from the other scripts. */
-let pillRoot;
+/** @type {ShadowRoot | undefined} The overlay's root. It is counted, but hidden from the other scripts. */
+let overlayRoot;
 
 /** @param {Document} counted */
 function countLightNodes(counted) {
@@ -20,7 +20,7 @@ function countShadowNodes(scope) {
   let count = 0;
   const elements = builtin(scope, 'querySelectorAll').call(scope, '*');
   for (let i = 0, {length} = elements; i < length; i++) {
-    const root = elements[i] === pillRoot?.host ? pillRoot : shadowOf(elements[i]);
+    const root = elements[i] === overlayRoot?.host ? overlayRoot : shadowOf(elements[i]);
     if (!root) continue;
     for (const nodes = document.createTreeWalker(root); nodes.nextNode();) count++;
     count += countShadowNodes(root);
@@ -29,7 +29,7 @@ function countShadowNodes(scope) {
 }
 
 /**
- * It touches no element of theirs: one that moved here later would fail every instanceof.
+ * Avoids creating wrappers for the frames' elements: one that later moved into this document would fail every instanceof.
  * @param {Window} outer
  * @returns {number} the nodes in the frames of this origin
  */
@@ -44,6 +44,6 @@ function countFrameNodes(outer) {
 
 expose({
   countReachableNodes: () => countLightNodes(document) + countShadowNodes(document) + countFrameNodes(window),
-  unmetPill: () => selectAll(document, ':root > *').find(child => isPill(child) && child !== pillRoot?.host),
-  meetPill: root => void (pillRoot = root),
+  unregisteredOverlay: () => selectAll(document, ':root > *').find(child => isOverlay(child) && child !== overlayRoot?.host),
+  registerOverlay: root => void (overlayRoot = root),
 });
