@@ -1,4 +1,4 @@
-// Reads and sets the <select> that a person has opened from the dashboard.
+// Reads and sets the <select> that the user opened through the dashboard.
 {
   const maxOptions = 2000;
   const maxLabel = 200;

@@ -2,14 +2,14 @@
 
 import {list, part, show, write} from './dom.js';
 import {send} from './link.js';
-import {project} from './pictures.js';
-import {describe, frontPage, needsPerson, titleOf} from './session.js';
+import {bindImage} from './pictures.js';
+import {renderSession, frontPage, needsUser, titleOf} from './session.js';
 import {openStage} from './stage.js';
 
 /** @import {Call, Card} from './messages.js' */
 
 /** @param {Card} card */
-const urgency = card => needsPerson(card) ? 2 : card.ejected ? 1 : 0;
+const urgency = card => needsUser(card) ? 2 : card.ejected ? 1 : 0;
 
 /** @param {Card[]} cards */
 export function showCards(cards) {
@@ -18,7 +18,7 @@ export function showCards(cards) {
 
 /** @param {HTMLElement} element @param {Card} card */
 function fillCard(element, card) {
-  describe(element, card, page => openStage(card.id, page));
+  renderSession(element, card, page => openStage(card.id, page));
   element.ariaLabel = `${card.name} (${card.id})`;
   write(part(element, '.client'), [card.id, card.client].filter(Boolean).join(' · '));
   write(part(element, '.directory bdi'), card.cwd);
@@ -36,7 +36,7 @@ function fillCard(element, card) {
     write(part(thumbnail, '.url'), card.dialogs[page.id] ? 'Stopped at a dialog' : page.url.replace(/^https?:\/\//, ''));
     thumbnail.ariaLabel = `Open ${titleOf(page)}`;
     thumbnail.onclick = () => openStage(card.id, page.id);
-    project(part(thumbnail, 'img', HTMLImageElement), {session: card.id, page: page.id, large: false});
+    bindImage(part(thumbnail, 'img', HTMLImageElement), {session: card.id, page: page.id, large: false});
   });
   list(part(element, '.calls'), 'call', card.recent.toReversed(), call => call.call, fillCall);
 }

@@ -1,4 +1,4 @@
-// Changes the document in place, so that an update leaves focus, selection and scrolling alone.
+// Updates the document in place, so that focus, selection and scroll position are preserved.
 
 /**
  * @template {HTMLElement} [T=HTMLElement]
@@ -13,7 +13,7 @@ export function part(parent, selector, kind) {
   return /** @type {T} */ (found);
 }
 
-/** The only way in which what a page or an agent wrote gets on screen. @param {HTMLElement} element @param {string} text */
+/** All text from pages and agents is displayed through here, never as HTML. @param {HTMLElement} element @param {string} text */
 export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }

@@ -1,9 +1,9 @@
-// Turns the person's mouse and keys into gestures for a tab.
+// Turns the user's mouse and keyboard events into gestures for a tab.
 
 /** @import {Gesture, Mouse} from './messages.js' */
 
 const linePixels = 40;
-/** Well within what the daemon takes in one message. */
+/** Well below the daemon's message size limit. */
 const maxPaste = 100_000;
 
 /** @param {HTMLImageElement} image @param {(gesture: Gesture) => void} perform */
@@ -20,9 +20,9 @@ export function forwardMouse(image, perform) {
     perform({kind, mouse: {x, y, modifiers, held, ...more}});
   };
 
-  // Mouse events, since pointer events do not count clicks. A drag may end outside the picture.
+  // Use mouse events, since pointer events have no click count. A drag may end outside the image.
   image.addEventListener('mousedown', event => {
-    event.preventDefault(); // or the keys would lose the focus
+    event.preventDefault(); // keep the focus in the keyboard field
     if (event.button !== 0) return;
     held = true;
     forward('down', event, {clicks: event.detail || 1});
@@ -43,7 +43,7 @@ export function forwardMouse(image, perform) {
 }
 
 /**
- * The field is unseen. It is there for input methods and pasting, which need something editable.
+ * The field is invisible. It exists for input methods and pasting, which need an editable element.
  * @param {HTMLTextAreaElement} field
  * @param {(gesture: Gesture) => void} perform
  * @param {() => void} leave Takes the focus elsewhere.
@@ -72,7 +72,7 @@ export function forwardKeys(field, perform, leave) {
   field.addEventListener('compositionend', () => insert(field.value));
 }
 
-/** A paste is from the person's clipboard. A copy would go to the agents', so the page gets none. @param {KeyboardEvent} event */
+/** Clipboard keys are not forwarded: a paste uses the user's clipboard, and a copy would go to the agents'. @param {KeyboardEvent} event */
 function usesClipboard({key, ctrlKey, metaKey, shiftKey, altKey}) {
   if (key === 'Insert') return shiftKey || ctrlKey;
   if (key === 'Delete') return shiftKey;
@@ -81,7 +81,7 @@ function usesClipboard({key, ctrlKey, metaKey, shiftKey, altKey}) {
 
 /** @param {KeyboardEvent} event */
 function combinationOf(event) {
-  // Shift, AltGr and a Mac's Option are in the character already. Windows reports AltGr as Control and Alt.
+  // event.key already reflects Shift, AltGr and a Mac's Option. Windows reports AltGr as Control and Alt.
   const isCharacter = [...event.key].length === 1 && !event.metaKey && (!event.ctrlKey || event.altKey);
   if (isCharacter) return event.key;
   return [event.ctrlKey && 'Control', event.altKey && 'Alt', event.metaKey && 'Meta', event.shiftKey && 'Shift', event.key].filter(Boolean).join('+');

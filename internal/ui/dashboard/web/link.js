@@ -2,12 +2,12 @@
 
 /** @import {Request, Update} from './messages.js' */
 
-const longestRetry = 10_000;
+const maxRetryMs = 10_000;
 
 /** @type {WebSocket | undefined} */
 let socket;
 
-/** Moves the token out of the address bar. Only this tab keeps it, for a reload. */
+/** Moves the token from the address bar to session storage, where it survives a reload of this tab only. */
 function takeToken() {
   if (/^#\w+$/.test(location.hash)) sessionStorage.setItem('token', location.hash.slice(1));
   history.replaceState(null, '', '/');
@@ -15,7 +15,7 @@ function takeToken() {
 }
 
 /**
- * Connects, and again if a connection that worked is lost.
+ * Connects, and reconnects with backoff if an established connection is lost.
  * @param {(update: Update) => void} receive
  * @param {(connected: boolean) => void} changed
  */
@@ -23,7 +23,7 @@ export function connect(receive, changed) {
   const token = takeToken();
   addEventListener('hashchange', () => location.reload());
   if (!token) return changed(false);
-  let retry = longestRetry;
+  let retry = maxRetryMs;
   const dial = () => {
     socket = new WebSocket(`ws://${location.host}/live`, token);
     socket.onopen = () => {
@@ -33,7 +33,7 @@ export function connect(receive, changed) {
     socket.onmessage = event => receive(JSON.parse(event.data));
     socket.onclose = () => {
       changed(false);
-      if ((retry *= 2) < longestRetry) setTimeout(dial, retry);
+      if ((retry *= 2) < maxRetryMs) setTimeout(dial, retry);
     };
   };
   dial();

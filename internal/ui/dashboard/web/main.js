@@ -1,21 +1,21 @@
-// Hands each of the daemon's updates to the part of the page that shows it.
+// Routes the daemon's updates to the parts of the page that show them.
 
 import {showCards} from './cards.js';
 import {part, show, write} from './dom.js';
 import {connect, send} from './link.js';
-import {draw, forgetRequest, requestPictures} from './pictures.js';
-import {needsPerson} from './session.js';
+import {draw, resetSubscription, requestPictures} from './pictures.js';
+import {needsUser} from './session.js';
 import {showMenu, updateStage} from './stage.js';
 
 /** @import {Card} from './messages.js' */
 
-const noticeTime = 8000;
+const noticeMs = 8000;
 const notice = part(document, '.notice');
 let noticeTimer = 0;
 
 /** @param {Card[]} cards @param {boolean} connected */
 function render(cards, connected) {
-  const waiting = cards.filter(needsPerson).length;
+  const waiting = cards.filter(needsUser).length;
   const sessions = `${cards.length} ${cards.length === 1 ? 'session' : 'sessions'}`;
   document.title = waiting ? `(${waiting}) cdmcp-mux` : 'cdmcp-mux';
   write(part(document, '.summary'), !cards.length ? '' : waiting ? `${sessions}, ${waiting} waiting for you` : sessions);
@@ -30,10 +30,10 @@ function render(cards, connected) {
 
 /** @param {string} text */
 function announce(text) {
-  (document.querySelector('.stage[open]') ?? document.body).append(notice); // all else is inert behind the stage
+  (document.querySelector('.stage[open]') ?? document.body).append(notice); // everything outside the modal large view is inert
   write(notice, text);
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => write(notice, ''), noticeTime);
+  noticeTimer = setTimeout(() => write(notice, ''), noticeMs);
 }
 
 part(document, '.eject-all').onclick = () => send({kind: 'ejectAll'});
@@ -45,6 +45,6 @@ connect(update => {
   if (update.menu) showMenu(update.menu);
   if (update.notice) announce(update.notice);
 }, connected => {
-  forgetRequest();
+  resetSubscription();
   if (!connected) render([], false);
 });

@@ -1,16 +1,16 @@
-// Asks for the pictures that are on screen, and no others.
+// Subscribes to live images of tabs, but only those that are on screen.
 
 import {send} from './link.js';
 
 /** @import {Picture, View} from './messages.js' */
 
 /** @type {Map<HTMLImageElement, {view: View, onScreen: boolean}>} */
-const screens = new Map();
+const images = new Map();
 let requested = '';
 
 const observer = new IntersectionObserver(entries => {
   for (const {target, isIntersecting} of entries) {
-    const screen = screens.get(/** @type {HTMLImageElement} */ (target));
+    const screen = images.get(/** @type {HTMLImageElement} */ (target));
     if (screen) screen.onScreen = isIntersecting;
   }
   requestPictures();
@@ -20,41 +20,41 @@ document.addEventListener('visibilitychange', requestPictures);
 /** @param {View} a @param {View} b */
 const isSame = (a, b) => a.session === b.session && a.page === b.page && a.large === b.large;
 
-/** Makes the image show a tab. Call requestPictures after. @param {HTMLImageElement} image @param {View} view */
-export function project(image, view) {
-  const screen = screens.get(image);
+/** Makes the image show a tab. Call requestPictures afterwards. @param {HTMLImageElement} image @param {View} view */
+export function bindImage(image, view) {
+  const screen = images.get(image);
   if (screen && isSame(screen.view, view)) return;
   image.removeAttribute('src');
-  screens.set(image, {view, onScreen: screen?.onScreen ?? false});
+  images.set(image, {view, onScreen: screen?.onScreen ?? false});
   observer.observe(image);
 }
 
 export function requestPictures() {
-  for (const image of screens.keys()) {
+  for (const image of images.keys()) {
     if (image.isConnected) continue;
-    screens.delete(image);
+    images.delete(image);
     observer.unobserve(image);
   }
-  const visible = document.hidden ? [] : [...screens.values()].filter(screen => screen.onScreen).map(screen => screen.view);
-  const large = visible.filter(view => view.large); // it covers the rest
+  const visible = document.hidden ? [] : [...images.values()].filter(screen => screen.onScreen).map(screen => screen.view);
+  const large = visible.filter(view => view.large); // the large view covers the thumbnails
   const views = large.length ? large : visible;
   if (JSON.stringify(views) === requested) return;
   requested = JSON.stringify(views);
   send({kind: 'watch', views});
 }
 
-/** A new connection knows of no views. */
-export function forgetRequest() {
+/** Call when the connection changes: a new one has no subscriptions. */
+export function resetSubscription() {
   requested = '';
 }
 
 /** @param {Picture} picture */
 export async function draw({base64, width, height, ...view}) {
-  const image = [...screens].find(([, screen]) => isSame(screen.view, view))?.[0];
+  const image = [...images].find(([, screen]) => isSame(screen.view, view))?.[0];
   if (image) {
     image.src = `data:image/jpeg;base64,${base64}`;
     Object.assign(image.dataset, {width, height});
-    await image.decode().catch(() => {}); // it has been given another tab meanwhile
+    await image.decode().catch(() => {}); // fails if the image was switched to another tab
   }
   send({kind: 'seen', ...view});
 }

@@ -1,4 +1,4 @@
-// What a session's card and its large view have in common: its name, its state, and what it needs.
+// Renders what a session's card and its large view share: the name, the state and pending requests.
 
 import {list, part, show, write} from './dom.js';
 import {send} from './link.js';
@@ -6,15 +6,15 @@ import {send} from './link.js';
 /** @import {Card, Page} from './messages.js' */
 
 /** @param {Card} card */
-export const needsPerson = card => card.handOffs.length + card.questions.length > 0;
+export const needsUser = card => card.handOffs.length + card.questions.length > 0;
 
-/** Whether the person's mouse and keys reach its tabs. @param {Card} card */
-export const isPersons = card => card.ejected || card.handOffs.length > 0;
+/** Whether the user's mouse and keys are forwarded to the session's tabs. @param {Card} card */
+export const userHasControl = card => card.ejected || card.handOffs.length > 0;
 
 /** @param {Page} page */
 export const titleOf = page => page.title || page.url;
 
-/** The page that matters most. @param {Card} card @returns {Page | undefined} */
+/** The page to show first. @param {Card} card @returns {Page | undefined} */
 export function frontPage({pages, handOffs}) {
   return pages.find(page => page.id === handOffs[0]?.page) ?? pages.find(page => page.selected) ?? pages[0];
 }
@@ -22,7 +22,7 @@ export function frontPage({pages, handOffs}) {
 /** @param {Card} card */
 function stateOf(card) {
   if (card.ejected) return 'Ejected';
-  if (needsPerson(card)) return 'Needs you';
+  if (needsUser(card)) return 'Needs you';
   return card.recent.some(call => call.status === 'running') ? 'Working' : 'Idle';
 }
 
@@ -36,9 +36,9 @@ function reasonOf(card) {
 /**
  * @param {HTMLElement} element
  * @param {Card} card
- * @param {(page: number) => void} [open] Shows a page large.
+ * @param {(page: number) => void} [open] Opens a page in the large view.
  */
-export function describe(element, card, open) {
+export function renderSession(element, card, open) {
   element.style.setProperty('--session', card.color);
   element.dataset.state = stateOf(card);
   write(part(element, '.name'), card.name);
@@ -46,7 +46,7 @@ export function describe(element, card, open) {
 
   const needs = part(element, '.needs');
   if (!needs.children.length) needs.append(document.createElement('div'), document.createElement('div'));
-  list(part(needs, ':scope > :first-child'), 'turn', isPersons(card) ? [card] : [], () => card.id, need => {
+  list(part(needs, ':scope > :first-child'), 'turn', userHasControl(card) ? [card] : [], () => card.id, need => {
     const keep = part(need, 'input', HTMLInputElement);
     const page = frontPage(card);
     write(part(need, '.reason'), reasonOf(card));

@@ -1,10 +1,10 @@
-// One tab, large, where the person can take over.
+// The stage: a large view of one tab, where the user can take over.
 
 import {list, part, show, write} from './dom.js';
 import {forwardKeys, forwardMouse} from './gestures.js';
 import {send} from './link.js';
-import {project, requestPictures} from './pictures.js';
-import {describe, frontPage, isPersons, titleOf} from './session.js';
+import {bindImage, requestPictures} from './pictures.js';
+import {renderSession, frontPage, userHasControl, titleOf} from './session.js';
 
 /** @import {Card, Dialog, Gesture, Menu, TabID} from './messages.js' */
 
@@ -39,7 +39,7 @@ export function updateStage(newCards) {
   const before = shownCard();
   cards = newCards;
   const card = shownCard();
-  if (before && card && isPersons(card)) { // a sign-in goes on in the popup that it opens
+  if (before && card && userHasControl(card)) { // follow a new popup, where a sign-in often continues
     const popup = card.pages.findLast(page => !before.pages.some(old => old.id === page.id));
     shown.page = popup?.id ?? shown.page;
   }
@@ -51,10 +51,10 @@ function render() {
   const page = card?.pages.find(page => page.id === shown.page) ?? (card && frontPage(card));
   if (!card || !page) return stage.close();
   shown.page = page.id;
-  const driving = isPersons(card);
+  const driving = userHasControl(card);
   const tookOver = driving && document.activeElement === part(stage, '.take-over');
 
-  describe(stage, card);
+  renderSession(stage, card);
   stage.classList.toggle('driving', driving);
   list(part(stage, '.tabs'), 'tab', card.pages, tab => `${card.id} ${tab.id}`, (button, tab) => {
     write(button, titleOf(tab));
@@ -71,7 +71,7 @@ function render() {
   if (!driving) show(menuSheet, false);
   for (const kind of history) part(stage, `.${kind}`, HTMLButtonElement).disabled = !driving;
   showDialog(card.dialogs[page.id], driving);
-  project(live, {...shown, large: true});
+  bindImage(live, {...shown, large: true});
   requestPictures();
 }
 
@@ -88,7 +88,7 @@ function showDialog(dialog, driving) {
   show(part(dialogSheet, '.dismiss'), dialog.type !== 'alert');
   show(dialogSheet, true);
   if (document.activeElement !== keys) return;
-  (answer.hidden ? part(dialogSheet, '.primary') : answer).focus(); // as in the page itself
+  (answer.hidden ? part(dialogSheet, '.primary') : answer).focus(); // as a native dialog would
   answer.select();
 }
 
@@ -110,7 +110,7 @@ function closeSheet(sheet) {
 /** @param {Gesture} gesture */
 function perform(gesture) {
   const card = shownCard();
-  if (card && isPersons(card)) send({...gesture, ...shown});
+  if (card && userHasControl(card)) send({...gesture, ...shown});
 }
 
 /** @param {HTMLElement} sheet @param {(accept: boolean) => void} finish */
