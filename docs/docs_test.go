@@ -1,4 +1,4 @@
-// Package docs holds the manual, and the test that keeps its generated parts true.
+// Package docs holds the manual, and the tests that keep it in step with the code.
 package docs
 
 import (

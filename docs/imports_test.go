@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The layout in architecture.md is the rule: a package imports only those in later rows.
+// The layout table in architecture.md defines the layers: a package may import only those in later rows.
 func TestImportsPointDownTheLayout(t *testing.T) {
 	page, err := os.ReadFile("architecture.md")
 	require.NoError(t, err)
