@@ -14,9 +14,9 @@
 function track() {
   'use strict';
   if (matchMedia('(scripting: none)').matches) return; // a sandboxed frame would log a page error for each of our listeners
-  const MAX_TIMER_MS = 500; // ms; longer timers typically hide toasts or expire sessions
-  const MAX_LOAD_TIMER_MS = 100; // ms; a page load starts many timers that are not worth waiting for
-  const MAX_INTERVAL_MS = 100; // ms; faster intervals are animations, slower ones are clocks
+  const MAX_TIMER_MS = 500; // longer timers typically hide toasts or expire sessions
+  const MAX_LOAD_TIMER_MS = 100; // a page load starts many timers that are not worth waiting for
+  const MAX_INTERVAL_MS = 100; // faster intervals are animations, slower ones are clocks
   const MAX_CHAIN = {timers: 4, requests: 8, messages: 200}; // a longer chain is treated as an endless loop
   const PROMISE_DEPTH = 24; // how many awaits a cause survives
 
