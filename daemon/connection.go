@@ -112,8 +112,8 @@ func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]st
 	}
 	s, err := d.host.Open(session.Client{
 		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts,
-		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots, Decorate: overlay.Wear,
-		ForPerson: hello.Request == wire.CarryOut && hello.Order.Action == wire.SignIn,
+		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots, ShowOverlay: overlay.Wear,
+		ForUser: hello.Request == wire.CarryOut && hello.Order.Action == wire.SignIn,
 	})
 	if err != nil {
 		_ = closeLog() // nothing was written

@@ -18,6 +18,7 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/session"
@@ -69,6 +70,7 @@ func Run(ctx context.Context, options config.Options) error {
 	d := &daemon{socket: socket, started: time.Now(), logFile: logFile, debug: options.Debug, stop: stop, stopped: make(chan struct{})}
 	d.dashboard.life = ctx
 	d.log = newLogger(logFile, d.debug)
+	slog.SetDefault(d.log) // for package safe
 	calls := journal.NewWriter(paths.Journal(), d.started)
 	defer calls.Close()
 	d.host = session.NewHost(d.log, calls, socket)
@@ -110,7 +112,7 @@ func (d *daemon) accept(ctx context.Context, listener *net.UnixListener, connect
 		conn, err := listener.AcceptUnix()
 		switch {
 		case err == nil:
-			connections.Go(func() { d.serve(ctx, conn) })
+			connections.Go(safe.Func(func() { d.serve(ctx, conn) }))
 		case ctx.Err() != nil:
 			return
 		default: // out of descriptors, until a client leaves

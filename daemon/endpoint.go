@@ -8,16 +8,27 @@ import (
 	"strings"
 	"sync"
 
-	"cdmcp-mux/internal/browser/extbridge"
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/cdpproxy"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/session"
+	"cdmcp-mux/upstream"
 )
 
 // sessionEndpoint is a session's CDP endpoint, once somebody has asked for it.
 type sessionEndpoint struct {
 	mu sync.Mutex
 	*cdpproxy.Endpoint
+	closed bool
+}
+
+// Close is the feature's teardown.
+func (e *sessionEndpoint) Close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed = true; e.Endpoint != nil {
+		e.Endpoint.Close()
+	}
 }
 
 func (o order) openEndpoint(context.Context) (report, error) {
@@ -29,12 +40,15 @@ func (o order) openEndpoint(context.Context) (report, error) {
 	if !s.Options.Switches[config.JavaScript] {
 		return report{}, fmt.Errorf("session %s was started with --no-javascript-evaluation, and a CDP client can run any script. Use another --session", s.Name)
 	}
-	if s.Options.Launch.Extension {
-		return report{}, extbridge.BeyondExtension("A CDP endpoint")
+	if err := s.Browser().Require(upstream.FullProtocol, "A CDP endpoint"); err != nil {
+		return report{}, err
 	}
-	e := session.Feature[sessionEndpoint](s)
+	e := feature.Get[sessionEndpoint](&s.Features)
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.closed {
+		return report{}, errShellEnded
+	}
 	if e.Endpoint == nil {
 		if e.Endpoint, err = cdpproxy.Listen(s, cdpproxy.Options{Hold: func() func() { return o.shells.hold(s) }}); err != nil {
 			return report{}, err

@@ -9,7 +9,7 @@ import (
 
 // serveBridge is the connection of an extension's native host.
 func (d *daemon) serveBridge(c *connection) {
-	profile, isNew, err := d.host.Extensions().Join(c.hello.Extension)
+	profile, isNew, err := d.host.Extensions.Join(c.hello.Extension)
 	if err != nil {
 		c.refuse(err)
 		return
@@ -26,5 +26,5 @@ func (d *daemon) serveBridge(c *connection) {
 }
 
 func (o order) listExtensions(ctx context.Context) (report, error) {
-	return report{data: o.host.Extensions().Connected(ctx)}, nil
+	return report{data: o.host.Extensions.Connected(ctx)}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/config"
 )
 
@@ -26,14 +27,14 @@ func newIdleTimer(timeout *time.Duration, expire func()) *idleTimer {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.timer = time.AfterFunc(max(t.timeout, startUpGrace), func() {
+	t.timer = time.AfterFunc(max(t.timeout, startUpGrace), safe.Func(func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.holders == 0 && t.timeout > 0 {
 			t.expired = true
 			expire()
 		}
-	})
+	}))
 	return t
 }
 

@@ -25,13 +25,13 @@ func (d *daemon) helperSession(hello wire.Hello) (*session.Session, func(), erro
 	hello.Options.Name = "login"
 	s, end, err := d.openSession(hello, nil)
 	if err == nil {
-		s.SetClient("cdmcp-mux")
+		s.SetClientName("cdmcp-mux")
 	}
 	return s, end, err
 }
 
 // withProfile runs f on the profile that the hello's options name.
-func (d *daemon) withProfile(ctx context.Context, hello wire.Hello, f func(session.Profile) (report, error)) (report, error) {
+func (d *daemon) withProfile(ctx context.Context, hello wire.Hello, f func(*logins.Profile) (report, error)) (report, error) {
 	if headless := hello.Options.Launch.Headless; headless != nil && !*headless {
 		hello.Options.Launch.Headless = nil // any browser on it will do
 	}
@@ -40,7 +40,7 @@ func (d *daemon) withProfile(ctx context.Context, hello wire.Hello, f func(sessi
 		return report{}, err
 	}
 	defer end()
-	profile, err := s.Profile(ctx)
+	profile, err := s.Logins.Profile(ctx)
 	if err != nil {
 		return report{}, err
 	}
@@ -52,7 +52,7 @@ func (d *daemon) withProfile(ctx context.Context, hello wire.Hello, f func(sessi
 func (o order) signIn(ctx context.Context) (report, error) {
 	visible := o.hello
 	launch := &visible.Options.Launch
-	if launch.IsRunning() {
+	if (upstream.Request{Launch: *launch}).Can(upstream.UserOwned) {
 		return report{}, errors.New("a running browser keeps its own logins. Sign in there")
 	}
 	if !visible.Client.HasDisplay() {
@@ -75,10 +75,10 @@ func (o order) signInThrough(ctx context.Context, hello wire.Hello) (report, err
 	}
 	defer end()
 	defer s.CloseWithBrowser() // or headless agents would join a visible browser
-	if err := s.CheckURL(ctx, o.URL); err != nil {
+	if err := s.Policy.CheckURL(ctx, o.URL); err != nil {
 		return report{}, err
 	}
-	page, err := s.NewPage(ctx, "")
+	page, err := s.Pages.New(ctx, session.MainContext)
 	if err != nil {
 		return report{}, err
 	}
@@ -94,9 +94,9 @@ func (o order) signInThrough(ctx context.Context, hello wire.Hello) (report, err
 
 func (o order) awaitPerson(ctx context.Context, s *session.Session) {
 	limit := time.After(signInLimit)
-	for pages := s.Peek().Entries; len(pages) > 0; pages = s.Peek().Entries {
+	for pages := s.Pages.All(); len(pages) > 0; pages = s.Pages.All() {
 		select {
-		case <-pages[0].Page.Tab.Session().Done():
+		case <-pages[0].Tab.Session().Done():
 		case <-o.enough:
 			return
 		case <-limit:
@@ -118,7 +118,7 @@ func (o order) saveLogins(ctx context.Context) (report, error) {
 // profileFor is the profile that the command names, or else the session's own.
 func (o order) profileFor(s *session.Session) wire.Hello {
 	hello := o.hello
-	if named := hello.Options.Launch; named.Profile == config.Default().Launch.Profile && named.UserDataDir == "" && !s.Options.Launch.IsRunning() {
+	if named := hello.Options.Launch; named.Profile == config.Default().Launch.Profile && named.UserDataDir == "" && !s.Browser().Can(upstream.UserOwned) {
 		hello.Options.Launch = s.Options.Launch
 	}
 	return hello
@@ -126,7 +126,7 @@ func (o order) profileFor(s *session.Session) wire.Hello {
 
 // keepLogins copies a session's logins into a profile.
 func (d *daemon) keepLogins(ctx context.Context, from *session.Session, to wire.Hello) (report, error) {
-	state, sites, err := from.Logins(ctx)
+	state, sites, err := from.Logins.Read(ctx)
 	if err != nil {
 		return report{}, err
 	}
@@ -137,7 +137,7 @@ func (d *daemon) addLogins(ctx context.Context, to wire.Hello, replaced []string
 	if len(state.Sites()) == 0 {
 		return report{"There were no cookies and no localStorage to save.", state.Sites()}, nil
 	}
-	return d.withProfile(ctx, to, func(profile session.Profile) (report, error) {
+	return d.withProfile(ctx, to, func(profile *logins.Profile) (report, error) {
 		_, refused, err := profile.Replace(ctx, replaced, state)
 		state.Cookies = state.CookiesMissingFrom(logins.State{Cookies: refused})
 		done := sitesReport("Saved for new sessions:", state)
@@ -149,7 +149,7 @@ func (d *daemon) addLogins(ctx context.Context, to wire.Hello, replaced []string
 }
 
 func (o order) listLogins(ctx context.Context) (report, error) {
-	return o.withProfile(ctx, o.hello, func(profile session.Profile) (report, error) {
+	return o.withProfile(ctx, o.hello, func(profile *logins.Profile) (report, error) {
 		state, err := profile.Read(ctx)
 		if len(state.Sites()) == 0 {
 			return report{"The profile has no logins. Add one with cdmcp-mux login URL.", state.Sites()}, err
@@ -172,7 +172,7 @@ func (o order) importLogins(ctx context.Context) (report, error) {
 }
 
 func (o order) exportLogins(ctx context.Context) (report, error) {
-	return o.withProfile(ctx, o.hello, func(profile session.Profile) (report, error) {
+	return o.withProfile(ctx, o.hello, func(profile *logins.Profile) (report, error) {
 		state, err := profile.Read(ctx)
 		if sites := o.hello.Options.LoginSites; sites != nil {
 			state, _ = state.Split(sites)
@@ -189,7 +189,7 @@ func (o order) signOut(ctx context.Context) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	return o.withProfile(ctx, o.hello, func(profile session.Profile) (report, error) {
+	return o.withProfile(ctx, o.hello, func(profile *logins.Profile) (report, error) {
 		before, _, err := profile.Replace(ctx, []string{host}, logins.State{})
 		if len(before.Sites()) == 0 {
 			return report{"The profile has no login for " + host + ".", before.Sites()}, err

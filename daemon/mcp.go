@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
 )
@@ -51,7 +52,7 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 	}
 	defer end()
 	defer func(ctx context.Context) {
-		if s.Ejected() {
+		if s.Oversight.Ejected() {
 			_ = conn.Close() // the client need not stay for that
 			s.Linger(ctx)
 		}
@@ -61,7 +62,7 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 	}
 	c.session, c.client.session = s, s
 	c.server = c.newServer()
-	c.addingTools.Go(c.addTools)
+	c.addingTools.Go(safe.Func(c.addTools))
 	conn.welcome(wire.Welcome{})
 
 	ctx, cancel := context.WithCancel(c.server.WithContext(ctx, c.client))
@@ -132,10 +133,13 @@ func (c *mcpConnection) start(ctx context.Context, request envelope, line []byte
 	if request.Method != string(mcp.MethodToolsCall) {
 		arrival.Done()
 	}
-	c.running.Go(func() {
+	c.running.Go(safe.Func(func() {
 		defer cancel(nil)
 		c.addingTools.Wait()
-		response := c.server.HandleMessage(context.WithValue(ctx, arrivalKey{}, arrival), line)
+		var response any
+		if err := safe.Do(func() { response = c.server.HandleMessage(context.WithValue(ctx, arrivalKey{}, arrival), line) }); err != nil {
+			response = wire.Failure(id, mcp.INTERNAL_ERROR, err.Error())
+		}
 		arrival.Done()   // if it never reached a tool
 		c.writing.Lock() // before its place is free, so that a client that does not read cannot pile up more
 		defer c.writing.Unlock()
@@ -145,7 +149,7 @@ func (c *mcpConnection) start(ctx context.Context, request envelope, line []byte
 		if response != nil && ctx.Err() == nil {
 			_ = wire.Write(c, response) // a client that has left is noticed at the next read
 		}
-	})
+	}))
 }
 
 func (c *mcpConnection) admit(id string, cancel context.CancelFunc) error {

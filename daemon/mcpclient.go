@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
@@ -62,7 +63,7 @@ func (c *mcpClient) GetClientInfo() mcp.Implementation {
 }
 
 func (c *mcpClient) SetClientInfo(info mcp.Implementation) {
-	c.session.SetClient(info.Name)
+	c.session.SetClientName(info.Name)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.info = info
@@ -105,7 +106,8 @@ func (c *mcpClient) askForRoots() *rootsQuestion {
 	if c.question == nil {
 		c.questions++
 		c.question = &rootsQuestion{id: fmt.Appendf(nil, `"roots-%d"`, c.questions), answered: make(chan struct{})}
-		go c.send(wire.Message{JSONRPC: mcp.JSONRPC_VERSION, ID: c.question.id, Method: string(mcp.MethodListRoots)})
+		request := wire.Message{JSONRPC: mcp.JSONRPC_VERSION, ID: c.question.id, Method: string(mcp.MethodListRoots)}
+		safe.Go(func() { c.send(request) })
 	}
 	return c.question
 }

@@ -13,6 +13,7 @@ import (
 
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/base/progress"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/tools"
 	"cdmcp-mux/internal/wire"
 )
@@ -70,7 +71,7 @@ func (c *mcpConnection) callTool(ctx context.Context, tool *tools.Tool, request 
 // reportProgress tells the client that a call is alive, until stop has returned.
 func (c *mcpConnection) reportProgress(token mcp.ProgressToken, message func(elapsed time.Duration) string) (stop func()) {
 	ticker, done := time.NewTicker(progressInterval), make(chan struct{})
-	go func() {
+	safe.Go(func() {
 		defer ticker.Stop()
 		for elapsed := progressInterval; ; elapsed += progressInterval {
 			select {
@@ -82,6 +83,6 @@ func (c *mcpConnection) reportProgress(token mcp.ProgressToken, message func(ela
 				}})
 			}
 		}
-	}()
+	})
 	return func() { done <- struct{}{} }
 }

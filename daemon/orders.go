@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"io"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/policy/hostname"
 	"cdmcp-mux/internal/policy/sites"
-	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/ui/popup"
 	"cdmcp-mux/internal/wire"
 )
@@ -60,10 +61,10 @@ func (d *daemon) serveOrder(ctx context.Context, c *connection) {
 	}
 	c.welcome(wire.Welcome{})
 	enough := make(chan struct{})
-	go func() {
+	safe.Go(func() {
 		defer close(enough)
 		_, _ = io.Copy(io.Discard, c.in) // until it ends, however that is
-	}()
+	})
 	ctx, answer := c.answering(ctx)
 	done, err := carryOut(order{c.hello.Order, d, c.hello, enough}, ctx)
 	result := &wire.Result{Text: done.text}
@@ -86,11 +87,11 @@ func (o order) siteHost() (string, error) {
 
 func (o order) endShell(context.Context) (report, error) {
 	name := o.hello.Options.Name
-	if o.shells.end(name, endedOnRequest, func(s *shell) bool { return !s.Ejected() }) {
+	if o.shells.end(name, endedOnRequest, func(s *shell) bool { return !s.Oversight.Ejected() }) {
 		return report{text: "Session " + name + " has ended."}, nil
 	}
 	if o.shells.has(name) {
-		return report{}, session.ErrEjected
+		return report{}, oversight.ErrEjected
 	}
 	EndDeadShell(name)
 	return report{text: "Session " + name + " is not running."}, nil

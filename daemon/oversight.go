@@ -30,7 +30,7 @@ func (o order) eject(context.Context) (report, error) {
 	}
 	ejected := []string{}
 	for _, s := range sessions {
-		s.Eject()
+		s.Oversight.Eject()
 		ejected = append(ejected, s.ID)
 	}
 	if len(ejected) == 0 {
@@ -46,13 +46,13 @@ func (o order) resume(ctx context.Context) (report, error) {
 	}
 	resumed, lines := []string{}, []string{}
 	for _, s := range sessions {
-		before := s.Oversight()
+		before := s.Oversight.View()
 		if !before.Ejected && len(before.HandOffs) == 0 {
 			continue
 		}
 		var aboutLogins string
 		if before.CanKeepLogins && o.KeepLogins { // first, since a session whose client has left ends with Resume
-			kept, err := s.KeepLogins(ctx)
+			kept, err := s.Logins.Keep(ctx)
 			if err != nil {
 				return report{}, fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)
 			}
@@ -62,7 +62,7 @@ func (o order) resume(ctx context.Context) (report, error) {
 		} else if before.CanKeepLogins && !before.Left {
 			aboutLogins = " To keep its logins for later sessions, run cdmcp-mux login --from " + s.ID + "."
 		}
-		s.Resume()
+		s.Oversight.Resume()
 		outcome := "goes on"
 		if before.Left {
 			outcome = "ends, as its client has left"
@@ -81,7 +81,7 @@ func decideSite(decision sites.Decision) func(order, context.Context) (report, e
 		if err != nil {
 			return report{}, err
 		}
-		before, err := o.host.DecideSite(host, decision)
+		before, err := o.host.Sites.Set(host, decision)
 		said := map[sites.Decision]string{
 			sites.Allow: "Agents may use %s and its subdomains.", sites.Deny: "Agents may not use %s or its subdomains.", sites.Undecided: "The rule for %s is forgotten.",
 		}[decision]
@@ -93,7 +93,8 @@ func decideSite(decision sites.Decision) func(order, context.Context) (report, e
 }
 
 func (o order) listSites(context.Context) (report, error) {
-	rules, err := o.host.SiteRules()
+	o.host.Sites.Refresh()
+	rules, err := o.host.Sites.List()
 	var lines []string
 	for _, rule := range rules {
 		lines = append(lines, fmt.Sprintf("%-5s  %s", rule.Decision, rule.Site))
@@ -102,7 +103,7 @@ func (o order) listSites(context.Context) (report, error) {
 		lines = append(lines, "There are no site rules.")
 	}
 	for _, s := range o.host.Sessions() {
-		for _, question := range s.Oversight().Questions {
+		for _, question := range s.Oversight.View().Questions {
 			lines = append(lines, text.Line(fmt.Sprintf("?      %s: session %s (%s) asks, for %s", question.Site, s.ID, s.Name, question.URL)))
 		}
 	}

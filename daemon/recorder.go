@@ -9,7 +9,7 @@ import (
 // record gives an order to the recorder of the profile that the command names, or of the only one.
 func record(do func(popup.Recorder, context.Context, string) (string, error)) func(order, context.Context) (report, error) {
 	return func(o order, ctx context.Context) (report, error) {
-		profile, err := o.host.Extensions().Find(ctx, o.hello.Options.Launch.ExtensionName)
+		profile, err := o.host.Extensions.Find(ctx, o.hello.Options.Launch.ExtensionName)
 		if err != nil {
 			return report{}, err
 		}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"cdmcp-mux/internal/base/progress"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tools"
@@ -30,7 +31,7 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 	ctx, answer := c.answering(ctx)
 
 	calls := make(chan wire.Call)
-	go func() { // reading on is how a command that was interrupted is noticed
+	safe.Go(func() { // reading on is how a command that was interrupted is noticed
 		defer cancel(errCancelled)
 		for {
 			call, err := wire.Read[wire.Call](c.in)
@@ -43,11 +44,13 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 				return
 			}
 		}
-	}()
+	})
 	for {
 		select {
 		case call := <-calls:
-			answer(runCall(ctx, s.Session, call))
+			if err := safe.Do(func() { answer(runCall(ctx, s.Session, call)) }); err != nil {
+				answer(wire.Failed(wire.ExitError, err))
+			}
 		case <-ctx.Done():
 			return
 		}
@@ -83,12 +86,12 @@ func runCall(ctx context.Context, s *session.Session, call wire.Call) *wire.Resu
 		path := s.ScratchFile("screenshot", "."+strings.TrimPrefix(image.MIMEType, "image/"))
 		content, err := base64.StdEncoding.DecodeString(image.Base64)
 		if err == nil {
-			err = files.Save(path, content)
+			err = path.Save(content)
 		}
 		if err != nil {
 			return wire.Failed(wire.ExitError, err)
 		}
-		result.Images, result.Text = append(result.Images, path), result.Text+"\nSaved the image to "+path+"."
+		result.Images, result.Text = append(result.Images, path.String()), result.Text+"\nSaved the image to "+path.String()+"."
 	}
 	return result
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
 )
@@ -98,7 +99,7 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 		d.idle.release()
 		return nil, err
 	}
-	opened.SetClient("shell")
+	opened.SetClientName("shell")
 	if last.Why != "" {
 		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
 	}
@@ -112,15 +113,15 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 		d.idle.release()
 	}
 	timeout := hello.Options.SessionTimeout
-	s.timer = time.AfterFunc(time.Hour, func() {
+	s.timer = time.AfterFunc(time.Hour, safe.Func(func() {
 		all.end(name, fmt.Sprintf("it was idle for %s", timeout), func(current *shell) bool {
-			if current == s && s.Ejected() { // the person is using its tabs
+			if current == s && s.Oversight.Ejected() { // the person is using its tabs
 				s.timer.Reset(timeout)
 				return false
 			}
 			return current == s && s.users == 0
 		})
-	})
+	}))
 	if all.byName == nil {
 		all.byName = map[string]*shell{}
 	}
@@ -165,6 +166,6 @@ func (all *shells) endAll(why string) {
 	defer all.mu.Unlock()
 	all.stopped = true
 	for name := range all.byName {
-		go all.end(name, why, always) // the host waits for its sessions
+		safe.Go(func() { all.end(name, why, always) }) // the host waits for its sessions
 	}
 }

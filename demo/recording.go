@@ -33,7 +33,7 @@ func saveRecording(ctx context.Context, users []user, path string) error {
 		}
 		recordings = append(recordings, frames)
 	}
-	if err := files.SaveFrom(path, func(w io.Writer) error { return sideBySide(w, recordings) }); err != nil {
+	if err := files.Trusted(path).SaveFrom(func(w io.Writer) error { return sideBySide(w, recordings) }); err != nil {
 		return err
 	}
 	return os.Chmod(path, 0o644) //nolint:gosec // the GIF is meant to be published

@@ -7,9 +7,10 @@ package ownership
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
+
+	"cdmcp-mux/internal/base/remedy"
 )
 
 var (
@@ -88,7 +89,7 @@ func (t *Table[P]) Resolve(id int) (Entry[P], error) {
 	if i, found := t.index(id); found {
 		return t.entries[i], nil
 	}
-	return Entry[P]{}, fmt.Errorf("no page with id %d in this session. Call list_pages to see its pages", id)
+	return Entry[P]{}, remedy.ListPages.Errorf("no page with id %d in this session", id)
 }
 
 // IsNew reports whether the session has never had a page.
@@ -119,12 +120,12 @@ func (t *Table[P]) Selected() (Entry[P], error) {
 	lost := t.selected
 	switch {
 	case len(t.entries) > 0:
-		return Entry[P]{}, fmt.Errorf("the selected page (%d) has been closed, and nothing was done. Call list_pages, then select_page", lost)
+		return Entry[P]{}, remedy.SelectPage.Errorf("the selected page (%d) has been closed, and nothing was done", lost)
 	case lost == 0:
 		return Entry[P]{}, ErrNoPages
 	default:
 		t.selected = 0
-		return Entry[P]{}, fmt.Errorf("the selected page (%d) has been closed, and nothing was done. Open another with new_page", lost)
+		return Entry[P]{}, remedy.OpenPage.Errorf("the selected page (%d) has been closed, and nothing was done", lost)
 	}
 }
 

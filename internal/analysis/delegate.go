@@ -13,8 +13,10 @@ import (
 
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/cdpproxy"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
 )
 
@@ -36,12 +38,23 @@ type delegate struct {
 	unwatch func() bool
 }
 
+// Close is the feature's teardown. The session's calls have been cancelled by then, so the turn comes soon.
+func (d *delegate) Close() {
+	_ = d.turns.Do(context.Background(), func() error {
+		if d.process != nil {
+			d.idle.Stop()
+			d.stop()
+		}
+		return nil
+	})
+}
+
 // Memory is what we know of the process's state. It is lost with the process.
 type Memory struct {
 	// Tracing is the page whose trace is being recorded, if there is one.
 	Tracing *session.Page
-	// TracePath is where that trace is to be saved, or "".
-	TracePath string
+	// TracePath is where that trace is to be saved, if the call named a file.
+	TracePath files.Path
 	// Traced says that there is a trace to analyse.
 	Traced bool
 }
@@ -58,7 +71,7 @@ type Turn struct {
 
 // Use runs f once the session's earlier deep calls have ended.
 func Use(ctx context.Context, s *session.Session, f func(Turn) error) error {
-	d := session.Feature[delegate](s)
+	d := feature.Get[delegate](&s.Features)
 	turn := d.turns.Join()
 	defer turn.Done()
 	if err := turn.Wait(ctx); err != nil {

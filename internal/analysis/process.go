@@ -22,6 +22,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/cdpproxy"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/session"
@@ -66,7 +67,7 @@ type settings struct {
 }
 
 func start(ctx context.Context, s *session.Session) (_ *process, err error) {
-	env := s.Environment()
+	env := s.Environment
 	node, err := find("node", env.Path)
 	if err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{driving: s.Driving(), exited: make(chan struct{}), pageIDs: map[target.ID]int{}}
+	p := &process{driving: s.Oversight.UntilEject(), exited: make(chan struct{}), pageIDs: map[target.ID]int{}}
 	if p.endpoint, err = cdpproxy.Listen(s, cdpproxy.Options{Analyst: true}); err != nil {
 		return nil, err
 	}
@@ -97,14 +98,13 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 		return nil, err
 	}
 	s.Log.Info("deep tools started", "pid", cmd.Process.Pid)
-	go func() {
+	safe.Go(func() {
 		select {
-		case <-s.Done():
 		case <-p.driving.Done():
 		case <-p.exited:
 		}
 		p.stop()
-	}()
+	})
 	return p, p.initialize(ctx)
 }
 
@@ -134,10 +134,10 @@ func (p *process) run(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("%s could not be started: %w", cmd.Path, err)
 	}
-	go func() {
+	safe.Go(func() {
 		_ = cmd.Wait() // a call that is under way reports it
 		close(p.exited)
-	}()
+	})
 	return p.client.Start(context.Background())
 }
 

@@ -61,10 +61,12 @@ func (c *consumer) pressKey(ctx context.Context, cmd *command) (any, error) {
 	case err != nil:
 		return nil, fmt.Errorf("invalid parameters: %w", err)
 	case key.Type == "keyUp":
-	case key.pastes() && !c.session.OwnsClipboard():
+	case key.pastes() && !c.session.Clipboard().IsOurs():
 		return nil, errors.New("this session has not copied what is on the clipboard, which all sessions share. Copy it with the keyboard, or insert the text")
+	case key.copies() && hasSelection(ctx, cmd.link.page):
+		c.session.Clipboard().Copied()
 	case key.copies():
-		c.session.GuestCopies(hasSelection(ctx, cmd.link.page))
+		c.session.Clipboard().MayHaveCopied()
 	}
 	return c.forward(ctx, cmd)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +14,8 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/coder/websocket"
 
+	"cdmcp-mux/internal/base/remedy"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 )
@@ -59,12 +60,12 @@ func newConsumer(e *Endpoint) (*consumer, error) {
 	ctx, cancel := context.WithTimeout(e.life, commandTimeout)
 	defer cancel()
 	s := e.session
-	if !e.options.Analyst && len(s.Peek().Entries) == 0 { // scripts expect a browser to start with a page
-		if _, err := s.NewPage(ctx, ""); err != nil {
+	if !e.options.Analyst && len(s.Pages.All()) == 0 { // scripts expect a browser to start with a page
+		if _, err := s.Pages.New(ctx, session.MainContext); err != nil {
 			return nil, err
 		}
 	}
-	root, err := s.Browser(ctx)
+	root, err := s.Contexts.Root(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func newConsumer(e *Endpoint) (*consumer, error) {
 		pages: map[target.ID]*knownPage{}, downloads: map[string]downloadRule{}, streams: map[string]*stream{},
 	}
 	c.links = map[target.SessionID]*link{"": c.root}
-	c.life, c.end = s.WhileDriving(e.life)
+	c.life, c.end = s.Oversight.CancelOnEject(e.life)
 	c.browser.Handle(c.browserEvent)
 	c.browser.AfterEnd(func() { c.end(c.browser.Err()) })
 	cdp.Post(c.browser, target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: target.Filter{{Type: pageKind}}})
@@ -104,9 +105,9 @@ func (c *consumer) leave() {
 }
 
 func (c *consumer) serve(socket *websocket.Conn) {
-	defer c.session.Admit(c)()
-	go c.write(socket)
-	go c.followPages()
+	defer c.session.Clients.Add(c)()
+	safe.Go(func() { c.write(socket) })
+	safe.Go(c.followPages)
 	socket.SetReadLimit(maxCommand)
 	for {
 		_, encoded, err := socket.Read(c.life)
@@ -116,8 +117,8 @@ func (c *consumer) serve(socket *websocket.Conn) {
 		}
 		if m, err := cdp.Decode[message](encoded); err != nil || m.ID == nil {
 			c.send(&message{Error: &cdproto.Error{Code: -32600, Message: "a command is a JSON object with an integer id and a method"}})
-		} else {
-			c.handle(&command{message: m})
+		} else if err := safe.Do(func() { c.handle(&command{message: m}) }); err != nil {
+			c.end(err)
 		}
 	}
 }
@@ -135,12 +136,6 @@ type answered struct{}
 
 // handle answers a command or passes it on. Commands are handled one by one, so Chrome gets them in order.
 func (c *consumer) handle(cmd *command) {
-	defer func() { // a fault must not end every session
-		if fault := recover(); fault != nil {
-			c.session.Log.Error("the CDP endpoint panicked", "method", cmd.Method, "stack", string(debug.Stack()))
-			c.end(fmt.Errorf("a fault in cdmcp-mux: %v", fault))
-		}
-	}()
 	c.turn.Lock()
 	defer c.turn.Unlock()
 	ctx, cancel := context.WithTimeout(c.life, commandTimeout)
@@ -168,6 +163,9 @@ func protocolError(err error) *cdproto.Error {
 	}
 	if refusal, ok := errors.AsType[*cdp.Error](err); ok {
 		return &cdproto.Error{Code: codeRefused, Message: refusal.Message}
+	}
+	if remedy.Of(err) == remedy.ClosePages {
+		err = fmt.Errorf("%w. Close some", err)
 	}
 	return &cdproto.Error{Code: codeRefused, Message: err.Error()}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 )
@@ -50,7 +51,7 @@ func matches(filter target.Filter, kind string) bool {
 	return false
 }
 
-// PagesChanged implements session.Guest.
+// PagesChanged implements session.CDPClient.
 func (c *consumer) PagesChanged() {
 	select {
 	case c.wake <- struct{}{}:
@@ -58,7 +59,7 @@ func (c *consumer) PagesChanged() {
 	}
 }
 
-// PausesPopups implements session.Guest.
+// PausesPopups implements session.CDPClient.
 func (c *consumer) PausesPopups() bool { return c.pauses.Load() }
 
 func (c *consumer) followPages() {
@@ -83,8 +84,7 @@ func (c *consumer) catchUp(ctx context.Context) {
 		return
 	}
 	c.forgetClosed()
-	for _, entry := range c.session.Peek().Entries {
-		page := entry.Page
+	for _, page := range c.session.Pages.All() {
 		if !c.endpoint.Shows(page) {
 			continue
 		}
@@ -116,13 +116,13 @@ func (c *consumer) learn(ctx context.Context, page *session.Page) {
 		defer c.mu.Unlock()
 		p := &knownPage{page, result.TargetInfo}
 		c.pages[page.Tab.Target] = p
-		go func() {
+		safe.Go(func() {
 			select {
 			case <-page.Tab.Session().Done():
 				c.PagesChanged()
 			case <-c.life.Done():
 			}
-		}()
+		})
 		c.announce(p, target.TargetCreated.Method, func(info *target.Info) any { return target.EventTargetCreated{TargetInfo: info} })
 	})
 	defer forget()

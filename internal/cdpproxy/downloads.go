@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
@@ -19,7 +20,7 @@ import (
 // a context, which stays the session's: the consumer gets a copy of each file.
 type downloadRule struct {
 	behavior browser.SetDownloadBehaviorBehavior
-	dir      string
+	dir      files.Path
 	reportTo *link // nil for no events
 }
 
@@ -33,7 +34,7 @@ func (c *consumer) setDownloadBehavior(ctx context.Context, cmd *command) (any, 
 		rule.reportTo = cmd.link
 	}
 	if cmd.args.DownloadPath != "" {
-		rules := c.session.Files
+		rules := c.session.Policy.Files
 		if temp := c.endpoint.tempDir.Load(); temp != nil {
 			rules.Folders = append(slices.Clone(rules.Folders), *temp)
 		}
@@ -47,10 +48,10 @@ func (c *consumer) setDownloadBehavior(ctx context.Context, cmd *command) (any, 
 	return nil, nil
 }
 
-// DownloadBegan implements session.Guest.
+// DownloadBegan implements session.CDPClient.
 func (c *consumer) DownloadBegan(page *session.Page, e *browser.EventDownloadWillBegin, outcome func(context.Context) string) {
 	c.mu.Lock()
-	rule, wanted := c.downloads[page.Context]
+	rule, wanted := c.downloads[page.ContextName]
 	c.mu.Unlock()
 	if !wanted {
 		return
@@ -59,9 +60,9 @@ func (c *consumer) DownloadBegan(page *session.Page, e *browser.EventDownloadWil
 		c.emit(rule.reportTo, browser.DownloadWillBegin.Method, e)
 	}
 	if rule.behavior == browser.SetDownloadBehaviorBehaviorDeny {
-		cdp.Post(c.browser, browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: page.Tab.Context})
+		cdp.Post(c.browser, browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: page.Tab.ContextID})
 	}
-	go func() { // the session bounds its downloads
+	safe.Go(func() { // the session bounds its downloads
 		ended := browser.EventDownloadProgress{GUID: e.GUID, State: browser.DownloadProgressStateCanceled}
 		if path, size, err := rule.collect(e, outcome(c.life)); err == nil {
 			ended.State, ended.FilePath = browser.DownloadProgressStateCompleted, path
@@ -70,7 +71,7 @@ func (c *consumer) DownloadBegan(page *session.Page, e *browser.EventDownloadWil
 		if rule.reportTo != nil {
 			c.emit(rule.reportTo, browser.DownloadProgress.Method, ended)
 		}
-	}()
+	})
 }
 
 // collect puts a finished download where the rule wants it.
@@ -80,7 +81,7 @@ func (r downloadRule) collect(e *browser.EventDownloadWillBegin, saved string) (
 		return "", 0, err
 	}
 	defer file.Close()
-	if r.dir == "" {
+	if r.dir.IsZero() {
 		size, err = file.Seek(0, io.SeekEnd)
 		return saved, size, err
 	}
@@ -88,10 +89,9 @@ func (r downloadRule) collect(e *browser.EventDownloadWillBegin, saved string) (
 	if r.behavior != browser.SetDownloadBehaviorBehaviorAllowAndName {
 		name = filepath.Base(cmp.Or(e.SuggestedFilename, name))
 	}
-	path = filepath.Join(r.dir, name)
-	err = files.SaveFrom(path, func(w io.Writer) (err error) {
+	err = r.dir.Join(name).SaveFrom(func(w io.Writer) (err error) {
 		size, err = io.Copy(w, file)
 		return err
 	})
-	return path, size, err
+	return r.dir.Join(name).String(), size, err
 }

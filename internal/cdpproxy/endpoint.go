@@ -21,7 +21,9 @@ import (
 
 	"github.com/coder/websocket"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/session/oversight"
 )
 
 const (
@@ -38,7 +40,7 @@ type Options struct {
 	Hold func() (release func())
 }
 
-// Endpoint is a WebSocket on loopback. It ends with its session at the latest.
+// Endpoint is a WebSocket on loopback. Its owner closes it when the session ends, at the latest.
 type Endpoint struct {
 	session   *session.Session
 	options   Options
@@ -62,15 +64,8 @@ func Listen(s *session.Session, options Options) (*Endpoint, error) {
 	e.life, e.end = context.WithCancel(context.Background())
 	server := &http.Server{Handler: e, ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 16 << 10, ErrorLog: log.New(io.Discard, "", 0)}
 	server.SetKeepAlivesEnabled(false)
-	go func() { _ = server.Serve(listener) }() // it ends with the Close below
-	go func() {
-		select {
-		case <-s.Done():
-			e.end()
-		case <-e.life.Done():
-		}
-		_ = server.Close() // consumers end with e.life
-	}()
+	safe.Go(func() { _ = server.Serve(listener) })           // it ends with the Close below
+	context.AfterFunc(e.life, func() { _ = server.Close() }) // consumers end with e.life
 	return e, nil
 }
 
@@ -93,13 +88,13 @@ func (e *Endpoint) Show(page, traced *session.Page) {
 		}
 	}
 	e.shown.Store(page, true)
-	e.session.WakeGuests()
+	e.session.Clients.Wake()
 }
 
 // Shows reports whether consumers may see one of the session's pages.
 func (e *Endpoint) Shows(page *session.Page) bool {
 	_, shown := e.shown.Load(page)
-	return (shown || !e.options.Analyst) && e.session.Bars(page.Tab.URL()) == nil
+	return (shown || !e.options.Analyst) && e.session.Policy.SiteError(page.Tab.URL()) == nil
 }
 
 // Close stops listening, and disconnects the consumers.
@@ -146,8 +141,8 @@ func (e *Endpoint) check(r *http.Request) (status int, err error) {
 		return http.StatusNotFound, errors.New("there is no such endpoint. Get its URL with cdmcp-mux cdp-url")
 	case !strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
 		return http.StatusUpgradeRequired, errors.New("this endpoint is a WebSocket. Connect with ws://")
-	case e.session.Ejected():
-		return http.StatusForbidden, session.ErrEjected
+	case e.session.Oversight.Ejected():
+		return http.StatusForbidden, oversight.ErrEjected
 	}
 	return 0, nil
 }

@@ -45,7 +45,7 @@ type link struct {
 }
 
 // inProfile reports whether the link's page shares its storage with the person and other sessions.
-func (l *link) inProfile() bool { return l.page != nil && l.page.Tab.Context == "" }
+func (l *link) inProfile() bool { return l.page != nil && l.page.Tab.InProfile() }
 
 // inTab reports whether the link has come from a tab's, as Puppeteer's lasting ones do.
 func (l *link) inTab() bool { return l != nil && (l.kind == tabKind || l.parent.inTab()) }

@@ -249,7 +249,7 @@ func (c *consumer) onOwnWindow(ctx context.Context, cmd *command) (any, error) {
 	if p == nil {
 		return nil, errors.New("Browser window not found") //nolint:staticcheck // Chrome's words
 	}
-	if p.Tab.Context == "" && cmd.Method != browser.GetWindowBounds.Method {
+	if p.Tab.InProfile() && cmd.Method != browser.GetWindowBounds.Method {
 		if theirs, err := c.holdsOthersTab(ctx, cmd.args.WindowID); theirs || err != nil {
 			return nil, err // the person's window stays as it is, and the viewport is emulated anyway
 		}
@@ -273,7 +273,7 @@ func (c *consumer) holdsOthersTab(ctx context.Context, id int64) (bool, error) {
 }
 
 func (c *consumer) navigate(ctx context.Context, cmd *command) (any, error) {
-	if err := c.session.CheckURL(ctx, cmd.args.URL); err != nil {
+	if err := c.session.Policy.CheckURL(ctx, cmd.args.URL); err != nil {
 		return nil, err
 	}
 	if err := guardFiles(ctx, cmd.link.page, cmd.args.URL); err != nil {
@@ -307,7 +307,7 @@ func guardFiles(ctx context.Context, p *session.Page, url string) error {
 
 func (c *consumer) load(ctx context.Context, cmd *command) (any, error) {
 	if cmd.args.URL != "" {
-		if err := c.session.CheckURL(ctx, cmd.args.URL); err != nil {
+		if err := c.session.Policy.CheckURL(ctx, cmd.args.URL); err != nil {
 			return nil, err
 		}
 	}
@@ -327,7 +327,7 @@ func (c *consumer) giveFiles(ctx context.Context, cmd *command) (any, error) {
 		if !filepath.IsAbs(path) || filepath.Clean(path) != path {
 			return nil, fmt.Errorf("%s is not a plain absolute path. Resolve it first", path)
 		}
-		if _, err := c.session.Files.Existing(ctx, path); err != nil {
+		if _, err := c.session.Policy.Files.Existing(ctx, path); err != nil {
 			return nil, err
 		}
 	}

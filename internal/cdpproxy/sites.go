@@ -43,7 +43,7 @@ func (c *consumer) checkSites(cmd *command) error {
 		}
 	}
 	for _, url := range urls {
-		if err := c.session.Bars(url); err != nil {
+		if err := c.session.Policy.SiteError(url); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func (c *consumer) withoutBarredCookies(method string, result jsonv2.Value) json
 		cookie, err := cdp.Decode[struct {
 			Domain string `json:"domain"`
 		}](encoded)
-		return err != nil || !c.session.SeesCookiesOf(cookie.Domain)
+		return err != nil || !c.session.Policy.SeesCookiesOf(cookie.Domain)
 	})
 	return encode(jar)
 }

@@ -20,7 +20,7 @@ var (
 	errNoTarget = errors.New("No target with given id found") //nolint:staticcheck // clients match it
 	errNoChild  = errors.New("No session with given id")      //nolint:staticcheck // clients match it
 	errNotFlat  = errors.New("this endpoint has only flat sessions. Pass flatten: true")
-	errBorrowed = errors.New("that tab is the user's own, so it cannot be closed. Give it back with close_page")
+	errBorrowed = errors.New("that tab is the user's own, so it cannot be closed. Leave it open")
 )
 
 // pageOf returns the session's page that the target is, holds or is a part of. Without an id, it is the link's own.
@@ -165,7 +165,7 @@ func (c *consumer) runIfWaiting(ctx context.Context, cmd *command) (any, error) 
 	}
 	if cmd.link.kind == pageKind && !c.endpoint.options.Analyst {
 		cmd.then = cmd.link.page.Tab.Resume
-		defer cmd.link.page.LetLoad()
+		defer cmd.link.page.ResumePopup()
 	}
 	return c.forward(ctx, cmd)
 }
@@ -178,11 +178,11 @@ func (c *consumer) createTarget(ctx context.Context, cmd *command) (any, error) 
 	url := cmd.args.URL
 	blank := url == "" || url == "about:blank"
 	if !blank {
-		if err := c.session.CheckURL(ctx, url); err != nil {
+		if err := c.session.Policy.CheckURL(ctx, url); err != nil {
 			return nil, err
 		}
 	}
-	created, err := c.session.NewPage(ctx, name)
+	created, err := c.session.Pages.New(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -223,11 +223,11 @@ func (c *consumer) onOwnPage(ctx context.Context, cmd *command) (any, error) {
 func (c *consumer) contextOf(ctx context.Context, cmd *command) (string, cdptypes.BrowserContextID, error) {
 	id := cmd.args.BrowserContextID
 	if p := cmd.link.page; id == "" && p != nil {
-		return p.Context, p.Tab.Context, nil
+		return p.ContextName, p.Tab.ContextID, nil
 	}
-	contexts, err := c.session.Contexts(ctx)
+	contexts, err := c.session.Contexts.IDs(ctx)
 	if err != nil || id == "" {
-		return "", contexts[""], err
+		return session.MainContext, contexts[session.MainContext], err
 	}
 	for name, own := range contexts {
 		if own == id {
@@ -237,17 +237,17 @@ func (c *consumer) contextOf(ctx context.Context, cmd *command) (string, cdptype
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range c.pages { // Chrome describes the profile's pages with an id that commands do not take
-		if p.info.BrowserContextID == id && p.Tab.Context == "" {
-			return "", "", nil
+		if p.info.BrowserContextID == id && p.Tab.InProfile() {
+			return session.MainContext, "", nil
 		}
 	}
 	return "", "", errors.New("Failed to find browser context for id " + string(id))
 }
 
 func (c *consumer) getBrowserContexts(ctx context.Context, _ *command) (any, error) {
-	contexts, err := c.session.Contexts(ctx)
-	main := contexts[""]
-	delete(contexts, "")
+	contexts, err := c.session.Contexts.IDs(ctx)
+	main := contexts[session.MainContext]
+	delete(contexts, session.MainContext)
 	return struct {
 		IDs  []cdptypes.BrowserContextID `json:"browserContextIds"`
 		Main cdptypes.BrowserContextID   `json:"defaultBrowserContextId,omitzero"`
@@ -259,7 +259,7 @@ func (c *consumer) createBrowserContext(ctx context.Context, cmd *command) (any,
 	if cmd.args.ProxyServer != "" {
 		return nil, errors.New("a context has its session's proxy. Start the session with --proxyServer")
 	}
-	id, err := c.session.NewContext(ctx)
+	id, err := c.session.Contexts.New(ctx)
 	return target.CreateBrowserContextResult{BrowserContextID: id}, err
 }
 
@@ -268,10 +268,10 @@ func (c *consumer) disposeBrowserContext(ctx context.Context, cmd *command) (any
 	if err != nil {
 		return nil, err
 	}
-	if name == "" {
+	if name == session.MainContext {
 		return nil, errors.New("the default context ends with its session. Close its pages instead")
 	}
-	err = c.session.DisposeContext(ctx, name)
+	err = c.session.Contexts.Dispose(ctx, name)
 	c.catchUp(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -15,6 +15,8 @@ import (
 	cdpio "github.com/chromedp/cdproto/io"
 	"github.com/chromedp/cdproto/tracing"
 
+	"cdmcp-mux/internal/base/feature"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 )
@@ -36,7 +38,7 @@ type trace struct {
 type stream struct{ *os.File }
 
 func (c *consumer) newStream() (*stream, error) {
-	file, err := os.CreateTemp(c.session.Environment().TempDir, "cdmcp-mux-trace-")
+	file, err := os.CreateTemp(c.session.Environment.TempDir, "cdmcp-mux-trace-")
 	if err != nil {
 		return nil, err
 	}
@@ -82,9 +84,9 @@ func (c *consumer) traceEnded(l *link, e *tracing.EventTracingComplete) {
 	}
 	t.release()
 	recorded := e.Stream
-	hidden, key := session.Feature[unfiltered](c.session), pageStream{l.page, string(recorded)}
+	hidden, key := feature.Get[unfiltered](&c.session.Features), pageStream{l.page, string(recorded)}
 	hidden.Store(key, true)
-	go func() {
+	safe.Go(func() {
 		defer hidden.Delete(key)
 		defer cdp.CloseStream(l.real, recorded)
 		var err error
@@ -93,7 +95,7 @@ func (c *consumer) traceEnded(l *link, e *tracing.EventTracingComplete) {
 			e.DataLossOccurred = true
 		}
 		c.emit(l, tracing.TracingComplete.Method, e)
-	}()
+	})
 }
 
 // deliverTrace sends the page's own part of a trace, or returns the handle from which to read that.
@@ -209,7 +211,7 @@ type pageStream struct {
 }
 
 func (c *consumer) forwardStream(ctx context.Context, cmd *command) (any, error) {
-	if _, raw := session.Feature[unfiltered](c.session).Load(pageStream{cmd.link.page, cmd.args.Handle}); raw {
+	if _, raw := feature.Get[unfiltered](&c.session.Features).Load(pageStream{cmd.link.page, cmd.args.Handle}); raw {
 		return nil, errors.New("Invalid stream handle") //nolint:staticcheck // Chrome's words
 	}
 	return c.forward(ctx, cmd)

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chromedp/cdproto/browser"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -28,60 +31,82 @@ type Download struct {
 
 type download struct {
 	Download
+	saved     string // where Chrome writes it, or "" in the profile, whose downloads go to the user's own folder
 	over      chan struct{}
-	inProfile bool // Chrome names it, in the person's own folder
 	finishing bool
 	announced bool // as under way
 }
 
-// downloadBegan hears of every session's downloads, and takes those of its own frames.
+// downloads are those that the client has not yet seen the end of.
+type downloads struct {
+	mu     sync.Mutex // guards byGUID and its values; the CDP reader takes it, and nothing is called while it is held
+	byGUID map[string]*download
+}
+
+// downloadBegan gets every session's downloads, and takes those of its own frames.
 func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
-	for _, entry := range s.pages.Peek().Entries {
-		t := entry.Page.Tab
-		if !t.HasFrame(e.FrameID) {
-			continue
-		}
-		d := &download{Download: Download{Name: filepath.Base(cmp.Or(e.SuggestedFilename, "download"))}, over: make(chan struct{}), inProfile: t.Context == ""}
-		s.mu.Lock()
-		known, full := s.downloads[e.GUID] != nil, len(s.downloads) >= maxDownloads
-		if !known && !full {
-			s.downloads[e.GUID] = d
-		}
-		s.mu.Unlock()
-		switch {
-		case known: // through another of the session's contexts
-		case full:
-			s.Note(fmt.Sprintf("downloads beyond %d at a time were cancelled.", maxDownloads))
-			cdp.Post(t.Session().Root(), browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: t.Context})
-		default:
-			t.DownloadBegan(d.over)
-			s.shareDownload(entry.Page, e, d)
+	pages := s.Pages.All()
+	i := slices.IndexFunc(pages, func(p *Page) bool { return p.Tab.HasFrame(e.FrameID) })
+	if i < 0 {
+		return
+	}
+	t, d := pages[i].Tab, &download{Download: Download{Name: filepath.Base(cmp.Or(e.SuggestedFilename, "download"))}, over: make(chan struct{})}
+	if !t.InProfile() {
+		d.saved = filepath.Join(s.scratch.dir, e.GUID)
+	}
+	switch known, full := s.downloads.add(e.GUID, d); {
+	case known: // each of the session's contexts reports it
+	case full:
+		s.Note(fmt.Sprintf("downloads beyond %d at a time were cancelled.", maxDownloads))
+		cdp.Post(t.Session().Root(), browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: t.ContextID})
+	default:
+		t.DownloadBegan(d.over)
+		for _, client := range s.Clients.list() {
+			client.DownloadBegan(pages[i], e, d.outcome)
 		}
 	}
 }
 
-func (s *Session) downloadProgressed(e *browser.EventDownloadProgress) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	d := s.downloads[e.GUID]
+func (all *downloads) add(guid string, d *download) (known, full bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if known, full = all.byGUID[guid] != nil, len(all.byGUID) >= maxDownloads; !known && !full {
+		all.byGUID[guid] = d
+	}
+	return known, full
+}
+
+func (d *download) outcome(ctx context.Context) string {
+	select {
+	case <-d.over:
+		return d.Path // written before over is closed
+	case <-ctx.Done():
+		return ""
+	}
+}
+
+func (all *downloads) progressed(e *browser.EventDownloadProgress) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	d := all.byGUID[e.GUID]
 	if d == nil || d.finishing || e.State == browser.DownloadProgressStateInProgress {
 		return
 	}
 	d.finishing = true
-	go func() { // the reader must not wait for the disk
+	safe.Go(func() { // the reader must not wait for the disk
 		defer close(d.over)
 		var path string
 		switch {
 		case e.State != browser.DownloadProgressStateCompleted:
-		case d.inProfile:
+		case d.saved == "":
 			path = cmp.Or(e.FilePath, "the browser's download folder")
 		default:
-			path = giveName(filepath.Join(s.scratch, e.GUID), d.Name)
+			path = giveName(d.saved, d.Name)
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		all.mu.Lock()
+		defer all.mu.Unlock()
 		d.Path, d.Failed = path, path == ""
-	}()
+	})
 }
 
 // giveName renames a download, which Chrome has saved under its GUID, and returns where it is now.
@@ -102,18 +127,20 @@ func giveName(saved, name string) string {
 	}
 }
 
-// takeDownloads returns those that have begun or ended since the last time. The caller holds s.mu.
-func (s *Session) takeDownloads() (news []Download) {
-	for guid, d := range s.downloads {
+// takeUpdates returns the downloads that have begun or ended since the last call.
+func (all *downloads) takeUpdates() (updates []Download) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for guid, d := range all.byGUID {
 		over := d.Path != "" || d.Failed
 		if over || !d.announced {
-			news = append(news, d.Download)
+			updates = append(updates, d.Download)
 		}
 		d.announced = true
 		if over {
-			delete(s.downloads, guid)
+			delete(all.byGUID, guid)
 		}
 	}
-	slices.SortFunc(news, func(a, b Download) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path)) })
-	return news
+	slices.SortFunc(updates, func(a, b Download) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path)) })
+	return updates
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,19 +10,18 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/wire"
 )
 
-// guard holds a page's own requests to the site rules and URL patterns. A page
-// for which there are none is left alone, as each paused request costs a round trip.
+// guard applies the site rules and URL patterns to a page's own requests.
+// Without any rule it intercepts nothing, since each paused request costs a round trip.
 func (s *Session) guard(page *Page) {
-	needed := !s.patterns.IsEmpty() || s.Options.Sites == config.AskForSites || s.host.rules.BarsAny() || s.host.reserved.Load() != nil
-	if !needed || s.forPerson || page.guarded.Swap(true) {
+	if !s.Policy.RestrictsSites() || page.guarded.Swap(true) {
 		return
 	}
-	page.Tab.Guard(&tab.Interceptor{Pattern: "*", DocumentsOnly: s.patterns.IsEmpty(), Decide: func(ctx context.Context, at *cdp.Session, paused *fetch.EventRequestPaused) bool {
+	page.Tab.Guard(&tab.Interceptor{Pattern: "*", DocumentsOnly: s.Policy.Patterns.IsEmpty(), Decide: func(ctx context.Context, at *cdp.Session, paused *fetch.EventRequestPaused) bool {
 		reason := s.refuse(ctx, page, paused)
 		if reason != "" {
 			cdp.Post(at, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: reason})
@@ -37,19 +35,19 @@ func (s *Session) refuse(ctx context.Context, page *Page, paused *fetch.EventReq
 	url, t := paused.Request.URL, page.Tab
 	switch {
 	case paused.ResourceType != network.ResourceTypeDocument:
-		if s.patterns.Check(url) != nil {
+		if s.Policy.Patterns.Check(url) != nil {
 			return network.ErrorReasonBlockedByClient
 		}
-	case s.Ejected() && s.patterns.Check(url) == nil && !s.host.isReserved(url):
-	case s.isHandedOff(page) && isUnanswered(s.Bars(url)): // a sign-in passes through sites that the agent needs no right to
-	case string(paused.FrameID) != string(t.Target): // not held, or the page around it would not finish loading
-		if err := s.ask(url); err != nil {
+	case s.Oversight.Ejected() && s.Policy.Patterns.Check(url) == nil && !s.host.Sites.IsReserved(url):
+	case s.isHandedOff(page) && sites.IsUnanswered(s.Policy.SiteError(url)): // a sign-in passes through sites that the agent itself need not be allowed
+	case string(paused.FrameID) != string(t.Target): // a frame cannot wait for the user, or its page would not finish loading
+		if err := s.Policy.CheckSiteNow(url); err != nil {
 			s.Note(fmt.Sprintf("a frame in page %d was not loaded: %v.", page.ID, err))
 			return network.ErrorReasonBlockedByClient
 		}
 	default:
 		release := t.HoldNavigation()
-		err := s.CheckSite(ctx, url)
+		err := s.Policy.CheckSite(ctx, url)
 		if err != nil {
 			err = fmt.Errorf("page %d was kept from going to %s: %w", page.ID, text.URL(url), err)
 		}
@@ -63,13 +61,9 @@ func (s *Session) refuse(ctx context.Context, page *Page, paused *fetch.EventReq
 	return ""
 }
 
-// isHandedOff covers a page's openers and popups too, which take part in its sign-in. The agent still drives the others.
+// isHandedOff covers a page's openers and popups too, which take part in its sign-in. The agent still drives the other pages.
 func (s *Session) isHandedOff(page *Page) bool {
-	handOffs := s.Oversight().HandOffs
-	return len(handOffs) > 0 && slices.ContainsFunc(s.Peek().Entries, func(e Entry) bool {
-		return e.Page.family() == page.family() && slices.ContainsFunc(handOffs, func(h wire.HandOff) bool { return h.Page == e.ID })
+	return slices.ContainsFunc(s.Oversight.View().HandOffs, func(h wire.HandOff) bool {
+		return slices.ContainsFunc(s.Pages.All(), func(other *Page) bool { return other.ID == h.Page && other.family() == page.family() })
 	})
 }
-
-// family is the same for a page and its popups.
-func (p *Page) family() int64 { return cmp.Or(p.opener.Load(), int64(p.ID)) }

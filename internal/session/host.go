@@ -1,20 +1,21 @@
-// Package session is what one client has in the browser: its contexts, pages, downloads and limits.
+// Package session is what one client has in the browser: its contexts, pages, logins and downloads.
 package session
 
 import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/browser/extbridge"
+	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/replay/journal"
+	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"
@@ -23,57 +24,62 @@ import (
 // MaxSessions bounds the sessions of one daemon.
 const MaxSessions = 256
 
-const closePatience = 5 * time.Second
+const closeTimeout = 5 * time.Second
 
 // Host is a daemon's sessions, and the browsers that they share.
 type Host struct {
-	log      *slog.Logger
+	// Watchers see every session's changes, and sessions that start and end.
+	oversight.Watchers
+	Sites *sites.Rules
+	// Extensions are the Chrome profiles whose extension is connected.
+	Extensions *extbridge.Hub
+
 	journal  *journal.Writer
 	pool     *upstream.Pool
 	registry ownership.Registry[*Page]
-	rules    *sites.Rules
 	scratch  *scratchFolders
-	watchers watchers
-	reserved atomic.Pointer[string] // see ReserveForPerson
+	browsers sync.Map // *upstream.Browser to *browserState
 
-	mu       sync.Mutex // guards the fields below; nothing is called while it is held
+	mu       sync.Mutex // guards the fields below; nothing waits while it is held
 	lastID   int
-	sessions map[*Session]struct{}
-	commons  map[*upstream.Browser]*common
+	sessions []*Session // oldest first
 }
 
 // NewHost returns a host that has launched nothing yet.
 func NewHost(log *slog.Logger, calls *journal.Writer, socket paths.Socket) *Host {
-	return &Host{log: log, journal: calls, pool: upstream.NewPool(log), rules: sites.Open(paths.Sites()), scratch: newScratchFolders(socket.Path),
-		sessions: map[*Session]struct{}{}, commons: map[*upstream.Browser]*common{}}
+	h := &Host{journal: calls, pool: upstream.NewPool(log), scratch: newScratchFolders(socket.Path)}
+	h.Sites, h.Extensions = sites.Open(paths.Sites(), h.applySites), h.pool.Extensions
+	return h
 }
 
-func (h *Host) add(s *Session, log *slog.Logger) error {
-	defer h.watchers.notify()
+// add numbers a session, and publishes it.
+func (h *Host) add(s *Session) error {
+	defer h.Notify()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.sessions) >= MaxSessions {
 		return fmt.Errorf("the daemon has %d sessions, which is its limit. See them with cdmcp-mux status, and end some", MaxSessions)
 	}
 	h.lastID++
-	s.number, s.ID = h.lastID, fmt.Sprintf("s%d", h.lastID)
-	s.Log = log.With("session", s.ID)
-	h.sessions[s] = struct{}{}
+	s.ID = fmt.Sprintf("s%d", h.lastID)
+	s.Log = s.Log.With("session", s.ID)
+	s.Oversight = oversight.New(h.lastID, s.Options.Storage != config.Shared && !s.Browser().Can(upstream.UserOwned), &h.Watchers, s.Log)
+	h.sessions = append(h.sessions, s)
 	return nil
 }
 
 func (h *Host) remove(s *Session) {
-	defer h.watchers.notify()
+	defer h.Notify()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	delete(h.sessions, s)
+	h.sessions = slices.DeleteFunc(h.sessions, func(other *Session) bool { return other == s })
 }
 
 // Sessions returns the sessions, oldest first.
 func (h *Host) Sessions() []*Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(h.sessions), func(a, b *Session) int { return a.number - b.number })
+	return slices.Clone(h.sessions)
 }
 
 // Find returns the session with this id or name.
@@ -97,22 +103,7 @@ func (h *Host) Find(idOrName string) (*Session, error) {
 	return nil, fmt.Errorf("%d sessions are called %q. Use one's id: %s", len(found), idOrName, strings.Join(ids, ", "))
 }
 
-// privateFrom returns the folders that the session's tools must stay out of.
-func (h *Host) privateFrom(s *Session) []string {
-	ended := scratchIn(s.environment.TempDir)
-	folders := append(slices.DeleteFunc(ended, func(dir string) bool { return dir == s.scratch }), paths.State(), paths.SnapProfiles())
-	for _, other := range h.Sessions() {
-		if other != s {
-			folders = append(folders, other.scratch)
-		}
-		if dir := other.Options.Launch.UserDataDir; dir != "" {
-			folders = append(folders, dir)
-		}
-	}
-	return folders
-}
-
-// Status describes the browsers and the sessions. What the browser has not told when ctx ends is left empty.
+// Status describes the browsers and the sessions. What the browser has not answered when ctx ends is left empty.
 func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.SessionStatus) {
 	sessions := []wire.SessionStatus{}
 	for _, s := range h.Sessions() {
@@ -122,13 +113,13 @@ func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.Session
 }
 
 // Close shuts the browsers down, and returns once they have gone. Sessions that are ending
-// get a moment first: they save the profile's logins, and close their tabs in a person's browser.
+// get a moment first: they save the profile's logins, and close their tabs in the user's browser.
 func (h *Host) Close() {
-	patience := time.After(closePatience)
+	timeout := time.After(closeTimeout)
 	for _, s := range h.Sessions() {
 		select {
 		case <-s.closed:
-		case <-patience:
+		case <-timeout:
 			h.pool.Close()
 			return
 		}

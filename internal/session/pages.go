@@ -1,14 +1,15 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"sync"
 	"sync/atomic"
 
-	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
@@ -18,149 +19,141 @@ import (
 // MaxPages bounds the pages of one session, and its named contexts.
 const MaxPages = 100
 
-var errTooManyPages = fmt.Errorf("this session has %d pages, which is its limit. Close some with close_page", MaxPages)
+var errTooManyPages = remedy.ClosePages.Errorf("this session has %d pages, which is its limit", MaxPages)
 
 // Page is a tab under its session's id.
 type Page struct {
 	ID  int
 	Tab *tab.Tab
-	// Context is the name of its isolatedContext, or "".
-	Context string
-	// Borrowed says that it is the person's, and goes back to them.
+	// ContextName is its isolatedContext, or MainContext.
+	ContextName string
+	// Borrowed says that it is the user's tab, and goes back to them.
 	Borrowed atomic.Bool
 
-	opener    atomic.Int64 // for a popup, the id of the first page in its line of openers
-	guarded   atomic.Bool
-	announced bool // guarded by Session.mu
+	firstOpener int // for a popup, the id of the first page in its chain of openers
+	guarded     atomic.Bool
+	announced   atomic.Bool // the client knows of it
 }
+
+// family is the same for a page and its popups.
+func (p *Page) family() int { return cmp.Or(p.firstOpener, p.ID) }
 
 // Listing is a session's pages at one moment.
 type Listing = ownership.Listing[*Page]
 
-// Entry is one page of a Listing.
-type Entry = ownership.Entry[*Page]
+// Pages is a session's page table.
+type Pages struct {
+	contexts *Contexts
+	uids     atomic.Int64 // the last element id of any page
 
-// NewPage opens a blank page in the named context, and launches the browser if need be.
-func (s *Session) NewPage(ctx context.Context, contextName string) (*Page, error) {
-	if len(s.Peek().Entries) >= MaxPages {
+	// mu guards lostURLs, and hides a new page until it has its ID. The CDP reader takes it. Order: mu, then the table's.
+	mu       sync.Mutex
+	table    *ownership.Table[*Page]
+	lostURLs []string // of the pages that a browser's crash has closed
+}
+
+// New opens a blank page in the named context, and launches the browser if need be.
+func (p *Pages) New(ctx context.Context, contextName string) (*Page, error) {
+	if len(p.All()) >= MaxPages {
 		return nil, errTooManyPages
 	}
-	r, err := s.realm(ctx, contextName)
+	c, err := p.contexts.get(ctx, contextName)
 	if err != nil {
 		return nil, err
 	}
-	return r.newPage()
+	return c.newPage()
 }
 
-// claim enters a tab in the page table. The client is told later of one that it has not asked for.
-func (s *Session) claim(t *tab.Tab, contextName string, askedFor bool) (page *Page, err error) {
-	if contextName == "" {
-		s.visited.follow(t)
+// add gives a page its ID, which publishes it to other goroutines.
+func (p *Pages) add(page *Page) (err error) {
+	defer p.lock()()
+	if len(p.table.Peek().Entries) >= MaxPages {
+		return errTooManyPages
 	}
-	defer func() { // once the mutex is free
-		if err == nil {
-			s.guard(page)
-			s.startDecorating(page)
-			s.reportCrashes(page)
-			s.changed()
-		}
-	}()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.pages.Peek().Entries) >= MaxPages {
-		return nil, errTooManyPages
-	}
-	page = &Page{Tab: t, Context: contextName, announced: askedFor}
-	if page.ID, err = s.pages.Claim(string(t.Target), page); err != nil {
-		return nil, err
-	}
-	t.Session().AfterEnd(func() {
-		s.sweep()
-		s.changed()
-	})
-	s.guests.pagesChanged()
-	return page, nil
+	page.ID, err = p.table.Claim(string(page.Tab.Target), page)
+	return err
 }
 
-func (s *Session) reportCrashes(page *Page) {
-	page.Tab.Follow(tab.Follower{Event: func(from *cdp.Session, event cdp.Event) {
-		if event.Method == inspector.TargetCrashed.Method && from == page.Tab.Session() {
-			s.Note(fmt.Sprintf("page %d has crashed, and what was in it is lost.", page.ID))
-		}
-	}})
-}
-
-// sweep forgets the pages that have closed. Lookups call it too, so that none returns a page known to be gone.
-func (s *Session) sweep() {
-	for _, entry := range s.pages.Peek().Entries {
-		t := entry.Page.Tab
-		ended := t.Session().Err()
+// lock first removes the pages that have closed, so that no lookup returns one.
+func (p *Pages) lock() (unlock func()) {
+	for _, entry := range p.table.Peek().Entries {
+		ended := entry.Page.Tab.Session().Err()
 		if ended == nil {
 			continue
 		}
-		url := t.URL()
-		s.mu.Lock()
-		if s.pages.Release(entry.ID) && errors.Is(ended, cdp.ErrDisconnected) && len(s.lostURLs) < MaxPages {
-			s.lostURLs = append(s.lostURLs, text.URL(url))
+		url := entry.Page.Tab.URL()
+		p.mu.Lock()
+		if p.table.Release(entry.ID) && errors.Is(ended, cdp.ErrDisconnected) && len(p.lostURLs) < MaxPages {
+			p.lostURLs = append(p.lostURLs, text.URL(url))
 		}
-		s.mu.Unlock()
+		p.mu.Unlock()
 	}
+	p.mu.Lock()
+	return p.mu.Unlock
 }
 
-func (s *Session) pageOf(id target.ID) *Page {
-	for _, entry := range s.pages.Peek().Entries {
-		if entry.Page.Tab.Target == id {
-			return entry.Page
+// All returns the open pages, by id.
+func (p *Pages) All() (pages []*Page) {
+	defer p.lock()()
+	for _, entry := range p.table.Peek().Entries {
+		pages = append(pages, entry.Page)
+	}
+	return pages
+}
+
+func (p *Pages) byTarget(id target.ID) *Page {
+	for _, page := range p.All() {
+		if page.Tab.Target == id {
+			return page
 		}
 	}
 	return nil
 }
 
-// Page returns the page with this id, or for nil the selected one. A session without pages gets a blank one.
-func (s *Session) Page(ctx context.Context, id *int) (*Page, error) {
-	entry, err := s.lookUp(id)
-	// Prompts written for a browser that starts with one page name it before they have listed it.
-	if errors.Is(err, ownership.ErrNoPages) || err != nil && id != nil && *id == 1 && s.pages.IsNew() {
-		if _, err = s.List(ctx); err == nil {
-			entry, err = s.lookUp(id)
+// Find returns the page with this id, or for nil the selected one. A session without pages gets a blank one.
+func (p *Pages) Find(ctx context.Context, id *int) (*Page, error) {
+	entry, err := p.lookUp(id)
+	// Prompts that were written for a browser that starts with one page use id 1 without listing the pages.
+	if errors.Is(err, ownership.ErrNoPages) || err != nil && id != nil && *id == 1 && p.table.IsNew() {
+		if _, err = p.List(ctx); err == nil {
+			entry, err = p.lookUp(id)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	s.Log.Debug("page id rewritten", "pageId", entry.ID, "target", entry.Target)
-	return entry.Page, nil
+	return entry.Page, err
 }
 
-func (s *Session) lookUp(id *int) (Entry, error) {
-	s.sweep()
-	s.mu.Lock() // a page that is being claimed gets its id under it
-	defer s.mu.Unlock()
+func (p *Pages) lookUp(id *int) (ownership.Entry[*Page], error) {
+	defer p.lock()()
 	if id == nil {
-		return s.pages.Selected()
+		return p.table.Selected()
 	}
-	return s.pages.Resolve(*id)
+	return p.table.Resolve(*id)
 }
 
 // Select makes the page with this id the one that calls without an id act on.
-func (s *Session) Select(id int) { s.pages.Select(id) }
+func (p *Pages) Select(id int) { p.table.Select(id) }
 
-// List returns the pages for the client to read. A session without any gets a blank one.
-func (s *Session) List(ctx context.Context) (Listing, error) {
-	if len(s.Peek().Entries) == 0 {
-		if _, err := s.NewPage(ctx, ""); err != nil {
+// Selected returns the id of the selected page, which may have closed, or 0.
+func (p *Pages) Selected() int { return p.table.Peek().Selected }
+
+// List returns the pages for the client to read, and selects another if the selected page has closed. A session without pages gets a blank one.
+func (p *Pages) List(ctx context.Context) (Listing, error) {
+	if len(p.All()) == 0 {
+		if _, err := p.New(ctx, MainContext); err != nil {
 			return Listing{}, err
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.pages.List(), nil
+	defer p.lock()()
+	return p.table.List(), nil
 }
 
-// Peek returns the pages and changes nothing.
-func (s *Session) Peek() Listing {
-	s.sweep()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.pages.Peek()
+func (p *Pages) takeUpdates() (opened []*Page, lostURLs []string) {
+	defer p.lock()()
+	for _, entry := range p.table.Peek().Entries {
+		if !entry.Page.announced.Swap(true) {
+			opened = append(opened, entry.Page)
+		}
+	}
+	lostURLs, p.lostURLs = p.lostURLs, nil
+	return opened, lostURLs
 }

@@ -9,7 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/policy/files"
 )
 
 const (
@@ -35,7 +39,7 @@ func newScratchFolders(socket string) *scratchFolders {
 
 func (f *scratchFolders) newFolder(tempDir string) string {
 	if _, done := f.pruned.LoadOrStore(tempDir, true); !done {
-		go f.prune(tempDir)
+		safe.Go(func() { f.prune(tempDir) })
 	}
 	return filepath.Join(tempDir, f.ofRun+strings.ToLower(rand.Text()[:9]))
 }
@@ -72,10 +76,13 @@ func isStale(dir string) bool {
 	return stale
 }
 
+// scratch is a session's own folder, for downloads and long results. It is created at first use.
+type scratch struct {
+	dir   string
+	count atomic.Int64
+}
+
 // ScratchFile returns a new path in the session's own folder.
-func (s *Session) ScratchFile(name, extension string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.scratched++
-	return filepath.Join(s.scratch, fmt.Sprintf("%s-%d%s", name, s.scratched, extension))
+func (s *Session) ScratchFile(name, extension string) files.Path {
+	return files.Trusted(filepath.Join(s.scratch.dir, fmt.Sprintf("%s-%d%s", name, s.scratch.count.Add(1), extension)))
 }

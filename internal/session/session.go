@@ -3,200 +3,138 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/policy/files"
-	"cdmcp-mux/internal/policy/secrets"
-	"cdmcp-mux/internal/policy/sites"
+	"cdmcp-mux/internal/policy"
 	"cdmcp-mux/internal/replay/journal"
+	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/wire"
-	"cdmcp-mux/ownership"
 	"cdmcp-mux/upstream"
 )
 
-const maxNotes = 20
-
-var errEnded = errors.New("the session has ended")
-
-// Client is who a session is for.
+// Client describes who a session is for.
 type Client struct {
 	Options     config.Options
 	Environment wire.Environment
 	Log         *slog.Logger
 	// Restarts counts the daemons that the client has outlived.
 	Restarts int
-	// ForPerson says that no agent drives the session, so no site rule holds for it.
-	ForPerson bool
-	// Decorate runs in a goroutine of its own for each page that a person may see an agent drive.
-	Decorate func(*Host, *Session, *Page)
+	// ForUser says that the user drives the session, so no site rule applies and no overlay is shown.
+	ForUser bool
+	// ShowOverlay runs in a goroutine of its own for each page in a visible browser.
+	ShowOverlay func(*Host, *Session, *Page)
 	// Roots asks for the client's MCP roots.
 	Roots func(ctx context.Context) ([]string, error)
 }
 
-// Session is one client's share of a browser.
+// Session is one client's share of a browser. It has no lock: each part guards its own state.
 type Session struct {
-	ID      string
-	Name    string
-	Options config.Options
-	Files   files.Rules
-	Log     *slog.Logger
-	Typed   secrets.Typed
+	Client
+	ID, Name string
 
-	host        *Host
-	number      int
-	environment wire.Environment
-	started     time.Time
-	scratch     string // for downloads and long results; made at first use
-	pages       *ownership.Table[*Page]
-	uids        atomic.Int64
-	closed      chan struct{}
-	lastOut     atomic.Bool // see CloseWithBrowser
-	visited     origins
-	arrivals    fifo.Queue
-	guests      guests
-	forPerson   bool
-	decorate    func(*Host, *Session, *Page)
-	patterns    sites.Patterns
-	oversight   oversight
-	watchers    watchers
+	Policy    *policy.Policy
+	Oversight *oversight.State
+	Contexts  *Contexts
+	Pages     *Pages
+	Logins    *Logins
+	Clients   CDPClients
+	// Features holds other packages' state, which is torn down when the session ends.
+	Features  feature.Set
+	downloads downloads
+	notes     notes
+	scratch   scratch
 
-	setUp  fifo.Queue // guards the three fields below, and is held while the browser is asked
-	lease  *upstream.Lease
-	realms map[string]*realm // by isolatedContext
-	ended  bool
-
-	common atomic.Pointer[common] // the lease's
-
-	mu        sync.Mutex // guards the fields below; the connection's reader takes it. Order: a tab's, Session.mu, the page table's
-	client    string
-	lastCall  *wire.CallStatus
-	notes     []string
-	lostURLs  []string
-	downloads map[string]*download // by GUID, until the client has been told how each ended
-	scratched int
+	host       *Host
+	started    time.Time
+	arrivals   fifo.Queue
+	clientName atomic.Pointer[string]
+	lastCall   atomic.Pointer[wire.CallStatus]
+	closing    sync.Once
+	closed     chan struct{}
 }
 
 // Open starts a session. It needs no browser until a call does.
 func (h *Host) Open(client Client) (*Session, error) {
-	env := client.Environment
-	patterns, err := sites.Compile(client.Options.AllowedURLs, client.Options.BlockedURLs)
+	s := &Session{Client: client, Name: cmp.Or(client.Options.Name, filepath.Base(client.Environment.Dir)), host: h, started: time.Now(), closed: make(chan struct{})}
+	s.clientName.Store(new(""))
+	s.scratch.dir = h.scratch.newFolder(s.Environment.TempDir)
+	s.downloads.byGUID = map[string]*download{}
+	s.Contexts = &Contexts{session: s, byName: map[string]*browserContext{}}
+	s.Pages = &Pages{contexts: s.Contexts, table: h.registry.NewTable()}
+	s.Logins = &Logins{session: s}
+	// The client may hold page ids and uids from earlier daemons, which must match nothing here.
+	s.Pages.table.SkipIDs(client.Restarts * 10_000)
+	s.Pages.uids.Store(int64(client.Restarts) * 10_000_000)
+	var err error
+	if s.Policy, err = s.newPolicy(); err == nil {
+		err = h.add(s)
+	}
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{
-		forPerson:   client.ForPerson,
-		decorate:    client.Decorate,
-		patterns:    patterns,
-		Name:        cmp.Or(client.Options.Name, filepath.Base(env.Dir)),
-		Options:     client.Options,
-		host:        h,
-		environment: env,
-		started:     time.Now(),
-		scratch:     h.scratch.newFolder(env.TempDir),
-		pages:       h.registry.NewTable(),
-		closed:      make(chan struct{}),
-		realms:      map[string]*realm{},
-		downloads:   map[string]*download{},
-	}
-	s.oversight.driving, s.oversight.eject = context.WithCancelCause(context.Background())
-	s.Files = files.Rules{
-		Dir: env.Dir, Folders: append(slices.Clone(s.Options.Workspaces), env.TempDir), Roots: client.Roots,
-		Unrestricted: s.Options.UnrestrictedPaths, Private: func() []string { return h.privateFrom(s) },
-	}
-	// The client may hold ids from earlier daemons, which must hit nothing here.
-	s.pages.SkipIDs(client.Restarts * 10_000)
-	s.uids.Store(int64(client.Restarts) * 10_000_000)
-	if err := h.add(s, client.Log); err != nil {
-		return nil, err
-	}
-	s.Log.Info("session started", "cwd", env.Dir)
+	s.Log.Info("session started", "cwd", s.Environment.Dir)
 	return s, nil
 }
 
 // Close closes the session's pages and drops its cookies and storage.
-func (s *Session) Close() {
-	turn := s.setUp.Join()
-	defer turn.Done()
-	_ = turn.Wait(context.Background()) // what it waits for is bounded, and the context never ends
-	if s.ended {
-		return
-	}
-	s.ended = true
-	defer close(s.closed)
-	s.undecorate(s.Peek().Entries...)
-	if s.Ejected() {
-		s.leavePagesToPerson()
-	}
-	s.leaveBrowser()
-	s.host.remove(s)
-	s.Log.Info("session ended")
-}
+func (s *Session) Close() { s.close(false) }
 
-// CloseWithBrowser is Close that also ends the browser, if nobody else is using it.
-func (s *Session) CloseWithBrowser() {
-	s.lastOut.Store(true)
-	s.Close()
-}
+// CloseWithBrowser is Close that also ends the browser, if no other session is using it.
+func (s *Session) CloseWithBrowser() { s.close(true) }
 
-func (s *Session) leaveBrowser() {
-	var disposing sync.WaitGroup
-	for _, r := range s.realms {
-		disposing.Go(r.context.Dispose)
-	}
-	disposing.Wait()
-	if s.realms[""] != nil && s.Options.Storage == config.Shared {
-		if err := s.common.Load().profile.leave(&s.visited); err != nil && s.lease.Browser.Root().Err() == nil {
-			s.Log.Error("the profile's logins could not be saved", "error", err)
+func (s *Session) close(withBrowser bool) {
+	s.closing.Do(func() {
+		defer close(s.closed)
+		defer s.host.remove(s)
+		s.Contexts.refuseNew()
+		hideOverlays(s.Pages.All()...)
+		if s.Oversight.Ejected() {
+			s.leavePagesToUser()
 		}
-	}
-	clear(s.realms)
-	if s.lease != nil {
-		s.lease.Release()
-		if s.lastOut.Load() {
-			s.lease.CloseIfUnused()
+		if lease := s.Contexts.leaveBrowser(); lease != nil && withBrowser {
+			lease.CloseIfUnused()
 		}
-		s.lease = nil
-	}
+		s.Features.Close()
+		s.Log.Info("session ended")
+	})
 }
 
-// Arrive takes a call's place in line. Calls find their pages, and queue for them, in this order.
+// Browser describes the session's browser, and so its capabilities, without starting it.
+func (s *Session) Browser() upstream.Request {
+	request := upstream.Request{Launch: s.Options.Launch, Client: s.Environment}
+	if state := s.Contexts.state.Load(); state != nil {
+		return request.After(state.browser)
+	}
+	return request
+}
+
+// Arrive queues a call. Calls look up their pages, and queue for them, in this order.
 func (s *Session) Arrive() *fifo.Turn { return s.arrivals.Join() }
 
-// SetClient records what the client calls itself.
-func (s *Session) SetClient(name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.client = name
-}
+// SetClientName records what the client calls itself.
+func (s *Session) SetClientName(name string) { s.clientName.Store(&name) }
 
 func (s *Session) label() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return fmt.Sprintf("session %s (%s)", s.ID, strings.TrimPrefix(s.client+" in "+s.environment.Dir, " "))
+	return fmt.Sprintf("session %s (%s)", s.ID, strings.TrimPrefix(*s.clientName.Load()+" in "+s.Environment.Dir, " "))
 }
 
-// BeginCall shows the call in the status until end is called.
+// BeginCall shows the call in the status as running, until end is called.
 func (s *Session) BeginCall(tool string) (end func()) {
 	call := &wire.CallStatus{Tool: tool, Started: time.Now(), Running: true}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lastCall = call
+	s.lastCall.Store(call)
 	return func() {
-		s.mu.Lock()
-		call.Running = false
-		s.mu.Unlock()
-		if c := s.common.Load(); c != nil {
-			c.prepareSpare() // only now, or it would slow the call that took the last one
+		s.lastCall.CompareAndSwap(call, &wire.CallStatus{Tool: tool, Started: call.Started})
+		if state := s.Contexts.state.Load(); state != nil {
+			state.prepareSpare() // only now, or it would slow the call that took the last spare
 		}
 	}
 }
@@ -211,59 +149,17 @@ func (s *Session) Record(call *journal.Entry) {
 	}
 }
 
-// Note leaves a sentence for the client's next result.
-func (s *Session) Note(note string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.notes) < maxNotes && !slices.Contains(s.notes, note) {
-		s.notes = append(s.notes, note)
-	}
-}
-
-// News is what has happened since the client was last told.
-type News struct {
-	Notes     []string
-	Opened    []*Page
-	Downloads []Download
-}
-
-// TakeNews returns each piece of news once.
-func (s *Session) TakeNews() News {
-	s.sweep()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	news := News{Notes: s.notes, Downloads: s.takeDownloads()}
-	if len(s.lostURLs) > 0 {
-		lost := "the browser has ended, and with it this session's cookies and these pages: "
-		if s.Options.Storage == config.Shared {
-			lost = "the browser has ended, and with it these pages: "
-		}
-		news.Notes = append(news.Notes, lost+strings.Join(s.lostURLs, ", "))
-	}
-	s.notes, s.lostURLs = nil, nil
-	for _, entry := range s.pages.Peek().Entries {
-		if page := entry.Page; !page.announced {
-			page.announced = true
-			news.Opened = append(news.Opened, page)
-		}
-	}
-	return news
-}
-
-// Status describes the session. Titles that the browser has not told when ctx ends are left empty.
+// Status describes the session. A title that the browser has not sent when ctx ends is left empty.
 func (s *Session) Status(ctx context.Context) wire.SessionStatus {
-	s.sweep()
-	s.mu.Lock()
-	status := wire.SessionStatus{ID: s.ID, Name: s.Name, Client: s.client, Storage: string(s.Options.Storage), Cwd: s.environment.Dir, Started: s.started, Pages: []wire.PageStatus{}}
-	if s.lastCall != nil {
-		status.LastCall = new(*s.lastCall)
+	status := wire.SessionStatus{
+		ID: s.ID, Name: s.Name, Client: *s.clientName.Load(), Storage: string(s.Options.Storage), Cwd: s.Environment.Dir, Started: s.started,
+		LastCall: s.lastCall.Load(), Oversight: s.Oversight.View(), Pages: []wire.PageStatus{},
 	}
-	listing := s.pages.Peek()
-	s.mu.Unlock()
-	status.Oversight = s.Oversight()
-	for _, entry := range listing.Entries {
-		t := entry.Page.Tab
-		status.Pages = append(status.Pages, wire.PageStatus{ID: entry.ID, URL: t.URL(), Title: t.Title(ctx), Selected: entry.ID == listing.Selected})
+	selected := s.Pages.Selected()
+	for _, page := range s.Pages.All() {
+		status.Pages = append(status.Pages, wire.PageStatus{
+			ID: page.ID, URL: s.Policy.Mask(page.Tab.URL()), Title: s.Policy.Mask(page.Tab.Title(ctx)), Selected: page.ID == selected,
+		})
 	}
 	return status
 }

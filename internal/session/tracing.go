@@ -15,10 +15,10 @@ type traceLease struct {
 
 // LeaseTracing keeps other sessions from tracing until release is called, or says who is tracing.
 func (s *Session) LeaseTracing(ctx context.Context) (release func(), err error) {
-	if _, err := s.Browser(ctx); err != nil {
+	if _, err := s.Contexts.Root(ctx); err != nil {
 		return nil, err
 	}
-	lease := &s.common.Load().tracing
+	lease := &s.Contexts.state.Load().tracing
 	lease.mu.Lock()
 	defer lease.mu.Unlock()
 	if lease.holds > 0 && lease.holder != s {

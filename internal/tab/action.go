@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab/isolatedworld"
 	"cdmcp-mux/internal/tab/pagelog"
@@ -167,7 +168,7 @@ func (a *action) end() *Outcome {
 		}
 	})
 	if outcome.Copied {
-		t.settings.Clipboard.Copied()
+		t.currentSettings().Clipboard.Copied()
 	}
 	return outcome
 }
@@ -177,7 +178,7 @@ func (t *Tab) unwatchSoon() {
 	if t.unwatching != nil {
 		t.unwatching.Stop()
 	}
-	t.unwatching = time.AfterFunc(thinkingPause, func() { t.update(t.unwatch) })
+	t.unwatching = time.AfterFunc(thinkingPause, safe.Func(func() { t.update(t.unwatch) }))
 }
 
 // unwatch ends the watches that actions have left, unless one is under way. The caller holds t.mu.
@@ -254,15 +255,15 @@ func (t *Tab) trackAction(event cdp.Event) {
 	cdp.On(event, input.DragIntercepted, func(e *input.EventDragIntercepted) { a.drag = e.Data })
 }
 
-// popupOpened notes a page that this one has opened, and reports whether that one may reach files too.
-func (t *Tab) popupOpened(popup *Tab) (reachesFiles bool) {
-	t.update(func() {
-		if a := t.action; a != nil && len(a.popups) < maxNoted {
-			a.popups = append(a.popups, popup)
-		}
-		reachesFiles = t.guardsFiles()
-	})
-	return reachesFiles
+// AnnounceToOpener counts a popup among the effects of its opener's current action.
+func (t *Tab) AnnounceToOpener() {
+	if opener := read(t, func() *Tab { return t.opener }); opener != nil {
+		opener.update(func() {
+			if a := opener.action; a != nil && len(a.popups) < maxNoted {
+				a.popups = append(a.popups, t)
+			}
+		})
+	}
 }
 
 // popupBlocked ends the wait of the action that opened the popup: the two may share a renderer.

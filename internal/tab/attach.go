@@ -3,7 +3,6 @@ package tab
 import (
 	"context"
 	"embed"
-	"reflect"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
@@ -167,18 +166,6 @@ func (t *Tab) frameSessions() []*cdp.Session {
 		}
 	}
 	return sessions
-}
-
-// Feature returns the tab's one value of type T, which starts as T's zero
-// value. It is where a feature outside this package keeps its state.
-func Feature[T any](t *Tab) *T {
-	return read(t, func() *T {
-		key := reflect.TypeFor[T]()
-		if t.features[key] == nil {
-			t.features[key] = new(T)
-		}
-		return t.features[key].(*T)
-	})
 }
 
 // drop gives up on replies that the reader may not wait for.

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -38,7 +39,7 @@ func (t *Tab) restored() {
 func (t *Tab) learnLater(then func(context.Context)) {
 	asked := cdp.Start(t.session, page.GetFrameTree, cdptypes.Empty{})
 	turn := t.Queue()
-	go func() {
+	safe.Go(func() {
 		defer turn.Done()
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
@@ -46,7 +47,7 @@ func (t *Tab) learnLater(then func(context.Context)) {
 			t.update(func() { t.learnFrames(found.FrameTree, nil) })
 		}
 		then(ctx)
-	}()
+	})
 }
 
 func (t *Tab) learnFrames(tree *page.FrameTree, parent *frame) {

@@ -9,13 +9,14 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
+	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
 var (
 	// ErrDialog means that the page is stopped at a dialog.
-	ErrDialog = errors.New("a dialog is open, and the page is stopped until it is answered. Call handle_dialog")
+	ErrDialog = remedy.AnswerDialog.Errorf("a dialog is open, and the page is stopped until it is answered")
 
 	errNoDialog    = errors.New("no dialog is open on this page")
 	errPopupDialog = errors.New("a page that this one opened is stopped at a dialog")

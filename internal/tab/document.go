@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab/isolatedworld"
 	"cdmcp-mux/internal/tab/snapshot"
@@ -33,12 +34,7 @@ type document struct {
 }
 
 func (d *document) uncover(ctx context.Context) error {
-	turn := d.walks.Join()
-	defer turn.Done()
-	if err := turn.Wait(ctx); err != nil {
-		return err
-	}
-	return d.snapshot.Uncover(ctx)
+	return d.walks.Do(ctx, func() error { return d.snapshot.Uncover(ctx) })
 }
 
 // uidRange maps a run of the document's own ids, which count from 1, to the session's uids.
@@ -70,7 +66,7 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 	if f.loader != loader || f.session != s {
 		return nil, isolatedworld.ErrGone
 	}
-	if f.doc == nil { // wait_for takes no turn, and may have been here too
+	if f.doc == nil { // AwaitText takes no turn, and may have created it meanwhile
 		f.doc = &document{frame: f, world: w, snapshot: snapshot.NewDocument(w, f == t.main)}
 		f.preloaded = nil
 	}
@@ -78,7 +74,7 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 }
 
 func (t *Tab) checkSite(f *frame) error {
-	return t.settings.CheckSite(read(t, func() string { return f.url }))
+	return t.currentSettings().CheckSite(read(t, func() string { return f.url }))
 }
 
 // inDocument runs f in the frame's current document, and again if a navigation replaces that meanwhile.
@@ -115,7 +111,7 @@ func (t *Tab) element(uid string) (element, error) {
 	digits, ok := strings.CutPrefix(strings.TrimPrefix(strings.TrimSpace(uid), "@"), "e")
 	number, err := strconv.Atoi(digits)
 	if !ok || err != nil {
-		return element{}, fmt.Errorf("%q is not a uid. Use one such as e14, from take_snapshot", uid)
+		return element{}, remedy.UseUID.Errorf("%q is not a uid", uid)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -131,7 +127,7 @@ func (t *Tab) element(uid string) (element, error) {
 	}
 	switch {
 	case !t.reading.taken:
-		return element{}, fmt.Errorf("this page has no snapshot yet, so it has no %s. Call take_snapshot first", uid)
+		return element{}, remedy.TakeSnapshot.Errorf("this page has no snapshot yet, so it has no %s", uid)
 	case int64(number) > t.settings.UIDs.Load() || number < 1:
 		return element{}, fmt.Errorf("no snapshot has had the uid %s. Take a new snapshot and use one from there", uid)
 	default:
@@ -144,13 +140,14 @@ var errLeft = Obstacle("the element's document is gone. Take a new snapshot")
 // step runs a page script that may report an obstacle.
 func step[T any](ctx context.Context, doc *document, function string, args ...any) (T, error) {
 	answer, err := isolatedworld.Call[struct {
-		Value    T        `json:"value"`
-		Wall     string   `json:"wall"`
-		Obstacle Obstacle `json:"obstacle"`
+		Value    T             `json:"value"`
+		Wall     string        `json:"wall"`
+		Obstacle Obstacle      `json:"obstacle"`
+		Remedy   remedy.Remedy `json:"remedy"`
 	}](ctx, doc.world, function, args...)
 	doc.wall = answer.Wall
 	if err == nil && answer.Obstacle != "" {
-		err = answer.Obstacle
+		err = answer.Remedy.Errorf("%w", answer.Obstacle)
 	}
 	return answer.Value, err
 }

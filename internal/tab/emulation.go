@@ -77,12 +77,12 @@ func (t *Tab) Emulation() Emulation { return read(t, func() Emulation { return t
 func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
 	if e.Geolocation != nil {
 		var origin string // all, unless other origins' pages may be the person's
-		if t.Context == "" {
+		if t.InProfile() {
 			origin = t.URL()
 		}
 		err := cdp.Do(ctx, t.session.Root(), browser.SetPermission, browser.SetPermissionParams{
 			Origin:     origin,
-			Permission: &browser.PermissionDescriptor{Name: "geolocation"}, Setting: browser.PermissionSettingGranted, BrowserContextID: t.Context,
+			Permission: &browser.PermissionDescriptor{Name: "geolocation"}, Setting: browser.PermissionSettingGranted, BrowserContextID: t.ContextID,
 		})
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -49,7 +50,7 @@ func (t *Tab) isHeld() bool { return t.action != nil && t.action.holds > 0 }
 // WithTimeout is context.WithTimeoutCause whose time starts again if it runs out on a held navigation. The hold has its own bound.
 func (t *Tab) WithTimeout(ctx context.Context, limit time.Duration, cause error) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(limit, func() {
+	timer := time.AfterFunc(limit, safe.Func(func() {
 		if read(t, t.isHeld) && t.await(ctx, func() bool { return !t.isHeld() }) == nil {
 			select {
 			case <-time.After(limit):
@@ -57,7 +58,7 @@ func (t *Tab) WithTimeout(ctx context.Context, limit time.Duration, cause error)
 			}
 		}
 		cancel(cause)
-	})
+	}))
 	return ctx, func() {
 		timer.Stop()
 		cancel(nil)

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -70,13 +71,13 @@ func (t *Tab) applyIntercepts(s *cdp.Session) []cdp.Pending {
 func (t *Tab) trackIntercepts(s *cdp.Session, event cdp.Event) {
 	cdp.On(event, fetch.RequestPaused, func(request *fetch.EventRequestPaused) {
 		interceptors := t.intercepts
-		go func() {
+		safe.Go(func() {
 			ctx, cancel := context.WithTimeout(context.Background(), interceptLimit)
 			defer cancel()
 			if !slices.ContainsFunc(interceptors, func(i *Interceptor) bool { return i.Decide(ctx, s, request) }) {
 				cdp.Post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: request.RequestID})
 			}
-		}()
+		})
 	})
 }
 
@@ -93,7 +94,7 @@ func (t *Tab) guardFiles() []cdp.Pending {
 		return nil
 	}
 	guard := &Interceptor{Pattern: filePattern, Decide: func(ctx context.Context, s *cdp.Session, paused *fetch.EventRequestPaused) bool {
-		if !strings.HasPrefix(paused.Request.URL, "file:") || t.settings.CheckFile(ctx, paused.Request.URL) == nil {
+		if !strings.HasPrefix(paused.Request.URL, "file:") || t.currentSettings().CheckFile(ctx, paused.Request.URL) == nil {
 			return false
 		}
 		cdp.Post(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAccessDenied})

@@ -17,7 +17,7 @@ const errForeignClipboard = Obstacle("this session has not copied what is on the
 
 // Press presses a key with its modifiers, on whatever has the focus.
 func (t *Tab) Press(ctx context.Context, chord keys.Chord) (*Outcome, error) {
-	if chord.Pastes() && !t.settings.Clipboard.IsOurs() {
+	if chord.Pastes() && !t.currentSettings().Clipboard.IsOurs() {
 		return nil, errForeignClipboard
 	}
 	return t.act(ctx, func(ctx context.Context, a *action) error {
@@ -30,7 +30,7 @@ func (t *Tab) Press(ctx context.Context, chord keys.Chord) (*Outcome, error) {
 
 // Type types text key by key into whatever has the focus, then presses the submit key if there is one.
 func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outcome, error) {
-	if submit != nil && submit.Pastes() && !t.settings.Clipboard.IsOurs() {
+	if submit != nil && submit.Pastes() && !t.currentSettings().Clipboard.IsOurs() {
 		return nil, errForeignClipboard
 	}
 	text = strings.ReplaceAll(text, "\r\n", "\n")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/tab/isolatedworld"
 	"cdmcp-mux/internal/tab/snapshot"
@@ -36,7 +37,7 @@ type Capture struct {
 // rehearseSnapshot uses the time in which the agent thinks to prepare the snapshot that nearly always follows a navigation.
 func (t *Tab) rehearseSnapshot() {
 	loader := t.Document()
-	time.AfterFunc(thinkingPause, func() {
+	time.AfterFunc(thinkingPause, safe.Func(func() {
 		doc := read(t, func() *document {
 			if t.main.loader != loader || t.action != nil || t.dialog != nil {
 				return nil
@@ -53,7 +54,7 @@ func (t *Tab) rehearseSnapshot() {
 		if turn.Wait(ctx) == nil {
 			doc.snapshot.Rehearse(ctx)
 		}
-	})
+	}))
 }
 
 // Snapshot captures the page with its frames, or the subtree of the element with this uid.
@@ -150,7 +151,7 @@ func (t *Tab) allotUIDs(doc *document) {
 		next = last.firstID + last.count
 	}
 	if count := doc.snapshot.LastID() - next + 1; count > 0 {
-		lastUID := int(t.settings.UIDs.Add(int64(count)))
+		lastUID := int(t.currentSettings().UIDs.Add(int64(count)))
 		doc.uids = append(doc.uids, uidRange{firstID: next, firstUID: lastUID - count + 1, count: count})
 	}
 }

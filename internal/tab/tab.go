@@ -4,8 +4,6 @@ package tab
 
 import (
 	"context"
-	"errors"
-	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +12,9 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/tab/isolatedworld"
@@ -24,9 +24,12 @@ import (
 // Tab is one page target. Methods that read or act on the page's content need
 // the caller's Turn; the others may be called at any time.
 type Tab struct {
-	Target  target.ID
-	Context cdptypes.BrowserContextID
-	Log     *pagelog.Log
+	Target target.ID
+	// ContextID names the tab's browser context in commands. Those take no id for the profile's own context.
+	ContextID cdptypes.BrowserContextID
+	Log       *pagelog.Log
+	// Features holds other packages' state, which is torn down when the tab closes.
+	Features feature.Set
 
 	session *cdp.Session
 	turns   fifo.Queue
@@ -53,7 +56,6 @@ type Tab struct {
 	size        config.Size
 	intercepts  []*Interceptor
 	followers   map[*Follower]struct{}
-	features    map[reflect.Type]any
 }
 
 // Settings is what a tab takes from the session that owns it.
@@ -80,18 +82,20 @@ type Clipboard interface {
 }
 
 // New takes over a paused page. Call Configure, then Resume; a spare tab does it the other way round.
-func New(s *cdp.Session, info *target.Info) *Tab {
+func New(s *cdp.Session, info *target.Info, inProfile bool) *Tab {
 	t := &Tab{
 		Target:     info.TargetID,
-		Context:    info.BrowserContextID,
 		Log:        pagelog.New(),
 		session:    s,
 		frames:     map[cdptypes.FrameID]*frame{},
 		sessions:   map[*cdp.Session]string{},
 		interrupts: map[*context.CancelCauseFunc]struct{}{},
 		followers:  map[*Follower]struct{}{},
-		features:   map[reflect.Type]any{},
 	}
+	if !inProfile {
+		t.ContextID = info.BrowserContextID
+	}
+	s.AfterEnd(t.Features.Close)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.main = t.frame(cdptypes.FrameID(info.TargetID), nil)
@@ -106,7 +110,7 @@ func New(s *cdp.Session, info *target.Info) *Tab {
 
 // Configure applies its owner's settings. The opener is the tab whose page opened this one, or nil.
 func (t *Tab) Configure(settings Settings, opener *Tab) {
-	guardFiles := opener != nil && opener.popupOpened(t)
+	guardFiles := opener != nil && read(opener, opener.guardsFiles)
 	t.Log.Keep(settings.KeptNavigations)
 	t.mu.Lock()
 	t.settings, t.size, t.opener = settings, settings.Viewport, opener
@@ -120,6 +124,11 @@ func (t *Tab) Configure(settings Settings, opener *Tab) {
 	}
 }
 
+// InProfile reports whether the tab is in the profile's own context, beside the user's tabs.
+func (t *Tab) InProfile() bool { return t.ContextID == "" }
+
+func (t *Tab) currentSettings() Settings { return read(t, func() Settings { return t.settings }) }
+
 // Resume lets a new page run.
 func (t *Tab) Resume() { resume(t.session) }
 
@@ -132,12 +141,7 @@ func (t *Tab) Queue() *fifo.Turn { return t.turns.Join() }
 // Close closes the tab without asking its page, and waits until it has gone.
 func (t *Tab) Close(ctx context.Context) error {
 	cdp.Post(t.session.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: t.Target})
-	select {
-	case <-t.session.Done():
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return t.session.Wait(ctx)
 }
 
 // URL is the address of the main frame's document.
@@ -213,4 +217,4 @@ type Obstacle string
 func (o Obstacle) Error() string { return string(o) }
 
 // ErrCrashed means that the tab's renderer has died.
-var ErrCrashed = errors.New("the page has crashed. Reload it with navigate_page, or close it")
+var ErrCrashed = remedy.Reload.Errorf("the page has crashed")

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
@@ -46,7 +47,7 @@ func (t *Tab) AwaitText(ctx context.Context, texts []string, visible bool) (stri
 		for _, f := range t.frames {
 			if !watched[f] && len(watched) < maxFrames {
 				watched[f] = true
-				go watch(f)
+				safe.Go(func() { watch(f) })
 			}
 		}
 		return false

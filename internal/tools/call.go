@@ -6,40 +6,42 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/remedy"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/tab"
 )
 
 const (
-	defaultLimit = 30 * time.Second
-	// longLimit is for work that rightly takes minutes: a script, a heap snapshot.
-	longLimit = 3 * time.Minute
+	defaultTimeout = 30 * time.Second
+	// longTimeout is for work that may take minutes: a script, a heap snapshot.
+	longTimeout = 3 * time.Minute
 	// longestWait bounds a caller's own timeout.
 	longestWait = time.Hour
-	// ownLimit marks a tool that has a timeout argument, and leaves it time to report on that.
-	ownLimit = longestWait + defaultLimit
+	// ownTimeout is for a tool with a timeout argument. It leaves the tool time to report that timeout itself.
+	ownTimeout = longestWait + defaultTimeout
 )
 
 // Request is one call of a tool.
 type Request struct {
 	Session   *session.Session
 	Arguments json.RawMessage
-	// Arrival is the call's place in its session's line. Call ends it.
+	// Arrival is the call's place in its session's queue. Call ends it.
 	Arrival *fifo.Turn
 	// Shell is nil for a call over MCP.
 	Shell *Shell
 }
 
-// call is a Request on its way through, and the reply that it gathers.
+// call is a Request in progress, and the reply that it builds.
 type call struct {
 	reply
+	tool    *Tool
 	record  record
 	schema  *Schema
 	shell   *Shell
@@ -51,104 +53,99 @@ type call struct {
 	turn    *fifo.Turn    // at the tab, if the tool takes one
 }
 
-// Call is the one way to run a tool: validate, find the page, take its turn, check its site, run, report, record.
-func (t *Tool) Call(ctx context.Context, request Request) Result {
-	c := &call{session: request.Session, arrival: request.Arrival, shell: request.Shell, schema: t.accepted()}
+// Call is the one way to run a tool: validate, find the page, queue for it, apply the policy, run, report, record.
+// A panic at any step fails only this call.
+func (t *Tool) Call(ctx context.Context, request Request) (result Result) {
+	c := &call{tool: t, session: request.Session, arrival: request.Arrival, shell: request.Shell}
 	defer c.arrival.Done()
-	defer c.session.BeginCall(t.Name)()
-	if c.shell != nil { // it names its tab in its own way
-		c.schema.Required = slices.DeleteFunc(c.schema.Required, func(name string) bool { return name == "pageId" })
+	defer safe.Func(c.session.BeginCall(t.Name))()
+	err := safe.Call(func() error { return c.run(ctx, request.Arguments) })
+	if c.turn != nil {
+		c.turn.Done()
 	}
-
-	arguments, err := c.schema.check(c.session.Options, request.Arguments)
-	c.beginRecord(t, arguments)
-	if c.session.Ejected() {
-		err = session.ErrEjected
-	} else if err == nil {
-		err = explain(t.whileDriving(ctx, c, arguments))
+	if panicked := safe.Do(func() { result = c.result(ctx, err) }); panicked != nil {
+		result, err = Result{IsError: true, Text: "Error: " + panicked.Error()}, panicked
 	}
-	var result Result
-	if problem, ok := errors.AsType[*invalidArgument](err); ok {
-		result = refusal(t.Name, problem)
-	} else {
-		result = c.result(ctx, err)
-	}
-	c.endRecord(ctx, result, err)
+	_ = safe.Do(func() { c.endRecord(ctx, result, err) }) // the work is done, so the result stands
 	return result
 }
 
-// whileDriving stops the call when the person takes over, whatever that makes of its work.
-func (t *Tool) whileDriving(ctx context.Context, c *call, arguments map[string]any) error {
-	ctx, stop := c.session.WhileDriving(ctx)
+// run validates and records the arguments, and runs the tool until it ends or the user takes over.
+func (c *call) run(ctx context.Context, encoded json.RawMessage) error {
+	if c.schema = c.tool.accepted(); c.shell != nil { // which names its tab in its own way
+		c.schema.Required = slices.DeleteFunc(c.schema.Required, func(name string) bool { return name == "pageId" })
+	}
+	arguments, err := c.schema.check(c.session.Options, encoded)
+	c.beginRecord(arguments)
+	ctx, stop := c.session.Oversight.CancelOnEject(ctx)
 	defer stop(nil)
-	err := t.guarded(ctx, c, arguments)
-	if errors.Is(context.Cause(ctx), session.ErrEjected) || err != nil && c.session.Ejected() {
-		return session.ErrEjected
+	if err == nil && !c.session.Oversight.Ejected() {
+		err = c.runOnPage(ctx, arguments)
+	}
+	switch {
+	case errors.Is(context.Cause(ctx), oversight.ErrEjected) || err != nil && c.session.Oversight.Ejected():
+		return oversight.ErrEjected
+	case errors.Is(err, cdp.ErrDisconnected):
+		return remedy.RestartBrowser.Errorf("%w, and the call's outcome is unknown", err)
+	case errors.Is(err, cdp.ErrDetached):
+		return remedy.ListOtherPages.Errorf("%w", err)
 	}
 	return err
 }
 
-// guarded keeps a fault in one tool from ending every session.
-func (t *Tool) guarded(ctx context.Context, c *call, arguments map[string]any) (err error) {
-	defer func() {
-		if c.turn != nil {
-			c.turn.Done()
-		}
-		if fault := recover(); fault != nil {
-			c.session.Log.Error("tool panicked", "tool", t.Name, "stack", string(debug.Stack()))
-			err = fmt.Errorf("%s has failed on a fault in cdmcp-mux: %v. Please report it, with the stack from cdmcp-mux tail", t.Name, fault)
-		}
-	}()
-	if t.noExtension && c.session.Options.Launch.Extension {
-		return extbridge.BeyondExtension(t.Name)
+func (c *call) runOnPage(ctx context.Context, arguments map[string]any) error {
+	use := c.tool.page
+	if err := c.session.Browser().Require(c.tool.requires, c.tool.Name); err != nil {
+		return err
 	}
 	if err := c.arrival.Wait(ctx); err != nil {
 		return err
 	}
-	if milliseconds, ok := arguments["timeout"].(int); ok && t.page.takesTurn() {
-		c.timeout = waitLimit(milliseconds, 0)
+	if milliseconds, ok := arguments["timeout"].(int); ok && use.exclusive {
+		c.timeout = timeoutOf(milliseconds, 0)
 	}
-	if t.page != noPage {
-		if err := c.findPage(ctx, arguments["pageId"], t.page); err != nil {
+	if use.needed {
+		if err := c.findPage(ctx, arguments["pageId"]); err != nil {
 			return err
 		}
 	}
-	if t.page.touchesContent() {
-		if err := c.session.CheckSite(ctx, c.tab.URL()); err != nil {
+	if use.readsContent {
+		if err := c.session.Policy.CheckSite(ctx, c.tab.URL()); err != nil {
 			return err
 		}
 	}
-	return t.runWithin(ctx, c, arguments)
+	return c.runWithTimeout(ctx, arguments)
 }
 
-func (c *call) findPage(ctx context.Context, given any, use pageUse) error {
+func (c *call) findPage(ctx context.Context, given any) error {
 	var id *int
 	var page *session.Page
-	err := c.patiently(ctx, func() (again bool, err error) { // a popup may be yet to open
+	err := c.withRetry(ctx, func() (again bool, err error) { // a popup may not have opened yet
 		if id, err = c.pickTab(); err != nil {
 			return true, err
 		}
 		if n, ok := given.(int); ok {
 			id = &n
 		}
-		page, err = c.session.Page(ctx, id)
+		page, err = c.session.Pages.Find(ctx, id)
 		return id != nil, err
 	})
 	if err != nil {
 		return err
 	}
-	c.record.Aside = id != nil && *id != c.session.Peek().Selected
-	return c.usePage(ctx, page, use)
+	c.session.Log.Debug("page id rewritten", "pageId", page.ID, "target", page.Tab.Target)
+	c.record.Aside = id != nil && *id != c.session.Pages.Selected()
+	return c.usePage(ctx, page, c.tool.page)
 }
 
-// usePage lets the session's next call in, and waits for the page's turn if the use needs it.
+// usePage lets the session's next call start, and waits for the page's turn if the use is exclusive.
 func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) error {
 	c.page, c.tab = page, page.Tab
 	c.show()
-	if use.takesTurn() {
+	if use.exclusive {
 		c.turn = c.tab.Queue()
 	}
-	if use != namedPage { // select_page and close_page change what later calls find
+	if !use.changesTable {
 		c.arrival.Done()
 	}
 	if c.turn == nil {
@@ -162,45 +159,35 @@ func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) err
 	return c.turn.Wait(ctx)
 }
 
-func (t *Tool) runWithin(ctx context.Context, c *call, arguments map[string]any) error {
-	limit := cmp.Or(t.limit, defaultLimit)
-	withTimeout := context.WithTimeoutCause
-	if c.tab != nil && limit != ownLimit {
-		limit, withTimeout = c.tab.Emulation().Stretch(limit), c.tab.WithTimeout
+func (c *call) runWithTimeout(ctx context.Context, arguments map[string]any) error {
+	use, timeout, withTimeout := c.tool.page, cmp.Or(c.tool.timeout, defaultTimeout), context.WithTimeoutCause
+	if c.tab != nil && timeout != ownTimeout {
+		timeout, withTimeout = c.tab.Emulation().Stretch(timeout), c.tab.WithTimeout
 	}
-	bounded, cancel := withTimeout(ctx, limit, fmt.Errorf("the page did not answer within %s. Try again, or reload it", limit))
+	bounded, cancel := withTimeout(ctx, timeout, fmt.Errorf("the page did not answer within %s. Try again, or reload it", timeout))
 	defer cancel()
 	running := bounded
-	if t.page == runningPage || t.page == actedPage || t.page == readPage {
+	if use.mustRun {
 		untilStopped, stop := c.tab.WhileRunning(bounded)
 		defer stop()
 		if err := context.Cause(untilStopped); err != nil {
 			return err
 		}
-		if t.page != actedPage {
+		if !use.acts {
 			running = untilStopped
 		}
 	}
-	run := func() error {
-		if t.isFilmed() {
-			return c.filmed(running, func(ctx context.Context) error { return t.runOnElements(ctx, c, arguments) })
-		}
-		return t.runOnElements(running, c, arguments)
-	}
-	var err error
-	if c.shell != nil && c.shell.Diff && c.tab != nil {
-		err = c.withChanges(bounded, run)
-	} else {
-		err = run()
-	}
+	err := c.withChanges(bounded, func() error {
+		return c.withGIFFrames(running, func(ctx context.Context) error { return c.runHandler(ctx, arguments) })
+	})
 	if err != nil && bounded.Err() != nil && c.turn != nil {
 		c.tab.Free()
 	}
 	return err
 }
 
-func (t *Tool) runOnElements(ctx context.Context, c *call, arguments map[string]any) (err error) {
-	if t.page == actedPage || t.page == readPage {
+func (c *call) runHandler(ctx context.Context, arguments map[string]any) (err error) {
+	if use := c.tool.page; use.exclusive && use.readsContent {
 		looking, stop := c.tab.WhileRunning(ctx)
 		c.describeElements(looking)
 		c.show()
@@ -210,29 +197,18 @@ func (t *Tool) runOnElements(ctx context.Context, c *call, arguments map[string]
 			return err
 		}
 	}
-	if t.page == actedPage {
+	if c.tool.page.acts {
 		defer c.tab.Outdate()
 	}
 	encoded, err := json.Marshal(arguments)
 	if err != nil {
 		return err
 	}
-	return t.run.call(ctx, c, encoded)
+	return c.tool.run.call(ctx, c, encoded)
 }
 
-// explain adds what to do next to the errors of layers that do not know of tools.
-func explain(err error) error {
-	switch {
-	case errors.Is(err, cdp.ErrDisconnected):
-		return fmt.Errorf("%w, and the call's outcome is unknown. Call new_page to start it again", err)
-	case errors.Is(err, cdp.ErrDetached):
-		return fmt.Errorf("%w. Call list_pages to see the others", err)
-	}
-	return err
-}
-
-// waitLimit reads a timeout argument, in which 0 and less ask for the default.
-func waitLimit(milliseconds int, otherwise time.Duration) time.Duration {
+// timeoutOf reads a timeout argument, in which 0 and less ask for the default.
+func timeoutOf(milliseconds int, otherwise time.Duration) time.Duration {
 	if milliseconds <= 0 {
 		return otherwise
 	}

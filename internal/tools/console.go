@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/audits"
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
@@ -26,9 +27,9 @@ func consoleTools() []*Tool {
 	debugging := needs(config.Debugging)
 	return []*Tool{
 		{Name: "list_console_messages", Description: "List the console's messages since the last navigation.",
-			Needs: debugging, Effect: ReadOnly, page: anyPage, run: handle(listConsoleMessages)},
+			Needs: debugging, Effect: ReadOnly, showsTraffic: true, page: anyPage, run: handle(listConsoleMessages)},
 		{Name: "get_console_message", Description: "Show a message's arguments and stack.",
-			Needs: debugging, Effect: ReadOnly, page: anyPage, run: handle(getConsoleMessage)},
+			Needs: debugging, Effect: ReadOnly, showsTraffic: true, page: anyPage, run: handle(getConsoleMessage)},
 	}
 }
 
@@ -90,13 +91,13 @@ func (c *call) messages(preserved bool) (_ []*pagelog.Message, dropped int) {
 	return withoutBarred(c.session, all, func(m *pagelog.Message) string { return m.Document }), dropped
 }
 
-// maskMessage hides the credentials in URLs, which the browser's own messages and stack traces quote.
+// maskMessage masks a message before it is searched or shortened, so that a pattern cannot probe a credential in one of its URLs.
 func (c *call) maskMessage(m *pagelog.Message) *pagelog.Message {
 	masked := *m
-	masked.Text, masked.Details, masked.Stack = c.maskURL(m.Text), c.maskURL(m.Details), nil
+	masked.Text, masked.Stack = c.session.Policy.MaskTraffic(m.Text), nil
 	for _, frame := range m.Stack {
 		frame := *frame
-		frame.URL = c.maskURL(frame.URL)
+		frame.URL = c.session.Policy.MaskTraffic(frame.URL)
 		masked.Stack = append(masked.Stack, &frame)
 	}
 	return &masked
@@ -123,7 +124,7 @@ func (m repeated) line() string {
 type issueCollection struct{ once sync.Once }
 
 func (c *call) collectIssues(ctx context.Context) {
-	tab.Feature[issueCollection](c.tab).once.Do(func() {
+	feature.Get[issueCollection](&c.tab.Features).once.Do(func() {
 		enable := func(s *cdp.Session) cdp.Pending { return cdp.Start(s, audits.Enable, cdptypes.Empty{}) }
 		c.tab.Follow(tab.Follower{Attached: func(s *cdp.Session) { enable(s).Drop() }})
 		var replies []cdp.Pending
@@ -186,7 +187,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 				value = whole
 			}
 		}
-		c.body.add("Arg #%d: %s", i, c.maskURL(value))
+		c.body.add("Arg #%d: %s", i, value)
 	}
 	if len(m.Stack) > 0 {
 		c.body.add("### Stack trace")

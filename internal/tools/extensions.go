@@ -13,30 +13,26 @@ import (
 
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
 )
-
-var errSharedBrowser = errors.New("this tool changes the whole browser, which other sessions use. Have the user give this session its own, with --profile NAME")
 
 func extensionTools() []*Tool {
 	on := needs(config.Extensions)
 	return []*Tool{
-		{Name: "install_extension", Description: "Load an unpacked extension from a folder.", Needs: on, run: inOwnBrowser(installExtension)},
-		{Name: "list_extensions", Description: "List the unpacked extensions.", Needs: on, Effect: ReadOnly, run: inOwnBrowser(listExtensions)},
-		{Name: "reload_extension", Description: "Load an extension's files again.", Needs: on, run: inOwnBrowser(reloadExtension)},
+		{Name: "install_extension", Description: "Load an unpacked extension from a folder.", Needs: on, run: withRoot(installExtension)},
+		{Name: "list_extensions", Description: "List the unpacked extensions.", Needs: on, Effect: ReadOnly, run: withRoot(listExtensions)},
+		{Name: "reload_extension", Description: "Load an extension's files again.", Needs: on, run: withRoot(reloadExtension)},
 		{Name: "trigger_extension_action", Description: "Press an extension's toolbar button on the selected page.",
-			Needs: on, Effect: Destructive, run: inOwnBrowser(triggerExtension)},
-		{Name: "uninstall_extension", Description: "Remove an extension.", Needs: on, Effect: Destructive, run: inOwnBrowser(uninstallExtension)},
+			Needs: on, Effect: Destructive, run: withRoot(triggerExtension)},
+		{Name: "uninstall_extension", Description: "Remove an extension.", Needs: on, Effect: Destructive, run: withRoot(uninstallExtension)},
 	}
 }
 
-// inOwnBrowser is the handler of a tool that acts on the whole browser.
-func inOwnBrowser[A any](run func(ctx context.Context, c *call, root *cdp.Session, args A) error) handler {
+// withRoot is the handler of a tool that needs the browser-level CDP session.
+func withRoot[A any](run func(ctx context.Context, c *call, root *cdp.Session, args A) error) handler {
 	return handle(func(ctx context.Context, c *call, args A) error {
-		if !c.session.Options.Launch.IsOwn() {
-			return errSharedBrowser
-		}
-		root, err := c.session.Browser(ctx)
+		root, err := c.session.Contexts.Root(ctx)
 		if err != nil {
 			return err
 		}
@@ -45,25 +41,21 @@ func inOwnBrowser[A any](run func(ctx context.Context, c *call, root *cdp.Sessio
 }
 
 type extensionFolder struct {
-	Path string `json:"path" file:"path"`
+	Path files.Path `json:"path" path:"folder"`
 }
 
 type extensionID struct {
 	ID string `json:"id"`
 }
 
-func loadExtension(ctx context.Context, c *call, root *cdp.Session, folder string) (string, error) {
-	path, err := c.session.Files.Resolve(ctx, folder)
-	if err != nil {
-		return "", err
-	}
+func loadExtension(ctx context.Context, root *cdp.Session, folder files.Path) (string, error) {
 	// To an extension, a session's own context is an incognito one.
-	loaded, err := cdp.Call(ctx, root, extensions.LoadUnpacked, extensions.LoadUnpackedParams{Path: path, EnableInIncognito: new(true)})
+	loaded, err := cdp.Call(ctx, root, extensions.LoadUnpacked, extensions.LoadUnpackedParams{Path: folder.String(), EnableInIncognito: new(true)})
 	return loaded.ID, err
 }
 
 func installExtension(ctx context.Context, c *call, root *cdp.Session, args extensionFolder) error {
-	id, err := loadExtension(ctx, c, root, args.Path)
+	id, err := loadExtension(ctx, root, args.Path)
 	if err == nil {
 		c.lead.add("Extension installed. Id: %s", id)
 	}
@@ -104,7 +96,11 @@ func reloadExtension(ctx context.Context, c *call, root *cdp.Session, args exten
 	if err != nil {
 		return err
 	}
-	if _, err = loadExtension(ctx, c, root, e.Path); err == nil {
+	folder, err := c.session.Policy.Files.Resolve(ctx, e.Path) // no argument names it, and another session may have installed it
+	if err != nil {
+		return err
+	}
+	if _, err = loadExtension(ctx, root, folder); err == nil {
 		c.lead.add("Extension reloaded.")
 	}
 	return err
@@ -125,11 +121,11 @@ func triggerExtension(ctx context.Context, c *call, root *cdp.Session, args exte
 	if _, err := findExtension(ctx, root, args.ID); err != nil {
 		return err
 	}
-	page, err := c.session.Page(ctx, nil)
+	page, err := c.session.Pages.Find(ctx, nil)
 	if err != nil {
 		return err
 	}
-	if page.Tab.Context != "" {
+	if !page.Tab.InProfile() {
 		return errors.New("only the profile's own pages have extensions' buttons. Have the user add --storage=shared")
 	}
 	tab, err := tabTarget(ctx, root, page)

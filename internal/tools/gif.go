@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/tab/screencast"
 )
@@ -16,14 +17,12 @@ const stillLimit = 5 * time.Second
 // animating holds a tab's GIF while that takes frames. Calls without the tab's turn read it too.
 type animating struct{ atomic.Pointer[screencast.GIF] }
 
-// isFilmed reports whether the page may look different after the tool.
-func (t *Tool) isFilmed() bool {
-	return t.page == runningPage || t.page >= anyPage && t.Effect != ReadOnly
-}
-
-// filmed puts a frame before the call, at each of its clicks and after it into the page's GIF, if it has one.
-func (c *call) filmed(ctx context.Context, run func(context.Context) error) error {
-	gif := tab.Feature[animating](c.tab).Load()
+// withGIFFrames runs a tool. If that may change the page, the page's GIF, if any, gets a frame before the call, at each click and afterwards.
+func (c *call) withGIFFrames(ctx context.Context, run func(context.Context) error) error {
+	var gif *screencast.GIF
+	if use := c.tool.page; use == runningPage || (use.readsContent || use.exclusive) && c.tool.Effect != ReadOnly {
+		gif = feature.Get[animating](&c.tab.Features).Load()
+	}
 	if gif == nil {
 		return run(ctx)
 	}
@@ -34,12 +33,12 @@ func (c *call) filmed(ctx context.Context, run func(context.Context) error) erro
 
 // addFrame leaves out a page that cannot be seen now, or may not be.
 func (c *call) addFrame(ctx context.Context, gif *screencast.GIF, click *tab.Point) {
-	if tab.Feature[animating](c.tab).Load() != gif || c.tab.Leaving() {
+	if feature.Get[animating](&c.tab.Features).Load() != gif || c.tab.Leaving() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, stillLimit)
 	defer cancel()
-	if still, err := c.takeStill(ctx, click); err == nil && c.session.Bars(c.tab.URL()) == nil {
+	if still, err := c.takeStill(ctx, click); err == nil && c.session.Policy.SiteError(c.tab.URL()) == nil {
 		gif.Add(ctx, still)
 	}
 }
@@ -68,7 +67,7 @@ func (c *call) newGIF(ctx context.Context) (_ screencast.Recorder, stop func(), 
 	if err != nil {
 		return nil, nil, err
 	}
-	gif, current := screencast.NewGIF(first), tab.Feature[animating](c.tab)
+	gif, current := screencast.NewGIF(first), feature.Get[animating](&c.tab.Features)
 	current.Store(gif)
 	return gif, func() { current.CompareAndSwap(gif, nil) }, nil
 }

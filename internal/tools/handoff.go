@@ -20,7 +20,7 @@ var errNobodyCame = errors.New("nobody came")
 func handOffTools() []*Tool {
 	return []*Tool{
 		{Name: "wait_for_human", Description: "Hand the page to the user, for a login or a CAPTCHA. Returns what changed once they are done.",
-			Needs: needs(config.Navigation), page: replacedPage, limit: ownLimit, run: handle(waitForHuman)},
+			Needs: needs(config.Navigation), page: replacedPage, timeout: ownTimeout, run: handle(waitForHuman)},
 	}
 }
 
@@ -31,17 +31,19 @@ type handOffArguments struct {
 
 func waitForHuman(ctx context.Context, c *call, args handOffArguments) error {
 	before, url := c.lookBriefly(ctx), c.tab.URL()
-	limit := waitLimit(args.Timeout, handOffLimit)
+	limit := timeoutOf(args.Timeout, handOffLimit)
 	waiting, cancel := context.WithTimeoutCause(ctx, limit, errNobodyCame)
 	defer cancel()
 	how := fmt.Sprintf("They can act on the page and press Done in cdmcp-mux dashboard, or run cdmcp-mux resume %s", c.session.ID)
 	progress.Say(ctx, "waiting for the user. "+how)
 
-	err := c.session.AwaitPerson(waiting, c.page, text.Cut(text.Line(args.Reason), 300, "…"))
+	waiting, stop := c.tab.Session().Bound(waiting)
+	defer stop()
+	err := c.session.Oversight.HandOff(waiting, c.page.ID, text.Cut(text.Line(args.Reason), 300, "…"))
 	c.tab.Outdate()
 	switch {
 	case errors.Is(err, errNobodyCame):
-		c.judgement = &judgement{verdict: NeedsHuman, reason: fmt.Sprintf("the user was not done within %s. Tell them, and call wait_for_human again. %s", limit, how)}
+		c.judgement = &judgement{verdict: NeedsHuman, reason: fmt.Sprintf("the user was not done within %s. Tell them, and %s again. %s", limit, c.waitForUser(), how)}
 		return nil
 	case errors.Is(err, cdp.ErrDetached):
 		c.judgement = &judgement{verdict: Uncertain, reason: "the page closed while the user had it"}
@@ -54,6 +56,8 @@ func waitForHuman(ctx context.Context, c *call, args handOffArguments) error {
 	defer cancel()
 	return c.reportHandOff(ctx, before, url)
 }
+
+func (c *call) waitForUser() string { return c.word("call wait_for_human", "run wait --human") }
 
 // lookBriefly is nil for a page that cannot be read now, which a person may be needed for all the more.
 func (c *call) lookBriefly(ctx context.Context) *snapshot.Node {
@@ -73,7 +77,7 @@ func (c *call) reportHandOff(ctx context.Context, before *snapshot.Node, url str
 	if c.tab.URL() != url {
 		c.movedTo = c.tab.URL()
 	}
-	if err := c.session.CheckSite(ctx, c.tab.URL()); err != nil {
+	if err := c.session.Policy.CheckSite(ctx, c.tab.URL()); err != nil {
 		return err
 	}
 	switch after := c.lookBriefly(ctx); {
@@ -82,13 +86,13 @@ func (c *call) reportHandOff(ctx context.Context, before *snapshot.Node, url str
 	case before == nil || before.UID != after.UID:
 		c.snapshotIfPossible(ctx)
 	default:
-		changes := snapshot.Diff(before, after)
+		changes := snapshot.Diff(before, after, c.style())
 		if len(changes) == 0 {
 			c.judgement = &judgement{verdict: Uncertain, reason: "the user is done, and the page reads as before"}
 			break
 		}
 		c.body.add("## Changes")
-		c.body = append(c.body, changes...)
+		c.body.addVerbatim(changes...)
 	}
 	return nil
 }

@@ -1,9 +1,12 @@
 package tools
 
-import "cdmcp-mux/internal/config"
+import (
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/files"
+)
 
 func heapQueryTools() []*Tool {
-	closing := heapQuery[heapArguments]("close_heapsnapshot", "Free the memory of a loaded heap snapshot.")
+	closing := heapQuery[heapPath]("close_heapsnapshot", "Free the memory of a loaded heap snapshot.")
 	closing.Effect = Changes
 	return []*Tool{
 		heapQuery[heapFile]("get_heapsnapshot_summary", "Show a heap snapshot's totals."),
@@ -24,7 +27,7 @@ func heapQueryTools() []*Tool {
 
 func heapQuery[A any](name, description string) *Tool {
 	return &Tool{Name: name, Description: description, Needs: needs(config.Memory, config.HeapQueries),
-		Effect: ReadOnly, limit: deepLimit, run: delegated[A](name)}
+		Effect: ReadOnly, timeout: analysisTimeout, run: delegated[A](name)}
 }
 
 type heapNames struct {
@@ -36,8 +39,12 @@ type heapPaging struct {
 	PageSize int `json:"pageSize,omitempty" min:"1" help:"Default 50"`
 }
 
+type heapPath struct {
+	FilePath files.Path `json:"filePath" path:"read"`
+}
+
 type heapFile struct {
-	FilePath string `json:"filePath" file:"path"`
+	heapPath
 	heapNames
 }
 
@@ -99,9 +106,9 @@ type heapContexts struct {
 }
 
 type heapComparison struct {
-	BaseFilePath    string `json:"baseFilePath" file:"path"`
-	CurrentFilePath string `json:"currentFilePath" file:"path"`
-	ClassIndex      *int   `json:"classIndex,omitempty" help:"List this class's objects"`
+	BaseFilePath    files.Path `json:"baseFilePath" path:"read"`
+	CurrentFilePath files.Path `json:"currentFilePath" path:"read"`
+	ClassIndex      *int       `json:"classIndex,omitempty" help:"List this class's objects"`
 	heapNames
 	heapPaging
 }

@@ -8,8 +8,10 @@ import (
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/tab/keys"
+	"cdmcp-mux/upstream"
 )
 
 func inputTools() []*Tool {
@@ -28,13 +30,13 @@ func inputTools() []*Tool {
 		{Name: "fill", Description: "Replace a field's or editor's value. A select takes a label or value (several: a JSON list); a checkbox true or false; a date YYYY-MM-DD.",
 			Needs: input, Effect: Destructive, page: actedPage, run: handle(fill)},
 		{Name: "fill_form", Description: "Fill several fields in order. Prefer it to many calls of fill.",
-			Needs: input, Effect: Destructive, page: actedPage, limit: longLimit, run: handle(fillForm)},
+			Needs: input, Effect: Destructive, page: actedPage, timeout: longTimeout, run: handle(fillForm)},
 		{Name: "type_text", Description: "Type key by key into the focused element.",
-			Needs: input, Effect: Destructive, page: actedPage, limit: longLimit, run: handle(typeText)},
+			Needs: input, Effect: Destructive, page: actedPage, timeout: longTimeout, run: handle(typeText)},
 		{Name: "press_key", Description: "Press a key or a combination, such as Enter or Control+a.",
 			Needs: input, Effect: Destructive, page: actedPage, run: handle(pressKey)},
 		{Name: "upload_file", Description: "Give local files to a file input, or to the element that opens a file chooser.",
-			Needs: input, Effect: Destructive, page: actedPage, run: handle(uploadFile)},
+			Needs: input, Effect: Destructive, requires: upstream.LocalFiles, page: actedPage, run: handle(uploadFile)},
 	}
 }
 
@@ -184,7 +186,7 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 		c.reportEvents(outcome)
 		overall.effects.ConsoleErrors += outcome.ConsoleErrors
 		overall.effects.FailedRequests += outcome.FailedRequests
-		if verdict, reason := judge(outcome); verdict != Succeeded {
+		if verdict, reason := c.judge(outcome); verdict != Succeeded {
 			doubts = append(doubts, element.UID+": "+reason)
 			if overall.verdict == Succeeded || overall.verdict == Uncertain {
 				overall.verdict = verdict
@@ -262,24 +264,21 @@ func pressKey(ctx context.Context, c *call, args pressArguments) error {
 }
 
 type uploadArguments struct {
-	UID       string   `json:"uid" element:"true"`
-	FilePaths []string `json:"filePaths,omitempty" file:"path"`
-	FilePath  string   `json:"filePath,omitempty" file:"path"`
+	UID       string       `json:"uid" element:"true"`
+	FilePaths []files.Path `json:"filePaths,omitempty" path:"read"`
+	FilePath  files.Path   `json:"filePath,omitzero" path:"read"`
 	thenSnapshot
 }
 
-func uploadFile(ctx context.Context, c *call, args uploadArguments) (err error) {
-	paths := args.FilePaths
-	if args.FilePath != "" {
-		paths = append(paths, args.FilePath)
+func uploadFile(ctx context.Context, c *call, args uploadArguments) error {
+	var paths []string
+	for _, path := range append(args.FilePaths, args.FilePath) {
+		if !path.IsZero() {
+			paths = append(paths, path.String())
+		}
 	}
 	if len(paths) == 0 {
 		return invalid("filePaths", "needs at least 1 item")
-	}
-	for i, path := range paths {
-		if paths[i], err = c.session.Files.Existing(ctx, path); err != nil {
-			return err
-		}
 	}
 	outcome, err := c.tab.Upload(ctx, args.UID, paths)
 	if err != nil {

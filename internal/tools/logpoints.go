@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/tab/logpoint"
 )
 
@@ -29,7 +29,7 @@ func setLogpoints(ctx context.Context, c *call, args logpointArguments) error {
 		}
 		wanted = append(wanted, point)
 	}
-	points, err := tab.Feature[logpoint.Set](c.tab).Replace(ctx, c.tab, wanted)
+	points, err := feature.Get[logpoint.Set](&c.tab.Features).Replace(ctx, c.tab, wanted)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/heapprofiler"
 	"golang.org/x/sync/errgroup"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
@@ -23,20 +25,17 @@ var errSlowDisk = errors.New("the heap snapshot came faster than it could be wri
 func memoryTools() []*Tool {
 	return []*Tool{
 		{Name: "take_heapsnapshot", Description: "Save a snapshot of the page's JavaScript heap.",
-			Needs: needs(config.Memory), page: readPage, limit: longLimit, run: handle(takeHeapSnapshot)},
+			Needs: needs(config.Memory), page: readPage, timeout: longTimeout, run: handle(takeHeapSnapshot)},
 	}
 }
 
 type heapArguments struct {
-	FilePath string `json:"filePath" file:"path"`
+	FilePath files.Path `json:"filePath" path:"write" ext:".heapsnapshot"`
 }
 
 func takeHeapSnapshot(ctx context.Context, c *call, args heapArguments) error {
-	path, err := c.outputPath(ctx, args.FilePath, "heap", ".heapsnapshot")
-	if err != nil {
-		return err
-	}
-	if err := files.SaveFrom(path, func(w io.Writer) error { return writeHeap(ctx, c.tab, w) }); err != nil {
+	path := cmp.Or(args.FilePath, c.session.ScratchFile("heap", ".heapsnapshot"))
+	if err := path.SaveFrom(func(w io.Writer) error { return writeHeap(ctx, c.tab, w) }); err != nil {
 		return err
 	}
 	c.lead.add("Heap snapshot saved to %s", path)
@@ -63,7 +62,7 @@ func writeHeap(ctx context.Context, t *tab.Tab, w io.Writer) error {
 		}
 	}})
 	group, taking := errgroup.WithContext(ctx)
-	group.Go(func() error { return writeChunks(chunks, w) })
+	group.Go(func() error { return safe.Call(func() error { return writeChunks(chunks, w) }) })
 	err := cdp.Do(taking, s, heapprofiler.TakeHeapSnapshot, heapprofiler.TakeHeapSnapshotParams{})
 	stop()
 	close(chunks)

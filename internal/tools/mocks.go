@@ -5,9 +5,10 @@ import (
 	"context"
 	"strings"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/tab/netmock"
 )
 
@@ -33,31 +34,35 @@ func (f mockFilter) key() netmock.Key {
 
 type mockArguments struct {
 	mockFilter
-	Body     string `json:"body,omitempty" file:"path" help:"A local file's path"`
-	Upstream string `json:"upstream,omitempty" help:"A URL to fetch instead"`
+	Body     files.Path `json:"body,omitzero" path:"read" help:"A local file's path"`
+	Upstream string     `json:"upstream,omitempty" url:"request" help:"A URL to fetch instead"`
 }
 
-func (args mockArguments) source(ctx context.Context, c *call) (netmock.Source, error) {
+func (args *mockArguments) prepare(config.Options) error {
+	if args.Upstream != "" && !args.Body.IsZero() {
+		return invalid("upstream", "cannot go with body")
+	}
+	return nil
+}
+
+func (args *mockArguments) source(c *call) (netmock.Source, error) {
 	if args.Upstream == "" {
-		return netmock.File(ctx, c.session.Files, args.Body)
+		return netmock.File(args.Body)
 	}
-	if args.Body != "" {
-		return nil, invalid("upstream", "cannot go with body")
-	}
-	source, err := netmock.Upstream(args.Upstream, c.session.Options, c.session.Bars)
+	source, err := netmock.Upstream(args.Upstream, c.session.Options, c.session.Policy.SiteError)
 	if err != nil {
 		return nil, invalid("upstream", "%v", err)
 	}
-	return source, c.session.CheckSite(ctx, args.Upstream)
+	return source, nil
 }
 
 func mockNetwork(ctx context.Context, c *call, args mockArguments) error {
-	set, key := tab.Feature[netmock.Set](c.tab), args.key()
-	if args.Body == "" && args.Upstream == "" {
+	set, key := feature.Get[netmock.Set](&c.tab.Features), args.key()
+	if args.Body.IsZero() && args.Upstream == "" {
 		addMocks(&c.body, set.List(key))
 		return nil
 	}
-	source, err := args.source(ctx, c)
+	source, err := args.source(c)
 	if err != nil {
 		return err
 	}
@@ -92,7 +97,7 @@ func addMocks(to *lines, mocks []netmock.Mock) {
 }
 
 func removeNetworkMock(ctx context.Context, c *call, args mockFilter) error {
-	set := tab.Feature[netmock.Set](c.tab)
+	set := feature.Get[netmock.Set](&c.tab.Features)
 	removed, err := set.Remove(ctx, c.tab, args.key())
 	c.lead.add("Removed %s.", text.Count(removed, "network mock"))
 	if left := set.List(netmock.Key{}); removed == 0 && len(left) > 0 {

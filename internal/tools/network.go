@@ -18,7 +18,6 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
-	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab/pagelog"
 )
@@ -28,9 +27,9 @@ const maxInlineBody = 10_000
 func networkTools() []*Tool {
 	return []*Tool{
 		{Name: "list_network_requests", Description: "List the requests since the last navigation.",
-			Needs: needs(config.Network), Effect: ReadOnly, page: anyPage, run: handle(listNetworkRequests)},
+			Needs: needs(config.Network), Effect: ReadOnly, showsTraffic: true, page: anyPage, run: handle(listNetworkRequests)},
 		{Name: "get_network_request", Description: "Show a request's headers and bodies, or save the bodies.",
-			Needs: needs(config.Network), page: anyPage, run: handle(getNetworkRequest)},
+			Needs: needs(config.Network), showsTraffic: true, page: anyPage, run: handle(getNetworkRequest)},
 	}
 }
 
@@ -50,7 +49,7 @@ func listNetworkRequests(_ context.Context, c *call, args requestListArguments) 
 	requests = slices.DeleteFunc(requests, func(r pagelog.Request) bool {
 		// What is masked is not searched, or a pattern could spell it out.
 		return len(args.Types) > 0 && !slices.Contains(args.Types, r.Type) ||
-			!pattern.MatchString(c.maskURL(r.URL)) && !pattern.MatchString(c.requestLine(r))
+			!pattern.MatchString(c.session.Policy.MaskTraffic(r.URL)) && !pattern.MatchString(c.requestLine(r))
 	})
 	c.body.add("## Network requests")
 	addDropped(&c.body, dropped, "request")
@@ -76,14 +75,14 @@ func withoutBarred[T any](s *session.Session, entries []T, document func(T) stri
 	var barred bool
 	return slices.DeleteFunc(entries, func(entry T) bool {
 		if url := document(entry); url != last {
-			last, barred = url, s.Bars(url) != nil
+			last, barred = url, s.Policy.SiteError(url) != nil
 		}
 		return barred
 	})
 }
 
 func (c *call) requestLine(r pagelog.Request) string {
-	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, text.Cut(c.maskURL(r.URL), text.MaxURL, "... <truncated>"), requestStatus(r))
+	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, text.Cut(c.session.Policy.MaskTraffic(r.URL), text.MaxURL, "... <truncated>"), requestStatus(r))
 }
 
 func requestStatus(r pagelog.Request) string {
@@ -96,19 +95,10 @@ func requestStatus(r pagelog.Request) string {
 	return "pending"
 }
 
-func (c *call) masks() bool { return c.session.Options.RedactNetworkHeaders }
-
-func (c *call) maskURL(url string) string {
-	if c.masks() {
-		return secrets.MaskURL(url)
-	}
-	return url
-}
-
 type requestArguments struct {
-	ID           *int   `json:"reqid,omitempty"`
-	RequestFile  string `json:"requestFilePath,omitempty" file:"path"`
-	ResponseFile string `json:"responseFilePath,omitempty" file:"path"`
+	ID           *int       `json:"reqid,omitempty"`
+	RequestFile  files.Path `json:"requestFilePath,omitzero" path:"write" ext:".network-request"`
+	ResponseFile files.Path `json:"responseFilePath,omitzero" path:"write" ext:".network-response"`
 }
 
 func getNetworkRequest(ctx context.Context, c *call, args requestArguments) error {
@@ -126,14 +116,14 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 		return fmt.Errorf("this page has no request with reqid %d. Call list_network_requests", *args.ID)
 	}
 	r := hops[hop]
-	c.body.add("## Request %s", c.maskURL(r.URL))
+	c.body.add("## Request %s", r.URL)
 	c.body.add("Status: %s", requestStatus(r))
 	// A page may send requests to any site. What the user's login adds to them is not for an agent that may not go there.
-	offLimits := c.session.Bars(r.URL) != nil
+	offLimits := c.session.Policy.SiteError(r.URL) != nil
 	signedIn := slices.ContainsFunc(r.RequestHeaders, isCookie)
 	c.addHeaders("Request", r.RequestHeaders, offLimits)
 	if r.HasBody {
-		err := c.addBody(ctx, "Request", args.RequestFile, ".network-request", func(ctx context.Context) ([]byte, error) {
+		err := c.addBody(ctx, "Request", args.RequestFile, func(ctx context.Context) ([]byte, error) {
 			sent, err := cdp.Call(ctx, r.Session, network.GetRequestPostData, network.GetRequestPostDataParams{RequestID: r.ChromeID})
 			return sent.PostData, err
 		})
@@ -143,7 +133,7 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	}
 	c.addHeaders("Response", r.ResponseHeaders, offLimits)
 	if r.Status != 0 && !r.Redirected && r.Type != "websocket" {
-		err := c.addBody(ctx, "Response", args.ResponseFile, ".network-response", func(ctx context.Context) ([]byte, error) {
+		err := c.addBody(ctx, "Response", args.ResponseFile, func(ctx context.Context) ([]byte, error) {
 			if offLimits && signedIn {
 				return nil, missingBody("withheld, because the user has not allowed its site")
 			}
@@ -192,17 +182,15 @@ func (c *call) addHeaders(side string, headers []pagelog.Header, withholdCookies
 		c.body.add("### %s Headers", side)
 	}
 	for _, h := range headers {
-		if withholdCookies && isCookie(h) {
+		if h.Value = c.session.Policy.MaskHeader(h.Name, h.Value); withholdCookies && isCookie(h) {
 			h.Value = "<withheld>"
-		} else if c.masks() {
-			h.Value = secrets.MaskHeader(h.Name, h.Value)
 		}
 		c.body.add("- %s:%s", h.Name, h.Value)
 	}
 }
 
 // addBody shows a body, or saves it as it was sent.
-func (c *call) addBody(ctx context.Context, side, path, extension string, fetch func(context.Context) ([]byte, error)) error {
+func (c *call) addBody(ctx context.Context, side string, path files.Path, fetch func(context.Context) ([]byte, error)) error {
 	running, stop := c.tab.WhileRunning(ctx)
 	defer stop()
 	body, err := fetch(running)
@@ -210,15 +198,12 @@ func (c *call) addBody(ctx context.Context, side, path, extension string, fetch 
 	missing, _ := errors.AsType[missingBody](err)
 	missing = cmp.Or(missing, "not available anymore")
 	switch {
-	case err != nil && path != "":
+	case err != nil && !path.IsZero():
 		return fmt.Errorf("nothing was saved: the body is %w", missing)
 	case err != nil:
 		c.body.add("<%s>", missing)
-	case path != "":
-		if path, err = c.session.Files.Resolve(ctx, files.WithExtension(path, extension)); err != nil {
-			return err
-		}
-		if err := files.Save(path, body); err != nil {
+	case !path.IsZero():
+		if err := path.Save(body); err != nil {
 			return err
 		}
 		c.body.add("Saved to %s.", path)
@@ -228,10 +213,7 @@ func (c *call) addBody(ctx context.Context, side, path, extension string, fetch 
 		c.body.add("<binary data>")
 	default:
 		// Twice the length, so that a secret which straddles the cut is still seen whole.
-		shown := text.Cut(string(body), 2*maxInlineBody, "")
-		if c.masks() {
-			shown = secrets.MaskBody(shown)
-		}
+		shown := c.session.Policy.MaskBody(text.Cut(string(body), 2*maxInlineBody, ""))
 		c.body.addBlock(text.Cut(shown, maxInlineBody, "... <truncated>"))
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/tab"
@@ -16,15 +17,15 @@ func pageTools() []*Tool {
 	navigation := needs(config.Navigation)
 	return []*Tool{
 		{Name: "list_pages", Description: "List this session's pages.",
-			Needs: navigation, Effect: ReadOnly, limit: longLimit, run: handle(listPages)},
+			Needs: navigation, Effect: ReadOnly, timeout: longTimeout, run: handle(listPages)},
 		{Name: "new_page", Description: "Open a URL in a new page, and select it.",
-			Needs: navigation, limit: ownLimit, run: handle(newPage)},
+			Needs: navigation, timeout: ownTimeout, run: handle(newPage)},
 		{Name: "select_page", Description: "Choose the page for calls without pageId.",
 			Needs: navigation, Effect: ReadOnly, page: namedPage, run: handle(selectPage)},
 		{Name: "close_page", Description: "Close a page. The last one stays open.",
 			Needs: navigation, Effect: Destructive, page: namedPage, run: handle(closePage)},
 		{Name: "navigate_page", Description: "Go to a URL, back or forward, or reload.",
-			Needs: navigation, Effect: Destructive, page: replacedPage, limit: ownLimit, run: handle(navigatePage)},
+			Needs: navigation, Effect: Destructive, page: replacedPage, timeout: ownTimeout, run: handle(navigatePage)},
 		{Name: "handle_dialog", Description: "Answer the open alert, confirm, prompt or beforeunload dialog.",
 			Needs: needs(config.Input), Effect: Destructive, page: anyPage, run: handle(handleDialog)},
 	}
@@ -38,46 +39,42 @@ type listArguments struct {
 
 func listPages(ctx context.Context, c *call, args listArguments) error {
 	if args.Scope == "user" {
-		return listPersonsTabs(ctx, c)
+		return listUserTabs(ctx, c)
 	}
 	return c.listPages(ctx)
 }
 
 type newPageArguments struct {
-	URL             string `json:"url" file:"url"`
+	URL             string `json:"url" url:"page"`
 	Background      bool   `json:"background,omitempty"` // always so: a page never takes the desktop's focus
 	IsolatedContext string `json:"isolatedContext,omitempty" needs:"pageIdRouting" help:"Pages with one name share cookies and storage of their own"`
 	Timeout         int    `json:"timeout,omitempty" help:"ms"`
 }
 
 func newPage(ctx context.Context, c *call, args newPageArguments) error {
-	url := strings.TrimSpace(args.URL)
-	if err := c.session.CheckURL(ctx, url); err != nil {
-		return err
-	}
-	before := c.session.Peek().Selected
-	page, err := c.session.NewPage(ctx, text.Cut(args.IsolatedContext, 200, ""))
+	before := c.session.Pages.Selected()
+	page, err := c.session.Pages.New(ctx, text.Cut(args.IsolatedContext, 200, ""))
 	if err != nil {
 		return err
 	}
-	c.session.Select(page.ID) // now, so that calls which were sent behind this one queue for it
+	c.session.Pages.Select(page.ID) // now, so that calls which were sent behind this one queue for it
 	err = c.usePage(ctx, page, replacedPage)
 	if err == nil {
-		err = c.navigate(ctx, tab.Navigation{Type: "url", URL: url, Timeout: waitLimit(args.Timeout, 0)})
+		err = c.navigate(ctx, tab.Navigation{Type: "url", URL: args.URL, Timeout: timeoutOf(args.Timeout, 0)})
 	}
-	if err != nil && c.session.Ejected() { // the page stays for the person
+	if err != nil && c.session.Oversight.Ejected() { // the page stays for the person
 		return err
 	}
 	if err != nil {
-		if c.session.Peek().Selected == page.ID {
-			c.session.Select(before)
+		if c.session.Pages.Selected() == page.ID {
+			c.session.Pages.Select(before)
 		}
-		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), defaultLimit)
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), defaultTimeout)
 		defer cancel()
-		return errors.Join(fmt.Errorf("%s did not open: %w", text.URL(url), err), page.Tab.Close(closing))
+		return errors.Join(fmt.Errorf("%s did not open: %w", text.URL(args.URL), err), page.Tab.Close(closing))
 	}
 	c.movedTo = ""
-	c.session.Select(page.ID)
+	c.session.Pages.Select(page.ID)
 	return c.listPages(ctx)
 }
 
@@ -86,7 +83,7 @@ type selectPageArguments struct {
 }
 
 func selectPage(ctx context.Context, c *call, args selectPageArguments) error {
-	c.session.Select(c.page.ID)
+	c.session.Pages.Select(c.page.ID)
 	if args.BringToFront {
 		if err := c.tab.BringToFront(ctx); err != nil {
 			return err
@@ -97,9 +94,9 @@ func selectPage(ctx context.Context, c *call, args selectPageArguments) error {
 
 func closePage(ctx context.Context, c *call, _ noArguments) error {
 	if c.page.Borrowed.Load() {
-		return fmt.Errorf("page %d is the user's, and is not yours to close. Give it back with release_page", c.page.ID)
+		return remedy.ReleasePage.Errorf("page %d is the user's, and is not yours to close", c.page.ID)
 	}
-	if len(c.session.Peek().Entries) == 1 {
+	if len(c.session.Pages.All()) == 1 {
 		c.lead.add("The last page was not closed: a session keeps one, which closes when the session ends.")
 	} else if err := c.tab.Close(ctx); err != nil {
 		return err
@@ -109,27 +106,30 @@ func closePage(ctx context.Context, c *call, _ noArguments) error {
 
 type navigateArguments struct {
 	Type               string `json:"type,omitempty" enum:"url,back,forward,reload"`
-	URL                string `json:"url,omitempty" file:"url"`
+	URL                string `json:"url,omitempty" url:"page"`
 	IgnoreCache        bool   `json:"ignoreCache,omitempty" help:"For reload"`
 	HandleBeforeUnload string `json:"handleBeforeUnload,omitempty" enum:"accept,dismiss"`
 	InitScript         string `json:"initScript,omitempty" needs:"javascriptEvaluation" help:"Runs before the page's scripts, this once"`
 	Timeout            int    `json:"timeout,omitempty" help:"ms"`
 }
 
+func (args *navigateArguments) prepare(config.Options) error {
+	if args.Type = cmp.Or(args.Type, "url"); args.Type != "url" {
+		args.URL = ""
+	} else if strings.TrimSpace(args.URL) == "" {
+		return invalid("url", "is required, unless type is back, forward or reload")
+	}
+	return nil
+}
+
 func navigatePage(ctx context.Context, c *call, args navigateArguments) error {
 	n := tab.Navigation{
-		Type: cmp.Or(args.Type, "url"), IgnoreCache: args.IgnoreCache, InitScript: args.InitScript,
-		Stay: args.HandleBeforeUnload == "dismiss", Timeout: waitLimit(args.Timeout, 0),
+		Type: args.Type, URL: args.URL, IgnoreCache: args.IgnoreCache, InitScript: args.InitScript,
+		Stay: args.HandleBeforeUnload == "dismiss", Timeout: timeoutOf(args.Timeout, 0),
 	}
 	done, undone := "navigated "+n.Type, "navigate "+n.Type
 	switch n.Type {
 	case "url":
-		if n.URL = strings.TrimSpace(args.URL); n.URL == "" {
-			return invalid("url", "is required, unless type is back, forward or reload")
-		}
-		if err := c.session.CheckURL(ctx, n.URL); err != nil {
-			return err
-		}
 		done, undone = "navigated to "+text.URL(n.URL), "navigate to "+text.URL(n.URL)
 	case "reload":
 		done, undone = "reloaded the page", "reload the page"

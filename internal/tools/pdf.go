@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,16 +16,16 @@ import (
 func pdfTools() []*Tool {
 	return []*Tool{
 		{Name: "save_pdf", Description: "Print the page to a PDF file.",
-			Needs: needs(config.Debugging), page: readPage, limit: longLimit, run: handle(savePDF)},
+			Needs: needs(config.Debugging), page: readPage, timeout: longTimeout, run: handle(savePDF)},
 	}
 }
 
 type pdfArguments struct {
-	FilePath        string `json:"filePath,omitempty" file:"path"`
-	Paper           string `json:"paper,omitempty" enum:"Letter,Legal,Tabloid,A3,A4,A5"`
-	Landscape       bool   `json:"landscape,omitempty"`
-	PrintBackground bool   `json:"printBackground,omitempty"`
-	PageRanges      string `json:"pageRanges,omitempty" help:"Such as 1-3,5"`
+	FilePath        files.Path `json:"filePath,omitzero" path:"write" ext:".pdf"`
+	Paper           string     `json:"paper,omitempty" enum:"Letter,Legal,Tabloid,A3,A4,A5"`
+	Landscape       bool       `json:"landscape,omitempty"`
+	PrintBackground bool       `json:"printBackground,omitempty"`
+	PageRanges      string     `json:"pageRanges,omitempty" help:"Such as 1-3,5"`
 }
 
 const millimetresPerInch = 25.4
@@ -38,10 +39,7 @@ var papers = map[string]struct{ width, height float64 }{
 }
 
 func savePDF(ctx context.Context, c *call, args pdfArguments) error {
-	path, err := c.outputPath(ctx, args.FilePath, "page", ".pdf")
-	if err != nil {
-		return err
-	}
+	path := cmp.Or(args.FilePath, c.session.ScratchFile("page", ".pdf"))
 	defer c.tab.HideOverlay(ctx)()
 	s, paper := c.tab.Session(), papers[args.Paper]
 	printed, err := cdp.Call(ctx, s, page.PrintToPDF, page.PrintToPDFParams{
@@ -56,17 +54,9 @@ func savePDF(ctx context.Context, c *call, args pdfArguments) error {
 		return err
 	}
 	defer cdp.CloseStream(s, printed.Stream)
-	if err := files.SaveFrom(path, func(w io.Writer) error { return cdp.CopyStream(ctx, s, printed.Stream, w) }); err != nil {
+	if err := path.SaveFrom(func(w io.Writer) error { return cdp.CopyStream(ctx, s, printed.Stream, w) }); err != nil {
 		return err
 	}
 	c.lead.add("Saved PDF to %s.", path)
 	return nil
-}
-
-// outputPath returns where a tool may write its file: the path given, with this extension, or else a new scratch file.
-func (c *call) outputPath(ctx context.Context, given, name, extension string) (string, error) {
-	if given == "" {
-		return c.session.ScratchFile(name, extension), nil
-	}
-	return c.session.Files.Resolve(ctx, files.WithExtension(given, extension))
 }

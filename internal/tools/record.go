@@ -58,15 +58,15 @@ func (s *Schema) isSecret(value string) bool {
 }
 
 // beginRecord writes the call as running. Its arguments are nil if they were refused.
-func (c *call) beginRecord(t *Tool, arguments map[string]any) {
+func (c *call) beginRecord(arguments map[string]any) {
 	r := &c.record
-	r.Entry = journal.Entry{Time: time.Now(), Session: c.session.ID, Name: c.session.Name, Tool: t.Name, Status: journal.Running}
+	r.Entry = journal.Entry{Time: time.Now(), Session: c.session.ID, Name: c.session.Name, Tool: c.tool.Name, Status: journal.Running}
 	if arguments != nil {
 		r.Arguments = c.schema.mapStrings(arguments, func(field *Schema, value string) string {
 			switch {
 			case field.isSecret(value):
 				r.hadSecret = true
-				return c.session.Typed.Remove(value)
+				return c.session.Policy.Typed.Remove(value)
 			case field.element:
 				if target, named := snapshot.ParseTarget(value); named {
 					return c.spell(target)
@@ -75,7 +75,7 @@ func (c *call) beginRecord(t *Tool, arguments map[string]any) {
 			case field.Enum != nil:
 				return value
 			}
-			return c.session.Typed.Scrub(secrets.MaskText(value))
+			return c.session.Policy.MaskRecord(value)
 		}).(map[string]any)
 		delete(r.Arguments, "pageId")
 	}
@@ -90,7 +90,7 @@ func (c *call) show() {
 		r.Page = c.page.ID
 	}
 	command := strings.Join(script.Spell(r, func(string) string { return "•••" }), "; ")
-	c.session.Show(wire.RecentCall{
+	c.session.Oversight.ShowCall(wire.RecentCall{
 		Call: r.Call, Command: strings.Clone(text.Cut(command, 200, "…")), Page: r.Page, Started: r.Time, Status: string(r.Status), Verdict: r.Verdict,
 	})
 }
@@ -110,7 +110,7 @@ func (c *call) describeElements(ctx context.Context) {
 // spell writes a target without what was typed. A name that looks like a mask is escaped, so that it stays a name.
 func (c *call) spell(target snapshot.Target) string {
 	const standIn = "\U0010FFFD" // of private use, and left alone by quoting
-	target.Name = c.session.Typed.Scrub(strings.ReplaceAll(target.Name, "<redacted", standIn))
+	target.Name = c.session.Policy.Typed.Scrub(strings.ReplaceAll(target.Name, "<redacted", standIn))
 	return strings.ReplaceAll(target.String(), standIn, `\u003credacted`)
 }
 
@@ -136,9 +136,9 @@ var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"
 
 // withoutSecrets words an error for the journal. One may quote a value in part or escaped, so no quotation is kept.
 func (c *call) withoutSecrets(failure error) string {
-	message := secrets.MaskText(failure.Error())
+	message := c.describe(failure)
 	if _, refused := errors.AsType[*invalidArgument](failure); refused || c.record.hadSecret {
 		message = quoted().ReplaceAllString(message, secrets.Mask)
 	}
-	return text.Cut(text.Line(c.session.Typed.Scrub(message)), 500, "…")
+	return text.Cut(text.Line(c.session.Policy.MaskRecord(message)), 500, "…")
 }

@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/tab"
 )
 
 const (
 	// MaxText is the most text, in bytes, that any result holds.
 	MaxText = 50_000
-	// maxLine bounds an error or a verdict, which are kept when the rest of a result is cut.
+	// maxLine bounds an error or a verdict.
 	maxLine = 3000
 )
 
@@ -50,11 +50,23 @@ type reply struct {
 }
 
 // lines is text in which nothing from a page can start a line.
-type lines []string
+type lines []line
+
+type line struct {
+	text     string
+	verbatim bool
+}
 
 // add appends one line, whatever its arguments hold.
 func (l *lines) add(format string, args ...any) {
-	*l = append(*l, text.Line(fmt.Sprintf(format, args...)))
+	*l = append(*l, line{text: text.Line(fmt.Sprintf(format, args...))})
+}
+
+// addVerbatim appends what must be neither escaped nor masked: a rendered snapshot, or a script's value.
+func (l *lines) addVerbatim(texts ...string) {
+	for _, text := range texts {
+		*l = append(*l, line{text, true})
+	}
 }
 
 // addBlock appends text of several lines. They are indented, so that none can pass for one of ours.
@@ -68,22 +80,20 @@ func (l *lines) addBlock(block string) {
 	}
 }
 
-func refusal(tool string, problem *invalidArgument) Result {
-	line := fmt.Sprintf("Input validation error: Invalid arguments for tool %s: %s", tool, problem)
-	return Result{IsError: true, Refused: true, Text: text.Cut(text.Line(line), maxLine, "…")}
-}
-
 func (c *call) result(ctx context.Context, failure error) Result {
-	if errors.Is(failure, session.ErrEjected) { // what the tabs show is the person's affair now
+	if problem, ok := errors.AsType[*invalidArgument](failure); ok {
+		return Result{IsError: true, Refused: true, Text: c.lastLine(fmt.Sprintf("Input validation error: Invalid arguments for tool %s: %s", c.tool.Name, problem))}
+	}
+	if errors.Is(failure, oversight.ErrEjected) { // the agent may no longer see what the tabs show
 		return Result{IsError: true, Text: "Error: " + failure.Error()}
 	}
-	_, waits := errors.AsType[*sites.Unanswered](failure)
+	waits := sites.IsUnanswered(failure)
 	if waits {
 		c.judgement, failure = &judgement{verdict: NeedsHuman, reason: failure.Error()}, nil
 	}
-	var news session.News
+	var updates session.Updates
 	if ctx.Err() == nil { // nobody reads the result of a cancelled call
-		news = c.session.TakeNews()
+		updates = c.session.TakeUpdates()
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // for titles
 	defer cancel()
@@ -92,7 +102,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	if c.movedTo != "" {
 		all.add("Page navigated to %s.", text.URL(c.movedTo))
 	}
-	c.addNews(ctx, &all, news)
+	c.addUpdates(ctx, &all, updates)
 	if c.tab != nil && c.tab.Session().Err() == nil {
 		if !c.bare {
 			addEmulation(&all, c.tab.Emulation())
@@ -102,29 +112,29 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	if c.listing != nil {
 		c.addListing(ctx, &all, *c.listing)
 	}
-	if c.inShell() && len(c.body) > 0 {
-		c.body = inShellStyle(c.body)
-	}
-	all = append(all, c.body...)
 
 	result := Result{Images: c.images, IsError: failure != nil, undone: waits}
 	var last string
 	if failure != nil {
-		last = "Error: " + c.advice(failure.Error())
+		last = "Error: " + c.describe(failure)
 	} else if c.judgement != nil {
-		result.Verdict, last = c.judgement.verdict, c.advice(c.judgement.line(news.Downloads))
+		result.Verdict, last = c.judgement.verdict, c.judgement.line(updates.Downloads)
 	}
-	result.Text = c.fit(all, text.Cut(text.Line(last), maxLine, "…"))
+	result.Text = c.fit(c.mask(all, c.body), c.lastLine(last))
 	return result
 }
 
-// fit joins a result's lines. If they are too long, they go to a file, and the result has their start.
-func (c *call) fit(all lines, last string) string {
-	whole := strings.Join(all, "\n")
+// lastLine prepares an error or a verdict, which is kept when the rest of a result is cut.
+func (c *call) lastLine(message string) string {
+	return text.Cut(c.mask(lines{{text: text.Line(message)}}, nil), maxLine, "…")
+}
+
+// fit adds the last line to a result's text. A text that is too long goes to a file, and the result has its start.
+func (c *call) fit(whole, last string) string {
 	if len(whole)+len(last)+1 > MaxText {
 		path := c.session.ScratchFile("result", ".txt")
 		notice := fmt.Sprintf("The result is cut here. All %d bytes of it are saved to %s.", len(whole), path)
-		if err := files.Save(path, []byte(whole+"\n")); err != nil {
+		if err := path.Save([]byte(whole + "\n")); err != nil {
 			notice = fmt.Sprintf("The result is cut here, and the rest could not be saved: %v.", err)
 		}
 		whole = strings.ToValidUTF8(whole[:MaxText/2], "") + "\n" + text.Line(notice)
@@ -135,11 +145,11 @@ func (c *call) fit(all lines, last string) string {
 	return whole + "\n" + last
 }
 
-func (c *call) addNews(ctx context.Context, all *lines, news session.News) {
-	for _, note := range news.Notes {
+func (c *call) addUpdates(ctx context.Context, all *lines, updates session.Updates) {
+	for _, note := range updates.Notes {
 		all.add("Note: %s", note)
 	}
-	for _, download := range news.Downloads {
+	for _, download := range updates.Downloads {
 		switch {
 		case download.Path != "":
 			all.add("Downloaded %q to %s.", download.Name, download.Path)
@@ -149,14 +159,14 @@ func (c *call) addNews(ctx context.Context, all *lines, news session.News) {
 			all.add("Downloading %q. A later result will say where it is.", download.Name)
 		}
 	}
-	for _, entry := range c.session.Peek().Entries {
-		if entry.Page != c.page && entry.Page.Tab.Dialog() != nil {
-			all.add("Note: page %d is stopped at a dialog. Answer it with handle_dialog.", entry.ID)
+	for _, page := range c.session.Pages.All() {
+		if page != c.page && page.Tab.Dialog() != nil {
+			all.add("Note: page %d is stopped at a dialog. Answer it with %s.", page.ID, c.word("handle_dialog", "dialog"))
 		}
 	}
-	if len(news.Opened) > 0 {
+	if len(updates.Opened) > 0 {
 		all.add("## Opened pages")
-		for _, page := range news.Opened {
+		for _, page := range updates.Opened {
 			all.add("%s", c.pageLine(ctx, page))
 			c.record.Opened = append(c.record.Opened, page.ID)
 		}
@@ -173,7 +183,7 @@ func (c *call) addDialog(all *lines, dialog *tab.Dialog) {
 	} else {
 		all.add("%s: %s.", dialog.Type, dialog.Message)
 	}
-	all.add("%s", c.advice("Call handle_dialog to answer it before anything else."))
+	all.add("%s to answer it before anything else.", c.word("Call handle_dialog", "Run dialog accept or dialog dismiss"))
 }
 
 func (c *call) addListing(ctx context.Context, all *lines, listing session.Listing) {
@@ -186,8 +196,8 @@ func (c *call) addListing(ctx context.Context, all *lines, listing session.Listi
 		if entry.ID == listing.Selected {
 			line += " [selected]"
 		}
-		if entry.Page.Context != "" {
-			line += " isolatedContext=" + entry.Page.Context
+		if entry.Page.ContextName != session.MainContext {
+			line += " isolatedContext=" + entry.Page.ContextName
 		}
 		all.add("%s", line)
 	}
@@ -198,7 +208,7 @@ var forgedMarks = strings.NewReplacer("[selected]", "(selected)", " isolatedCont
 
 func (c *call) pageLine(ctx context.Context, page *session.Page) string {
 	title, url := page.Tab.Title(ctx), page.Tab.URL()
-	if c.session.Bars(url) != nil {
+	if c.session.Policy.SiteError(url) != nil {
 		title = ""
 	}
 	return fmt.Sprintf("%d: %s", page.ID, pageName(title, url))
@@ -214,7 +224,7 @@ func pageName(title, url string) string {
 
 // listPages adds the page list to the reply.
 func (c *call) listPages(ctx context.Context) error {
-	listing, err := c.session.List(ctx)
+	listing, err := c.session.Pages.List(ctx)
 	if err == nil {
 		c.listing = &listing
 	}

@@ -20,7 +20,7 @@ func scenarioTools() []*Tool {
 	acting := needs(config.Input, config.Navigation)
 	return []*Tool{
 		{Name: "list_scenarios", Description: "List the user's recorded scenarios.", Needs: acting, Effect: ReadOnly, run: handle(listScenarios)},
-		{Name: script.ScenarioTool, Description: "Replay a scenario.", Needs: acting, Effect: Destructive, limit: ownLimit, run: handle(runScenario)},
+		{Name: script.ScenarioTool, Description: "Replay a scenario.", Needs: acting, Effect: Destructive, timeout: ownTimeout, run: handle(runScenario)},
 	}
 }
 
@@ -87,7 +87,7 @@ func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
 func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
 	for _, assignment := range args.Variables { // a step may put a value where the journal expects no secret
 		_, value, _ := strings.Cut(assignment, "=")
-		r.session.Typed.Remove(value)
+		r.session.Policy.Typed.Remove(value)
 	}
 	s, err := scenario.Read(args.Name)
 	if err != nil {
@@ -110,10 +110,10 @@ func (r *replay) learnRoots(ctx context.Context, steps []script.Step) error {
 	namesFile := func(step script.Step) bool {
 		return Find(r.session.Options, step.Call.Tool).accepted().namesFile(step.Call.Arguments)
 	}
-	if r.session.Files.Roots == nil || !slices.ContainsFunc(steps, namesFile) {
+	if r.session.Policy.Files.Roots == nil || !slices.ContainsFunc(steps, namesFile) {
 		return nil
 	}
-	_, err := r.session.Files.Roots(ctx)
+	_, err := r.session.Policy.Files.Roots(ctx)
 	return err
 }
 
@@ -133,7 +133,7 @@ func (r *replay) run(ctx context.Context, step script.Step) Result {
 	arguments, _ := json.Marshal(step.Call.Arguments) // words, or decoded JSON
 	result := Find(r.session.Options, step.Call.Tool).Call(ctx, Request{Session: r.session, Arguments: arguments, Arrival: r.turns.Join(), Shell: shell})
 	if r.firstPage == 0 && step.Call.Tool == "new_page" {
-		r.firstPage = r.session.Peek().Selected
+		r.firstPage = r.session.Pages.Selected()
 	}
 	if isThere := r.has(page); closes && result.IsError && !isThere && ctx.Err() == nil {
 		return closedItself
@@ -143,8 +143,8 @@ func (r *replay) run(ctx context.Context, step script.Step) Result {
 
 // has reports whether the page is open, and notes how far the ids have come.
 func (r *replay) has(page int) (found bool) {
-	for _, entry := range r.session.Peek().Entries {
-		r.lastPage, found = max(r.lastPage, entry.ID), found || entry.ID == page
+	for _, open := range r.session.Pages.All() {
+		r.lastPage, found = max(r.lastPage, open.ID), found || open.ID == page
 	}
 	return found
 }
@@ -152,6 +152,10 @@ func (r *replay) has(page int) (found bool) {
 // quote adds the last step's result, which says where the scenario has left the page.
 func (r *replay) quote(result Result) {
 	r.lead.add("## Last step")
-	r.lead.addBlock(result.Text)
+	var quoted lines
+	quoted.addBlock(result.Text)
+	for _, line := range quoted { // the step's own call has masked it
+		r.lead.addVerbatim(line.text)
+	}
 	r.images = result.Images
 }

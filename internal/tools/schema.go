@@ -8,15 +8,14 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/files"
 )
 
 // Schema is as much of JSON Schema as every client and model accepts.
 //
-// It is derived from an argument struct's tags: json names the field, which is
-// required unless it says omitempty; help, enum, min and max describe it (for a
-// list, enum is its items' and min its length); needs names a switch that it depends on;
-// element marks a uid; secret marks what the journal must not keep; file marks
-// a "path", or a "url" that may be a file's.
+// It is derived from an argument struct's tags. json names the field, which is required unless it says omitempty or omitzero.
+// help, enum, min and max describe it; for a list, enum applies to its items and min to its length. needs names a switch that it depends on.
+// element marks a uid, and secret a value that the journal must not keep. gate.go explains the tags of paths and URLs.
 type Schema struct {
 	Type        string             `json:"type"`
 	Description string             `json:"description,omitempty"`
@@ -28,11 +27,11 @@ type Schema struct {
 	Properties  map[string]*Schema `json:"properties,omitzero"`
 	Required    []string           `json:"required,omitempty"`
 
-	order   []string // of the properties
-	needs   config.Switch
-	element bool
-	secret  string
-	file    string
+	order         []string // of the properties
+	needs         config.Switch
+	element       bool
+	secret        string
+	isPath, isURL bool
 }
 
 // Schema describes the arguments that a client with these options is offered.
@@ -51,9 +50,9 @@ func (t *Tool) accepted() *Schema {
 	schema := new(*t.run.schema())
 	schema.Properties, schema.Required, schema.order = maps.Clone(schema.Properties), slices.Clone(schema.Required), slices.Clone(schema.order)
 	switch {
-	case t.page == namedPage:
+	case t.page.changesTable:
 		schema.add("pageId", &Schema{Type: "integer"}, true)
-	case t.page != noPage && !slices.Contains(t.Needs, config.Slim):
+	case t.page.needed && !slices.Contains(t.Needs, config.Slim):
 		schema.add("pageId", &Schema{Type: "integer", needs: config.PageIDRouting}, false)
 	}
 	return schema
@@ -70,7 +69,7 @@ func (s *Schema) add(name string, property *Schema, required bool) {
 func (s *Schema) namesFile(arguments map[string]any) bool {
 	for name, property := range s.Properties {
 		url, _ := arguments[name].(string)
-		if property.file == "path" && arguments[name] != nil || property.file == "url" && strings.Contains(strings.ToLower(url), "file:") {
+		if property.isPath && arguments[name] != nil || property.isURL && strings.Contains(strings.ToLower(url), "file:") {
 			return true
 		}
 	}
@@ -90,17 +89,24 @@ func schemaOf(t reflect.Type) *Schema {
 	case reflect.Slice:
 		return &Schema{Type: "array", Items: schemaOf(t.Elem())}
 	case reflect.Struct:
+		if t == reflect.TypeFor[files.Path]() {
+			return &Schema{Type: "string"}
+		}
 		object := &Schema{Type: "object", Properties: map[string]*Schema{}}
 		for _, field := range reflect.VisibleFields(t) {
-			if !field.Anonymous {
-				name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
-				object.add(name, fieldSchema(field), !optional)
+			if !field.Anonymous && field.IsExported() {
+				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+				object.add(name, fieldSchema(field), !isOptional(field))
 			}
 		}
 		return object
 	default:
 		return &Schema{Type: "string"}
 	}
+}
+
+func isOptional(field reflect.StructField) bool {
+	return strings.Contains(field.Tag.Get("json"), ",omit")
 }
 
 func fieldSchema(field reflect.StructField) *Schema {
@@ -112,7 +118,7 @@ func fieldSchema(field reflect.StructField) *Schema {
 	}
 	schema := schemaOf(field.Type)
 	schema.Description, schema.needs = field.Tag.Get("help"), config.Switch(field.Tag.Get("needs"))
-	schema.file = field.Tag.Get("file")
+	schema.isPath, schema.isURL = field.Tag.Get("path") != "", field.Tag.Get("url") != ""
 	values := schema
 	if schema.Items == nil {
 		schema.Minimum, schema.Maximum = number("min"), number("max")

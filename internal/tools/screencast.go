@@ -1,15 +1,18 @@
 package tools
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
+	"cdmcp-mux/internal/base/feature"
+	"cdmcp-mux/internal/base/remedy"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/tab/screencast"
 )
 
@@ -27,24 +30,29 @@ func screencastTools() []*Tool {
 type filming struct{ recording *screencast.Recording }
 
 type screencastArguments struct {
-	FilePath string `json:"filePath,omitempty" file:"path"`
+	FilePath files.Path `json:"filePath,omitzero" path:"write"`
+
+	extension string
+}
+
+func (args *screencastArguments) prepare(config.Options) error {
+	if args.extension = ".mp4"; strings.EqualFold(filepath.Ext(args.FilePath.String()), ".gif") {
+		args.extension = ".gif"
+	}
+	if args.FilePath = args.FilePath.WithExtension(args.extension); args.FilePath.String() == args.extension { // it names only the format
+		args.FilePath = files.Path{}
+	}
+	return nil
 }
 
 func startScreencast(ctx context.Context, c *call, args screencastArguments) error {
-	state := tab.Feature[filming](c.tab)
-	if state.recording != nil && !state.recording.Saved() { // a note tells of one that has ended early
-		return fmt.Errorf("this page already has a recording, for %s. Call screencast_stop first", state.recording.Path)
+	state := feature.Get[filming](&c.tab.Features)
+	if state.recording != nil && !state.recording.Saved() { // a note reports a recording that has ended early
+		return remedy.StopRecording.Errorf("this page already has a recording, for %s", state.recording.Path)
 	}
-	extension, newRecorder := ".mp4", c.newMP4
-	if strings.EqualFold(filepath.Ext(args.FilePath), ".gif") {
-		extension, newRecorder = ".gif", c.newGIF
-	}
-	if args.FilePath == extension { // it names only the format
-		args.FilePath = ""
-	}
-	path, err := c.outputPath(ctx, args.FilePath, "screencast", extension)
-	if err != nil {
-		return err
+	path, newRecorder := cmp.Or(args.FilePath, c.session.ScratchFile("screencast", args.extension)), c.newMP4
+	if args.extension == ".gif" {
+		newRecorder = c.newGIF
 	}
 	if err := c.tab.FeignFocus(ctx); err != nil {
 		return err
@@ -59,24 +67,24 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 		return err
 	}
 	state.recording = recording
-	go func(s *session.Session, page *session.Page) {
+	safe.Go(func() {
 		defer stop()
-		noteEarlyEnd(s, page, recording)
-	}(c.session, c.page)
-	c.lead.add("Screencast recording started. %s to have it saved to %s.", c.advice("Call screencast_stop"), path)
+		noteEarlyEnd(c.session, c.page, recording)
+	})
+	c.lead.add("Screencast recording started. %s to have it saved to %s.", c.word("Call screencast_stop", "Run gif stop"), path)
 	return nil
 }
 
 func (c *call) newMP4(context.Context) (_ screencast.Recorder, stop func(), err error) {
-	return &screencast.MP4{Page: c.tab.Session(), Slot: tab.Feature[screencast.Slot](c.tab), FPS: c.session.Options.ScreencastFPS}, func() {}, nil
+	return &screencast.MP4{Page: c.tab.Session(), Slot: feature.Get[screencast.Slot](&c.tab.Features), FPS: c.session.Options.ScreencastFPS}, func() {}, nil
 }
 
 // noteEarlyEnd tells the client of a recording that it has not stopped itself.
 func noteEarlyEnd(s *session.Session, page *session.Page, recording *screencast.Recording) {
-	driving := s.Driving()
-	defer context.AfterFunc(driving, recording.Stop)() // what the person does is not filmed
+	agent := s.Oversight.UntilEject()
+	defer context.AfterFunc(agent, recording.Stop)() // what the person does is not filmed
 	cut, err := recording.Result()
-	if driving.Err() != nil {
+	if agent.Err() != nil {
 		cut = "the user took over"
 	}
 	switch {
@@ -88,10 +96,10 @@ func noteEarlyEnd(s *session.Session, page *session.Page, recording *screencast.
 }
 
 func stopScreencast(ctx context.Context, c *call, _ struct{}) error {
-	state := tab.Feature[filming](c.tab)
+	state := feature.Get[filming](&c.tab.Features)
 	recording := state.recording
 	if recording == nil {
-		return errors.New("this page is not being recorded. Call screencast_start first")
+		return remedy.StartRecording.Errorf("this page is not being recorded")
 	}
 	recording.Stop()
 	select {

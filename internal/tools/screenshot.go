@@ -26,17 +26,17 @@ func screenshotTools() []*Tool {
 }
 
 type screenshotArguments struct {
-	UID      string   `json:"uid,omitempty" element:"true"`
-	FullPage bool     `json:"fullPage,omitempty"`
-	Format   string   `json:"format,omitempty" enum:"png,jpeg,webp"`
-	Quality  *float64 `json:"quality,omitempty" min:"0" max:"100"`
-	MaxSize  int      `json:"maxSize,omitempty" min:"1" help:"Scale down to this many px a side"`
-	FilePath string   `json:"filePath,omitempty" file:"path"`
+	UID      string     `json:"uid,omitempty" element:"true"`
+	FullPage bool       `json:"fullPage,omitempty"`
+	Format   string     `json:"format,omitempty" enum:"png,jpeg,webp"`
+	Quality  *float64   `json:"quality,omitempty" min:"0" max:"100"`
+	MaxSize  int        `json:"maxSize,omitempty" min:"1" help:"Scale down to this many px a side"`
+	FilePath files.Path `json:"filePath,omitzero" path:"write"`
 }
 
 // formatOf returns the format that a file's name asks for, or "".
-func formatOf(path string) string {
-	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+func formatOf(path files.Path) string {
+	switch extension := strings.ToLower(filepath.Ext(path.String())); extension {
 	case ".jpg":
 		return "jpeg"
 	case ".jpeg", ".png", ".webp":
@@ -59,17 +59,16 @@ func (args screenshotArguments) shot(defaults config.Screenshot) tab.Shot {
 	return shot
 }
 
-func takeScreenshot(ctx context.Context, c *call, args screenshotArguments) (err error) {
+func (args *screenshotArguments) prepare(options config.Options) error {
 	if args.UID != "" && args.FullPage {
 		return invalid("fullPage", "cannot go with uid")
 	}
+	args.FilePath = withFormat(args.FilePath, args.shot(options.Screenshot).Format)
+	return nil
+}
+
+func takeScreenshot(ctx context.Context, c *call, args screenshotArguments) error {
 	shot := args.shot(c.session.Options.Screenshot)
-	var path string
-	if args.FilePath != "" {
-		if path, err = c.picturePath(ctx, args.FilePath, shot.Format); err != nil {
-			return err
-		}
-	}
 	picture, err := c.tab.Screenshot(ctx, shot)
 	if err != nil {
 		return err
@@ -83,16 +82,16 @@ func takeScreenshot(ctx context.Context, c *call, args screenshotArguments) (err
 	c.lead.add("Took a screenshot of %s, %dx%d px.", subject, picture.Size.Width, picture.Size.Height)
 
 	fitsInline := max(picture.Size.Width, picture.Size.Height) <= maxInlineSide && len(picture.Base64) <= maxInlineBase64
-	if path == "" && fitsInline {
+	if args.FilePath.IsZero() && fitsInline {
 		c.images = append(c.images, Image{"image/" + shot.Format, picture.Base64})
 		return nil
 	}
-	path = cmp.Or(path, c.session.ScratchFile("screenshot", "."+shot.Format))
+	path := cmp.Or(args.FilePath, c.session.ScratchFile("screenshot", "."+shot.Format))
 	if err := savePicture(path, picture); err != nil {
 		return err
 	}
 	c.lead.add("Saved screenshot to %s.", path)
-	if args.FilePath == "" {
+	if args.FilePath.IsZero() {
 		return c.addPreview(ctx, shot, picture.Size)
 	}
 	return nil
@@ -110,17 +109,17 @@ func (c *call) addPreview(ctx context.Context, shot tab.Shot, full config.Size) 
 	return err
 }
 
-func (c *call) picturePath(ctx context.Context, path, format string) (string, error) {
-	if formatOf(path) != format {
-		path = files.WithExtension(path, "."+format)
+func withFormat(path files.Path, format string) files.Path {
+	if formatOf(path) == format {
+		return path
 	}
-	return c.session.Files.Resolve(ctx, path)
+	return path.WithExtension("." + format)
 }
 
-func savePicture(path string, picture tab.Picture) error {
+func savePicture(path files.Path, picture tab.Picture) error {
 	content, err := base64.StdEncoding.DecodeString(picture.Base64)
 	if err != nil {
 		return err
 	}
-	return files.Save(path, content)
+	return path.Save(content)
 }

@@ -14,21 +14,32 @@ import (
 func scriptTools() []*Tool {
 	return []*Tool{
 		{Name: "evaluate_script", Description: "Run JavaScript in the page, and return its result as JSON.",
-			Needs: needs(config.Debugging, config.JavaScript), Effect: Destructive, page: actedPage, limit: longLimit, run: handle(evaluateScript)},
+			Needs: needs(config.Debugging, config.JavaScript), Effect: Destructive, page: actedPage, timeout: longTimeout, run: handle(evaluateScript)},
 	}
 }
 
 type evaluateArguments struct {
-	Function         string   `json:"function,omitempty" help:"Such as () => document.title, or async el => el.innerText"`
-	Args             []string `json:"args,omitempty" element:"true" help:"uids, passed as elements"`
-	SourcePath       string   `json:"sourcePath,omitempty" file:"path" help:"A file to run instead"`
-	Format           string   `json:"format,omitempty" enum:"function,script"`
-	FilePath         string   `json:"filePath,omitempty" file:"path" help:"Save the result here"`
-	DialogAction     string   `json:"dialogAction,omitempty" secret:"answer" help:"accept (default), dismiss, or a prompt's answer"`
-	WaitForStableDOM *bool    `json:"waitForStableDom,omitempty"`
+	Function         string     `json:"function,omitempty" help:"Such as () => document.title, or async el => el.innerText"`
+	Args             []string   `json:"args,omitempty" element:"true" help:"uids, passed as elements"`
+	SourcePath       files.Path `json:"sourcePath,omitzero" path:"read" help:"A file to run instead"`
+	Format           string     `json:"format,omitempty" enum:"function,script"`
+	FilePath         files.Path `json:"filePath,omitzero" path:"write" ext:".json" help:"Save the result here"`
+	DialogAction     string     `json:"dialogAction,omitempty" secret:"answer" help:"accept (default), dismiss, or a prompt's answer"`
+	WaitForStableDOM *bool      `json:"waitForStableDom,omitempty"`
 }
 
-func (args evaluateArguments) script(ctx context.Context, rules files.Rules) (tab.Script, error) {
+func (args *evaluateArguments) prepare(config.Options) error {
+	switch {
+	case (args.Function == "") == args.SourcePath.IsZero():
+		return invalid("function", "or sourcePath is required, and not both")
+	case args.Format == "script" && len(args.Args) > 0:
+		return invalid("args", `cannot go with format "script"`)
+	}
+	return nil
+}
+
+func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error {
+	c.bare = true
 	script := tab.Script{
 		Source: args.Function, IsFunction: args.Format != "script", Args: args.Args,
 		Dialogs: tab.Answer{Accept: args.DialogAction != "dismiss"}, Settle: args.WaitForStableDOM == nil || *args.WaitForStableDOM,
@@ -36,46 +47,24 @@ func (args evaluateArguments) script(ctx context.Context, rules files.Rules) (ta
 	if answer := cmp.Or(args.DialogAction, "accept"); answer != "accept" && answer != "dismiss" {
 		script.Dialogs.Text = &answer
 	}
-	switch {
-	case (args.Function == "") == (args.SourcePath == ""):
-		return script, invalid("function", "or sourcePath is required, and not both")
-	case !script.IsFunction && len(args.Args) > 0:
-		return script, invalid("args", `cannot go with format "script"`)
-	case args.SourcePath == "":
-		return script, nil
-	}
-	path, err := rules.Existing(ctx, args.SourcePath)
-	if err != nil {
-		return script, err
-	}
-	source, err := files.ReadText(path)
-	script.Source = string(source)
-	return script, err
-}
-
-func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error {
-	c.bare = true
-	script, err := args.script(ctx, c.session.Files)
-	if err != nil {
-		return err
-	}
-	var path string
-	if args.FilePath != "" {
-		if path, err = c.session.Files.Resolve(ctx, files.WithExtension(args.FilePath, ".json")); err != nil {
+	if !args.SourcePath.IsZero() {
+		source, err := args.SourcePath.ReadText()
+		if err != nil {
 			return err
 		}
+		script.Source = string(source)
 	}
 	value, outcome, err := c.evaluate(ctx, script)
 	if err != nil {
 		return err
 	}
 	defer c.reportEvents(outcome)
-	if inline := text.Line(value); path == "" && len(inline) <= snapshotPart {
-		c.lead = append(c.lead, "Script ran on page and returned:", "```json", inline, "```")
+	if inline := text.Line(value); args.FilePath.IsZero() && len(inline) <= snapshotPart {
+		c.lead.addVerbatim("Script ran on page and returned:", "```json", inline, "```")
 		return nil
 	}
-	path = cmp.Or(path, c.session.ScratchFile("value", ".json"))
-	if err := files.Save(path, []byte(value)); err != nil {
+	path := cmp.Or(args.FilePath, c.session.ScratchFile("value", ".json"))
+	if err := path.Save([]byte(value)); err != nil {
 		return err
 	}
 	c.lead.add("Script ran on page. Its result, %s, is saved to %s.", text.Count(len(value), "byte"), path)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"cdmcp-mux/internal/session"
@@ -14,8 +13,8 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-// replayPatience is how long a step of a script waits for its target, which a person had time to wait for.
-const replayPatience = 5 * time.Second
+// replayTimeout is how long a step of a script waits for its target, which a person had time to wait for.
+const replayTimeout = 5 * time.Second
 
 // Shell is what the command line adds to a call.
 type Shell struct {
@@ -30,18 +29,12 @@ type Shell struct {
 	forTools bool
 }
 
-// inShell reports whether the result is worded for someone who has commands rather than tools.
-func (c *call) inShell() bool { return c.shell != nil && !c.shell.forTools }
-
 // pickTab returns the id of the page that a shell's call names, or nil for the selected one.
 func (c *call) pickTab() (*int, error) {
 	if c.shell == nil || c.shell.Tab == "" {
 		return nil, nil
 	}
-	var pages []*session.Page
-	for _, entry := range c.session.Peek().Entries {
-		pages = append(pages, entry.Page)
-	}
+	pages := c.session.Pages.All()
 	// A short number is an id and nothing else, or it would find some port or path.
 	if id, err := strconv.Atoi(c.shell.Tab); err == nil && (id < 1000 || slices.ContainsFunc(pages, func(p *session.Page) bool { return p.ID == id })) {
 		return &id, nil
@@ -50,14 +43,14 @@ func (c *call) pickTab() (*int, error) {
 		func(p *session.Page) string { return fmt.Sprintf("%d: %s", p.ID, pageName("", p.Tab.URL())) },
 		func(p *session.Page) []string { return []string{p.Tab.URL()} })
 	if err != nil {
-		return nil, fmt.Errorf("%w. A spare first word picks a tab, so put a text with spaces in quotes", err)
+		return nil, fmt.Errorf("%w. An extra first argument selects a tab by its id or URL, so put a text with spaces in quotes", err)
 	}
 	return &page.ID, nil
 }
 
-// patiently repeats a search of a script's step that fails, and says that it is worth trying again.
-func (c *call) patiently(ctx context.Context, search func() (again bool, err error)) error {
-	for deadline := time.Now().Add(replayPatience); ; time.Sleep(100 * time.Millisecond) { // a capture is too dear to take at each change
+// withRetry repeats a search of a script's step that fails, and says that it is worth trying again.
+func (c *call) withRetry(ctx context.Context, search func() (again bool, err error)) error {
+	for deadline := time.Now().Add(replayTimeout); ; time.Sleep(100 * time.Millisecond) { // a capture is too dear to take at each change
 		if again, err := search(); err == nil || !again || c.shell == nil || !c.shell.Patient || time.Now().After(deadline) || ctx.Err() != nil {
 			return err
 		}
@@ -71,7 +64,7 @@ func (c *call) findElements(ctx context.Context, arguments map[string]any) (_ ma
 			return value
 		}
 		if target, named := snapshot.ParseTarget(value); named {
-			failure = c.patiently(ctx, func() (missing bool, err error) {
+			failure = c.withRetry(ctx, func() (missing bool, err error) {
 				value, err = c.tab.Find(ctx, target)
 				_, missing = errors.AsType[tab.NotFound](err)
 				return missing, err
@@ -82,8 +75,11 @@ func (c *call) findElements(ctx context.Context, arguments map[string]any) (_ ma
 	return found.(map[string]any), failure
 }
 
-// withChanges runs a tool, and adds the lines of the page that it has changed.
+// withChanges runs a tool. For --diff, it adds the lines of the page that have changed.
 func (c *call) withChanges(ctx context.Context, run func() error) error {
+	if c.shell == nil || !c.shell.Diff || c.tab == nil {
+		return run()
+	}
 	looking, stop := c.tab.WhileRunning(ctx)
 	before, _ := c.tab.Look(looking) // a page that cannot be read yet may be readable afterwards
 	stop()
@@ -100,42 +96,12 @@ func (c *call) withChanges(ctx context.Context, run func() error) error {
 	after, err := c.tab.Look(looking)
 	switch {
 	case err != nil:
-		c.lead.add("No changes can be shown: %v.", err)
+		c.lead.add("No changes can be shown: %s.", c.describe(err))
 	case before == nil || before.UID != after.UID:
 		c.snapshotIfPossible(ctx)
 	default:
 		c.body.add("## Changes")
-		c.body = append(c.body, snapshot.Diff(before, after)...)
+		c.body.addVerbatim(snapshot.Diff(before, after, c.style())...)
 	}
 	return nil
 }
-
-// inShellStyle writes `uid=e6 link "new"` as `link "new" @e6`, and says how a snapshot goes on.
-func inShellStyle(body lines) (styled lines) {
-	for line := range strings.SplitSeq(strings.Join(body, "\n"), "\n") {
-		start := len(line) - len(strings.TrimLeft(line, "+- "))
-		if rest, ok := strings.CutPrefix(line[start:], "uid="); ok {
-			uid, rest, _ := strings.Cut(rest, " ")
-			line = line[:start] + rest + " @" + uid
-		} else if strings.HasPrefix(line, "More: ") {
-			line = strings.Replace(line, "Call take_snapshot with pageIdx=", "Run snap --page ", 1)
-		}
-		styled = append(styled, line)
-	}
-	return styled
-}
-
-// advice is worded for tools, or for a caller that has commands instead.
-func (c *call) advice(sentence string) string {
-	if !c.inShell() {
-		return sentence
-	}
-	return commandNames.Replace(sentence)
-}
-
-var commandNames = strings.NewReplacer(
-	"Call take_snapshot", "Run snap", "from take_snapshot", "from snap", "Call list_pages, then select_page", "Run tabs, then select",
-	"Call list_pages", "Run tabs", "Call new_page", "Run open", "with new_page", "with open", "Call handle_dialog", "Run dialog accept or dialog dismiss",
-	"call wait_for_human", "run wait --human", "with release_page", "with release", "with close_page", "with close", "with navigate_page", "with nav reload",
-	"Call screencast_start", "Run gif start", "Call screencast_stop", "Run gif stop",
-)

@@ -1,11 +1,12 @@
 package tools
 
 import (
+	"cmp"
 	"context"
-	"strings"
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/tab"
 )
 
@@ -13,25 +14,20 @@ import (
 func slimTools() []*Tool {
 	return []*Tool{
 		{Name: "navigate", Description: "Load a URL.",
-			Needs: needs(config.Slim, config.Navigation), Effect: Destructive, page: replacedPage, limit: ownLimit, run: handle(slimNavigate)},
+			Needs: needs(config.Slim, config.Navigation), Effect: Destructive, page: replacedPage, timeout: ownTimeout, run: handle(slimNavigate)},
 		{Name: "evaluate", Description: "Run a script in the page, and return its last value.",
-			Needs: needs(config.Slim, config.Debugging, config.JavaScript), Effect: Destructive, page: actedPage, limit: longLimit, run: handle(slimEvaluate)},
+			Needs: needs(config.Slim, config.Debugging, config.JavaScript), Effect: Destructive, page: actedPage, timeout: longTimeout, run: handle(slimEvaluate)},
 		{Name: "screenshot", Description: "Save a picture of the viewport, and return its path.",
 			Needs: needs(config.Slim, config.Debugging), Effect: ReadOnly, page: readPage, run: handle(slimScreenshot)},
 	}
 }
 
 type slimNavigateArguments struct {
-	URL string `json:"url" file:"url"`
+	URL string `json:"url" url:"page"`
 }
 
 func slimNavigate(ctx context.Context, c *call, args slimNavigateArguments) error {
-	url := strings.TrimSpace(args.URL)
-	err := c.session.CheckURL(ctx, url)
-	if err == nil {
-		err = c.navigate(ctx, tab.Navigation{Type: "url", URL: url})
-	}
-	if err != nil {
+	if err := c.navigate(ctx, tab.Navigation{Type: "url", URL: args.URL}); err != nil {
 		return err
 	}
 	c.movedTo = ""
@@ -46,23 +42,23 @@ type slimEvaluateArguments struct {
 func slimEvaluate(ctx context.Context, c *call, args slimEvaluateArguments) error {
 	value, _, err := c.evaluate(ctx, tab.Script{Source: args.Script, Dialogs: tab.Answer{Accept: true}, Settle: true})
 	if err == nil {
-		c.lead.add("%s", value)
+		c.lead.addVerbatim(text.Line(value))
 	}
 	return err
 }
 
 type slimScreenshotArguments struct {
-	FilePath string `json:"filePath,omitempty" file:"path"`
+	FilePath files.Path `json:"filePath,omitzero" path:"write"`
 }
 
-func slimScreenshot(ctx context.Context, c *call, args slimScreenshotArguments) (err error) {
+func (args *slimScreenshotArguments) prepare(options config.Options) error {
+	args.FilePath = withFormat(args.FilePath, cmp.Or(formatOf(args.FilePath), options.Screenshot.Format))
+	return nil
+}
+
+func slimScreenshot(ctx context.Context, c *call, args slimScreenshotArguments) error {
 	shot := screenshotArguments{FilePath: args.FilePath}.shot(c.session.Options.Screenshot)
-	path := c.session.ScratchFile("screenshot", "."+shot.Format)
-	if args.FilePath != "" {
-		if path, err = c.picturePath(ctx, args.FilePath, shot.Format); err != nil {
-			return err
-		}
-	}
+	path := cmp.Or(args.FilePath, c.session.ScratchFile("screenshot", "."+shot.Format))
 	picture, err := c.tab.Screenshot(ctx, shot)
 	if err == nil {
 		err = savePicture(path, picture)

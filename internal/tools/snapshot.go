@@ -10,6 +10,7 @@ import (
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
@@ -25,18 +26,18 @@ func snapshotTools() []*Tool {
 		{Name: "take_snapshot", Description: "Read the page as text, with a uid for each element. Prefer it to a screenshot.",
 			Needs: needs(config.Debugging), Effect: ReadOnly, page: readPage, run: handle(takeSnapshot)},
 		{Name: "wait_for", Description: "Wait until one of the texts is on the page, then take a snapshot.",
-			Needs: needs(config.Navigation), Effect: ReadOnly, page: runningPage, limit: ownLimit, run: handle(waitFor)},
+			Needs: needs(config.Navigation), Effect: ReadOnly, page: runningPage, timeout: ownTimeout, run: handle(waitFor)},
 	}
 }
 
 type snapshotArguments struct {
-	UID         string `json:"uid,omitempty" element:"true" help:"Only this element's subtree"`
-	Query       string `json:"query,omitempty" help:"Only lines with this text, in context"`
-	Interactive bool   `json:"interactive,omitempty" help:"Only controls"`
-	Diff        bool   `json:"diff,omitempty" help:"Only changes since the last snapshot"`
-	Verbose     bool   `json:"verbose,omitempty" help:"With wrappers and link URLs"`
-	PageIdx     int    `json:"pageIdx,omitempty" min:"0"`
-	FilePath    string `json:"filePath,omitempty" file:"path"`
+	UID         string     `json:"uid,omitempty" element:"true" help:"Only this element's subtree"`
+	Query       string     `json:"query,omitempty" help:"Only lines with this text, in context"`
+	Interactive bool       `json:"interactive,omitempty" help:"Only controls"`
+	Diff        bool       `json:"diff,omitempty" help:"Only changes since the last snapshot"`
+	Verbose     bool       `json:"verbose,omitempty" help:"With wrappers and link URLs"`
+	PageIdx     int        `json:"pageIdx,omitempty" min:"0"`
+	FilePath    files.Path `json:"filePath,omitzero" path:"write" ext:".txt"`
 }
 
 // longSnapshot is the parts of a tab's last snapshot, if it had several. The tab's turn guards it.
@@ -49,13 +50,13 @@ func takeSnapshot(ctx context.Context, c *call, args snapshotArguments) error {
 	if args.Diff && args.UID != "" {
 		return invalid("diff", "compares whole pages, so it cannot go with uid")
 	}
-	if args.FilePath != "" {
+	if !args.FilePath.IsZero() {
 		return c.saveSnapshot(ctx, args)
 	}
 	if args.PageIdx == 0 {
 		return c.addSnapshot(ctx, args)
 	}
-	last := tab.Feature[longSnapshot](c.tab)
+	last := feature.Get[longSnapshot](&c.tab.Features)
 	switch {
 	case last.parts == nil || last.document != c.tab.Document():
 		return errors.New("no snapshot of this document is waiting to be continued. Take one without pageIdx")
@@ -67,28 +68,24 @@ func takeSnapshot(ctx context.Context, c *call, args snapshotArguments) error {
 }
 
 func (c *call) saveSnapshot(ctx context.Context, args snapshotArguments) error {
-	path, err := c.session.Files.Resolve(ctx, files.WithExtension(args.FilePath, ".txt"))
-	if err != nil {
-		return err
-	}
-	rendered, err := c.renderSnapshot(ctx, args)
+	rendered, err := c.renderSnapshot(ctx, args, snapshot.UIDFirst)
 	if err == nil {
-		err = files.Save(path, []byte(strings.Join(rendered, "\n")+"\n"))
+		err = args.FilePath.Save([]byte(strings.Join(rendered, "\n") + "\n"))
 	}
 	if err == nil {
-		c.lead.add("Saved snapshot to %s.", path)
+		c.lead.add("Saved snapshot to %s.", args.FilePath)
 	}
 	return err
 }
 
 func (c *call) addSnapshot(ctx context.Context, args snapshotArguments) error {
 	document := c.tab.Document()
-	rendered, err := c.renderSnapshot(ctx, args)
+	rendered, err := c.renderSnapshot(ctx, args, c.style())
 	if err != nil {
 		return err
 	}
 	parts := snapshot.Paginate(rendered, snapshotPart)
-	last := tab.Feature[longSnapshot](c.tab)
+	last := feature.Get[longSnapshot](&c.tab.Features)
 	if *last = (longSnapshot{}); len(parts) > 1 {
 		*last = longSnapshot{document, parts}
 	}
@@ -98,13 +95,13 @@ func (c *call) addSnapshot(ctx context.Context, args snapshotArguments) error {
 
 func (c *call) addSnapshotPart(parts []string, index int) {
 	c.body.add("## Latest page snapshot")
-	c.body = append(c.body, strings.TrimSuffix(parts[index], "\n")) // its text is quoted already
+	c.body.addVerbatim(strings.TrimSuffix(parts[index], "\n"))
 	if index+1 < len(parts) {
-		c.body.add("More: this is part %d of %d. Call take_snapshot with pageIdx=%d", index+1, len(parts), index+1)
+		c.body.add("More: this is part %d of %d. %s%d", index+1, len(parts), c.word("Call take_snapshot with pageIdx=", "Run snap --page "), index+1)
 	}
 }
 
-func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments) ([]string, error) {
+func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style snapshot.Style) ([]string, error) {
 	capture, err := c.tab.Snapshot(ctx, args.UID, args.Verbose)
 	if err != nil {
 		return nil, err
@@ -128,12 +125,12 @@ func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments) ([]st
 		c.lead.add("This document has no earlier snapshot to compare with, so here is all of it.")
 	default:
 		before, _ := narrow(capture.Previous)
-		if changed := snapshot.Diff(before, root); len(changed) > 0 {
+		if changed := snapshot.Diff(before, root, style); len(changed) > 0 {
 			return changed, nil
 		}
 		return []string{"Nothing has changed since the last snapshot."}, nil
 	}
-	return snapshot.Render(root), nil
+	return snapshot.Render(root, style), nil
 }
 
 // snapshotIfPossible follows an action, which a snapshot that fails must not turn into a failure.
@@ -141,7 +138,7 @@ func (c *call) snapshotIfPossible(ctx context.Context) {
 	ctx, stop := c.tab.WhileRunning(ctx)
 	defer stop()
 	if err := c.addSnapshot(ctx, snapshotArguments{}); err != nil && !errors.Is(err, tab.ErrDialog) {
-		c.lead.add("No snapshot could be taken: %v.", err)
+		c.lead.add("No snapshot could be taken: %s.", c.describe(err))
 	}
 }
 
@@ -159,7 +156,7 @@ func waitFor(ctx context.Context, c *call, args waitArguments) error {
 		return err
 	}
 	texts := text.Cut(strings.TrimSpace(list.String()), 1000, "…")
-	limit := waitLimit(args.Timeout, defaultLimit)
+	limit := timeoutOf(args.Timeout, defaultTimeout)
 	waiting, cancel := context.WithTimeoutCause(ctx, limit,
 		fmt.Errorf("timed out after %d ms: none of %s is on the page. Take a snapshot to see what is", limit/time.Millisecond, texts))
 	defer cancel()
@@ -169,7 +166,7 @@ func waitFor(ctx context.Context, c *call, args waitArguments) error {
 	c.lead.add("Element matching one of %s found.", texts)
 
 	// The wait left the page to other calls, one of which may be what brought the text.
-	ctx, cancel = context.WithTimeoutCause(ctx, defaultLimit, errors.New("the page is busy"))
+	ctx, cancel = context.WithTimeoutCause(ctx, defaultTimeout, errors.New("the page is busy"))
 	defer cancel()
 	if err := c.usePage(ctx, c.page, readPage); err != nil {
 		return err

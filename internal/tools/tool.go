@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/upstream"
 )
 
 // Instructions tell a model what holds for all tools.
@@ -27,12 +28,13 @@ type Tool struct {
 	Needs  []config.Switch
 	Effect Effect
 
-	// noExtension marks a tool that needs more than Chrome lets an extension do.
-	noExtension bool
-
-	page  pageUse
-	limit time.Duration // 0 for defaultLimit
-	run   handler
+	// requires is what the session's browser must be able to do.
+	requires upstream.Capability
+	// showsTraffic marks a tool that lists requests or console messages, in which all credentials are masked.
+	showsTraffic bool
+	page         pageUse
+	timeout      time.Duration // 0 for defaultTimeout
+	run          handler
 }
 
 // Effect is the most that a tool does, as MCP's annotations tell it.
@@ -47,31 +49,25 @@ const (
 	Destructive
 )
 
-// pageUse is what a tool needs of the page that pageId names.
-type pageUse int
+// pageUse is what a tool needs of the page that pageId names. The zero value is for a tool that needs none.
+type pageUse struct {
+	needed       bool
+	changesTable bool // pageId is required, and the session's later calls wait, since it changes which page they find
+	readsContent bool // the site rules must allow the page's current URL
+	mustRun      bool // a dialog or a crash fails the call
+	exclusive    bool // the call waits for the tab's turn
+	acts         bool // a dialog that the call opens is its outcome, not an error
+}
 
-const (
-	noPage pageUse = iota
-	// namedPage must be given by its id, and may be in any state.
-	namedPage
-	// untouchedPage may be in any state, and at any site.
-	untouchedPage
-	// anyPage may be busy, or stopped at a dialog.
-	anyPage
-	// runningPage may be busy. A dialog or a crash ends the call.
-	runningPage
-	// actedPage is the call's alone. A dialog refuses the call, and one that it opens is its outcome.
-	actedPage
-	// readPage is the call's alone. A dialog or a crash ends the call.
-	readPage
-	// replacedPage is the call's alone, in any state.
-	replacedPage
+var (
+	namedPage     = pageUse{needed: true, changesTable: true}
+	untouchedPage = pageUse{needed: true}
+	replacedPage  = pageUse{needed: true, exclusive: true}
+	anyPage       = pageUse{needed: true, readsContent: true}
+	runningPage   = pageUse{needed: true, readsContent: true, mustRun: true}
+	readPage      = pageUse{needed: true, readsContent: true, mustRun: true, exclusive: true}
+	actedPage     = pageUse{needed: true, readsContent: true, mustRun: true, exclusive: true, acts: true}
 )
-
-func (u pageUse) takesTurn() bool { return u >= actedPage }
-
-// touchesContent reports whether the site rules must allow the page as it stands.
-func (u pageUse) touchesContent() bool { return u >= anyPage && u != replacedPage }
 
 // handler is a tool's function, with the schema of its arguments.
 type handler struct {
@@ -79,11 +75,15 @@ type handler struct {
 	call   func(ctx context.Context, c *call, arguments []byte) error
 }
 
+// handle makes a handler of a function that takes its arguments as a struct. They reach it only through admit.
 func handle[A any](run func(context.Context, *call, A) error) handler {
 	schema := sync.OnceValue(func() *Schema { return schemaOf(reflect.TypeFor[A]()) })
 	return handler{schema, func(ctx context.Context, c *call, encoded []byte) error {
 		var arguments A
 		if err := json.Unmarshal(encoded, &arguments); err != nil {
+			return err
+		}
+		if err := c.admit(ctx, &arguments); err != nil {
 			return err
 		}
 		return run(ctx, c, arguments)
@@ -104,15 +104,16 @@ var table struct {
 }
 
 func families() []*Tool {
-	return slices.Concat(pageTools(), personTools(), handOffTools(), snapshotTools(), screenshotTools(), inputTools(), scriptTools(),
-		emulationTools(), consoleTools(), networkTools(), mockTools(), cssTools(), logpointTools(), beyondExtension(memoryTools()),
-		screencastTools(), pdfTools(), webAuthnTools(), beyondExtension(deepTools()), heapQueryTools(), beyondExtension(extensionTools()),
-		beyondExtension(webAppTools()), scenarioTools(), slimTools())
+	const protocol, wholeBrowser = upstream.FullProtocol, upstream.FullProtocol | upstream.Dedicated
+	return slices.Concat(pageTools(), userTabTools(), handOffTools(), snapshotTools(), screenshotTools(), inputTools(), scriptTools(),
+		emulationTools(), consoleTools(), networkTools(), mockTools(), cssTools(), logpointTools(), requiring(protocol, memoryTools()),
+		screencastTools(), pdfTools(), webAuthnTools(), requiring(protocol, analysisTools()), heapQueryTools(), requiring(wholeBrowser, extensionTools()),
+		requiring(wholeBrowser, webAppTools()), scenarioTools(), slimTools())
 }
 
-func beyondExtension(family []*Tool) []*Tool {
+func requiring(needed upstream.Capability, family []*Tool) []*Tool {
 	for _, t := range family {
-		t.noExtension = true
+		t.requires |= needed
 	}
 	return family
 }

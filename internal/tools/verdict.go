@@ -49,7 +49,7 @@ func (j *judgement) line(downloads []session.Download) string {
 // report puts an action's outcome into the reply, with its verdict.
 func (c *call) report(o *tab.Outcome) {
 	c.reportEvents(o)
-	verdict, reason := judge(o)
+	verdict, reason := c.judge(o)
 	c.judgement = &judgement{verdict: verdict, reason: reason, effects: o.Effects, downloaded: o.Downloads > 0}
 }
 
@@ -66,17 +66,17 @@ func (c *call) reportEvents(o *tab.Outcome) {
 	}
 }
 
-func judge(o *tab.Outcome) (Verdict, string) {
+func (c *call) judge(o *tab.Outcome) (Verdict, string) {
 	if reason := whyBlocked(o); reason != "" {
 		return Blocked, reason
 	}
 	if reason := whyHuman(o); reason != "" {
-		return NeedsHuman, reason + ". Ask the user to deal with it, and call wait_for_human" + stillLoading(o)
+		return NeedsHuman, reason + ". Ask the user to deal with it, and " + c.waitForUser() + stillLoading(o)
 	}
 	if reason := whyDoubt(o); reason != "" {
 		return Uncertain, reason
 	}
-	changed := changes(o)
+	changed := c.changes(o)
 	if len(changed) == 0 {
 		reason := "the event was delivered, and nothing on the page changed"
 		if o.Requests > 0 {
@@ -141,7 +141,7 @@ func whyDoubt(o *tab.Outcome) string {
 	return ""
 }
 
-func changes(o *tab.Outcome) (changed []string) {
+func (c *call) changes(o *tab.Outcome) (changed []string) {
 	note := func(happened bool, what string) {
 		if happened {
 			changed = append(changed, what)
@@ -154,7 +154,7 @@ func changes(o *tab.Outcome) (changed []string) {
 	note(o.Dialog != nil || len(o.Answered) > 0, "a dialog opened")
 	note(o.Popups > 0, text.Count(o.Popups, "popup")+" opened")
 	note(o.Downloads > 0, text.Count(o.Downloads, "download"))
-	note(o.FileChooser, "it asks for a file (use upload_file)")
+	note(o.FileChooser, "it asks for a file (use "+c.word("upload_file", "upload")+")")
 	if o.NewDocument {
 		return changed
 	}

@@ -17,10 +17,10 @@ import (
 func webAppTools() []*Tool {
 	on := needs(config.WebApps)
 	return []*Tool{
-		{Name: "install_pwa", Description: "Install a web app.", Needs: on, run: inOwnBrowser(installWebApp)},
-		{Name: "launch_pwa", Description: "Open an installed web app as a page.", Needs: on, run: inOwnBrowser(launchWebApp)},
-		{Name: "get_os_app_state", Description: "Show an installed web app's badge and file handlers.", Needs: on, Effect: ReadOnly, run: inOwnBrowser(webAppState)},
-		{Name: "uninstall_pwa", Description: "Remove a web app, and close its windows.", Needs: on, Effect: Destructive, run: inOwnBrowser(uninstallWebApp)},
+		{Name: "install_pwa", Description: "Install a web app.", Needs: on, run: withRoot(installWebApp)},
+		{Name: "launch_pwa", Description: "Open an installed web app as a page.", Needs: on, run: withRoot(launchWebApp)},
+		{Name: "get_os_app_state", Description: "Show an installed web app's badge and file handlers.", Needs: on, Effect: ReadOnly, run: withRoot(webAppState)},
+		{Name: "uninstall_pwa", Description: "Remove a web app, and close its windows.", Needs: on, Effect: Destructive, run: withRoot(uninstallWebApp)},
 	}
 }
 
@@ -30,14 +30,11 @@ type webApp struct {
 
 type webAppSource struct {
 	webApp
-	URL         string `json:"installUrlOrBundleUrl" file:"url" help:"A page that links the manifest, or a signed bundle"`
+	URL         string `json:"installUrlOrBundleUrl" url:"page" help:"A page that links the manifest, or a signed bundle"`
 	DisplayMode string `json:"displayMode,omitempty" enum:"standalone,browser"`
 }
 
 func installWebApp(ctx context.Context, c *call, root *cdp.Session, args webAppSource) error {
-	if err := c.session.CheckURL(ctx, args.URL); err != nil {
-		return err
-	}
 	if err := cdp.Do(ctx, root, pwa.Install, pwa.InstallParams{ManifestID: args.ManifestID, InstallURLOrBundleURL: args.URL}); err != nil {
 		return err
 	}
@@ -54,14 +51,14 @@ func installWebApp(ctx context.Context, c *call, root *cdp.Session, args webAppS
 
 type webAppLaunch struct {
 	webApp
-	URL string `json:"url,omitempty" help:"Within the app. Default: its start_url"`
+	URL string `json:"url,omitempty" url:"page" help:"Within the app. Default: its start_url"`
 }
 
 func launchWebApp(ctx context.Context, c *call, root *cdp.Session, args webAppLaunch) error {
 	if c.session.Options.Storage != config.Shared {
 		return errors.New("a web app runs in the profile itself. Have the user add --storage=shared")
 	}
-	before, err := c.session.PersonsTabs(ctx)
+	before, err := c.session.UserTabs(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,12 +66,12 @@ func launchWebApp(ctx context.Context, c *call, root *cdp.Session, args webAppLa
 	if err := cdp.Do(ctx, root, pwa.Launch, pwa.LaunchParams{ManifestID: args.ManifestID, URL: args.URL}); err != nil {
 		return err
 	}
-	after, err := c.session.PersonsTabs(ctx)
+	after, err := c.session.UserTabs(ctx)
 	if err != nil {
 		return err
 	}
 	for _, opened := range after {
-		if slices.ContainsFunc(before, func(old session.PersonsTab) bool { return old.Target == opened.Target }) {
+		if slices.ContainsFunc(before, func(old session.UserTab) bool { return old.Target == opened.Target }) {
 			continue
 		}
 		opened.URL = cmp.Or(opened.URL, "about:blank") // it has yet to load
@@ -83,7 +80,7 @@ func launchWebApp(ctx context.Context, c *call, root *cdp.Session, args webAppLa
 			return err
 		}
 		page.Borrowed.Store(false) // so that close_page closes it
-		c.session.Select(page.ID)
+		c.session.Pages.Select(page.ID)
 	}
 	c.lead.add("Launched PWA with manifest ID: %s", args.ManifestID)
 	return c.listPages(ctx)

@@ -8,10 +8,11 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/webauthn"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
-	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/upstream"
 )
 
 func webAuthnTools() []*Tool {
@@ -65,7 +66,7 @@ func (args webAuthnArguments) over(o webauthn.VirtualAuthenticatorOptions) (weba
 }
 
 func configureWebAuthn(ctx context.Context, c *call, args webAuthnArguments) error {
-	a, s := tab.Feature[authenticator](c.tab), c.tab.Session()
+	a, s := feature.Get[authenticator](&c.tab.Features), c.tab.Session()
 	if !args.Enabled {
 		*a = authenticator{}
 		c.body.add("No virtual authenticator on this page.")
@@ -82,7 +83,7 @@ func configureWebAuthn(ctx context.Context, c *call, args webAuthnArguments) err
 	if before != "" && before != a.id {
 		c.lead.add("The authenticator has been replaced, and its credentials are gone.")
 	}
-	if c.session.Options.Launch.Extension && before == "" {
+	if c.session.Browser().Can(upstream.BackgroundTabs) && before == "" {
 		c.lead.add("Chrome lets only a tab in front use it. Call select_page with bringToFront.")
 	}
 	return a.describe(ctx, s, &c.body)

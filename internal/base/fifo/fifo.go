@@ -28,6 +28,16 @@ func (q *Queue) Join() *Turn {
 	return turn
 }
 
+// Do runs f with the next turn, unless ctx ends while it waits for that.
+func (q *Queue) Do(ctx context.Context, f func() error) error {
+	turn := q.Join()
+	defer turn.Done()
+	if err := turn.Wait(ctx); err != nil {
+		return err
+	}
+	return f()
+}
+
 // Wait returns once every earlier turn is over.
 func (t *Turn) Wait(ctx context.Context) error {
 	if t.isNext() {

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"cdmcp-mux/internal/policy/secrets"
 )
 
 // Line escapes whatever could start a new line or steer a terminal, so that the text stays within the line it is put in.
@@ -53,8 +51,8 @@ func Cut(s string, most int, marker string) string {
 // MaxURL is the length of a URL in a list, where a data: URL would drown the rest.
 const MaxURL = 255
 
-// URL shortens a page's URL, and hides a password in it.
-func URL(url string) string { return Cut(secrets.MaskPassword(url), MaxURL, "... <truncated>") }
+// URL shortens a URL.
+func URL(url string) string { return Cut(url, MaxURL, "... <truncated>") }
 
 // Count is "1 page" or "2 pages".
 func Count(n int, noun string) string {

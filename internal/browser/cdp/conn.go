@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"sync"
 
+	"cdmcp-mux/internal/base/safe"
+
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/target"
@@ -52,8 +54,8 @@ func NewConn(transport chromedp.Transport) *Conn {
 	}
 	c.root = newSession(context.Background(), c, "")
 	c.sessions = map[target.SessionID]*Session{"": c.root}
-	go c.read()
-	go c.write()
+	safe.Go(c.read)
+	safe.Go(c.write)
 	return c
 }
 
@@ -78,17 +80,17 @@ func (c *Conn) read() {
 		if err := c.transport.Read(c.root.life, msg); err != nil {
 			return
 		}
-		if msg.ID != 0 {
-			if reply := c.takePending(msg.ID); reply != nil {
-				reply(msg)
-			}
-			continue
-		}
-		c.dispatch(msg)
+		_ = safe.Do(func() { c.dispatch(msg) }) // a handler that panics loses only this message
 	}
 }
 
 func (c *Conn) dispatch(msg *cdproto.Message) {
+	if msg.ID != 0 {
+		if reply := c.takePending(msg.ID); reply != nil {
+			reply(msg)
+		}
+		return
+	}
 	event := Event{Method: string(msg.Method), Params: msg.Params}
 	if event.Method == target.DetachedFromTarget.Method {
 		if gone, err := Decode[target.EventDetachedFromTarget](event.Params); err == nil {
@@ -103,11 +105,11 @@ func (c *Conn) dispatch(msg *cdproto.Message) {
 }
 
 func (c *Conn) write() {
+	defer c.Close()
 	for {
 		select {
 		case msg := <-c.unsent:
 			if err := c.transport.Write(c.root.life, msg); err != nil {
-				c.Close()
 				return
 			}
 		case <-c.root.Done():

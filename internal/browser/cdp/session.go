@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 
+	"cdmcp-mux/internal/base/safe"
+
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/target"
@@ -56,8 +58,30 @@ func (s *Session) Done() <-chan struct{} { return s.life.Done() }
 // Err says why the session ended, and is nil until then.
 func (s *Session) Err() error { return context.Cause(s.life) }
 
+// Wait returns once the session has ended, or with an error if ctx ends first.
+func (s *Session) Wait(ctx context.Context) error {
+	select {
+	case <-s.Done():
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Bound returns a child of ctx that also ends with the session, for the same cause.
+func (s *Session) Bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	forget := s.AfterEnd(func() { cancel(s.Err()) })
+	return ctx, func() {
+		forget()
+		cancel(nil)
+	}
+}
+
 // AfterEnd runs f in a goroutine of its own once the session has ended, unless forget is called first.
-func (s *Session) AfterEnd(f func()) (forget func() bool) { return context.AfterFunc(s.life, f) }
+func (s *Session) AfterEnd(f func()) (forget func() bool) {
+	return context.AfterFunc(s.life, safe.Func(f))
+}
 
 // Handle sets the receiver of the session's events.
 //

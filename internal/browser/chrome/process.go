@@ -12,6 +12,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -81,12 +82,12 @@ func spawn(command Command, output *outputTail) (*Process, error) {
 		return nil, errors.Join(err, pipe.Close())
 	}
 	p := &Process{Conn: cdp.NewConn(pipe), cmd: cmd, pipe: pipe, exited: make(chan struct{})}
-	go func() {
+	safe.Go(func() {
 		_ = cmd.Wait() // the outcome is in cmd.ProcessState
 		killProcessTree(cmd.Process)
 		p.Conn.Close()
 		close(p.exited)
-	}()
+	})
 	return p, nil
 }
 

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cdmcp-mux/internal/base/safe"
+
 	"github.com/jezek/xgb/xproto"
 )
 
@@ -53,10 +55,10 @@ func (k *Keeper) Run(env []string, browser int, done <-chan struct{}) error {
 	if d == nil {
 		return err
 	}
-	go func() {
+	safe.Go(func() {
 		<-done
 		d.Close()
-	}()
+	})
 	k.active, k.thieves, k.created = d.activeWindow(), recent{}, recent{}
 	inBrowser := func(window xproto.Window) bool { return d.processOf(window) == browser }
 	for {

@@ -1,7 +1,8 @@
-// Package files decides which files a session's tools may touch, and writes them.
+// Package files decides which files a session's tools may touch, and reads and writes them.
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,62 +38,58 @@ func WithDir(ctx context.Context, dir string) context.Context {
 	return context.WithValue(ctx, dirKey{}, dir)
 }
 
-// Resolve returns the path with its symbolic links resolved, if that is allowed. The file need not exist.
-func (r Rules) Resolve(ctx context.Context, path string) (string, error) {
+// Resolve resolves a name's symbolic links, and checks it against the rules. The file need not exist.
+func (r Rules) Resolve(ctx context.Context, name string) (Path, error) {
 	if dir, ok := ctx.Value(dirKey{}).(string); ok {
 		r.Dir = dir
 	}
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		path = filepath.Join(xdg.Home, rest)
+	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
+		name = filepath.Join(xdg.Home, rest)
 	}
-	if !filepath.IsAbs(path) {
+	if !filepath.IsAbs(name) {
 		if r.Dir == "" {
-			return "", fmt.Errorf("%s is relative, and the client has no working directory. Give an absolute path", path)
+			return Path{}, fmt.Errorf("%s is relative, and the client has no working directory. Give an absolute path", name)
 		}
-		path = filepath.Join(r.Dir, path)
+		name = filepath.Join(r.Dir, name)
 	}
-	resolved, err := resolveLinks(filepath.Clean(path))
+	name, err := resolveLinks(filepath.Clean(name))
 	if err != nil {
-		return "", err
+		return Path{}, err
 	}
-	if isUnder(resolved, r.Private()) {
-		return "", denied(resolved + " holds the browser's or another session's data")
+	if _, private := within(name, r.Private()); private {
+		return Path{}, denied(name + " holds the browser's or another session's data")
 	}
 	allowed := slices.Clone(r.Folders)
-	// Desktop clients start their servers in the root folder, which is nobody's choice.
-	if r.Dir != "" && r.Dir != filepath.Dir(r.Dir) {
+	if r.Dir != "" && r.Dir != filepath.Dir(r.Dir) { // desktop clients start their servers in the root folder, which must not allow everything
 		allowed = slices.Insert(allowed, 0, r.Dir)
 	}
-	if isUnder(resolved, allowed) {
-		return resolved, nil
+	if path, ok := within(name, allowed); ok {
+		return path, nil
 	}
 	var roots []string
 	if r.Roots != nil {
 		if roots, err = r.Roots(ctx); err != nil {
-			return "", err
+			return Path{}, err
 		}
 	}
-	if isUnder(resolved, roots) || r.Unrestricted && len(roots) == 0 {
-		return resolved, nil
+	if path, ok := within(name, roots); ok || r.Unrestricted && len(roots) == 0 {
+		return cmp.Or(path, Trusted(name)), nil
 	}
-	return "", denied(fmt.Sprintf("%s is outside the allowed folders: %s. Use one of those, or have the user add --workspace",
-		resolved, strings.Join(slices.Compact(append(allowed, roots...)), ", ")))
+	return Path{}, denied(fmt.Sprintf("%s is outside the allowed folders: %s. Use one of those, or have the user add --workspace",
+		name, strings.Join(slices.Compact(append(allowed, roots...)), ", ")))
 }
 
 // Existing is Resolve for a file that is to be read.
-func (r Rules) Existing(ctx context.Context, path string) (string, error) {
-	resolved, err := r.Resolve(ctx, path)
+func (r Rules) Existing(ctx context.Context, name string) (Path, error) {
+	path, err := r.Resolve(ctx, name)
 	if err != nil {
-		return "", err
+		return Path{}, err
 	}
-	info, err := os.Stat(resolved)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("%s does not exist", resolved)
-	case err == nil && !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a regular file", resolved)
+	file, err := path.Open()
+	if err != nil {
+		return Path{}, err
 	}
-	return resolved, err
+	return path, file.Close()
 }
 
 // FromURL returns the local path of a file: URL.
@@ -124,13 +121,13 @@ func resolveLinks(path string) (string, error) {
 	return filepath.Join(parent, filepath.Base(path)), err
 }
 
-func isUnder(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
+// within confines a resolved name to the first of the folders that holds it.
+func within(name string, folders []string) (Path, bool) {
+	for _, folder := range folders {
 		folder, err := resolveLinks(folder)
-		if err != nil {
-			return false
+		if inside, relErr := filepath.Rel(folder, name); err == nil && relErr == nil && filepath.IsLocal(inside) {
+			return Path{name, folder}, true
 		}
-		inside, err := filepath.Rel(folder, path)
-		return err == nil && filepath.IsLocal(inside)
-	})
+	}
+	return Path{}, false
 }

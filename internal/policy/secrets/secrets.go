@@ -18,7 +18,7 @@ const name = `[\w.%\[\]-]*(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|a
 var patterns = sync.OnceValue(func() (p struct{ header, userInfo, query, form, json, part, bearer *regexp.Regexp }) {
 	p.header = regexp.MustCompile(`(?i)^(?:x-)?(?:` + name + `)$`)
 	p.userInfo = regexp.MustCompile(`(://)[^/?#\s"]+@`)
-	p.query = regexp.MustCompile(`(?i)([?&#;](?:` + name + `|key|code)=)[^&#\s"']+`)
+	p.query = regexp.MustCompile(`(?i)([?&#;](?:` + name + `|key|code)=)(?:` + Mask + `|[^&#\s"']+)`)
 	p.form = regexp.MustCompile(`(?i)^((?:` + name + `)=)[^&\s]+`)
 	p.json = regexp.MustCompile(`(?i)("(?:` + name + `)"\s*:\s*)(?:"(?:[^"\\]|\\.)*"?|\d+)`)
 	p.part = regexp.MustCompile(`(?i)(form-data; name="(?:` + name + `)"\r?\n\r?\n)[^\r\n]+`)
@@ -35,16 +35,29 @@ func MaskURL(text string) string {
 	return patterns().query.ReplaceAllString(text, "${1}"+Mask)
 }
 
-var password = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)([?&](?:[\w.%\[\]-]*passw(?:or)?d[\w%\]]*|pwd|pass)=)[^&#]+`)
+const passwordParameter = `(?i)([?&](?:[\w.%\[\]-]*passw(?:or)?d[\w%\]]*|pwd|pass)=)`
+
+var passwords = sync.OnceValue(func() (p struct{ inURL, inText *regexp.Regexp }) {
+	p.inURL = regexp.MustCompile(passwordParameter + `[^&#]+`)
+	// In text, a closing bracket and one punctuation mark after a URL belong to the sentence.
+	p.inText = regexp.MustCompile(passwordParameter + `(?:` + Mask + `|[^&#\s"\\]+?(\)?[.,;:]?(?:\s|$))|[^&#\s"\\]+)`)
+	return p
 })
 
-// MaskPassword masks what a form that was sent by GET has put in a page's URL. The rest stays, so that the URL can be used.
+// MaskPassword masks the password that a form sent by GET has put in a URL. The rest stays, so that the URL can be used.
 func MaskPassword(url string) string {
 	if !strings.Contains(url, "?") {
 		return url
 	}
-	return password().ReplaceAllString(url, "${1}"+Mask)
+	return passwords().inURL.ReplaceAllString(url, "${1}"+Mask)
+}
+
+// MaskPasswordsIn is MaskPassword for every URL in a text.
+func MaskPasswordsIn(text string) string {
+	if !strings.Contains(text, "?") {
+		return text
+	}
+	return passwords().inText.ReplaceAllString(text, "${1}"+Mask+"${2}")
 }
 
 // sloppyUserInfo matches credentials in what is not quite a URL: without a scheme, or with a slash in the password.

@@ -1,4 +1,4 @@
-// Package sites says where agents may go: the person's stored rules, and a session's URL patterns.
+// Package sites says where agents may go: the user's stored rules, and a session's URL patterns.
 package sites
 
 import (
@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
-// Decision is the person's word on a site.
+// Decision is the user's decision about a site.
 type Decision string
 
 // The decisions.
@@ -27,73 +28,91 @@ type Rule struct {
 	Decision Decision `json:"decision"`
 }
 
-// Rules is the file of rules, as it was at the last Refresh.
+// Rules is the file of rules, as it was at the last Refresh. Lookups take no lock, because the CDP reader makes them.
 type Rules struct {
-	path string
-
-	mu     sync.Mutex // guards the fields below
-	seen   fs.FileInfo
-	byHost map[string]Decision
-	// fault is why the file cannot be read. No site is allowed then, since it may have denied any.
-	fault error
-
-	writing sync.Mutex // held from reading the file until it is replaced. Order: writing, mu
+	path     string
+	onChange func()
+	current  atomic.Pointer[ruleSet]
+	reserved atomic.Pointer[string]
+	disk     sync.Mutex // held while the file is read or written
 }
 
-// Open reads the file, which need not exist.
-func Open(path string) *Rules {
-	r := &Rules{path: path}
-	r.Refresh()
+// ruleSet is one reading of the file. It never changes.
+type ruleSet struct {
+	file      fs.FileInfo // nil if there is none
+	byHost    map[string]Decision
+	err       error // no site is allowed while the file cannot be read, since it may deny any
+	deniesAny bool
+}
+
+// Open reads the file, which need not exist. onChange runs after each later change of the rules.
+func Open(path string, onChange func()) *Rules {
+	r := &Rules{path: path, onChange: onChange}
+	r.read()
 	return r
 }
 
-// Refresh reads the file again if it has changed, and reports whether it had.
-func (r *Rules) Refresh() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	now, _ := os.Stat(r.path) // nil if there is none
-	if now == nil && r.seen == nil || now != nil && r.seen != nil && os.SameFile(now, r.seen) && now.ModTime().Equal(r.seen.ModTime()) && now.Size() == r.seen.Size() {
-		return false
+func (r *Rules) read() {
+	var set ruleSet
+	set.file, _ = os.Stat(r.path)
+	set.byHost, set.err = load(r.path)
+	set.deniesAny = set.err != nil || slices.Contains(slices.Collect(maps.Values(set.byHost)), Deny)
+	r.current.Store(&set)
+}
+
+// Refresh reads the file again if it has changed, as it does when the user edits it.
+func (r *Rules) Refresh() {
+	now, _ := os.Stat(r.path)
+	seen := r.current.Load().file
+	if now == nil && seen == nil || now != nil && seen != nil && os.SameFile(now, seen) && now.ModTime().Equal(seen.ModTime()) && now.Size() == seen.Size() {
+		return
 	}
-	r.seen = now
-	r.byHost, r.fault = load(r.path)
-	return true
+	defer r.onChange()
+	r.disk.Lock()
+	defer r.disk.Unlock()
+	r.read()
 }
 
 // Decide returns the rule for a host, or for the nearest domain above it that has one.
 func (r *Rules) Decide(host string) (Decision, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	set := r.current.Load()
 	for ; host != ""; _, host, _ = strings.Cut(host, ".") {
-		if decision := r.byHost[host]; decision != Undecided {
+		if decision := set.byHost[host]; decision != Undecided {
 			return decision, nil
 		}
 	}
-	return Undecided, r.fault
+	return Undecided, set.err
 }
 
-// BarsAny reports whether there is a site that no session may visit.
-func (r *Rules) BarsAny() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.fault != nil || slices.Contains(slices.Collect(maps.Values(r.byHost)), Deny)
+// DeniesAny reports whether there is a site that no session may visit.
+func (r *Rules) DeniesAny() bool { return r.current.Load().deniesAny || r.reserved.Load() != nil }
+
+// Reserve keeps agents from the dashboard's origin, whatever the rules say.
+func (r *Rules) Reserve(origin string) {
+	r.reserved.Store(&origin)
+	r.onChange()
+}
+
+// IsReserved reports whether the URL is the dashboard's.
+func (r *Rules) IsReserved(url string) bool {
+	origin := r.reserved.Load()
+	return origin != nil && OriginOf(url) == *origin
 }
 
 // List returns the rules, sorted by site.
 func (r *Rules) List() ([]Rule, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	rules := []Rule{}
-	for _, host := range slices.Sorted(maps.Keys(r.byHost)) {
-		rules = append(rules, Rule{host, r.byHost[host]})
+	set, rules := r.current.Load(), []Rule{}
+	for _, host := range slices.Sorted(maps.Keys(set.byHost)) {
+		rules = append(rules, Rule{host, set.byHost[host]})
 	}
-	return rules, r.fault
+	return rules, set.err
 }
 
-// Set stores a rule, or for Undecided forgets one. It returns the rule that the host had.
+// Set stores a rule, or for Undecided removes one. It returns the rule that the host had.
 func (r *Rules) Set(host string, decision Decision) (before Decision, _ error) {
-	r.writing.Lock()
-	defer r.writing.Unlock()
+	defer r.onChange()
+	r.disk.Lock()
+	defer r.disk.Unlock()
 	byHost, err := load(r.path)
 	if err != nil {
 		return before, err
@@ -105,6 +124,6 @@ func (r *Rules) Set(host string, decision Decision) (before Decision, _ error) {
 	if err := save(r.path, byHost); err != nil {
 		return before, fmt.Errorf("the rule was not stored: %w", err)
 	}
-	r.Refresh()
+	r.read()
 	return before, nil
 }

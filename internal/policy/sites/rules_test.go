@@ -13,7 +13,7 @@ func rulesOf(t *testing.T, content string) *Rules {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "sites.json")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return Open(path)
+	return Open(path, func() {})
 }
 
 func TestAFileThatWouldDropADenialIsRefused(t *testing.T) {
@@ -46,5 +46,5 @@ func TestForgettingTheLastRuleLeavesASoundFile(t *testing.T) {
 	rules := rulesOf(t, `{"version": 1, "sites": {"bank.example": "deny"}}`)
 	_, err := rules.Set("bank.example", Undecided)
 	require.NoError(t, err)
-	assert.False(t, rules.BarsAny())
+	assert.False(t, rules.DeniesAny())
 }

@@ -1,25 +1,26 @@
 /* exported Obstacle, reportingObstacles, describe, isShown, attached, elementFor, isInside, closestInTree, focusedElement, requireEnabled, patiently */
 
-/** Why an action cannot be done. A passing one may clear up if we wait. */
+/** Why an action cannot be done. A transient one may clear up if we wait. A remedy is the value of a remedy.Remedy in Go. */
 class Obstacle extends Error {
   /** @param {string} message */
-  constructor(message, passing = false) {
+  constructor(message, {transient = false, remedy = ''} = {}) {
     super(message);
-    this.passing = passing;
+    this.transient = transient;
+    this.remedy = remedy;
   }
 }
 
 /**
  * Makes a function answer Go with {obstacle}, or with {value} and the wall at which its action begins.
  * @param {(...args: any[]) => unknown} step
- * @returns {(...args: any[]) => Promise<{value?: unknown, wall?: string, obstacle?: string}>}
+ * @returns {(...args: any[]) => Promise<{value?: unknown, wall?: string, obstacle?: string, remedy?: string}>}
  */
 function reportingObstacles(step) {
   return async (...args) => {
     try {
       return {value: await step(...args), wall: currentWatch?.oldWall?.kind};
     } catch (error) {
-      if (error instanceof Obstacle) return {obstacle: error.message};
+      if (error instanceof Obstacle) return {obstacle: error.message, remedy: error.remedy};
       throw error;
     }
   };
@@ -37,7 +38,7 @@ async function patiently(attempt) {
     try {
       return attempt();
     } catch (error) {
-      if (!(error instanceof Obstacle && error.passing) || performance.now() > deadline) throw error;
+      if (!(error instanceof Obstacle && error.transient) || performance.now() > deadline) throw error;
     }
     await nextFrame();
   }
@@ -90,7 +91,7 @@ function focusedElement() {
 function requireEnabled(element) {
   const control = element instanceof HTMLLabelElement && element.control || element;
   const disabled = matchesSelector(control, ':disabled') || closestInTree(control, e => matchesSelector(e, 'button:disabled, [aria-disabled="true" i]'));
-  if (disabled) throw new Obstacle(`${describe(control)} is disabled`, true);
+  if (disabled) throw new Obstacle(`${describe(control)} is disabled`, {transient: true});
 }
 
 expose({elementOf: id => nodeOf(id)?.isConnected ? elementFor(attached(id)) : undefined});

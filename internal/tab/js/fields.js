@@ -210,7 +210,7 @@ async function planFill({id, value}) {
     await pickValue(field, value);
     return {step: 'none'};
   }
-  if (matchesSelector(field, 'input[type=file i]')) throw new Obstacle(`${describe(field)} takes files. Use upload_file`);
+  if (matchesSelector(field, 'input[type=file i]')) throw new Obstacle(`${describe(field)} takes files`, {remedy: 'upload'});
   if (!takesText(field)) {
     if (field.ariaReadOnly === 'true') requireWritable(field);
     throw new Obstacle(`${describe(field)} is not a field that can be filled. Use click, or choose a textbox, select or checkbox`);
@@ -271,7 +271,7 @@ function wayBackTo(field) {
 async function planTyping(field, value) {
   const type = field instanceof HTMLInputElement ? field.type : '';
   if (type === 'number' && value && !isNumber(value)) throw new Obstacle(`${describe(field)} takes a number, and the value is none`);
-  if (type && /[\r\n]/.test(value)) throw new Obstacle(`${describe(field)} holds one line, and the value has a line break. Use press_key for Enter`);
+  if (type && /[\r\n]/.test(value)) throw new Obstacle(`${describe(field)} holds one line, and the value has a line break`, {remedy: 'pressEnter'});
   const watch = await focusField(field);
   // Some widgets pass the focus on to a field of their own; anywhere else, the text would go astray.
   const focused = focusedElement();

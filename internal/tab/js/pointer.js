@@ -104,12 +104,12 @@ function reachablePoint(node) {
       }
     }
   }
-  if (!isShown(target) || !boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`, true);
+  if (!isShown(target) || !boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`, {transient: true});
   const modal = document.querySelector('dialog:modal');
   if (modal && !isInside(target, modal)) cover = modal;
-  if (cover) throw new Obstacle(`${describe(node)} is covered by ${describe(cover)}. Close or move that first`, true);
-  if (!pointsOn(node).length) throw new Obstacle(`${describe(node)} is outside the viewport, and scrolling does not bring it in`, true);
-  throw new Obstacle(`${describe(node)} takes no pointer events: it is clipped, inert or has pointer-events: none`, true);
+  if (cover) throw new Obstacle(`${describe(node)} is covered by ${describe(cover)}. Close or move that first`, {transient: true});
+  if (!pointsOn(node).length) throw new Obstacle(`${describe(node)} is outside the viewport, and scrolling does not bring it in`, {transient: true});
+  throw new Obstacle(`${describe(node)} takes no pointer events: it is clipped, inert or has pointer-events: none`, {transient: true});
 }
 
 /** Waits, for a second at most, until no animation moves the element. @param {Element} element */

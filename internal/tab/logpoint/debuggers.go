@@ -9,6 +9,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/debugger"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 )
@@ -51,13 +52,13 @@ func (d *debuggers) restart(ctx context.Context, t *tab.Tab) ([]Point, error) {
 		cdp.Post(frame, debugger.Disable, cdptypes.Empty{})
 		enabled := enable(frame)
 		skipPauses(frame)
-		d.binding.Go(func() {
+		d.binding.Go(safe.Func(func() {
 			bound, err := d.bind(frame, enabled)
 			if frame != t.Session() {
 				err = nil // a frame may go at any time, or be new enough to have been adopted too
 			}
 			results <- result{bound, err}
-		})
+		}))
 	}
 	points := slices.Clone(d.points)
 	for range frames {
@@ -80,13 +81,13 @@ func (d *debuggers) restart(ctx context.Context, t *tab.Tab) ([]Point, error) {
 func (d *debuggers) adopt(frame *cdp.Session) {
 	enabled := enable(frame)
 	holding := cdp.Start(frame, debugger.SetInstrumentationBreakpoint, debugger.SetInstrumentationBreakpointParams{Instrumentation: "beforeScriptExecution"})
-	d.binding.Go(func() {
+	d.binding.Go(safe.Func(func() {
 		_, _ = d.bind(frame, enabled) // there is no call to fail
 		if hold, err := holding.Wait(d.life); err == nil {
 			cdp.Post(frame, debugger.RemoveBreakpoint, debugger.RemoveBreakpointParams(hold))
 			resume(frame)
 		}
-	})
+	}))
 }
 
 // bind sets the points in one renderer, and returns where each is bound there.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/chromedp/cdproto/debugger"
 
+	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/tab/pagelog"
 )
@@ -100,7 +101,7 @@ func resolve(name string, scripts []string) (string, error) {
 	case len(similar) > 0:
 		return "", fmt.Errorf("no script's URL ends in %q. These have the same file name: %s", name, some(similar))
 	}
-	return "", fmt.Errorf("no script's URL ends in %q. Name it as list_network_requests does; source maps are not read", name)
+	return "", remedy.NameScript.Errorf("no script's URL ends in %q", name)
 }
 
 func some(urls map[string]bool) string {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
-	"os"
 	"path/filepath"
 
 	"github.com/chromedp/cdproto/network"
@@ -15,30 +14,21 @@ import (
 )
 
 type file struct {
-	rules       files.Rules
-	path        string
+	path        files.Path
 	contentType string
 }
 
 // File answers with what a local file holds at the time of each request.
-func File(ctx context.Context, rules files.Rules, path string) (Source, error) {
-	resolved, err := rules.Existing(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	f := file{rules, resolved, cmp.Or(mime.TypeByExtension(filepath.Ext(path)), "application/octet-stream")}
-	_, err = f.read(ctx)
+func File(path files.Path) (Source, error) {
+	f := file{path, cmp.Or(mime.TypeByExtension(filepath.Ext(path.String())), "application/octet-stream")}
+	_, err := f.read()
 	return f, err
 }
 
 func (f file) String() string { return fmt.Sprintf("%s (%s)", f.path, f.contentType) }
 
-func (f file) read(ctx context.Context) ([]byte, error) {
-	path, err := f.rules.Existing(ctx, f.path) // it may have become a link since
-	if err != nil {
-		return nil, err
-	}
-	opened, err := os.Open(path)
+func (f file) read() ([]byte, error) {
+	opened, err := f.path.Open()
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +36,7 @@ func (f file) read(ctx context.Context) ([]byte, error) {
 	return readBody(opened)
 }
 
-func (f file) answer(ctx context.Context, request *network.Request) (answer, error) {
+func (f file) answer(_ context.Context, request *network.Request) (answer, error) {
 	header := http.Header{"Content-Type": {f.contentType}, "Cache-Control": {"no-store"}}
 	// A file has no way to say that another origin may read it, and a mocked API is often on one.
 	asked := headerOf(request)
@@ -60,6 +50,6 @@ func (f file) answer(ctx context.Context, request *network.Request) (answer, err
 			header.Set("Access-Control-Allow-Credentials", "true")
 		}
 	}
-	body, err := f.read(ctx)
+	body, err := f.read()
 	return answer{http.StatusOK, header, body}, err
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/policy/files"
 )
@@ -37,7 +38,7 @@ func (l sizeLimit) Error() string { return fmt.Sprintf("it reached the limit of 
 
 // Recording is a video on its way into a file.
 type Recording struct {
-	Path string
+	Path files.Path
 
 	stop context.CancelFunc
 	done chan struct{} // closed once the fields below are valid
@@ -46,21 +47,21 @@ type Recording struct {
 }
 
 // Start records the page until Stop, a limit or the page's end, and then saves what there is.
-func Start(ctx context.Context, page *cdp.Session, recorder Recorder, path string) (*Recording, error) {
+func Start(ctx context.Context, page *cdp.Session, recorder Recorder, path files.Path) (*Recording, error) {
 	running, stop := context.WithCancel(context.Background())
 	r := &Recording{Path: path, stop: stop, done: make(chan struct{})}
 	started := make(chan struct{})
-	go func() {
+	safe.Go(func() {
 		defer close(r.done)
-		r.err = files.SaveFrom(path, func(w io.Writer) error {
+		r.err = path.SaveFrom(func(w io.Writer) error {
 			if err := recorder.Start(ctx); err != nil {
 				_ = step(recorder.Finish, io.Discard) // the start's error is the one to tell
 				return err
 			}
 			close(started)
-			return r.record(running, page, recorder, &counter{Writer: w})
+			return safe.Call(func() error { return r.record(running, page, recorder, &counter{Writer: w}) })
 		})
-	}()
+	})
 	select {
 	case <-started:
 		return r, nil

@@ -91,7 +91,7 @@ var uidPrefix = regexp.MustCompile(`(?m)^( *)uid=e\d+ `)
 func outline(root *Node) string {
 	var lines []string
 	for _, child := range root.Children {
-		lines = append(lines, Render(child)...)
+		lines = append(lines, Render(child, UIDFirst)...)
 	}
 	return uidPrefix.ReplaceAllString(strings.Join(lines, "\n"), "$1")
 }

@@ -165,6 +165,6 @@ func TestOnlyABareSeparatorLosesItsUID(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<div><a href="/a">A</a> | <a href="/b">B</a></div><div>»</div>`)
 	root := p.capture(Options{})
-	assert.Equal(t, []string{`"|"`}, Render(named(t, root, "|")))
-	assert.Regexp(t, `^uid=e\d+ "»"$`, Render(named(t, root, "»"))[0])
+	assert.Equal(t, []string{`"|"`}, Render(named(t, root, "|"), UIDFirst))
+	assert.Regexp(t, `^uid=e\d+ "»"$`, Render(named(t, root, "»"), UIDFirst)[0])
 }

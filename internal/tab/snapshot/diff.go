@@ -7,8 +7,8 @@ import (
 
 // Diff lists the lines that have gone ("- ") and come ("+ "), in reading order and without
 // indentation. A line that has changed or moved is both.
-func Diff(before, after *Node) []string {
-	was, now := flatten(before), flatten(after)
+func Diff(before, after *Node, style Style) []string {
+	was, now := flatten(before, style), flatten(after, style)
 	var changes []string
 	report := func(prefix string, entries []entry) {
 		for _, e := range entries {
@@ -34,13 +34,13 @@ type entry struct {
 // match is a line's place in each snapshot.
 type match struct{ was, now int }
 
-func flatten(root *Node) []entry {
+func flatten(root *Node, style Style) []entry {
 	var entries []entry
 	var add func(n *Node, parent int)
 	add = func(n *Node, parent int) {
 		alone := n.with(nil)
 		alone.Fragment = false // out of its paragraph, it needs its uid
-		entries = append(entries, entry{n.UID, parent, alone.lines()})
+		entries = append(entries, entry{n.UID, parent, alone.lines(style)})
 		for _, child := range n.Children {
 			add(child, n.UID)
 		}

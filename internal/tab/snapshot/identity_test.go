@@ -15,7 +15,7 @@ func TestIDsSurviveDOMChanges(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<button id="moved">Moved</button><p id="count">One</p><button id="swapped">Swapped</button>`)
 	before := p.capture(Options{})
-	assert.Equal(t, Render(before), Render(p.capture(Options{})))
+	assert.Equal(t, Render(before, UIDFirst), Render(p.capture(Options{}), UIDFirst))
 	highest := p.LastID()
 
 	p.run(`document.body.append(moved); count.textContent = 'Two'; swapped.replaceWith(swapped.cloneNode(true))`)
@@ -33,7 +33,7 @@ func TestEachLineHasItsOwnID(t *testing.T) {
 		for _, verbose := range []bool{false, true} {
 			owners := map[int]*Node{}
 			p.capture(Options{Verbose: verbose}).Walk(func(n *Node) {
-				assert.Nil(t, owners[n.ID], "shares its id with %s", n.lines())
+				assert.Nil(t, owners[n.ID], "shares its id with %s", n.lines(UIDFirst))
 				owners[n.ID] = n
 			})
 		}
@@ -45,7 +45,7 @@ func TestSubtree(t *testing.T) {
 	p := openHTML(t, `<p>Outside</p><form id="f" aria-label="Order"><input aria-label="Item"><button>Buy</button></form>`)
 	form := named(t, p.capture(Options{}), "Order")
 	require.Len(t, form.Children, 2)
-	assert.Equal(t, Render(form), Render(p.capture(Options{Root: form.ID})))
+	assert.Equal(t, Render(form, UIDFirst), Render(p.capture(Options{Root: form.ID}), UIDFirst))
 
 	p.run(`f.hidden = true`)
 	hidden := p.capture(Options{Root: form.ID})

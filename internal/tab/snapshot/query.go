@@ -79,7 +79,7 @@ func prune(n *Node, kept map[*Node]bool) *Node {
 
 // contains matches both the raw page text and the rendered line, in which the text is escaped.
 func (n *Node) contains(needle string) bool {
-	line := strings.Join(n.lines(), "")
+	line := strings.Join(n.lines(UIDFirst), "")
 	if !n.Fragment {
 		_, line, _ = strings.Cut(line, " ") // or a search for a number would find uids
 	}

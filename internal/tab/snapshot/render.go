@@ -15,15 +15,24 @@ const (
 	maxIndent = 100
 )
 
+// Style is how a line shows its uid.
+type Style int
+
+// The styles.
+const (
+	UIDFirst Style = iota // uid=e6 link "new"
+	RefLast               // link "new" @e6
+)
+
 // Render prints a tree as lines, without their line ends.
-func Render(root *Node) []string {
+func Render(root *Node, style Style) []string {
 	var lines []string
 	hints := map[signature]string{}
 	var render func(n *Node, depth int)
 	render = func(n *Node, depth int) {
 		n = withoutRepeatedHint(n, hints)
 		indent := strings.Repeat("  ", min(depth, maxIndent))
-		for _, line := range n.lines() {
+		for _, line := range n.lines(style) {
 			lines = append(lines, indent+line)
 		}
 		for _, child := range n.Children {
@@ -51,7 +60,7 @@ func withoutRepeatedHint(n *Node, last map[signature]string) *Node {
 }
 
 // lines prints the node alone: one line, unless its text or value is too long for that.
-func (n *Node) lines() []string {
+func (n *Node) lines(style Style) []string {
 	var words, overflow []string
 	quoteStart := func(text string) string {
 		pieces := split(text)
@@ -60,7 +69,7 @@ func (n *Node) lines() []string {
 		}
 		return Quote(pieces[0])
 	}
-	if !n.Fragment {
+	if !n.Fragment && style == UIDFirst {
 		words = append(words, "uid=e"+strconv.Itoa(n.UID))
 	}
 	if !n.isText() {
@@ -74,6 +83,9 @@ func (n *Node) lines() []string {
 			name += "=" + quoteStart(value)
 		}
 		words = append(words, name)
+	}
+	if !n.Fragment && style == RefLast {
+		words = append(words, "@e"+strconv.Itoa(n.UID))
 	}
 	return append([]string{strings.Join(words, " ")}, overflow...)
 }

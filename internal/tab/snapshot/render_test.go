@@ -31,7 +31,7 @@ func TestRender(t *testing.T) {
 		`  uid=e2 "Text"`,
 		`  "Fragment"`,
 		`  uid=e14 textbox "Notes" multiline required value="x"`,
-	}, Render(root))
+	}, Render(root, UIDFirst))
 }
 
 func TestRenderExplainsASymbolWhenItsMeaningChanges(t *testing.T) {
@@ -44,7 +44,7 @@ func TestRenderExplainsASymbolWhenItsMeaningChanges(t *testing.T) {
 		`  uid=e0 button "×" hint="Close"`,
 		`  uid=e0 button "×"`,
 		`  uid=e0 button "×" hint="Delete"`,
-	}, Render(root))
+	}, Render(root, UIDFirst))
 	assert.Equal(t, "Close", root.Children[1].Attributes["hint"])
 }
 
@@ -52,7 +52,7 @@ func TestRenderSpreadsLongTextOverLines(t *testing.T) {
 	for _, unit := range []string{"word ", "😀", "\x01\""} {
 		long := strings.Repeat(unit, maxPiece)
 		var rejoined strings.Builder
-		for _, line := range Render(&Node{Name: long, Fragment: true}) {
+		for _, line := range Render(&Node{Name: long, Fragment: true}, UIDFirst) {
 			quoted := strings.TrimSpace(line)
 			assert.LessOrEqual(t, len(quoted), maxPiece+len(`""`))
 			piece, err := strconv.Unquote(quoted)

@@ -49,7 +49,7 @@ func TestPageTextStaysWithinItsQuotes(t *testing.T) {
 		textbox "half � \"pair\"" multiline value=`+escaped+`
 		generic "Odd" current="a\" b"`)
 	assert.Equal(t, `half � "pair"`, root.Name)
-	assert.True(t, utf8.ValidString(strings.Join(Render(root), "\n")))
+	assert.True(t, utf8.ValidString(strings.Join(Render(root, UIDFirst), "\n")))
 }
 
 func TestLongNameIsCutBetweenCharacters(t *testing.T) {

@@ -86,7 +86,7 @@ func TestQueryGivesContext(t *testing.T) {
 		`    uid=e4 "Opening hours"`,
 		`    uid=e5 "Closed on Sundays, see"`,
 		`    uid=e6 link "holidays"`,
-	}, Render(found))
+	}, Render(found, UIDFirst))
 	assert.Equal(t, shop(), root)
 }
 
@@ -138,7 +138,7 @@ func TestDiff(t *testing.T) {
 			}
 			after := tree()
 			c.change(after)
-			assert.Equal(t, c.want, Diff(tree(), after))
+			assert.Equal(t, c.want, Diff(tree(), after, UIDFirst))
 		})
 	}
 }

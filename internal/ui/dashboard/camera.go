@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/tab/screencast"
@@ -59,10 +60,10 @@ func (f *frame) picture(v view) *picture {
 }
 
 func cameraOf(t *tab.Tab) *camera {
-	c := tab.Feature[camera](t)
+	c := feature.Get[camera](&t.Features)
 	c.following.Do(func() {
 		c.page, c.viewers, c.changed = t.Session(), map[bool]int{}, make(chan struct{})
-		c.slot = tab.Feature[screencast.Slot](t)
+		c.slot = feature.Get[screencast.Slot](&t.Features)
 		t.Follow(tab.Follower{Event: c.receive})
 	})
 	return c

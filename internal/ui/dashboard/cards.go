@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/session"
 )
@@ -45,7 +46,7 @@ func (w *watcher) cards() []card {
 	cards := make([]card, len(sessions))
 	var asking sync.WaitGroup
 	for i, s := range sessions {
-		asking.Go(func() { cards[i] = cardOf(ctx, s) })
+		asking.Go(safe.Func(func() { cards[i] = cardOf(ctx, s) }))
 	}
 	asking.Wait()
 	return cards
@@ -57,9 +58,9 @@ func cardOf(ctx context.Context, s *session.Session) card {
 		page := &c.Pages[i]
 		page.URL, page.Title = text.Cut(page.URL, maxLabel, "…"), text.Cut(page.Title, maxLabel, "…")
 	}
-	for _, entry := range s.Peek().Entries {
-		if open := entry.Page.Tab.Dialog(); open != nil {
-			c.Dialogs[entry.ID] = dialog{open.Type, open.Message, text.Cut(open.Default, maxLabel, "")}
+	for _, page := range s.Pages.All() {
+		if open := page.Tab.Dialog(); open != nil {
+			c.Dialogs[page.ID] = dialog{open.Type, open.Message, text.Cut(open.Default, maxLabel, "")}
 		}
 	}
 	return c

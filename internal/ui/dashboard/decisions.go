@@ -16,7 +16,7 @@ const keepPatience = 30 * time.Second
 func (w *watcher) eject(r request) {
 	for _, s := range w.host.Sessions() {
 		if r.Kind == "ejectAll" || s.ID == r.Session {
-			s.Eject()
+			s.Oversight.Eject()
 		}
 	}
 }
@@ -36,15 +36,15 @@ func (w *watcher) decide(r request) error {
 	if r.Kind == "allow" {
 		decision = sites.Allow
 	}
-	_, err := w.host.DecideSite(site, decision)
+	_, err := w.host.Sites.Set(site, decision)
 	return err
 }
 
 // resumeEjected undoes "Eject all" and no more: it finishes no hand-off, and closes no tabs whose client has left.
 func (w *watcher) resumeEjected() {
 	for _, s := range w.host.Sessions() {
-		if state := s.Oversight(); state.Ejected && !state.Left {
-			s.Resume()
+		if state := s.Oversight.View(); state.Ejected && !state.Left {
+			s.Oversight.Resume()
 		}
 	}
 }
@@ -55,15 +55,15 @@ func (w *watcher) resume(r request) error {
 		return err
 	}
 	var kept []string
-	if r.KeepLogins && s.Oversight().CanKeepLogins { // first, since a session whose client has left ends with Resume
+	if r.KeepLogins && s.Oversight.View().CanKeepLogins { // first, since a session whose client has left ends with Resume
 		// The person may close the dashboard right after Done.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.life), keepPatience)
 		defer cancel()
-		if kept, err = s.KeepLogins(ctx); err != nil {
+		if kept, err = s.Logins.Keep(ctx); err != nil {
 			return fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)
 		}
 	}
-	s.Resume()
+	s.Oversight.Resume()
 	if len(kept) > 0 {
 		w.send(update{Notice: "Later sessions start signed in to " + strings.Join(kept, ", ") + "."})
 	}

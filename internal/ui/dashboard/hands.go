@@ -43,7 +43,7 @@ func (h *hands) perform(r request) error {
 	if t == nil || t == h.silent && time.Now().Before(h.silentUntil) {
 		return nil
 	}
-	if state := s.Oversight(); !state.Ejected && len(state.HandOffs) == 0 {
+	if state := s.Oversight.View(); !state.Ejected && len(state.HandOffs) == 0 {
 		if r.Kind == "move" { // on its way while Done was pressed
 			return nil
 		}

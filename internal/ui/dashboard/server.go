@@ -21,6 +21,7 @@ import (
 	"github.com/coder/websocket"
 	"golang.org/x/net/netutil"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/session"
 )
 
@@ -51,7 +52,7 @@ func Listen(life context.Context, host *session.Host, hold func() (release func(
 		return nil, fmt.Errorf("the dashboard cannot listen on loopback: %w", err)
 	}
 	s := &Server{host: host, hold: hold, address: listener.Addr().String(), token: rand.Text()}
-	host.ReserveForPerson(s.origin())
+	host.Sites.Reserve(s.origin())
 
 	files, _ := fs.Sub(web, "web") // fails only on a malformed name
 	routes := http.NewServeMux()
@@ -61,8 +62,8 @@ func Listen(life context.Context, host *session.Host, hold func() (release func(
 		Handler: s.guard(routes), BaseContext: func(net.Listener) context.Context { return life },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0),
 	}
-	go func() { _ = server.Serve(netutil.LimitListener(listener, maxConnections)) }() // it ends with the Close below
-	context.AfterFunc(life, func() { _ = server.Close() })                            // watchers end with life
+	safe.Go(func() { _ = server.Serve(netutil.LimitListener(listener, maxConnections)) }) // it ends with the Close below
+	context.AfterFunc(life, func() { _ = server.Close() })                                // watchers end with life
 	return s, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/tab"
 )
 
@@ -38,10 +39,10 @@ func (w *watcher) show(views []view) {
 			ctx, stop := context.WithCancel(w.life)
 			s := stream{stop, make(chan struct{}, 1)}
 			w.streams[v] = s
-			w.tasks.Go(func() {
+			w.tasks.Go(safe.Func(func() {
 				defer t.Session().AfterEnd(stop)()
 				w.sendPictures(ctx, v, t, s.seen)
-			})
+			}))
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
 )
@@ -37,7 +38,7 @@ func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 	w.life, w.end = context.WithCancel(ctx)
 	defer w.tasks.Wait()
 	defer w.end()
-	w.tasks.Go(w.sendCards)
+	w.tasks.Go(safe.Func(w.sendCards))
 	decide := w.worker(maxDecisions, w.decide)
 	gesture := w.worker(maxGestures, (&hands{watcher: w}).perform)
 
@@ -64,7 +65,7 @@ func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 // worker returns the way into a queue whose requests are carried out in order.
 func (w *watcher) worker(size int, carryOut func(request) error) func(request) {
 	queue := make(chan request, size)
-	w.tasks.Go(func() {
+	w.tasks.Go(safe.Func(func() {
 		for {
 			select {
 			case r := <-queue:
@@ -75,7 +76,7 @@ func (w *watcher) worker(size int, carryOut func(request) error) func(request) {
 				return
 			}
 		}
-	})
+	}))
 	return func(r request) {
 		select {
 		case queue <- r:
@@ -96,9 +97,9 @@ func (w *watcher) send(u update) {
 // find returns nils for a tab that has gone.
 func (w *watcher) find(id tabID) (*session.Session, *tab.Tab) {
 	if s, err := w.host.Find(id.Session); err == nil {
-		for _, entry := range s.Peek().Entries {
-			if entry.ID == id.Page {
-				return s, entry.Page.Tab
+		for _, page := range s.Pages.All() {
+			if page.ID == id.Page {
+				return s, page.Tab
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chromedp/cdproto/runtime"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 )
@@ -19,7 +20,7 @@ type drawing struct {
 
 // keepDrawn has one drawing and one letter on their way to a document at most, so nothing piles up before a frozen page.
 func (p *pill) keepDrawn(life context.Context) {
-	changes, stop := p.session.Watch()
+	changes, stop := p.session.Oversight.Watch()
 	defer stop()
 	for beats := time.Tick(heartbeat); life.Err() == nil; {
 		shown := p.view()
@@ -40,11 +41,11 @@ func (p *pill) keepDrawn(life context.Context) {
 func (p *pill) awaitDrawing(life context.Context, drawn cdp.Pending) bool {
 	waiting, stop := context.WithCancel(life)
 	defer stop()
-	go func() {
+	safe.Go(func() {
 		defer stop()
 		_ = drawn.Err(waiting) // the next heartbeat tries again
-	}()
-	go p.writeLetters(waiting)
+	})
+	safe.Go(func() { p.writeLetters(waiting) })
 	select {
 	case <-waiting.Done():
 		return true

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
@@ -71,7 +72,7 @@ func Wear(host *session.Host, s *session.Session, worn *session.Page) {
 	cdp.Post(target, runtime.AddBinding, runtime.AddBindingParams{Name: binding, ExecutionContextName: worldName})
 	cdp.Post(target, page.AddScriptToEvaluateOnNewDocument,
 		page.AddScriptToEvaluateOnNewDocumentParams{Source: p.source(), WorldName: worldName, RunImmediately: new(true)})
-	go p.obey(life)
+	safe.Go(func() { p.obey(life) })
 	p.keepDrawn(life)
 }
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/policy/sites"
-	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/wire"
 )
@@ -41,19 +41,19 @@ func (p *pill) carryOut(ctx context.Context, pressed press) error {
 	s := p.session
 	switch {
 	case pressed.Action == "eject":
-		s.Eject()
+		s.Oversight.Eject()
 	case p.page.Tab.OverlayStance() == tab.Hidden: // nobody can have pressed it, and a CDP client can reach the binding
 	case pressed.Action == "move":
-		session.Feature[chosenPlace](s).Store(&pressed.Place)
+		feature.Get[chosenPlace](&s.Features).Store(&pressed.Place)
 	case pressed.Action == "resume":
-		s.Resume()
+		s.Oversight.Resume()
 	case pressed.Action == "keep":
 		ctx, cancel := context.WithTimeout(ctx, keepLoginsLimit)
 		defer cancel()
-		if _, err := s.KeepLogins(ctx); err != nil {
+		if _, err := s.Logins.Keep(ctx); err != nil {
 			return fmt.Errorf("the login was not kept: %w", err)
 		}
-		s.Resume()
+		s.Oversight.Resume()
 	case pressed.Action == "allow":
 		return p.answer(pressed.Site, sites.Allow)
 	case pressed.Action == "deny":
@@ -64,8 +64,8 @@ func (p *pill) carryOut(ctx context.Context, pressed press) error {
 
 // answer decides a site only while it is asked about.
 func (p *pill) answer(site string, decision sites.Decision) (err error) {
-	if slices.ContainsFunc(p.session.Oversight().Questions, func(q wire.Question) bool { return q.Site == site }) {
-		_, err = p.host.DecideSite(site, decision)
+	if slices.ContainsFunc(p.session.Oversight.View().Questions, func(q wire.Question) bool { return q.Site == site }) {
+		_, err = p.host.Sites.Set(site, decision)
 	}
 	return err
 }

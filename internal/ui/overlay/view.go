@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"cdmcp-mux/internal/session"
+	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -34,11 +34,11 @@ type place struct {
 type chosenPlace struct{ atomic.Pointer[place] }
 
 func (p *pill) view() view {
-	o := p.session.Oversight()
+	o := p.session.Oversight.View()
 	calls := slices.DeleteFunc(o.Recent, func(call wire.RecentCall) bool { return call.Page != 0 && call.Page != p.page.ID })
 	v := view{
 		Name: p.session.Name, Color: o.Color, Ejected: o.Ejected, CanKeepLogins: o.CanKeepLogins, Calls: calls[max(len(calls)-shownCalls, 0):],
-		Place:   *cmp.Or(session.Feature[chosenPlace](p.session).Load(), &place{1, 1}),
+		Place:   *cmp.Or(feature.Get[chosenPlace](&p.session.Features).Load(), &place{1, 1}),
 		Problem: *cmp.Or(p.problem.Load(), new("")),
 	}
 	for _, handOff := range o.HandOffs {

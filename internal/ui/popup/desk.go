@@ -9,6 +9,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/policy/sites"
@@ -59,7 +60,7 @@ type desk struct {
 func Open(host *session.Host, profile *extbridge.Profile, log *slog.Logger) {
 	d := &desk{host: host, profile: profile, log: log, asked: make(chan struct{}, 1)}
 	profile.Desk.Handle(d.handle)
-	go d.keepShowing()
+	safe.Go(d.keepShowing)
 }
 
 // handle runs on the connection's reader, so an eject is in force before the events that follow it.
@@ -72,20 +73,20 @@ func (d *desk) handle(event cdp.Event) {
 	})
 	cdp.On(event, ejected, func(choice *sessionChoice) {
 		for _, s := range d.sessions(choice.Session) {
-			s.Eject()
+			s.Oversight.Eject()
 		}
 	})
 	cdp.On(event, resumed, func(choice *sessionChoice) {
 		for _, s := range d.sessions(choice.Session) {
-			s.Resume()
+			s.Oversight.Resume()
 		}
 	})
-	cdp.On(event, decided, func(rule *sites.Rule) { go d.decide(*rule) })
-	cdp.On(event, offered, func(chosen *scenarioName) { go d.saveRecording(chosen.Name) })
+	cdp.On(event, decided, func(rule *sites.Rule) { safe.Go(func() { d.decide(*rule) }) })
+	cdp.On(event, offered, func(chosen *scenarioName) { safe.Go(func() { d.saveRecording(chosen.Name) }) })
 }
 
 func (d *desk) decide(rule sites.Rule) {
-	if _, err := d.host.DecideSite(rule.Site, rule.Decision); err != nil {
+	if _, err := d.host.Sites.Set(rule.Site, rule.Decision); err != nil {
 		d.log.Error("a site rule could not be stored", "error", err)
 	}
 }
@@ -93,7 +94,7 @@ func (d *desk) decide(rule sites.Rule) {
 // sessions returns the profile's session with this id, or for "" all.
 func (d *desk) sessions(id string) (found []*session.Session) {
 	for _, s := range d.host.Sessions() {
-		if s.IsFor(d.profile.About()) && (id == "" || id == s.ID) {
+		if s.Browser().Matches(d.profile.About()) && (id == "" || id == s.ID) {
 			found = append(found, s)
 		}
 	}
@@ -120,10 +121,10 @@ func (d *desk) keepShowing() {
 func (d *desk) view() view {
 	v := view{Sessions: []sessionView{}}
 	for _, s := range d.sessions("") {
-		shown := sessionView{ID: s.ID, Name: s.Name, GroupColor: s.Color().Name, Targets: []target.ID{}, Oversight: s.Oversight()}
+		shown := sessionView{ID: s.ID, Name: s.Name, GroupColor: s.Oversight.Color.Name, Targets: []target.ID{}, Oversight: s.Oversight.View()}
 		shown.Recent = shown.Recent[max(len(shown.Recent)-1, 0):]
-		for _, entry := range s.Peek().Entries {
-			shown.Targets = append(shown.Targets, entry.Page.Tab.Target)
+		for _, page := range s.Pages.All() {
+			shown.Targets = append(shown.Targets, page.Tab.Target)
 		}
 		v.Sessions = append(v.Sessions, shown)
 	}

@@ -11,32 +11,32 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// personTools pass tabs between a session and the person whose browser it is in.
-func personTools() []*Tool {
+// userTabTools pass tabs between a session and the person whose browser it is in.
+func userTabTools() []*Tool {
 	navigation := needs(config.Navigation)
 	return []*Tool{
 		{Name: "claim_page", Description: `Borrow one of the user's tabs, from list_pages with scope "user".`,
-			Needs: navigation, limit: longLimit, run: handle(claimPage)},
+			Needs: navigation, timeout: longTimeout, run: handle(claimPage)},
 		{Name: "release_page", Description: "Give a page to the user. It stays open after the session.",
 			Needs: navigation, page: untouchedPage, run: handle(releasePage)},
 	}
 }
 
-// personsID is short, stays the same for every session, and cannot be taken for a page id.
-func personsID(t session.PersonsTab) string {
+// userTabID is short, stays the same for every session, and cannot be taken for a page id.
+func userTabID(t session.UserTab) string {
 	return "u" + strings.ToLower(string(t.Target[:min(len(t.Target), 10)]))
 }
 
-func personsLine(t session.PersonsTab) string { return personsID(t) + ": " + pageName(t.Title, t.URL) }
+func userTabLine(t session.UserTab) string { return userTabID(t) + ": " + pageName(t.Title, t.URL) }
 
-func listPersonsTabs(ctx context.Context, c *call) error {
-	tabs, err := c.session.PersonsTabs(ctx)
+func listUserTabs(ctx context.Context, c *call) error {
+	tabs, err := c.session.UserTabs(ctx)
 	if err != nil {
 		return err
 	}
 	c.body.add("## User's pages")
 	for _, t := range tabs {
-		c.body.add("%s", personsLine(t))
+		c.body.add("%s", userTabLine(t))
 	}
 	if len(tabs) == 0 {
 		c.body.add("The user has no tabs.")
@@ -49,12 +49,12 @@ type claimArguments struct {
 }
 
 func claimPage(ctx context.Context, c *call, args claimArguments) error {
-	tabs, err := c.session.PersonsTabs(ctx)
+	tabs, err := c.session.UserTabs(ctx)
 	if err != nil {
 		return err
 	}
-	chosen, err := chooseOne(tabs, args.Match, "of the user's tabs", personsLine,
-		func(t session.PersonsTab) []string { return []string{personsID(t), t.URL, t.Title} })
+	chosen, err := chooseOne(tabs, args.Match, "of the user's tabs", userTabLine,
+		func(t session.UserTab) []string { return []string{userTabID(t), t.URL, t.Title} })
 	if err != nil {
 		return err
 	}
@@ -63,21 +63,21 @@ func claimPage(ctx context.Context, c *call, args claimArguments) error {
 		return err
 	}
 	c.page, c.tab = page, page.Tab
-	c.session.Select(page.ID)
-	c.lead.add("Borrowed the user's tab as page %d. It goes back with release_page, or when the session ends.", page.ID)
+	c.session.Pages.Select(page.ID)
+	c.lead.add("Borrowed the user's tab as page %d. It goes back with %s, or when the session ends.", page.ID, c.word("release_page", "release"))
 	return c.listPages(ctx)
 }
 
 func releasePage(ctx context.Context, c *call, _ noArguments) error {
-	if err := c.session.GiveToPerson(ctx, c.page); err != nil {
+	if err := c.page.GiveToUser(ctx); err != nil {
 		return err
 	}
 	c.lead.add("Page %d is the user's now.", c.page.ID)
-	left := c.session.Peek()
-	if left.Selected == c.page.ID || len(left.Entries) == 0 { // or it would be reported as closed
-		c.session.Select(0)
+	left := len(c.session.Pages.All())
+	if c.session.Pages.Selected() == c.page.ID || left == 0 { // or it would be reported as closed
+		c.session.Pages.Select(0)
 	}
-	if len(left.Entries) == 0 { // a list would open a blank one
+	if left == 0 { // a list would open a blank one
 		return nil
 	}
 	return c.listPages(ctx)

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -15,34 +13,35 @@ import (
 	"cdmcp-mux/internal/analysis"
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/files"
 )
 
-// deepLimit leaves time for the first use's installation.
-const deepLimit = 6 * time.Minute
+// analysisTimeout leaves time for the first use's installation.
+const analysisTimeout = 6 * time.Minute
 
 // throttlingLine is where a trace's summary says how the page was slowed, of which its writer knows nothing.
 var throttlingLine = regexp.MustCompile(`(?m)^CPU throttling: .*\nNetwork throttling: .*$`)
 
-func deepTools() []*Tool {
+func analysisTools() []*Tool {
 	performance := needs(config.Performance)
 	return []*Tool{
 		{Name: "lighthouse_audit", Description: "Audit accessibility, SEO and best practices with Lighthouse. For speed, record a trace.",
-			Needs: needs(config.Debugging), page: readPage, limit: deepLimit, run: handle(lighthouseAudit)},
+			Needs: needs(config.Debugging), page: readPage, timeout: analysisTimeout, run: handle(lighthouseAudit)},
 		{Name: "performance_start_trace", Description: "Record a performance trace, for Core Web Vitals and insights.",
-			Needs: performance, page: readPage, limit: deepLimit, run: handle(startTrace)},
+			Needs: performance, page: readPage, timeout: analysisTimeout, run: handle(startTrace)},
 		{Name: "performance_stop_trace", Description: "Stop the trace and summarise it.",
-			Needs: performance, page: readPage, limit: deepLimit, run: handle(stopTrace)},
+			Needs: performance, page: readPage, timeout: analysisTimeout, run: handle(stopTrace)},
 		{Name: "performance_analyze_insight", Description: "Explain an insight that the last trace's summary names.",
-			Needs: performance, Effect: ReadOnly, page: anyPage, limit: deepLimit, run: handle(analyzeInsight)},
+			Needs: performance, Effect: ReadOnly, page: anyPage, timeout: analysisTimeout, run: handle(analyzeInsight)},
 
 		{Name: "list_webmcp_tools", Description: "List the tools that the page offers through WebMCP.",
-			Needs: needs(config.WebMCP), Effect: ReadOnly, page: readPage, limit: deepLimit, run: delegated[struct{}]("list_webmcp_tools")},
+			Needs: needs(config.WebMCP), Effect: ReadOnly, page: readPage, timeout: analysisTimeout, run: delegated[struct{}]("list_webmcp_tools")},
 		{Name: "execute_webmcp_tool", Description: "Run one of the page's WebMCP tools.",
-			Needs: needs(config.WebMCP), Effect: Destructive, page: readPage, limit: deepLimit, run: delegated[webMCPArguments]("execute_webmcp_tool")},
+			Needs: needs(config.WebMCP), Effect: Destructive, page: readPage, timeout: analysisTimeout, run: delegated[webMCPArguments]("execute_webmcp_tool")},
 		{Name: "list_3p_developer_tools", Description: "List the developer tools that the page brings along.",
-			Needs: needs(config.ThirdParty), Effect: ReadOnly, page: readPage, limit: deepLimit, run: delegated[struct{}]("list_3p_developer_tools")},
+			Needs: needs(config.ThirdParty), Effect: ReadOnly, page: readPage, timeout: analysisTimeout, run: delegated[struct{}]("list_3p_developer_tools")},
 		{Name: "execute_3p_developer_tool", Description: "Run one of the page's developer tools.",
-			Needs: needs(config.ThirdParty), Effect: Destructive, page: readPage, limit: deepLimit, run: delegated[thirdPartyArguments]("execute_3p_developer_tool")},
+			Needs: needs(config.ThirdParty), Effect: Destructive, page: readPage, timeout: analysisTimeout, run: delegated[thirdPartyArguments]("execute_3p_developer_tool")},
 	}
 }
 
@@ -56,21 +55,11 @@ type thirdPartyArguments struct {
 	Params   string `json:"params,omitempty" secret:"text" help:"A JSON object"`
 }
 
-// delegated is the handler of a tool that needs nothing from us but its page, and the check of the files that it reads.
+// delegated is the handler of a tool that the analysis process runs without our help.
 func delegated[A any](tool string) handler {
-	return handle(func(ctx context.Context, c *call, args A) (err error) {
-		arguments := asObject(args)
-		for _, name := range c.schema.order {
-			if c.schema.Properties[name].file != "path" {
-				continue
-			}
-			path, _ := arguments[name].(string)
-			if arguments[name], err = c.session.Files.Existing(ctx, path); err != nil {
-				return err
-			}
-		}
+	return handle(func(ctx context.Context, c *call, args A) error {
 		c.arrival.Done() // the session's other calls need not wait for this one
-		return analysis.Use(ctx, c.session, func(turn analysis.Turn) error { return c.delegate(ctx, turn, tool, arguments) })
+		return analysis.Use(ctx, c.session, func(turn analysis.Turn) error { return c.delegate(ctx, turn, tool, asObject(args)) })
 	})
 }
 
@@ -115,18 +104,14 @@ func (c *call) whileTracing(ctx context.Context, f func(analysis.Turn) error) er
 }
 
 type lighthouseArguments struct {
-	Mode          string `json:"mode,omitempty" enum:"navigation,snapshot" help:"navigation, the default, reloads"`
-	Device        string `json:"device,omitempty" enum:"desktop,mobile"`
-	OutputDirPath string `json:"outputDirPath,omitempty" file:"path"`
+	Mode          string     `json:"mode,omitempty" enum:"navigation,snapshot" help:"navigation, the default, reloads"`
+	Device        string     `json:"device,omitempty" enum:"desktop,mobile"`
+	OutputDirPath files.Path `json:"outputDirPath,omitzero" path:"folder" holds:"report report.json report.html"`
 }
 
-func lighthouseAudit(ctx context.Context, c *call, args lighthouseArguments) (err error) {
-	if args.OutputDirPath == "" {
-		args.OutputDirPath = c.session.ScratchFile("lighthouse", "")
-	} else if args.OutputDirPath, err = c.reportFolder(ctx, args.OutputDirPath); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(args.OutputDirPath, 0o700); err != nil {
+func lighthouseAudit(ctx context.Context, c *call, args lighthouseArguments) error {
+	args.OutputDirPath = cmp.Or(args.OutputDirPath, c.session.ScratchFile("lighthouse", ""))
+	if err := args.OutputDirPath.MakeFolder(); err != nil {
 		return err
 	}
 	audit := func(turn analysis.Turn) error {
@@ -140,28 +125,19 @@ func lighthouseAudit(ctx context.Context, c *call, args lighthouseArguments) (er
 	return c.whileTracing(ctx, audit)
 }
 
-// reportFolder checks a folder and the names that are written in it, each of which could be a link.
-func (c *call) reportFolder(ctx context.Context, given string) (string, error) {
-	dir, err := c.session.Files.Resolve(ctx, given)
-	for _, name := range []string{"report", "report.json", "report.html"} {
-		if err == nil {
-			_, err = c.session.Files.Resolve(ctx, filepath.Join(dir, name))
-		}
-	}
-	return dir, err
-}
-
 type startTraceArguments struct {
-	Reload      *bool  `json:"reload,omitempty" help:"Default true"`
-	AutoStop    *bool  `json:"autoStop,omitempty" help:"Default true: stop after 5 s"`
-	IgnoreCache bool   `json:"ignoreCache,omitempty"`
-	FilePath    string `json:"filePath,omitempty" file:"path" help:".json or .json.gz"`
+	Reload      *bool      `json:"reload,omitempty" help:"Default true"`
+	AutoStop    *bool      `json:"autoStop,omitempty" help:"Default true: stop after 5 s"`
+	IgnoreCache bool       `json:"ignoreCache,omitempty"`
+	FilePath    files.Path `json:"filePath,omitzero" path:"write" help:".json or .json.gz"`
 }
 
-func startTrace(ctx context.Context, c *call, args startTraceArguments) (err error) {
-	if args.FilePath, err = c.tracePath(ctx, args.FilePath); err != nil {
-		return err
-	}
+func (args *startTraceArguments) prepare(config.Options) error {
+	args.FilePath = withTraceExtension(args.FilePath)
+	return nil
+}
+
+func startTrace(ctx context.Context, c *call, args startTraceArguments) error {
 	return c.whileTracing(ctx, func(turn analysis.Turn) error {
 		if err := c.delegate(ctx, turn, "performance_start_trace", asObject(args)); err != nil {
 			return err
@@ -175,26 +151,23 @@ func startTrace(ctx context.Context, c *call, args startTraceArguments) (err err
 	})
 }
 
-func (c *call) tracePath(ctx context.Context, given string) (string, error) {
-	if given == "" {
-		return "", nil
+func withTraceExtension(path files.Path) files.Path {
+	if strings.HasSuffix(path.String(), ".gz") {
+		return path
 	}
-	extension := ".json"
-	if strings.HasSuffix(given, ".gz") {
-		extension = ".gz"
-	}
-	return c.outputPath(ctx, given, "trace", extension)
+	return path.WithExtension(".json")
 }
 
 type stopTraceArguments struct {
-	FilePath string `json:"filePath,omitempty" file:"path"`
+	FilePath files.Path `json:"filePath,omitzero" path:"write"`
+}
+
+func (args *stopTraceArguments) prepare(config.Options) error {
+	args.FilePath = withTraceExtension(args.FilePath)
+	return nil
 }
 
 func stopTrace(ctx context.Context, c *call, args stopTraceArguments) error {
-	path, err := c.tracePath(ctx, args.FilePath)
-	if err != nil {
-		return err
-	}
 	return analysis.Use(ctx, c.session, func(turn analysis.Turn) error {
 		switch {
 		case turn.Tracing == nil:
@@ -202,7 +175,7 @@ func stopTrace(ctx context.Context, c *call, args stopTraceArguments) error {
 		case turn.Tracing != c.page:
 			return fmt.Errorf("the trace is of page %d. Pass that pageId", turn.Tracing.ID)
 		}
-		turn.Tracing, args.FilePath = nil, cmp.Or(path, turn.TracePath)
+		turn.Tracing, args.FilePath = nil, cmp.Or(args.FilePath, turn.TracePath)
 		err := c.delegate(ctx, turn, "performance_stop_trace", asObject(args))
 		turn.Traced = turn.Traced || err == nil
 		return err

@@ -1,0 +1,144 @@
+package files
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Path is a file name, with the folder that access to it is confined to. One that was decoded from
+// a tool's arguments has no such folder, and cannot be opened until Rules.Resolve has allowed it.
+type Path struct{ name, root string }
+
+// Trusted returns a path that we or the user chose, and to which no rule applies.
+func Trusted(name string) Path { return Path{name, filepath.Dir(name)} }
+
+func (p Path) String() string { return p.name }
+
+// IsZero reports whether no file is named.
+func (p Path) IsZero() bool { return p.name == "" }
+
+// MarshalText implements encoding.TextMarshaler.
+func (p Path) MarshalText() ([]byte, error) { return []byte(p.name), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Path) UnmarshalText(name []byte) error {
+	*p = Path{name: string(name)}
+	return nil
+}
+
+// WithExtension replaces the extension, so that a tool never overwrites a file of another kind. The result must be resolved anew.
+func (p Path) WithExtension(extension string) Path {
+	if old := filepath.Ext(p.name); !p.IsZero() && !strings.EqualFold(old, extension) {
+		return Path{name: strings.TrimSuffix(p.name, old) + extension}
+	}
+	return p
+}
+
+// Join names a file in the folder p.
+func (p Path) Join(name string) Path { return Path{filepath.Join(p.name, name), p.root} }
+
+// Open opens a regular file for reading.
+func (p Path) Open() (file *os.File, err error) {
+	err = p.inParent(false, func(dir *os.Root, name string) error {
+		info, err := dir.Lstat(name)
+		if err == nil && !info.Mode().IsRegular() && info.Mode().Type() != fs.ModeSymlink {
+			return fmt.Errorf("%s is not a regular file", p)
+		}
+		file, err = openNoLink(dir, name, func(name string) (*os.File, error) { return dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) }, (*os.File).Stat)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%s does not exist", p)
+	}
+	return file, err
+}
+
+// Save writes a file that only the user can read. It appears whole or not at all, and its folders are created.
+func (p Path) Save(content []byte) error {
+	return p.SaveFrom(func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// SaveFrom is Save for content that is too large to hold in memory.
+func (p Path) SaveFrom(write func(io.Writer) error) error {
+	return p.inParent(true, func(dir *os.Root, name string) error {
+		temporary := ".partial-" + rand.Text()
+		partial, err := dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return fmt.Errorf("%s cannot be written: %w", p, errors.Unwrap(err))
+		}
+		defer dir.Remove(temporary) //nolint:errcheck // it is gone after the rename
+		if err := errors.Join(write(partial), partial.Sync(), partial.Close()); err != nil {
+			return err
+		}
+		return dir.Rename(temporary, name)
+	})
+}
+
+// MakeFolder creates p as a folder, for another program to write in.
+func (p Path) MakeFolder() error {
+	return p.Join("any").inParent(true, func(*os.Root, string) error { return nil })
+}
+
+// inParent runs f in the file's folder, which it opens step by step from the root.
+func (p Path) inParent(create bool, f func(dir *os.Root, name string) error) error {
+	if p.name == p.root && !p.IsZero() { // an MCP root may be a single file
+		p = Trusted(p.name)
+	}
+	inside, err := filepath.Rel(p.root, filepath.Dir(p.name))
+	if p.root == "" || err != nil {
+		return denied(p.name + " has not passed the file rules")
+	}
+	if create {
+		if err := os.MkdirAll(p.root, 0o700); err != nil {
+			return err
+		}
+	}
+	dir, err := os.OpenRoot(p.root)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	for name := range strings.SplitSeq(inside, string(filepath.Separator)) {
+		if _, err := dir.Lstat(name); err != nil && create {
+			if err := dir.Mkdir(name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+				return fmt.Errorf("the folder of %s cannot be created: %w", p, err)
+			}
+		}
+		if dir, err = openNoLink(dir, name, dir.OpenRoot, func(opened *os.Root) (fs.FileInfo, error) { return opened.Stat(".") }); err != nil {
+			return err
+		}
+		defer dir.Close()
+	}
+	return f(dir, filepath.Base(p.name))
+}
+
+// openNoLink refuses a symbolic link. A resolved path has none, so any link has appeared since the check.
+// os.Root alone would follow one that stays inside the root, where it could lead to another session's files.
+func openNoLink[T io.Closer](dir *os.Root, name string, open func(string) (T, error), stat func(T) (fs.FileInfo, error)) (none T, _ error) {
+	entry, err := dir.Lstat(name)
+	if err != nil {
+		return none, err
+	}
+	replaced := denied(filepath.Join(dir.Name(), name) + " was replaced after it was checked. Try again")
+	if entry.Mode().Type() == fs.ModeSymlink {
+		return none, replaced
+	}
+	opened, err := open(name)
+	if err != nil {
+		return none, err
+	}
+	if info, err := stat(opened); err != nil || !os.SameFile(entry, info) {
+		return none, errors.Join(replaced, opened.Close())
+	}
+	return opened, nil
+}

@@ -1,0 +1,35 @@
+package files
+
+import (
+	"bytes"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Save is Path.Save for a trusted path.
+func Save(path string, content []byte) error { return Trusted(path).Save(content) }
+
+// Text decodes a text file, with or without a byte order mark.
+func Text(saved io.Reader) io.Reader {
+	return transform.NewReader(saved, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadText is Text for a whole file that the user has named.
+func ReadText(path string) ([]byte, error) { return readText(os.Open(path)) }
+
+// ReadText is Text for the whole file.
+func (p Path) ReadText() ([]byte, error) { return readText(p.Open()) }
+
+func readText(file *os.File, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(Text(file))
+}
+
+// LineAt is the number, from 1, of the line in which a decoder has stopped.
+func LineAt(content []byte, offset int64) int { return 1 + bytes.Count(content[:offset], []byte("\n")) }

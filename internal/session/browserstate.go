@@ -1,0 +1,96 @@
+package session
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/session/logins"
+	"cdmcp-mux/upstream"
+)
+
+// browserState is what the sessions in one browser share.
+type browserState struct {
+	browser    *upstream.Browser
+	profile    *logins.Profile
+	tracing    traceLease
+	lastCopier atomic.Pointer[Session] // see Clipboard
+
+	mu    sync.Mutex           // guards spare
+	spare chan *browserContext // delivers once: the spare, or nil if it could not be created
+}
+
+func (h *Host) stateOf(browser *upstream.Browser) *browserState {
+	state, known := h.browsers.LoadOrStore(browser, &browserState{browser: browser, profile: logins.NewProfile(browser.Root(), browser.Profile())})
+	if !known {
+		browser.Root().AfterEnd(func() { h.browsers.Delete(browser) })
+	}
+	return state.(*browserState)
+}
+
+// prepareSpare creates a context with a blank tab, which saves the next session the start of a renderer. A visible browser would show its window.
+func (b *browserState) prepareSpare() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.spare != nil || !b.browser.Headless() {
+		return
+	}
+	spare := make(chan *browserContext, 1)
+	b.spare = spare
+	safe.Go(func() {
+		defer close(spare) // after a panic, it delivers nil
+		spare <- b.newSpare()
+	})
+}
+
+func (b *browserState) newSpare() *browserContext {
+	ctx, cancel := context.WithTimeout(context.Background(), logins.CopyTimeout)
+	defer cancel()
+	c, err := newBrowserContext(b.browser, "")
+	if err != nil {
+		return nil
+	}
+	// localStorage is slow to copy, so it is copied now. Cookies are quick, and are copied when the spare is taken.
+	if c.copiedOrigins, err = b.profile.SavedOrigins(ctx); err == nil {
+		_, err = c.Jar().Write(ctx, logins.State{Origins: c.copiedOrigins})
+	}
+	if err == nil {
+		c.showBlank, err = c.NewSparePage()
+	}
+	if err != nil {
+		c.Dispose()
+		return nil
+	}
+	return c
+}
+
+// takeSpare returns the spare, or nil, and waits for one that is being created. A caller that wants
+// other localStorage than the profile's leaves it for the next. A spare whose copy is outdated is disposed of.
+func (b *browserState) takeSpare(ctx context.Context, origins []logins.Origin) *browserContext {
+	if saved, err := b.profile.SavedOrigins(ctx); err != nil || !logins.SameOrigins(saved, origins) {
+		return nil
+	}
+	b.mu.Lock()
+	spare := b.spare
+	b.spare = nil
+	b.mu.Unlock()
+	if spare == nil {
+		return nil
+	}
+	var c *browserContext
+	select {
+	case c = <-spare:
+	case <-ctx.Done():
+		safe.Go(func() {
+			if unwanted := <-spare; unwanted != nil {
+				unwanted.Dispose()
+			}
+		})
+	}
+	if c != nil && (!logins.SameOrigins(c.copiedOrigins, origins) || c.showBlank(ctx) != nil) {
+		c.Dispose()
+		return nil
+	}
+	return c
+}

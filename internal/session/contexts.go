@@ -1,0 +1,205 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+
+	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/session/logins"
+	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/upstream"
+)
+
+// MainContext is the name of the context whose storage --storage chooses.
+const MainContext = ""
+
+// Contexts is a session's lease on a browser, and its browser contexts there.
+type Contexts struct {
+	session *Session
+	state   atomic.Pointer[browserState] // of the last browser that it has leased
+
+	turns   fifo.Queue // guards the fields below, and is held across CDP calls
+	lease   *upstream.Lease
+	byName  map[string]*browserContext
+	unnamed int // counts the contexts that CDP clients have created
+	closed  bool
+}
+
+// withBrowser runs f with the turn and a lease on a live browser.
+func (c *Contexts) withBrowser(ctx context.Context, f func() error) error {
+	return c.turns.Do(ctx, func() error {
+		if c.closed {
+			return errors.New("the session has ended")
+		}
+		if c.lease == nil || c.lease.Browser.Root().Err() != nil {
+			c.leaveBrowser()
+			s := c.session
+			lease, err := s.host.pool.Acquire(ctx, s.Browser(), s.label())
+			if err != nil {
+				return err
+			}
+			c.lease = lease
+			c.state.Store(s.host.stateOf(lease.Browser))
+			if lease.Notice != "" {
+				s.Note(lease.Notice)
+			}
+		}
+		return f()
+	})
+}
+
+// refuseNew waits for any set-up under way, and makes all later ones fail.
+func (c *Contexts) refuseNew() {
+	_ = c.turns.Do(context.Background(), func() error { // every holder's work is bounded
+		c.closed = true
+		return nil
+	})
+}
+
+// leaveBrowser disposes of the contexts, and returns the lease that it has released, if any. The caller has the turn, or has called refuseNew.
+func (c *Contexts) leaveBrowser() (released *upstream.Lease) {
+	var disposing sync.WaitGroup
+	for _, each := range c.byName {
+		disposing.Go(safe.Func(each.Dispose))
+	}
+	disposing.Wait()
+	if main := c.byName[MainContext]; main != nil && main.InProfile() {
+		if err := c.state.Load().profile.Leave(&c.session.Logins.visited); err != nil && c.lease.Browser.Root().Err() == nil {
+			c.session.Log.Error("the profile's logins could not be saved", "error", err)
+		}
+	}
+	clear(c.byName)
+	if released, c.lease = c.lease, nil; released != nil {
+		released.Release()
+	}
+	return released
+}
+
+// get returns the named context, which is created at first use.
+func (c *Contexts) get(ctx context.Context, name string) (found *browserContext, err error) {
+	err = c.withBrowser(ctx, func() (err error) {
+		found, err = c.find(ctx, name)
+		return err
+	})
+	return found, err
+}
+
+// find is get for a caller that has the turn.
+func (c *Contexts) find(ctx context.Context, name string) (*browserContext, error) {
+	s := c.session
+	if found := c.byName[name]; found != nil {
+		return found, nil
+	}
+	if err := s.Browser().Require(upstream.Contexts, "An isolated context"); err != nil && name != MainContext {
+		return nil, err
+	}
+	if len(c.byName) >= MaxPages {
+		return nil, fmt.Errorf("this session has %d isolated contexts, which is its limit. Use one of their names", MaxPages)
+	}
+	created, err := c.create(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	created.assign(s, name, tab.Settings{
+		Viewport: s.Options.Viewport, AcceptInsecureCerts: s.Options.AcceptInsecureCerts, KeptNavigations: s.Options.MaxNavigationSaved,
+		UIDs: &s.Pages.uids, Clipboard: s.Clipboard(), CheckFile: s.Policy.CheckURL, CheckSite: s.Policy.CheckSiteNow,
+		URLs: tab.URLPatterns{Allowed: s.Options.AllowedURLs, Blocked: s.Options.BlockedURLs},
+	})
+	c.byName[name] = created
+	return created, nil
+}
+
+// create gives the main context the storage that the session has asked for. A named context starts empty.
+func (c *Contexts) create(ctx context.Context, name string) (created *browserContext, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, logins.CopyTimeout, errors.New("the browser did not hand over the profile's logins. Try again"))
+	defer cancel()
+	options, state := c.session.Options, c.state.Load()
+	var start logins.State
+	switch {
+	case name != MainContext:
+	case options.Storage == config.Shared:
+		if err := state.profile.Join(ctx, &c.session.Logins.visited); err != nil {
+			return nil, err
+		}
+		created = new(browserContext)
+		created.Context = state.browser.ShareProfile(created)
+		return created, nil
+	case options.Storage == config.Fork:
+		if start, err = state.profile.Read(ctx); err != nil {
+			return nil, err
+		}
+		if options.LoginSites != nil {
+			start, _ = start.Split(options.LoginSites)
+		}
+	}
+	if options.ProxyServer == "" {
+		created = state.takeSpare(ctx, start.Origins)
+	}
+	if created != nil {
+		start.Origins = nil
+	} else if created, err = newBrowserContext(state.browser, options.ProxyServer); err != nil {
+		return nil, err
+	}
+	if _, err := created.Jar().Write(ctx, start); err != nil {
+		created.Dispose()
+		return nil, err
+	}
+	created.copiedCookies = start.Cookies
+	return created, nil
+}
+
+// Root returns the browser-level CDP session, and launches the browser if need be.
+func (c *Contexts) Root(ctx context.Context) (*cdp.Session, error) {
+	if err := c.withBrowser(ctx, func() error { return nil }); err != nil {
+		return nil, err
+	}
+	return c.state.Load().browser.Root(), nil
+}
+
+// IDs returns Chrome's id of each context, by name. It creates the main one if need be. The profile's own context has no id.
+func (c *Contexts) IDs(ctx context.Context) (map[string]cdptypes.BrowserContextID, error) {
+	ids := map[string]cdptypes.BrowserContextID{}
+	return ids, c.withBrowser(ctx, func() error {
+		_, err := c.find(ctx, MainContext)
+		for name, each := range c.byName {
+			ids[name] = each.ID
+		}
+		return err
+	})
+}
+
+// New creates an empty isolated context under a generated name.
+func (c *Contexts) New(ctx context.Context) (id cdptypes.BrowserContextID, err error) {
+	err = c.withBrowser(ctx, func() error {
+		var name string
+		for name == "" || c.byName[name] != nil {
+			c.unnamed++
+			name = fmt.Sprintf("cdp-%d", c.unnamed)
+		}
+		created, err := c.find(ctx, name)
+		if err == nil {
+			id = created.ID
+		}
+		return err
+	})
+	return id, err
+}
+
+// Dispose closes an isolated context's pages and drops its data.
+func (c *Contexts) Dispose(ctx context.Context, name string) error {
+	return c.withBrowser(ctx, func() error {
+		if found := c.byName[name]; found != nil && name != MainContext {
+			found.Dispose()
+			delete(c.byName, name)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,78 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy"
+	"cdmcp-mux/internal/policy/files"
+	"cdmcp-mux/internal/policy/secrets"
+	"cdmcp-mux/internal/policy/sites"
+	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/upstream"
+)
+
+// newPolicy builds the session's policy from its options.
+func (s *Session) newPolicy() (*policy.Policy, error) {
+	o := s.Options
+	patterns, err := sites.Compile(o.AllowedURLs, o.BlockedURLs)
+	p := &policy.Policy{
+		Sites: s.host.Sites, Patterns: patterns, AskForSites: o.Sites == config.AskForSites, Exempt: s.ForUser,
+		ScriptURLs: o.Switches[config.JavaScript], FileURLs: o.FileNavigations, RedactTraffic: o.RedactNetworkHeaders,
+		Files: files.Rules{
+			Dir: s.Environment.Dir, Folders: append(slices.Clone(o.Workspaces), s.Environment.TempDir), Roots: s.Roots,
+			Unrestricted: o.UnrestrictedPaths, Private: s.privateFolders,
+		},
+		Ask:   s.askAboutSite,
+		Await: func(ctx context.Context, condition func() bool) error { return s.Oversight.Await(ctx, condition) },
+	}
+	if s.Browser().Can(upstream.AsksAboutSites) {
+		p.Connect = func(ctx context.Context) error {
+			_, err := s.Contexts.get(ctx, MainContext)
+			return err
+		}
+	}
+	return p, err
+}
+
+// privateFolders returns the folders that the session's tools must stay out of.
+func (s *Session) privateFolders() []string {
+	others := slices.DeleteFunc(scratchIn(s.Environment.TempDir), func(dir string) bool { return dir == s.scratch.dir })
+	folders := append(others, paths.State(), paths.SnapProfiles())
+	for _, other := range s.host.Sessions() {
+		if other != s {
+			folders = append(folders, other.scratch.dir)
+		}
+		if dir := other.Options.Launch.UserDataDir; dir != "" {
+			folders = append(folders, dir)
+		}
+	}
+	return folders
+}
+
+func (s *Session) askAboutSite(site, url string) {
+	s.Oversight.Ask(wire.Question{Site: site, URL: text.URL(secrets.MaskURL(s.Policy.Mask(url))), Since: time.Now()})
+	if !sites.IsUnanswered(s.Policy.SiteError(url)) { // the user decided in the meantime
+		s.Oversight.Withdraw(site)
+	}
+}
+
+// applySites brings every session in line with changed site rules.
+func (h *Host) applySites() {
+	for _, s := range h.Sessions() {
+		for _, page := range s.Pages.All() {
+			s.guard(page)
+		}
+		for _, question := range s.Oversight.View().Questions {
+			if decision, _ := h.Sites.Decide(sites.HostOf(question.URL)); decision != sites.Undecided {
+				s.Oversight.Withdraw(question.Site)
+			}
+		}
+		s.Oversight.Notify()
+		s.Clients.Wake()
+	}
+}

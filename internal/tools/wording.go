@@ -1,0 +1,53 @@
+package tools
+
+import (
+	"cdmcp-mux/internal/base/remedy"
+	"cdmcp-mux/internal/tab/snapshot"
+)
+
+// remedies words each next step for a client with tools, and for one with shell commands.
+var remedies = map[remedy.Remedy]struct{ mcp, shell string }{
+	remedy.ListPages:      {"Call list_pages to see its pages", "Run tabs to see its pages"},
+	remedy.ListOtherPages: {"Call list_pages to see the others", "Run tabs to see the others"},
+	remedy.SelectPage:     {"Call list_pages, then select_page", "Run tabs, then select"},
+	remedy.OpenPage:       {"Open another with new_page", "Open another with open"},
+	remedy.RestartBrowser: {"Call new_page to start it again", "Run open to start it again"},
+	remedy.ClosePages:     {"Close some with close_page", "Close some with close"},
+	remedy.ReleasePage:    {"Give it back with release_page", "Give it back with release"},
+	remedy.Reload:         {"Reload it with navigate_page, or close it", "Reload it with nav reload, or close it"},
+	remedy.AnswerDialog:   {"Call handle_dialog", "Run dialog accept or dialog dismiss"},
+	remedy.TakeSnapshot:   {"Call take_snapshot first", "Run snap first"},
+	remedy.UseUID:         {"Use one such as e14, from take_snapshot", "Use one such as e14, from snap"},
+	remedy.Upload:         {"Use upload_file", "Use upload"},
+	remedy.PressEnter:     {"Use press_key for Enter", "Use press for Enter"},
+	remedy.NameScript:     {"Name it as list_network_requests does; source maps are not read", "Name it as net does; source maps are not read"},
+	remedy.StartRecording: {"Call screencast_start first", "Run gif start first"},
+	remedy.StopRecording:  {"Call screencast_stop first", "Run gif stop first"},
+}
+
+// inShell reports whether the result's reader has shell commands rather than tools.
+func (c *call) inShell() bool { return c.shell != nil && !c.shell.forTools }
+
+// word chooses the wording for the result's reader.
+func (c *call) word(mcp, shell string) string {
+	if c.inShell() {
+		return shell
+	}
+	return mcp
+}
+
+// describe returns an error's cause, followed by its remedy if it has one.
+func (c *call) describe(err error) string {
+	if next, ok := remedies[remedy.Of(err)]; ok {
+		return err.Error() + ". " + c.word(next.mcp, next.shell)
+	}
+	return err.Error()
+}
+
+// style is how the result's reader expects uids in a snapshot.
+func (c *call) style() snapshot.Style {
+	if c.inShell() {
+		return snapshot.RefLast
+	}
+	return snapshot.UIDFirst
+}
