@@ -28,8 +28,8 @@ type connection struct {
 	net.Conn
 	in    *bufio.Reader
 	hello wire.Hello
-	// outliveStop keeps the daemon's stop from cutting the connection, and reports false if it is too late.
-	outliveStop func() bool
+	// keepOpenOnStop keeps the daemon's stop from cutting the connection, and reports false if it is too late.
+	keepOpenOnStop func() bool
 }
 
 // serve is a connection's whole life.
@@ -39,17 +39,17 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 		d.log.Warn("connection refused", "error", err)
 		return
 	}
-	outliveStop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
-	defer outliveStop()
-	impatient := time.AfterFunc(helloTimeout, func() { _ = conn.Close() })
-	c := &connection{Conn: conn, in: bufio.NewReader(conn), outliveStop: outliveStop}
+	keepOpenOnStop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
+	defer keepOpenOnStop()
+	helloTimer := time.AfterFunc(helloTimeout, func() { _ = conn.Close() })
+	c := &connection{Conn: conn, in: bufio.NewReader(conn), keepOpenOnStop: keepOpenOnStop}
 	line, err := wire.ReadLine(c.in)
-	impatient.Stop()
-	var greeted greeting
+	helloTimer.Stop()
+	var parsed parsedHello
 	if err == nil {
-		greeted, err = readGreeting(line)
+		parsed, err = parseHello(line)
 	}
-	c.hello = greeted.Hello
+	c.hello = parsed.Hello
 
 	switch {
 	case ctx.Err() != nil: // with no welcome, the client starts the next daemon
@@ -64,7 +64,7 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 	case compareVersion(c.hello) > 0 && d.idle.retire():
 		d.stop(fmt.Errorf("version %s takes over", c.hello.Version))
 		<-d.stopped
-	case !greeted.understood:
+	case !parsed.understood:
 		c.refuse(errOtherVersion(c.hello))
 	case c.hello.Request == wire.Bridge: // an open Chrome is no reason to stay
 		d.serveBridge(c)
@@ -78,7 +78,7 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 var services = map[wire.Request]func(*daemon, context.Context, *connection){
 	wire.ServeMCP:   (*daemon).serveMCP,
 	wire.ServeShell: (*daemon).serveShell,
-	wire.CarryOut:   (*daemon).serveOrder,
+	wire.Control:    (*daemon).serveControl,
 }
 
 func (c *connection) welcome(welcome wire.Welcome) {
@@ -112,8 +112,8 @@ func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]st
 	}
 	s, err := d.host.Open(session.Client{
 		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts,
-		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots, ShowOverlay: overlay.Wear,
-		ForUser: hello.Request == wire.CarryOut && hello.Order.Action == wire.SignIn,
+		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots, ShowOverlay: overlay.Show,
+		ForUser: hello.Request == wire.Control && hello.Control.Action == wire.SignIn,
 	})
 	if err != nil {
 		_ = closeLog() // nothing was written

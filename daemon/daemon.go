@@ -58,7 +58,7 @@ func Run(ctx context.Context, options config.Options) error {
 	}
 	defer lock.Close()
 
-	pruneEpitaphs()
+	pruneEndRecords()
 	listener, err := listen(socket.Path)
 	if err != nil {
 		return err

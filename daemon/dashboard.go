@@ -15,13 +15,13 @@ type lazyDashboard struct {
 	server *dashboard.Server
 }
 
-func (o order) openDashboard(context.Context) (report, error) {
-	d, idle := &o.dashboard, o.idle
+func (r controlRequest) openDashboard(context.Context) (report, error) {
+	d, idle := &r.dashboard, r.idle
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.server == nil {
 		var err error
-		if d.server, err = dashboard.Listen(d.life, o.host, func() (func(), bool) { return idle.release, idle.hold(nil) }); err != nil {
+		if d.server, err = dashboard.Listen(d.life, r.host, func() (func(), bool) { return idle.release, idle.hold(nil) }); err != nil {
 			return report{}, err
 		}
 	}

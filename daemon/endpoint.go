@@ -31,8 +31,8 @@ func (e *sessionEndpoint) Close() {
 	}
 }
 
-func (o order) openEndpoint(context.Context) (report, error) {
-	s, leave, err := o.endpointSession()
+func (r controlRequest) openEndpoint(context.Context) (report, error) {
+	s, leave, err := r.endpointSession()
 	if err != nil {
 		return report{}, err
 	}
@@ -50,11 +50,11 @@ func (o order) openEndpoint(context.Context) (report, error) {
 		return report{}, errShellEnded
 	}
 	if e.Endpoint == nil {
-		if e.Endpoint, err = cdpproxy.Listen(s, cdpproxy.Options{Hold: func() func() { return o.shells.hold(s) }}); err != nil {
+		if e.Endpoint, err = cdpproxy.Listen(s, cdpproxy.Options{Hold: func() func() { return r.shells.hold(s) }}); err != nil {
 			return report{}, err
 		}
 	}
-	e.AllowDownloadsIn(o.hello.Client.TempDir)
+	e.AllowDownloadsIn(r.hello.Client.TempDir)
 	return report{e.URL(), struct {
 		Session string `json:"session"`
 		URL     string `json:"url"`
@@ -62,21 +62,21 @@ func (o order) openEndpoint(context.Context) (report, error) {
 }
 
 // endpointSession finds the session that the order names, or else joins the shell session of that name.
-func (o order) endpointSession() (*session.Session, func(), error) {
+func (r controlRequest) endpointSession() (*session.Session, func(), error) {
 	named := func(s *session.Session) bool {
-		return strings.EqualFold(s.ID, o.Session) || strings.EqualFold(s.Name, o.Session)
+		return strings.EqualFold(s.ID, r.Session) || strings.EqualFold(s.Name, r.Session)
 	}
-	if o.Session != "" && !o.shells.has(o.Session) && slices.ContainsFunc(o.host.Sessions(), named) {
-		s, err := o.host.Find(o.Session)
+	if r.Session != "" && !r.shells.has(r.Session) && slices.ContainsFunc(r.host.Sessions(), named) {
+		s, err := r.host.Find(r.Session)
 		if err != nil {
 			return nil, nil, err
 		}
-		return s, o.shells.hold(s), nil
+		return s, r.shells.hold(s), nil
 	}
-	if sessionID.MatchString(o.Session) && !o.shells.has(o.Session) {
-		return nil, nil, fmt.Errorf("there is no session %q. See them with cdmcp-mux status", o.Session)
+	if sessionID.MatchString(r.Session) && !r.shells.has(r.Session) {
+		return nil, nil, fmt.Errorf("there is no session %q. See them with cdmcp-mux status", r.Session)
 	}
-	s, leave, err := o.joinShell(o.hello)
+	s, leave, err := r.joinShell(r.hello)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -17,11 +17,11 @@ const (
 	// endedWithDaemon is written as a session starts, since nobody could write it afterwards.
 	endedWithDaemon = "its daemon died"
 
-	epitaphLife = 30 * 24 * time.Hour
+	endRecordMaxAge = 30 * 24 * time.Hour
 )
 
-// epitaph tells a shell session's next command that it has ended, since the daemon may be gone by then.
-type epitaph struct {
+// endRecord tells a shell session's next command that it has ended, since the daemon may be gone by then.
+type endRecord struct {
 	Version int    `json:"version"`
 	Why     string `json:"why"`
 	// Flags are the names of its settings, which may be restrictions that the next one must not lose unnoticed.
@@ -30,9 +30,9 @@ type epitaph struct {
 	Restarts int `json:"restarts,omitempty"`
 }
 
-func epitaphFolder() string { return filepath.Join(paths.State(), "ended") }
+func endRecordFolder() string { return filepath.Join(paths.State(), "ended") }
 
-func epitaphPath(name string) string { return filepath.Join(epitaphFolder(), name+".json") }
+func endRecordPath(name string) string { return filepath.Join(endRecordFolder(), name+".json") }
 
 func flagNames(settings []string) (names []string) {
 	for _, setting := range settings {
@@ -43,14 +43,14 @@ func flagNames(settings []string) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-func (e epitaph) write(name string) {
+func (e endRecord) write(name string) {
 	e.Version = 1
-	encoded, _ := json.Marshal(e)              // strings and numbers
-	_ = files.Save(epitaphPath(name), encoded) // a full disk must not stop the session
+	encoded, _ := json.Marshal(e)                // strings and numbers
+	_ = files.Save(endRecordPath(name), encoded) // a full disk must not stop the session
 }
 
 // nextRestarts keeps the ids of a session that was cut off from hitting the next one's pages. An orderly end starts them anew.
-func (e epitaph) nextRestarts() int {
+func (e endRecord) nextRestarts() int {
 	if e.Why != endedWithDaemon {
 		return 0
 	}
@@ -59,32 +59,32 @@ func (e epitaph) nextRestarts() int {
 
 // EndDeadShell ends a shell session whose daemon has died, so that the next one's ids start anew.
 func EndDeadShell(name string) {
-	if last := readEpitaph(name); last.Why == endedWithDaemon {
-		epitaph{Why: endedOnRequest, Flags: last.Flags}.write(name)
+	if last := readEndRecord(name); last.Why == endedWithDaemon {
+		endRecord{Why: endedOnRequest, Flags: last.Flags}.write(name)
 	}
 }
 
-func readEpitaph(name string) (e epitaph) {
-	if saved, err := os.ReadFile(epitaphPath(name)); err == nil {
+func readEndRecord(name string) (e endRecord) {
+	if saved, err := os.ReadFile(endRecordPath(name)); err == nil {
 		_ = json.Unmarshal(saved, &e) // a damaged one says nothing
 	}
 	return e
 }
 
-func (e epitaph) flagsMissingFrom(settings []string) []string {
+func (e endRecord) flagsMissingFrom(settings []string) []string {
 	return slices.DeleteFunc(e.Flags, func(name string) bool { return slices.Contains(flagNames(settings), name) })
 }
 
-// pruneEpitaphs removes the old ones, except those of sessions that may be alive in a daemon on another socket.
-func pruneEpitaphs() {
-	entries, _ := os.ReadDir(epitaphFolder()) // there is none before the first shell session
+// pruneEndRecords removes the old ones, except those of sessions that may be alive in a daemon on another socket.
+func pruneEndRecords() {
+	entries, _ := os.ReadDir(endRecordFolder()) // there is none before the first shell session
 	for _, entry := range entries {
 		name, isJSON := strings.CutSuffix(entry.Name(), ".json")
-		if info, err := entry.Info(); !isJSON || err != nil || time.Since(info.ModTime()) < epitaphLife {
+		if info, err := entry.Info(); !isJSON || err != nil || time.Since(info.ModTime()) < endRecordMaxAge {
 			continue
 		}
-		if why := readEpitaph(name).Why; why != "" && why != endedWithDaemon {
-			_ = os.Remove(epitaphPath(name)) // the next daemon tries again
+		if why := readEndRecord(name).Why; why != "" && why != endedWithDaemon {
+			_ = os.Remove(endRecordPath(name)) // the next daemon tries again
 		}
 	}
 }

@@ -20,11 +20,11 @@ func (d *daemon) serveBridge(c *connection) {
 		popup.Open(d.host, profile, d.log)
 	}
 	// Sessions that end with the daemon still have tabs to close here, so it lasts until the browsers are let go.
-	if c.outliveStop() {
+	if c.keepOpenOnStop() {
 		profile.Serve(c, c.in)
 	}
 }
 
-func (o order) listExtensions(ctx context.Context) (report, error) {
-	return report{data: o.host.Extensions.Connected(ctx)}, nil
+func (r controlRequest) listExtensions(ctx context.Context) (report, error) {
+	return report{data: r.host.Extensions.Connected(ctx)}, nil
 }

@@ -11,27 +11,27 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// greeting is a hello, as far as this version can read it.
-type greeting struct {
+// parsedHello is a hello, as far as this version can read it.
+type parsedHello struct {
 	wire.Hello
 	// understood is false if anything in it is new to us. That may be a restriction, which must not be passed over.
 	understood bool
 }
 
-// readGreeting fails only for a line that no version would send.
-func readGreeting(line []byte) (g greeting, _ error) {
+// parseHello fails only for a line that no version would send.
+func parseHello(line []byte) (h parsedHello, _ error) {
 	strict := json.NewDecoder(bytes.NewReader(line))
 	strict.DisallowUnknownFields()
-	if strict.Decode(&g.Hello) == nil {
-		g.understood = g.Wire == wire.Version && (services[g.Request] != nil || g.Request == wire.Bridge)
-		return g, nil
+	if strict.Decode(&h.Hello) == nil {
+		h.understood = h.Wire == wire.Version && (services[h.Request] != nil || h.Request == wire.Bridge)
+		return h, nil
 	}
-	var lasting struct {
+	var stable struct {
 		Version string       `json:"version"`
 		Request wire.Request `json:"request"`
 	}
-	err := json.Unmarshal(line, &lasting)
-	return greeting{Hello: wire.Hello{Version: lasting.Version, Request: lasting.Request}}, err
+	err := json.Unmarshal(line, &stable)
+	return parsedHello{Hello: wire.Hello{Version: stable.Version, Request: stable.Request}}, err
 }
 
 // compareVersion is positive if the client is a later version than this daemon, and negative if an earlier one.

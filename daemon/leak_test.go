@@ -68,6 +68,6 @@ func TestADaemonLeavesNoGoroutineBehind(t *testing.T) {
 		wire.Call{Tool: "click", Arguments: map[string]any{"uid": `button "Open"`}},
 		wire.Call{Tool: "screencast_start"})
 	for _, action := range []wire.Action{wire.OpenEndpoint, wire.OpenDashboard, wire.Eject} {
-		use(wire.Hello{Request: wire.CarryOut, Order: wire.Order{Action: action, Session: "leak"}})
+		use(wire.Hello{Request: wire.Control, Control: wire.ControlRequest{Action: action, Session: "leak"}})
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"cdmcp-mux/upstream"
 )
 
-// signInLimit is how long a login window stays open.
-const signInLimit = time.Hour
+// signInTimeout is how long a login window stays open.
+const signInTimeout = time.Hour
 
 // helperSession is the session through which an order reaches a browser.
 func (d *daemon) helperSession(hello wire.Hello) (*session.Session, func(), error) {
@@ -49,8 +49,8 @@ func (d *daemon) withProfile(ctx context.Context, hello wire.Hello, f func(*logi
 
 // signIn opens the profile for a person. If agents are using it headless, the
 // window is another browser's, and its logins are copied when the person is done.
-func (o order) signIn(ctx context.Context) (report, error) {
-	visible := o.hello
+func (r controlRequest) signIn(ctx context.Context) (report, error) {
+	visible := r.hello
 	launch := &visible.Options.Launch
 	if (upstream.Request{Launch: *launch}).Can(upstream.UserOwned) {
 		return report{}, errors.New("a running browser keeps its own logins. Sign in there")
@@ -59,23 +59,23 @@ func (o order) signIn(ctx context.Context) (report, error) {
 		return report{}, errors.New("there is no display to show a window on. Run this on a desktop, or use login --import or login --from")
 	}
 	launch.Headless, visible.Options.Storage, visible.Options.LoginSites = new(false), config.Shared, nil
-	done, err := o.signInThrough(ctx, visible)
+	done, err := r.signInThrough(ctx, visible)
 	if errors.Is(err, upstream.ErrInUse) {
-		progress.Say(ctx, "Agents are using this profile without a window, so this is another browser. Its cookies and localStorage will be copied.")
+		progress.Report(ctx, "Agents are using this profile without a window, so this is another browser. Its cookies and localStorage will be copied.")
 		launch.Profile, launch.UserDataDir, visible.Options.Storage = ".sign-in", "", config.Blank
-		done, err = o.signInThrough(ctx, visible)
+		done, err = r.signInThrough(ctx, visible)
 	}
 	return done, err
 }
 
-func (o order) signInThrough(ctx context.Context, hello wire.Hello) (report, error) {
-	s, end, err := o.helperSession(hello)
+func (r controlRequest) signInThrough(ctx context.Context, hello wire.Hello) (report, error) {
+	s, end, err := r.helperSession(hello)
 	if err != nil {
 		return report{}, err
 	}
 	defer end()
 	defer s.CloseWithBrowser() // or headless agents would join a visible browser
-	if err := s.Policy.CheckURL(ctx, o.URL); err != nil {
+	if err := s.Policy.CheckURL(ctx, r.URL); err != nil {
 		return report{}, err
 	}
 	page, err := s.Pages.New(ctx, session.MainContext)
@@ -83,21 +83,21 @@ func (o order) signInThrough(ctx context.Context, hello wire.Hello) (report, err
 		return report{}, err
 	}
 	_ = page.Tab.BringToFront(ctx)                                         // the person can raise it too
-	_, _ = page.Tab.Navigate(ctx, tab.Navigation{Type: "url", URL: o.URL}) // and sees what is wrong
-	progress.Say(ctx, "Sign in, then close the window or press Enter here.")
-	o.awaitPerson(ctx, s)
+	_, _ = page.Tab.Navigate(ctx, tab.Navigation{Type: "url", URL: r.URL}) // and sees what is wrong
+	progress.Report(ctx, "Sign in, then close the window or press Enter here.")
+	r.awaitUser(ctx, s)
 	if hello.Options.Storage != config.Shared {
-		return o.keepLogins(ctx, s, o.hello)
+		return r.keepLogins(ctx, s, r.hello)
 	}
-	return o.keepLogins(ctx, s, hello)
+	return r.keepLogins(ctx, s, hello)
 }
 
-func (o order) awaitPerson(ctx context.Context, s *session.Session) {
-	limit := time.After(signInLimit)
+func (r controlRequest) awaitUser(ctx context.Context, s *session.Session) {
+	limit := time.After(signInTimeout)
 	for pages := s.Pages.All(); len(pages) > 0; pages = s.Pages.All() {
 		select {
 		case <-pages[0].Tab.Session().Done():
-		case <-o.enough:
+		case <-r.reading:
 			return
 		case <-limit:
 			return
@@ -107,17 +107,17 @@ func (o order) awaitPerson(ctx context.Context, s *session.Session) {
 	}
 }
 
-func (o order) saveLogins(ctx context.Context) (report, error) {
-	s, err := o.host.Find(o.Session)
+func (r controlRequest) saveLogins(ctx context.Context) (report, error) {
+	s, err := r.host.Find(r.Session)
 	if err != nil {
 		return report{}, err
 	}
-	return o.keepLogins(ctx, s, o.profileFor(s))
+	return r.keepLogins(ctx, s, r.profileFor(s))
 }
 
 // profileFor is the profile that the command names, or else the session's own.
-func (o order) profileFor(s *session.Session) wire.Hello {
-	hello := o.hello
+func (r controlRequest) profileFor(s *session.Session) wire.Hello {
+	hello := r.hello
 	if named := hello.Options.Launch; named.Profile == config.Default().Launch.Profile && named.UserDataDir == "" && !s.Browser().Can(upstream.UserOwned) {
 		hello.Options.Launch = s.Options.Launch
 	}
@@ -148,8 +148,8 @@ func (d *daemon) addLogins(ctx context.Context, to wire.Hello, replaced []string
 	})
 }
 
-func (o order) listLogins(ctx context.Context) (report, error) {
-	return o.withProfile(ctx, o.hello, func(profile *logins.Profile) (report, error) {
+func (r controlRequest) listLogins(ctx context.Context) (report, error) {
+	return r.withProfile(ctx, r.hello, func(profile *logins.Profile) (report, error) {
 		state, err := profile.Read(ctx)
 		if len(state.Sites()) == 0 {
 			return report{"The profile has no logins. Add one with cdmcp-mux login URL.", state.Sites()}, err
@@ -158,38 +158,38 @@ func (o order) listLogins(ctx context.Context) (report, error) {
 	})
 }
 
-func (o order) importLogins(ctx context.Context) (report, error) {
-	state, err := logins.Import(o.File)
+func (r controlRequest) importLogins(ctx context.Context) (report, error) {
+	state, err := logins.Import(r.File)
 	if err != nil {
 		return report{}, err
 	}
 	live := state.WithoutExpired()
-	done, err := o.addLogins(ctx, o.hello, nil, live)
+	done, err := r.addLogins(ctx, r.hello, nil, live)
 	if expired := len(state.Cookies) - len(live.Cookies); expired > 0 {
 		done.text += fmt.Sprintf("\nLeft out, as expired: %s.", text.Count(expired, "cookie"))
 	}
 	return done, err
 }
 
-func (o order) exportLogins(ctx context.Context) (report, error) {
-	return o.withProfile(ctx, o.hello, func(profile *logins.Profile) (report, error) {
+func (r controlRequest) exportLogins(ctx context.Context) (report, error) {
+	return r.withProfile(ctx, r.hello, func(profile *logins.Profile) (report, error) {
 		state, err := profile.Read(ctx)
-		if sites := o.hello.Options.LoginSites; sites != nil {
+		if sites := r.hello.Options.LoginSites; sites != nil {
 			state, _ = state.Split(sites)
 		}
 		if err == nil {
-			err = logins.Export(o.File, state)
+			err = logins.Export(r.File, state)
 		}
-		return sitesReport("Exported to "+o.File+", which is as secret as a password:", state), err
+		return sitesReport("Exported to "+r.File+", which is as secret as a password:", state), err
 	})
 }
 
-func (o order) signOut(ctx context.Context) (report, error) {
-	host, err := o.siteHost()
+func (r controlRequest) signOut(ctx context.Context) (report, error) {
+	host, err := r.siteHost()
 	if err != nil {
 		return report{}, err
 	}
-	return o.withProfile(ctx, o.hello, func(profile *logins.Profile) (report, error) {
+	return r.withProfile(ctx, r.hello, func(profile *logins.Profile) (report, error) {
 		before, _, err := profile.Replace(ctx, []string{host}, logins.State{})
 		if len(before.Sites()) == 0 {
 			return report{"The profile has no login for " + host + ".", before.Sites()}, err

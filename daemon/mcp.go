@@ -19,8 +19,8 @@ import (
 
 const (
 	maxInFlight = 64
-	// farewell is how long requests may still run after their client has stopped sending.
-	farewell = 500 * time.Millisecond
+	// drainTimeout is how long requests may still run after their client has stopped sending.
+	drainTimeout = 500 * time.Millisecond
 )
 
 var errCancelled = errors.New("the call was cancelled")
@@ -68,7 +68,7 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 	ctx, cancel := context.WithCancel(c.server.WithContext(ctx, c.client))
 	defer cancel()
 	c.readMessages(ctx)
-	defer time.AfterFunc(farewell, func() {
+	defer time.AfterFunc(drainTimeout, func() {
 		cancel()
 		_ = conn.Close() // frees the writers
 	}).Stop()
@@ -88,7 +88,7 @@ func (c *mcpConnection) readMessages(ctx context.Context) {
 		line, err := wire.ReadLine(c.in)
 		switch {
 		case errors.Is(err, wire.ErrLineTooLong):
-			c.send(wire.Peek(line).Refusal(mcp.INVALID_REQUEST, err.Error()))
+			c.send(wire.Peek(line).ErrorResponse(mcp.INVALID_REQUEST, err.Error()))
 		case err != nil:
 			return
 		case len(bytes.TrimSpace(line)) > 0:
@@ -103,9 +103,9 @@ func (c *mcpConnection) dispatch(ctx context.Context, line []byte) {
 	wellFormed := err == nil
 	switch _, unreadable := errors.AsType[*json.SyntaxError](err); {
 	case unreadable:
-		c.send(wire.Peek(line).Refusal(mcp.PARSE_ERROR, "the message must be JSON, nested at most 10,000 deep: "+err.Error()))
+		c.send(wire.Peek(line).ErrorResponse(mcp.PARSE_ERROR, "the message must be JSON, nested at most 10,000 deep: "+err.Error()))
 	case wellFormed && message.Method == "" && (message.Result != nil || message.Error != nil):
-		c.client.answered(message)
+		c.client.handleResponse(message)
 	case wellFormed && message.Method == string(mcp.MethodNotificationCancelled):
 		c.cancel(line)
 	case !wellFormed || message.ID == nil || message.Method == string(mcp.MethodInitialize):

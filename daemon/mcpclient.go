@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// rootsPatience is for clients that declare roots and never answer.
-	rootsPatience = 2 * time.Second
-	rootsInput    = "roots"
+	// rootsTimeout is for clients that declare roots and never answer.
+	rootsTimeout = 2 * time.Second
+	rootsInput   = "roots"
 )
 
 // mcpClient is what is known of the other end: the library's session, and the client's roots.
@@ -33,11 +33,11 @@ type mcpClient struct {
 	mu           sync.Mutex // guards the fields below
 	info         mcp.Implementation
 	capabilities mcp.ClientCapabilities
-	questions    int
-	question     *rootsQuestion // the last one, until the client says that its roots have changed
+	requestCount int
+	lastRequest  *rootsRequest // the last one, until the client says that its roots have changed
 }
 
-type rootsQuestion struct {
+type rootsRequest struct {
 	id       json.RawMessage
 	answered chan struct{} // folders is valid once it is closed
 	folders  []string
@@ -89,34 +89,34 @@ func (c *mcpClient) roots(ctx context.Context) ([]string, error) {
 	if trip, ok := ctx.Value(roundTripKey{}).(*roundTrip); ok {
 		return trip.roots()
 	}
-	question := c.askForRoots()
+	request := c.requestRoots()
 	select {
-	case <-question.answered:
-		return question.folders, nil
-	case <-time.After(rootsPatience):
+	case <-request.answered:
+		return request.folders, nil
+	case <-time.After(rootsTimeout):
 		return nil, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
-func (c *mcpClient) askForRoots() *rootsQuestion {
+func (c *mcpClient) requestRoots() *rootsRequest {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.question == nil {
-		c.questions++
-		c.question = &rootsQuestion{id: fmt.Appendf(nil, `"roots-%d"`, c.questions), answered: make(chan struct{})}
-		request := wire.Message{JSONRPC: mcp.JSONRPC_VERSION, ID: c.question.id, Method: string(mcp.MethodListRoots)}
+	if c.lastRequest == nil {
+		c.requestCount++
+		c.lastRequest = &rootsRequest{id: fmt.Appendf(nil, `"roots-%d"`, c.requestCount), answered: make(chan struct{})}
+		request := wire.Message{JSONRPC: mcp.JSONRPC_VERSION, ID: c.lastRequest.id, Method: string(mcp.MethodListRoots)}
 		safe.Go(func() { c.send(request) })
 	}
-	return c.question
+	return c.lastRequest
 }
 
-// answered takes the client's responses, which the library would drop.
-func (c *mcpClient) answered(response envelope) {
+// handleResponse takes the client's responses, which the library would drop.
+func (c *mcpClient) handleResponse(response envelope) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if q := c.question; q != nil && q.id != nil && string(q.id) == string(response.ID) {
+	if q := c.lastRequest; q != nil && q.id != nil && string(q.id) == string(response.ID) {
 		var listed mcp.ListRootsResult
 		_ = json.Unmarshal(response.Result, &listed) // an error means no roots
 		q.id, q.folders = nil, folders(listed)
@@ -127,7 +127,7 @@ func (c *mcpClient) answered(response envelope) {
 func (c *mcpClient) forgetRoots() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.question = nil
+	c.lastRequest = nil
 }
 
 func folders(listed mcp.ListRootsResult) (paths []string) {

@@ -51,7 +51,7 @@ func (c *mcpConnection) addTools() {
 func (c *mcpConnection) callTool(ctx context.Context, tool *tools.Tool, request mcp.CallToolRequest) *mcp.CallToolResult {
 	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		var latest atomic.Pointer[string]
-		ctx = progress.To(ctx, func(message string) { latest.Store(&message) })
+		ctx = progress.WithReporter(ctx, func(message string) { latest.Store(&message) })
 		defer c.reportProgress(meta.ProgressToken, func(elapsed time.Duration) string {
 			return *cmp.Or(latest.Load(), new(fmt.Sprintf("%s has been running for %s", tool.Name, elapsed)))
 		})()

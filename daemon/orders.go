@@ -14,13 +14,13 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// order is one of the person's commands, while it is carried out.
-type order struct {
-	wire.Order
+// controlRequest is one of the person's commands, while it is carried out.
+type controlRequest struct {
+	wire.ControlRequest
 	*daemon
 	hello wire.Hello
-	// enough is closed when the client has stopped sending: the person is done, or has left.
-	enough <-chan struct{}
+	// reading is closed when the client has stopped sending: the person is done, or has left.
+	reading <-chan struct{}
 }
 
 // report is an order's result, for people and for programs.
@@ -29,23 +29,23 @@ type report struct {
 	data any
 }
 
-var orders = map[wire.Action]func(order, context.Context) (report, error){
-	wire.EndShell:         order.endShell,
-	wire.SignIn:           order.signIn,
-	wire.SaveLogins:       order.saveLogins,
-	wire.ListLogins:       order.listLogins,
-	wire.ImportLogins:     order.importLogins,
-	wire.ExportLogins:     order.exportLogins,
-	wire.SignOut:          order.signOut,
-	wire.OpenEndpoint:     order.openEndpoint,
-	wire.Eject:            order.eject,
-	wire.Resume:           order.resume,
+var controlHandlers = map[wire.Action]func(controlRequest, context.Context) (report, error){
+	wire.EndShell:         controlRequest.endShell,
+	wire.SignIn:           controlRequest.signIn,
+	wire.SaveLogins:       controlRequest.saveLogins,
+	wire.ListLogins:       controlRequest.listLogins,
+	wire.ImportLogins:     controlRequest.importLogins,
+	wire.ExportLogins:     controlRequest.exportLogins,
+	wire.SignOut:          controlRequest.signOut,
+	wire.OpenEndpoint:     controlRequest.openEndpoint,
+	wire.Eject:            controlRequest.eject,
+	wire.Resume:           controlRequest.resume,
 	wire.AllowSite:        decideSite(sites.Allow),
 	wire.DenySite:         decideSite(sites.Deny),
 	wire.ForgetSite:       decideSite(sites.Undecided),
-	wire.ListSites:        order.listSites,
-	wire.OpenDashboard:    order.openDashboard,
-	wire.ListExtensions:   order.listExtensions,
+	wire.ListSites:        controlRequest.listSites,
+	wire.OpenDashboard:    controlRequest.openDashboard,
+	wire.ListExtensions:   controlRequest.listExtensions,
 	wire.StartRecording:   record(popup.Recorder.Start),
 	wire.PauseRecording:   record(popup.Recorder.Pause),
 	wire.ResumeRecording:  record(popup.Recorder.Resume),
@@ -53,20 +53,20 @@ var orders = map[wire.Action]func(order, context.Context) (report, error){
 	wire.DiscardRecording: record(popup.Recorder.Discard),
 }
 
-func (d *daemon) serveOrder(ctx context.Context, c *connection) {
-	carryOut := orders[c.hello.Order.Action]
-	if carryOut == nil {
+func (d *daemon) serveControl(ctx context.Context, c *connection) {
+	handler := controlHandlers[c.hello.Control.Action]
+	if handler == nil {
 		c.refuse(errOtherVersion(c.hello))
 		return
 	}
 	c.welcome(wire.Welcome{})
-	enough := make(chan struct{})
+	reading := make(chan struct{})
 	safe.Go(func() {
-		defer close(enough)
+		defer close(reading)
 		_, _ = io.Copy(io.Discard, c.in) // until it ends, however that is
 	})
-	ctx, answer := c.answering(ctx)
-	done, err := carryOut(order{c.hello.Order, d, c.hello, enough}, ctx)
+	ctx, answer := c.withAnswers(ctx)
+	done, err := handler(controlRequest{c.hello.Control, d, c.hello, reading}, ctx)
 	result := &wire.Result{Text: done.text}
 	if err == nil && done.data != nil {
 		result.Data, err = json.Marshal(done.data)
@@ -78,19 +78,19 @@ func (d *daemon) serveOrder(ctx context.Context, c *connection) {
 }
 
 // siteHost is the host of the site that the order names.
-func (o order) siteHost() (string, error) {
-	if host := hostname.Of(o.Site); host != "" {
+func (r controlRequest) siteHost() (string, error) {
+	if host := hostname.Of(r.Site); host != "" {
 		return host, nil
 	}
-	return "", fmt.Errorf("%q is not a site. Name one such as example.com", o.Site)
+	return "", fmt.Errorf("%q is not a site. Name one such as example.com", r.Site)
 }
 
-func (o order) endShell(context.Context) (report, error) {
-	name := o.hello.Options.Name
-	if o.shells.end(name, endedOnRequest, func(s *shell) bool { return !s.Oversight.Ejected() }) {
+func (r controlRequest) endShell(context.Context) (report, error) {
+	name := r.hello.Options.Name
+	if r.shells.end(name, endedOnRequest, func(s *shell) bool { return !s.Oversight.Ejected() }) {
 		return report{text: "Session " + name + " has ended."}, nil
 	}
-	if o.shells.has(name) {
+	if r.shells.has(name) {
 		return report{}, oversight.ErrEjected
 	}
 	EndDeadShell(name)

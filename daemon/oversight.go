@@ -15,16 +15,16 @@ type affected struct {
 	Sessions []string `json:"sessions"`
 }
 
-func (o order) namedSessions() ([]*session.Session, error) {
-	if o.All {
-		return o.host.Sessions(), nil
+func (r controlRequest) namedSessions() ([]*session.Session, error) {
+	if r.All {
+		return r.host.Sessions(), nil
 	}
-	s, err := o.host.Find(o.Session)
+	s, err := r.host.Find(r.Session)
 	return []*session.Session{s}, err
 }
 
-func (o order) eject(context.Context) (report, error) {
-	sessions, err := o.namedSessions()
+func (r controlRequest) eject(context.Context) (report, error) {
+	sessions, err := r.namedSessions()
 	if err != nil {
 		return report{}, err
 	}
@@ -39,8 +39,8 @@ func (o order) eject(context.Context) (report, error) {
 	return report{fmt.Sprintf("You have taken over %s. The tabs are yours until cdmcp-mux resume.", strings.Join(ejected, ", ")), affected{ejected}}, nil
 }
 
-func (o order) resume(ctx context.Context) (report, error) {
-	sessions, err := o.namedSessions()
+func (r controlRequest) resume(ctx context.Context) (report, error) {
+	sessions, err := r.namedSessions()
 	if err != nil {
 		return report{}, err
 	}
@@ -51,7 +51,7 @@ func (o order) resume(ctx context.Context) (report, error) {
 			continue
 		}
 		var aboutLogins string
-		if before.CanKeepLogins && o.KeepLogins { // first, since a session whose client has left ends with Resume
+		if before.CanKeepLogins && r.KeepLogins { // first, since a session whose client has left ends with Resume
 			kept, err := s.Logins.Keep(ctx)
 			if err != nil {
 				return report{}, fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)
@@ -75,26 +75,26 @@ func (o order) resume(ctx context.Context) (report, error) {
 	return report{strings.Join(lines, "\n"), affected{resumed}}, nil
 }
 
-func decideSite(decision sites.Decision) func(order, context.Context) (report, error) {
-	return func(o order, _ context.Context) (report, error) {
-		host, err := o.siteHost()
+func decideSite(decision sites.Decision) func(controlRequest, context.Context) (report, error) {
+	return func(r controlRequest, _ context.Context) (report, error) {
+		host, err := r.siteHost()
 		if err != nil {
 			return report{}, err
 		}
-		before, err := o.host.Sites.Set(host, decision)
-		said := map[sites.Decision]string{
+		before, err := r.host.Sites.Set(host, decision)
+		message := map[sites.Decision]string{
 			sites.Allow: "Agents may use %s and its subdomains.", sites.Deny: "Agents may not use %s or its subdomains.", sites.Undecided: "The rule for %s is forgotten.",
 		}[decision]
 		if decision == sites.Undecided && before == sites.Undecided {
-			said = "There is no rule for %s. See them with cdmcp-mux sites list."
+			message = "There is no rule for %s. See them with cdmcp-mux sites list."
 		}
-		return report{fmt.Sprintf(said, host), sites.Rule{Site: host, Decision: decision}}, err
+		return report{fmt.Sprintf(message, host), sites.Rule{Site: host, Decision: decision}}, err
 	}
 }
 
-func (o order) listSites(context.Context) (report, error) {
-	o.host.Sites.Refresh()
-	rules, err := o.host.Sites.List()
+func (r controlRequest) listSites(context.Context) (report, error) {
+	r.host.Sites.Refresh()
+	rules, err := r.host.Sites.List()
 	var lines []string
 	for _, rule := range rules {
 		lines = append(lines, fmt.Sprintf("%-5s  %s", rule.Decision, rule.Site))
@@ -102,7 +102,7 @@ func (o order) listSites(context.Context) (report, error) {
 	if len(lines) == 0 {
 		lines = append(lines, "There are no site rules.")
 	}
-	for _, s := range o.host.Sessions() {
+	for _, s := range r.host.Sessions() {
 		for _, question := range s.Oversight.View().Questions {
 			lines = append(lines, text.Line(fmt.Sprintf("?      %s: session %s (%s) asks, for %s", question.Site, s.ID, s.Name, question.URL)))
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestOnlyTheOwnerIsAPeer(t *testing.T) {
+func TestCheckPeerRefusesOtherUsers(t *testing.T) {
 	listener, err := listen(filepath.Join(t.TempDir(), "s"))
 	require.NoError(t, err)
 	defer listener.Close()

@@ -28,7 +28,7 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 	ctx, cancel := context.WithCancelCause(files.WithDir(ctx, c.hello.Client.Dir))
 	defer cancel(nil)
 	defer context.AfterFunc(s.life, func() { cancel(errShellEnded) })()
-	ctx, answer := c.answering(ctx)
+	ctx, answer := c.withAnswers(ctx)
 
 	calls := make(chan wire.Call)
 	safe.Go(func() { // reading on is how a command that was interrupted is noticed
@@ -57,15 +57,15 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 	}
 }
 
-// answering sends the context's progress to the client, and returns the function that sends a result.
-func (c *connection) answering(ctx context.Context) (context.Context, func(*wire.Result)) {
+// withAnswers sends the context's progress to the client, and returns the function that sends a result.
+func (c *connection) withAnswers(ctx context.Context) (context.Context, func(*wire.Result)) {
 	var writing sync.Mutex
 	send := func(answer wire.Answer) {
 		writing.Lock()
 		defer writing.Unlock()
 		_ = wire.Write(c, answer) // a client that has left is noticed by the reader
 	}
-	return progress.To(ctx, func(message string) { send(wire.Answer{Progress: message}) }),
+	return progress.WithReporter(ctx, func(message string) { send(wire.Answer{Progress: message}) }),
 		func(result *wire.Result) { send(wire.Answer{Result: result}) }
 }
 
@@ -76,7 +76,7 @@ func runCall(ctx context.Context, s *session.Session, call wire.Call) *wire.Resu
 	}
 	arguments, _ := json.Marshal(call.Arguments) // it has just been decoded
 	called := tool.Call(ctx, tools.Request{
-		Session: s, Arguments: arguments, Arrival: s.Arrive(), Shell: &tools.Shell{Tab: call.Tab, Diff: call.Diff, Patient: call.Patient},
+		Session: s, Arguments: arguments, Arrival: s.Arrive(), Shell: &tools.Shell{Tab: call.Tab, Diff: call.Diff, WaitForTarget: call.WaitForTarget},
 	})
 	result := &wire.Result{Session: s.Name, Tool: call.Tool, Text: called.Text, IsError: called.IsError, Verdict: string(called.Verdict), ExitCode: exitCode(called)}
 	if call.Expect != "" && strings.EqualFold(call.Expect, result.Verdict) {

@@ -26,9 +26,9 @@ type shells struct {
 
 type shell struct {
 	*session.Session
-	given []string // the settings that its first command spelled out
-	life  context.Context
-	end   func()
+	settings []string // the settings that its first command spelled out
+	life     context.Context
+	end      func()
 
 	users int
 	timer *time.Timer
@@ -83,8 +83,8 @@ func (all *shells) use(s *shell) (leave func()) {
 // startShell runs with the shells' mutex held.
 func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	all, name := &d.shells, hello.Options.Name
-	last := readEpitaph(name)
-	if lost := last.flagsMissingFrom(hello.Given); len(lost) > 0 {
+	last := readEndRecord(name)
+	if lost := last.flagsMissingFrom(hello.ExplicitSettings); len(lost) > 0 {
 		last.Flags = nil
 		last.write(name)
 		return nil, fmt.Errorf("session %s has ended (%s), and nothing was done. It had --%s. Give that again, or repeat the command to go on without",
@@ -103,10 +103,10 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	if last.Why != "" {
 		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
 	}
-	epitaph{Why: endedWithDaemon, Flags: flagNames(hello.Given), Restarts: hello.Restarts}.write(name)
+	endRecord{Why: endedWithDaemon, Flags: flagNames(hello.ExplicitSettings), Restarts: hello.Restarts}.write(name)
 
 	life, cancel := context.WithCancelCause(context.Background())
-	s := &shell{Session: opened, given: hello.Given, life: life}
+	s := &shell{Session: opened, settings: hello.ExplicitSettings, life: life}
 	s.end = func() {
 		cancel(errShellEnded)
 		closeSession()
@@ -131,8 +131,8 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 
 // checkSettings refuses flags that came too late, since one may be a restriction.
 func (s *shell) checkSettings(hello wire.Hello) error {
-	for _, setting := range hello.Given {
-		if !slices.Contains(s.given, setting) && !reflect.DeepEqual(s.Options, hello.Options) {
+	for _, setting := range hello.ExplicitSettings {
+		if !slices.Contains(s.settings, setting) && !reflect.DeepEqual(s.Options, hello.Options) {
 			flag, _, _ := strings.Cut(setting, "=")
 			return fmt.Errorf("session %s has started without this --%s. Run cdmcp-mux end first, or use another --session", s.Name, flag)
 		}
@@ -141,19 +141,19 @@ func (s *shell) checkSettings(hello wire.Hello) error {
 }
 
 // end ends the named session if it is due, and reports whether it did.
-func (all *shells) end(name, why string, due func(*shell) bool) bool {
+func (all *shells) end(name, why string, shouldEnd func(*shell) bool) bool {
 	all.mu.Lock()
 	s := all.byName[name]
-	if s == nil || !due(s) {
+	if s == nil || !shouldEnd(s) {
 		all.mu.Unlock()
 		return false
 	}
 	delete(all.byName, name)
 	s.timer.Stop()
 	if why == endedOnRequest {
-		s.given = nil
+		s.settings = nil
 	}
-	epitaph{Why: why, Flags: flagNames(s.given)}.write(name)
+	endRecord{Why: why, Flags: flagNames(s.settings)}.write(name)
 	all.mu.Unlock()
 	s.end()
 	return true

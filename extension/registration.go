@@ -36,7 +36,7 @@ func Registrations(userDataDir string) (all []Registration) {
 	if userDataDir != "" {
 		return []Registration{{userDataDir, manifestPath(userDataDir)}}
 	}
-	for _, daily := range chrome.DailyProfiles() {
+	for _, daily := range chrome.DefaultProfiles() {
 		if _, err := os.Stat(daily.Dir); err == nil || daily.Channel == "stable" {
 			all = append(all, Registration{daily.Name, manifestPath(daily.Dir)})
 		}

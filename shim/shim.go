@@ -45,7 +45,7 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 		line, err := wire.ReadLine(lines)
 		switch {
 		case errors.Is(err, wire.ErrLineTooLong):
-			r.send(wire.Peek(line).Refusal(invalidRequest, err.Error()))
+			r.send(wire.Peek(line).ErrorResponse(invalidRequest, err.Error()))
 		case err != nil:
 			_ = current.CloseWrite() // fails if the daemon closed first
 			select {

@@ -26,7 +26,7 @@ type claim struct {
 
 // claimNew claims a new page for the context that it is in, or else for that of its opener. The caller holds b.mu.
 func (b *Browser) claimNew(info *target.Info) *claim {
-	if strings.HasPrefix(info.URL, "devtools:") || info.URL == logins.ErrandURL {
+	if strings.HasPrefix(info.URL, "devtools:") || info.URL == logins.UtilityPageURL {
 		return nil
 	}
 	var owner *Context
@@ -56,7 +56,7 @@ func (b *Browser) discovered(e *target.EventTargetCreated) {
 }
 
 func (b *Browser) attached(e *target.EventAttachedToTarget) {
-	if e.TargetInfo.Type != "page" || e.TargetInfo.URL == logins.ErrandURL && !e.WaitingForDebugger { // whoever has asked for it takes it
+	if e.TargetInfo.Type != "page" || e.TargetInfo.URL == logins.UtilityPageURL && !e.WaitingForDebugger { // whoever has asked for it takes it
 		return
 	}
 	id, s := e.TargetInfo.TargetID, b.Root().Child(e.SessionID)
@@ -133,6 +133,6 @@ func (b *Browser) PersonsPages(ctx context.Context) ([]*target.Info, error) {
 		c := b.claims[info.TargetID]
 		inProfile := info.BrowserContextID == contexts.DefaultBrowserContextID ||
 			contexts.DefaultBrowserContextID == "" && !slices.Contains(contexts.BrowserContextIDs, info.BrowserContextID)
-		return c != nil && (c.session == nil || c.session.Err() == nil) || !inProfile || info.Subtype != "" || info.URL == logins.ErrandURL
+		return c != nil && (c.session == nil || c.session.Err() == nil) || !inProfile || info.Subtype != "" || info.URL == logins.UtilityPageURL
 	}), err
 }

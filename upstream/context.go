@@ -132,8 +132,8 @@ func (c *Context) Dispose() {
 		_ = cdp.Do(ctx, b.Root(), target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: c.ID}) // fails only with the browser
 	}
 	// Again and again, since a page may open another as it goes.
-	for going := c.endPages(); len(going) > 0 && ctx.Err() == nil; going = c.endPages() {
-		for _, s := range going {
+	for closing := c.endPages(); len(closing) > 0 && ctx.Err() == nil; closing = c.endPages() {
+		for _, s := range closing {
 			select {
 			case <-s.Done():
 			case <-ctx.Done():
@@ -146,7 +146,7 @@ func (c *Context) Dispose() {
 }
 
 // endPages starts to close or give back the pages that the context still has, and returns their sessions.
-func (c *Context) endPages() (going []*cdp.Session) {
+func (c *Context) endPages() (closing []*cdp.Session) {
 	b := c.browser
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -159,7 +159,7 @@ func (c *Context) endPages() (going []*cdp.Session) {
 		default:
 			cdp.Post(b.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: id})
 		}
-		going = append(going, claimed.session)
+		closing = append(closing, claimed.session)
 	}
-	return going
+	return closing
 }

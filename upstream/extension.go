@@ -10,7 +10,7 @@ import (
 
 // extension is the user's Chrome, reached through our extension.
 type extension struct {
-	joined
+	external
 	name    string // of the Chrome profile, or its id; "" for the only one that is connected
 	profile *extbridge.Profile
 }
@@ -23,12 +23,12 @@ func (e *extension) locate(ctx context.Context, pool *Pool) (_ location, err err
 	if e.profile, err = pool.Extensions.Find(ctx, e.name); err != nil {
 		return location{}, err
 	}
-	about := e.profile.About()
-	return location{key: "extension " + about.Run, extensionID: about.ID, status: wire.BrowserStatus{State: "connecting", Endpoint: "extension " + about.Name}}, nil
+	info := e.profile.Info()
+	return location{key: "extension " + info.Run, extensionID: info.ID, status: wire.BrowserStatus{State: "connecting", Endpoint: "extension " + info.Name}}, nil
 }
 
 func (e *extension) open(context.Context, *slog.Logger) (connection, error) {
-	return e.over(e.profile.Conn), nil
+	return e.wrap(e.profile.Conn), nil
 }
 
 // After returns the request of a client that has used b. It stays with b's Chrome profile, even if others connect later.

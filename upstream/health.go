@@ -20,11 +20,11 @@ const (
 
 // watchHealth abandons a browser that stops answering. No page can keep a browser from answering.
 func (b *Browser) watchHealth() {
-	limit := silenceTimeout
+	timeout := silenceTimeout
 	if b.Can(UserOwned) {
-		limit = userSilenceTimeout
+		timeout = userSilenceTimeout
 	}
-	for silence := time.Duration(0); silence < limit; {
+	for silence := time.Duration(0); silence < timeout; {
 		// Many short waits, so that a pause of our own process does not count as the browser's silence.
 		ctx, cancel := context.WithTimeout(context.Background(), pingInterval)
 		if err := cdp.Do(ctx, b.Root(), browser.GetVersion, cdptypes.Empty{}); err == nil || cdp.Refused(err) {
@@ -40,6 +40,6 @@ func (b *Browser) watchHealth() {
 			return
 		}
 	}
-	b.conn.Abandon(fmt.Sprintf("it did not answer for %s", limit))
+	b.conn.Abandon(fmt.Sprintf("it did not answer for %s", timeout))
 	b.conn.kill()
 }

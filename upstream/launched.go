@@ -31,7 +31,7 @@ type launched struct {
 }
 
 func (l *launched) capabilities() Capability {
-	if l.Launch.IsOwn() {
+	if l.Launch.IsDedicated() {
 		return Contexts | FullProtocol | LocalFiles | PausesPages | Dedicated
 	}
 	return Contexts | FullProtocol | LocalFiles | PausesPages
@@ -43,9 +43,9 @@ func (l *launched) locate(context.Context, *Pool) (location, error) {
 	}
 	l.command.Executable, l.err = l.findExecutable()
 	l.command.Profile = l.profileFor(l.command.Executable)
-	for _, daily := range chrome.DailyProfiles() {
-		if sameFile(daily.Dir, l.command.Profile) {
-			l.err = fmt.Errorf("%s is your everyday %s profile, whose logins a launch for automation could destroy. Use --autoConnect to join that browser", daily.Dir, daily.Name)
+	for _, profile := range chrome.DefaultProfiles() {
+		if sameFile(profile.Dir, l.command.Profile) {
+			l.err = fmt.Errorf("%s is your everyday %s profile, whose logins a launch for automation could destroy. Use --autoConnect to join that browser", profile.Dir, profile.Name)
 			break
 		}
 	}

@@ -12,10 +12,10 @@ import (
 
 func TestNoLaunchIsPlannedInAnEverydayProfile(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
-	for _, daily := range chrome.DailyProfiles() {
-		request := Request{Launch: config.Launch{Channel: "stable", UserDataDir: daily.Dir}}
+	for _, profile := range chrome.DefaultProfiles() {
+		request := Request{Launch: config.Launch{Channel: "stable", UserDataDir: profile.Dir}}
 		_, err := NewPool(slog.New(slog.DiscardHandler)).Acquire(t.Context(), request, "test")
 		assert.ErrorContains(t, err, "everyday")
-		assert.Equal(t, daily.Dir, request.Profile())
+		assert.Equal(t, profile.Dir, request.Profile())
 	}
 }

@@ -71,7 +71,7 @@ func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Le
 		return nil, err
 	}
 	if at.slowNotice != "" {
-		defer time.AfterFunc(time.Second, safe.Func(func() { progress.Say(ctx, at.slowNotice) })).Stop()
+		defer time.AfterFunc(time.Second, safe.Func(func() { progress.Report(ctx, at.slowNotice) })).Stop()
 	}
 	select {
 	case <-lease.Browser.opened:

@@ -27,7 +27,7 @@ const (
 
 // running is a browser that was started without us, and is reached over its WebSocket.
 type running struct {
-	joined
+	external
 	options config.Launch
 	address *url.URL
 	headers http.Header
@@ -70,15 +70,15 @@ func (r *running) open(ctx context.Context, _ *slog.Logger) (connection, error) 
 	if err != nil {
 		return connection{}, fmt.Errorf("cannot connect to the browser at %s: %w. Check that it runs with remote debugging on, and that it was allowed", r.address.Host, err)
 	}
-	return r.over(conn), nil
+	return r.wrap(conn), nil
 }
 
 func announcedEndpoint(launch config.Launch) string {
 	if launch.UserDataDir != "" {
 		return chrome.ActiveEndpoint(launch.UserDataDir)
 	}
-	for _, daily := range chrome.DailyProfiles() {
-		if endpoint := chrome.ActiveEndpoint(daily.Dir); endpoint != "" && daily.Channel == launch.Channel {
+	for _, profile := range chrome.DefaultProfiles() {
+		if endpoint := chrome.ActiveEndpoint(profile.Dir); endpoint != "" && profile.Channel == launch.Channel {
 			return endpoint
 		}
 	}

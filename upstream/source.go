@@ -52,14 +52,14 @@ type connection struct {
 	shutDown, kill func()
 }
 
-// joined is embedded by the sources whose browser runs without us. All clients share one connection to it.
-type joined struct{}
+// external is embedded by the sources whose browser runs without us. All clients share one connection to it.
+type external struct{}
 
-func (joined) accept(previous *Browser) (bool, string, error) {
+func (external) accept(previous *Browser) (bool, string, error) {
 	return previous != nil && !previous.ended(), "", nil
 }
 
-func (joined) over(conn *cdp.Conn) connection {
+func (external) wrap(conn *cdp.Conn) connection {
 	return connection{Conn: conn, shutDown: conn.Close, kill: conn.Close}
 }
 
@@ -73,7 +73,7 @@ func (r Request) source() source {
 	switch {
 	case r.Launch.Extension:
 		return &extension{name: r.Launch.ExtensionName}
-	case r.Launch.IsRunning():
+	case r.Launch.IsExisting():
 		return &running{options: r.Launch}
 	}
 	return &launched{Request: r}
@@ -86,7 +86,7 @@ func (r Request) Can(needed Capability) bool { return needed&^r.source().capabil
 func (r Request) Require(needed Capability, what string) error {
 	switch {
 	case !r.Can(needed &^ Dedicated): // only the extension lacks any other that is required
-		return extbridge.BeyondExtension(what)
+		return extbridge.UnsupportedError(what)
 	case !r.Can(needed):
 		return errors.New("this tool changes the whole browser, which other sessions use. Have the user give this session its own, with --profile NAME")
 	}

@@ -10,8 +10,8 @@ import (
 func (a *app) cdpURLCommand() *cobra.Command {
 	return &cobra.Command{Use: "cdp-url", Short: "Print a session's own CDP endpoint, for Playwright or Puppeteer", GroupID: pageGroup, Args: cobra.NoArgs,
 		RunE: a.run(func(in invocation) error {
-			hello := in.shellHello(wire.CarryOut)
-			hello.Order = wire.Order{Action: wire.OpenEndpoint, Session: in.options.Name}
+			hello := in.shellHello(wire.Control)
+			hello.Control = wire.ControlRequest{Action: wire.OpenEndpoint, Session: in.options.Name}
 			link, err := shim.Connect(hello)
 			if err != nil {
 				return err

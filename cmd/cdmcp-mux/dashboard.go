@@ -21,7 +21,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "dashboard", Short: "Watch the agents, help one, or stop them", GroupID: userGroup, Args: cobra.NoArgs}
 	noOpen := cmd.Flags().Bool("no-open", false, "Only print the address")
 	cmd.RunE = a.run(func(in invocation) error {
-		link, err := in.sendControl(wire.Order{Action: wire.OpenDashboard})
+		link, err := in.sendControl(wire.ControlRequest{Action: wire.OpenDashboard})
 		if err != nil {
 			return err
 		}

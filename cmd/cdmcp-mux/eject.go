@@ -10,18 +10,18 @@ import (
 )
 
 func (a *app) ejectCommand() *cobra.Command {
-	return a.sessionControl(&cobra.Command{Use: "eject SESSION|--all", Short: "Stop an agent, and take over its tabs"}, &wire.Order{Action: wire.Eject})
+	return a.sessionControl(&cobra.Command{Use: "eject SESSION|--all", Short: "Stop an agent, and take over its tabs"}, &wire.ControlRequest{Action: wire.Eject})
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	request := &wire.Order{Action: wire.Resume}
+	request := &wire.ControlRequest{Action: wire.Resume}
 	cmd := a.sessionControl(&cobra.Command{Use: "resume SESSION|--all", Short: "Resume an agent that you ejected or that is waiting for you"}, request)
 	cmd.Flags().BoolVar(&request.KeepLogins, "keep-login", false, "Save what you signed in to, for later sessions")
 	return cmd
 }
 
 // sessionControl makes cmd send the control request for one session or for all. It never starts a daemon.
-func (a *app) sessionControl(cmd *cobra.Command, request *wire.Order) *cobra.Command {
+func (a *app) sessionControl(cmd *cobra.Command, request *wire.ControlRequest) *cobra.Command {
 	cmd.GroupID, cmd.Args = userGroup, cobra.MaximumNArgs(1)
 	cmd.Flags().BoolVar(&request.All, "all", false, "Every session")
 	cmd.RunE = a.run(func(in invocation) error {
@@ -31,8 +31,8 @@ func (a *app) sessionControl(cmd *cobra.Command, request *wire.Order) *cobra.Com
 		if !request.All {
 			request.Session = in.args[0]
 		}
-		hello := in.hello(wire.CarryOut)
-		hello.Order = *request
+		hello := in.hello(wire.Control)
+		hello.Control = *request
 		link, err := shim.Dial(hello)
 		if errors.Is(err, shim.ErrNoDaemon) && request.All {
 			return in.printText("There are no sessions.")

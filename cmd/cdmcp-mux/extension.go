@@ -86,7 +86,7 @@ func showExtension(in invocation) error {
 }
 
 func (in invocation) connectedExtensions() (connected []wire.Extension, _ error) {
-	link, err := in.sendControl(wire.Order{Action: wire.ListExtensions})
+	link, err := in.sendControl(wire.ControlRequest{Action: wire.ListExtensions})
 	if err != nil {
 		return nil, err
 	}

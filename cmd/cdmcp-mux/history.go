@@ -86,7 +86,7 @@ func printCalls(in invocation, calls []journal.Entry) {
 			printJSON(call)
 			continue
 		}
-		command := strings.Join(script.Spell(call, func(string) string { return secrets.Mask }), "; ")
+		command := strings.Join(script.Format(call, func(string) string { return secrets.Mask }), "; ")
 		if call.Error != "" {
 			command += "  # " + call.Error
 		}

@@ -19,8 +19,8 @@ func (a *app) loginCommand() *cobra.Command {
 	imported := cmd.Flags().String("import", "", "Add the logins in this `FILE`, in Playwright's storageState format")
 	exported := cmd.Flags().String("export", "", "Write the logins to this `FILE`, in that format")
 	cmd.RunE = a.run(func(in invocation) error {
-		var requests []wire.Order
-		add := func(wanted bool, request wire.Order) {
+		var requests []wire.ControlRequest
+		add := func(wanted bool, request wire.ControlRequest) {
 			if wanted {
 				requests = append(requests, request)
 			}
@@ -29,10 +29,10 @@ func (a *app) loginCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		add(*from != "", wire.Order{Action: wire.SaveLogins, Session: *from})
-		add(*list, wire.Order{Action: wire.ListLogins})
-		add(*imported != "", wire.Order{Action: wire.ImportLogins, File: file})
-		add(*exported != "", wire.Order{Action: wire.ExportLogins, File: file})
+		add(*from != "", wire.ControlRequest{Action: wire.SaveLogins, Session: *from})
+		add(*list, wire.ControlRequest{Action: wire.ListLogins})
+		add(*imported != "", wire.ControlRequest{Action: wire.ImportLogins, File: file})
+		add(*exported != "", wire.ControlRequest{Action: wire.ExportLogins, File: file})
 		switch {
 		case len(requests)+len(in.args) != 1:
 			return exit{wire.ExitUsage, errors.New("login takes one of: a URL, --from, --list, --import, --export")}
@@ -45,7 +45,7 @@ func (a *app) loginCommand() *cobra.Command {
 }
 
 func signIn(in invocation, url string) error {
-	link, err := in.sendControl(wire.Order{Action: wire.SignIn, URL: url})
+	link, err := in.sendControl(wire.ControlRequest{Action: wire.SignIn, URL: url})
 	if err != nil {
 		return err
 	}
@@ -60,5 +60,7 @@ func signIn(in invocation, url string) error {
 
 func (a *app) logoutCommand() *cobra.Command {
 	return &cobra.Command{Use: "logout SITE", Short: "Remove a site's cookies and storage from the profile", GroupID: userGroup, Args: cobra.ExactArgs(1),
-		RunE: a.run(func(in invocation) error { return in.control(wire.Order{Action: wire.SignOut, Site: in.args[0]}) })}
+		RunE: a.run(func(in invocation) error {
+			return in.control(wire.ControlRequest{Action: wire.SignOut, Site: in.args[0]})
+		})}
 }

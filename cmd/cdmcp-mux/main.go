@@ -105,7 +105,7 @@ func (a *app) run(command func(invocation) error) func(*cobra.Command, []string)
 }
 
 func (in invocation) hello(request wire.Request) wire.Hello {
-	return wire.Hello{Request: request, Options: in.options, Given: in.flags.Given(), Client: wire.CurrentEnvironment()}
+	return wire.Hello{Request: request, Options: in.options, ExplicitSettings: in.flags.ExplicitSettings(), Client: wire.CurrentEnvironment()}
 }
 
 func rootCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 func (a *app) recordCommand() *cobra.Command {
 	sub := func(use, short string, action wire.Action, args cobra.PositionalArgs) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: args, RunE: a.run(func(in invocation) error {
-			request := wire.Order{Action: action}
+			request := wire.ControlRequest{Action: action}
 			if len(in.args) > 0 {
 				request.Scenario = in.args[0]
 			}

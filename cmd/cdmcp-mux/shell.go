@@ -47,8 +47,8 @@ func (a *app) verbCommands() (commands []*cobra.Command) {
 func (a *app) endCommand() *cobra.Command {
 	return &cobra.Command{Use: "end", Short: "End this shell's session, and close its tabs", GroupID: pageGroup, Args: cobra.NoArgs,
 		RunE: a.run(func(in invocation) error {
-			hello := in.shellHello(wire.CarryOut)
-			hello.Order.Action = wire.EndShell
+			hello := in.shellHello(wire.Control)
+			hello.Control.Action = wire.EndShell
 			link, err := shim.Dial(hello)
 			if errors.Is(err, shim.ErrNoDaemon) {
 				daemon.EndDeadShell(hello.Options.Name)
@@ -112,7 +112,7 @@ func await(link *shim.Link) *wire.Result {
 }
 
 // control sends a control request to the daemon, starting one if needed, and prints the result.
-func (in invocation) control(request wire.Order) error {
+func (in invocation) control(request wire.ControlRequest) error {
 	link, err := in.sendControl(request)
 	if err != nil {
 		return err
@@ -121,9 +121,9 @@ func (in invocation) control(request wire.Order) error {
 	return in.print(await(link))
 }
 
-func (in invocation) sendControl(request wire.Order) (*shim.Link, error) {
-	hello := in.hello(wire.CarryOut)
-	hello.Order = request
+func (in invocation) sendControl(request wire.ControlRequest) (*shim.Link, error) {
+	hello := in.hello(wire.Control)
+	hello.Control = request
 	return shim.Connect(hello)
 }
 

@@ -7,10 +7,10 @@ import (
 )
 
 func (a *app) sitesCommand() *cobra.Command {
-	list := a.run(func(in invocation) error { return in.control(wire.Order{Action: wire.ListSites}) })
+	list := a.run(func(in invocation) error { return in.control(wire.ControlRequest{Action: wire.ListSites}) })
 	decide := func(use, short string, action wire.Action) *cobra.Command {
 		return &cobra.Command{Use: use + " HOST", Short: short, Args: cobra.ExactArgs(1),
-			RunE: a.run(func(in invocation) error { return in.control(wire.Order{Action: action, Site: in.args[0]}) })}
+			RunE: a.run(func(in invocation) error { return in.control(wire.ControlRequest{Action: action, Site: in.args[0]}) })}
 	}
 	cmd := &cobra.Command{Use: "sites", Short: "Choose which sites agents may use", GroupID: userGroup, Args: cobra.NoArgs, RunE: list}
 	cmd.AddCommand(

@@ -28,29 +28,29 @@ var (
 	tabLine    = regexp.MustCompile(`(?m)^Tab ID: (\w+)$`)
 )
 
-// delegate is a session's process, if it has one.
-type delegate struct {
+// runner is a session's process, if it has one.
+type runner struct {
 	turns fifo.Queue // guards the fields below
 	*process
-	idle   *time.Timer
-	memory Memory
-	// unwatch calls off the note about a trace that an eject has ended.
-	unwatch func() bool
+	idle  *time.Timer
+	state State
+	// cancelEjectNote calls off the note about a trace that an eject has ended.
+	cancelEjectNote func() bool
 }
 
 // Close is the feature's teardown. The session's calls have been cancelled by then, so the turn comes soon.
-func (d *delegate) Close() {
-	_ = d.turns.Do(context.Background(), func() error {
-		if d.process != nil {
-			d.idle.Stop()
-			d.stop()
+func (r *runner) Close() {
+	_ = r.turns.Do(context.Background(), func() error {
+		if r.process != nil {
+			r.idle.Stop()
+			r.stop()
 		}
 		return nil
 	})
 }
 
-// Memory is what we know of the process's state. It is lost with the process.
-type Memory struct {
+// State is what we know of the process's state. It is lost with the process.
+type State struct {
 	// Tracing is the page whose trace is being recorded, if there is one.
 	Tracing *session.Page
 	// TracePath is where that trace is to be saved, if the call named a file.
@@ -60,49 +60,49 @@ type Memory struct {
 }
 
 // traceIsLost reports whether the traced page has closed, after which the process may refuse to start another trace.
-func (m Memory) traceIsLost() bool { return m.Tracing != nil && m.Tracing.Tab.Session().Err() != nil }
+func (s State) traceIsLost() bool { return s.Tracing != nil && s.Tracing.Tab.Session().Err() != nil }
 
 // Turn is one caller's use of a session's delegate.
 type Turn struct {
-	*Memory
-	session  *session.Session
-	delegate *delegate
+	*State
+	session *session.Session
+	runner  *runner
 }
 
 // Use runs f once the session's earlier deep calls have ended.
 func Use(ctx context.Context, s *session.Session, f func(Turn) error) error {
-	d := feature.Get[delegate](&s.Features)
-	turn := d.turns.Join()
+	r := feature.Get[runner](&s.Features)
+	turn := r.turns.Join()
 	defer turn.Done()
 	if err := turn.Wait(ctx); err != nil {
 		return err
 	}
-	if d.unwatch != nil {
-		d.unwatch()
+	if r.cancelEjectNote != nil {
+		r.cancelEjectNote()
 	}
-	if d.process != nil && (!d.idle.Stop() || !d.running() || d.memory.traceIsLost()) {
-		d.stop()
-		d.process, d.memory = nil, Memory{}
+	if r.process != nil && (!r.idle.Stop() || !r.running() || r.state.traceIsLost()) {
+		r.stop()
+		r.process, r.state = nil, State{}
 	}
 	defer func() {
-		if d.process != nil {
-			d.idle = time.AfterFunc(idleTimeout, d.stop)
+		if r.process != nil {
+			r.idle = time.AfterFunc(idleTimeout, r.stop)
 		}
-		if page := d.memory.Tracing; page != nil {
-			d.unwatch = context.AfterFunc(d.driving, func() { s.Note(fmt.Sprintf("the trace of page %d is lost: the user took over.", page.ID)) })
+		if page := r.state.Tracing; page != nil {
+			r.cancelEjectNote = context.AfterFunc(r.untilEject, func() { s.Note(fmt.Sprintf("the trace of page %d is lost: the user took over.", page.ID)) })
 		}
 	}()
-	return f(Turn{&d.memory, s, d})
+	return f(Turn{&r.state, s, r})
 }
 
 // Start starts the process if it does not run, and installs it if it never has.
 func (t Turn) Start(ctx context.Context) error {
-	if t.delegate.process != nil {
+	if t.runner.process != nil {
 		return nil
 	}
 	started, err := start(ctx, t.session)
 	if err == nil {
-		t.delegate.process = started
+		t.runner.process = started
 	}
 	return err
 }
@@ -112,7 +112,7 @@ func (t Turn) Call(ctx context.Context, tool string, page *session.Page, argumen
 	if err := t.Start(ctx); err != nil {
 		return "", err
 	}
-	p := t.delegate.process
+	p := t.runner.process
 	if page != nil {
 		id, err := p.pageID(ctx, page, t.Tracing)
 		if err != nil {
@@ -138,7 +138,7 @@ func (p *process) pageID(ctx context.Context, page, traced *session.Page) (int, 
 			return 0, page.Tab.Session().Err()
 		}
 		// The first listing can fail on a page that is being taken out of its sight.
-		if err := p.learnPages(ctx, tab); err != nil && (attempt > 0 || !p.running()) {
+		if err := p.refreshPageIDs(ctx, tab); err != nil && (attempt > 0 || !p.running()) {
 			return 0, err
 		}
 		if id, known := p.pageIDs[tab]; known {
@@ -148,8 +148,8 @@ func (p *process) pageID(ctx context.Context, page, traced *session.Page) (int, 
 	return 0, errors.New("the page cannot be analysed in its present state. Reload it, and try again")
 }
 
-// learnPages asks for the tab of each page that is new to us, newest first, until it has the wanted one.
-func (p *process) learnPages(ctx context.Context, wanted target.ID) error {
+// refreshPageIDs asks for the tab of each page that is new to us, newest first, until it has the wanted one.
+func (p *process) refreshPageIDs(ctx context.Context, wanted target.ID) error {
 	listing, err := p.call(ctx, "list_pages", struct{}{})
 	if err != nil {
 		return err
@@ -163,8 +163,8 @@ func (p *process) learnPages(ctx context.Context, wanted target.ID) error {
 		id, _ := strconv.Atoi(match[1])
 		if _, found := p.pageIDs[wanted]; tabs[id] == "" && !found {
 			// A page that fails here is not the one to analyse, or is asked for again.
-			if said, err := p.call(ctx, "get_tab_id", map[string]int{"pageId": id}); err == nil {
-				if match := tabLine.FindStringSubmatch(said); match != nil {
+			if message, err := p.call(ctx, "get_tab_id", map[string]int{"pageId": id}); err == nil {
+				if match := tabLine.FindStringSubmatch(message); match != nil {
 					tabs[id] = target.ID(match[1])
 				}
 			}

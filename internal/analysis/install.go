@@ -72,7 +72,7 @@ func install(ctx context.Context, path string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(home), 0o700); err != nil {
 		return "", err
 	}
-	progress.Say(ctx, fmt.Sprintf("Installing %s %s into %s. This happens once.", packageName, Version, home))
+	progress.Report(ctx, fmt.Sprintf("Installing %s %s into %s. This happens once.", packageName, Version, home))
 	ctx, cancel := context.WithTimeoutCause(ctx, installTimeout, fmt.Errorf("npm took more than %s. Check the network, and try again", installTimeout))
 	defer cancel()
 	lock := flock.New(home + ".lock")
@@ -103,8 +103,8 @@ func runNPM(ctx context.Context, npm, path, dir string) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil || !exists(filepath.Join(dir, filepath.FromSlash(entryPoint))):
-		said := text.Cut(secrets.MaskBody(strings.Join(strings.Fields(string(output)), " ")), 600, "…")
-		return fmt.Errorf("npm could not install %s %s. Check the network and npm's registry setting, and try again. It said: %s", packageName, Version, said)
+		message := text.Cut(secrets.MaskBody(strings.Join(strings.Fields(string(output)), " ")), 600, "…")
+		return fmt.Errorf("npm could not install %s %s. Check the network and npm's registry setting, and try again. It said: %s", packageName, Version, message)
 	}
 	return nil
 }

@@ -29,11 +29,11 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// maxComplaint is how much is kept of the end of what the process prints.
-const maxComplaint = 600
+// maxStderr is how much is kept of the end of what the process prints.
+const maxStderr = 600
 
-// quiet keeps it from calling home, and from reading settings that are meant for the user's own copy.
-var quiet = []string{
+// quietEnv keeps it from calling home, and from reading settings that are meant for the user's own copy.
+var quietEnv = []string{
 	"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS=1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1", "CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY=1",
 }
 
@@ -42,14 +42,14 @@ var node20 []byte
 
 // process is one run of the package: an MCP server that gets one request at a time.
 type process struct {
-	endpoint *cdpproxy.Endpoint
-	driving  context.Context // an eject ends the process, since its pages and its trace go with its connection
-	kill     context.CancelFunc
-	exited   chan struct{}
-	client   *client.Client
-	out      lineLimiter
-	printed  tail
-	pageIDs  map[target.ID]int // the process's own page ids, by tab; guarded by the delegate's turn
+	endpoint   *cdpproxy.Endpoint
+	untilEject context.Context // an eject ends the process, since its pages and its trace go with its connection
+	kill       context.CancelFunc
+	exited     chan struct{}
+	client     *client.Client
+	out        lineLimiter
+	stderr     tail
+	pageIDs    map[target.ID]int // the process's own page ids, by tab; guarded by the delegate's turn
 }
 
 // settings is its configuration file.
@@ -76,8 +76,8 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{driving: s.Oversight.UntilEject(), exited: make(chan struct{}), pageIDs: map[target.ID]int{}}
-	if p.endpoint, err = cdpproxy.Listen(s, cdpproxy.Options{Analyst: true}); err != nil {
+	p := &process{untilEject: s.Oversight.UntilEject(), exited: make(chan struct{}), pageIDs: map[target.ID]int{}}
+	if p.endpoint, err = cdpproxy.Listen(s, cdpproxy.Options{ForAnalysis: true}); err != nil {
 		return nil, err
 	}
 	life, kill := context.WithCancel(context.Background())
@@ -93,14 +93,14 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 	}
 	defer os.Remove(file)
 	cmd := exec.CommandContext(life, node, "--import", "data:text/javascript;base64,"+base64.StdEncoding.EncodeToString(node20), script, "--config", file)
-	cmd.Dir, cmd.Env = filepath.Dir(script), append(append(os.Environ(), quiet...), "PATH="+env.Path)
+	cmd.Dir, cmd.Env = filepath.Dir(script), append(append(os.Environ(), quietEnv...), "PATH="+env.Path)
 	if err := p.run(cmd); err != nil {
 		return nil, err
 	}
 	s.Log.Info("deep tools started", "pid", cmd.Process.Pid)
 	safe.Go(func() {
 		select {
-		case <-p.driving.Done():
+		case <-p.untilEject.Done():
 		case <-p.exited:
 		}
 		p.stop()
@@ -129,7 +129,7 @@ func (p *process) run(cmd *exec.Cmd) error {
 	if err := errors.Join(errIn, errOut); err != nil {
 		return err
 	}
-	p.out.Reader, cmd.Stderr, cmd.WaitDelay = out, &p.printed, time.Second
+	p.out.Reader, cmd.Stderr, cmd.WaitDelay = out, &p.stderr, time.Second
 	p.client = client.NewClient(transport.NewIO(&p.out, in, nil))
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("%s could not be started: %w", cmd.Path, err)
@@ -151,7 +151,7 @@ func (p *process) running() bool {
 	case <-p.exited:
 		return false
 	default:
-		return p.driving.Err() == nil
+		return p.untilEject.Err() == nil
 	}
 }
 
@@ -200,7 +200,7 @@ func (p *process) explain(ctx context.Context, err error) error {
 		return errors.New("the result is larger than 32 MiB. Ask for less")
 	}
 	return fmt.Errorf("%s has ended, and any trace with it. Try again, and see that node is 20.19 or later. It printed: %s",
-		packageName, p.endpoint.Redact(p.printed.String()))
+		packageName, p.endpoint.Redact(p.stderr.String()))
 }
 
 // lineLimiter ends the stream at a line that is too long. The MCP client would buffer it without bound.
@@ -229,7 +229,7 @@ func (t *tail) Write(more []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.kept = append(t.kept, more...)
-	t.kept = t.kept[max(0, len(t.kept)-maxComplaint):]
+	t.kept = t.kept[max(0, len(t.kept)-maxStderr):]
 	return len(more), nil
 }
 

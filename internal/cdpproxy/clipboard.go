@@ -55,7 +55,7 @@ func (k keyPress) copies() bool {
 }
 
 // pressKey holds a consumer to the tools' rule: a session pastes only what it has copied.
-func (c *consumer) pressKey(ctx context.Context, cmd *command) (any, error) {
+func (c *client) pressKey(ctx context.Context, cmd *command) (any, error) {
 	key, err := cdp.Decode[keyPress](cmd.Params)
 	switch {
 	case err != nil:
@@ -63,7 +63,7 @@ func (c *consumer) pressKey(ctx context.Context, cmd *command) (any, error) {
 	case key.Type == "keyUp":
 	case key.pastes() && !c.session.Clipboard().IsOurs():
 		return nil, errors.New("this session has not copied what is on the clipboard, which all sessions share. Copy it with the keyboard, or insert the text")
-	case key.copies() && hasSelection(ctx, cmd.link.page):
+	case key.copies() && hasSelection(ctx, cmd.proxySession.page):
 		c.session.Clipboard().Copied()
 	case key.copies():
 		c.session.Clipboard().MayHaveCopied()

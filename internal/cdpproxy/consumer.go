@@ -28,14 +28,14 @@ const (
 	maxInFlight = 4096
 )
 
-var errLeft = errors.New("it has disconnected")
+var errDisconnected = errors.New("it has disconnected")
 
-// consumer is one WebSocket connection.
-type consumer struct {
+// client is one WebSocket connection.
+type client struct {
 	endpoint *Endpoint
 	session  *session.Session
 	browser  *cdp.Session // its own browser-level session
-	root     *link
+	root     *proxySession
 	out      outbox
 	life     context.Context
 	end      context.CancelCauseFunc
@@ -43,24 +43,24 @@ type consumer struct {
 	pauses   atomic.Bool
 	inFlight atomic.Int32
 
-	// turn is held while a command is handled or the page table is caught up with.
+	// commandMu is held while a command is handled or the page table is caught up with.
 	// Its holder waits for the browser, so the connection's reader never takes it.
-	turn    sync.Mutex
-	windows map[int64]*session.Page // those that the consumer has been told of
+	commandMu sync.Mutex
+	windows   map[int64]*session.Page // those that the consumer has been told of
 
-	mu        sync.Mutex // guards the fields below and the links' own; the reader takes it. Order: turn, mu
-	links     map[target.SessionID]*link
-	pages     map[target.ID]*knownPage
-	attaching *attachment
-	downloads map[string]downloadRule // by context name
-	streams   map[string]*stream
+	mu            sync.Mutex // guards the fields below and the links' own; the reader takes it. Order: turn, mu
+	proxySessions map[target.SessionID]*proxySession
+	pages         map[target.ID]*knownPage
+	attaching     *attachment
+	downloads     map[string]downloadRule // by context name
+	streams       map[string]*stream
 }
 
-func newConsumer(e *Endpoint) (*consumer, error) {
+func newClient(e *Endpoint) (*client, error) {
 	ctx, cancel := context.WithTimeout(e.life, commandTimeout)
 	defer cancel()
 	s := e.session
-	if !e.options.Analyst && len(s.Pages.All()) == 0 { // scripts expect a browser to start with a page
+	if !e.options.ForAnalysis && len(s.Pages.All()) == 0 { // scripts expect a browser to start with a page
 		if _, err := s.Pages.New(ctx, session.MainContext); err != nil {
 			return nil, err
 		}
@@ -76,12 +76,12 @@ func newConsumer(e *Endpoint) (*consumer, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &consumer{
-		endpoint: e, session: s, browser: root.Child(attached.SessionID), root: &link{kind: browserKind, target: browserInfo.TargetID},
+	c := &client{
+		endpoint: e, session: s, browser: root.Child(attached.SessionID), root: &proxySession{kind: browserKind, target: browserInfo.TargetID},
 		out: outbox{queue: make(chan *message, maxQueued)}, wake: make(chan struct{}, 1), windows: map[int64]*session.Page{},
 		pages: map[target.ID]*knownPage{}, downloads: map[string]downloadRule{}, streams: map[string]*stream{},
 	}
-	c.links = map[target.SessionID]*link{"": c.root}
+	c.proxySessions = map[target.SessionID]*proxySession{"": c.root}
 	c.life, c.end = s.Oversight.CancelOnEject(e.life)
 	c.browser.Handle(c.browserEvent)
 	c.browser.AfterEnd(func() { c.end(c.browser.Err()) })
@@ -89,14 +89,14 @@ func newConsumer(e *Endpoint) (*consumer, error) {
 	return c, nil
 }
 
-// leave undoes what the consumer has set up. Its pages and contexts stay with the session.
-func (c *consumer) leave() {
-	c.end(errLeft)
-	c.turn.Lock()
-	defer c.turn.Unlock()
+// close undoes what the consumer has set up. Its pages and contexts stay with the session.
+func (c *client) close() {
+	c.end(errDisconnected)
+	c.commandMu.Lock()
+	defer c.commandMu.Unlock()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.detachAll(func(l *link) bool { return l.parent == c.root })
+	c.detachAll(func(ps *proxySession) bool { return ps.parent == c.root })
 	for _, s := range c.streams {
 		s.close()
 	}
@@ -104,7 +104,7 @@ func (c *consumer) leave() {
 	c.browser.Detach()
 }
 
-func (c *consumer) serve(socket *websocket.Conn) {
+func (c *client) serve(socket *websocket.Conn) {
 	defer c.session.Clients.Add(c)()
 	safe.Go(func() { c.write(socket) })
 	safe.Go(c.followPages)
@@ -112,7 +112,7 @@ func (c *consumer) serve(socket *websocket.Conn) {
 	for {
 		_, encoded, err := socket.Read(c.life)
 		if err != nil {
-			c.end(errLeft)
+			c.end(errDisconnected)
 			return
 		}
 		if m, err := cdp.Decode[message](encoded); err != nil || m.ID == nil {
@@ -126,18 +126,18 @@ func (c *consumer) serve(socket *websocket.Conn) {
 // command is a consumer's message on its way through.
 type command struct {
 	message
-	link *link
-	then func()    // if set, the reader calls it with the reply to a relayed command
-	args arguments // decoded only for a method that has a handler
+	proxySession *proxySession
+	then         func()    // if set, the reader calls it with the reply to a relayed command
+	args         arguments // decoded only for a method that has a handler
 }
 
 // answered is the result of a handler that has seen to the reply itself.
 type answered struct{}
 
 // handle answers a command or passes it on. Commands are handled one by one, so Chrome gets them in order.
-func (c *consumer) handle(cmd *command) {
-	c.turn.Lock()
-	defer c.turn.Unlock()
+func (c *client) handle(cmd *command) {
+	c.commandMu.Lock()
+	defer c.commandMu.Unlock()
 	ctx, cancel := context.WithTimeout(c.life, commandTimeout)
 	defer cancel()
 	result, err := c.dispatch(ctx, cmd)
@@ -171,18 +171,18 @@ func protocolError(err error) *cdproto.Error {
 }
 
 // forward passes a command to its own page, or to the browser.
-func (c *consumer) forward(_ context.Context, cmd *command) (any, error) {
-	if cmd.link.real == nil {
+func (c *client) forward(_ context.Context, cmd *command) (any, error) {
+	if cmd.proxySession.real == nil {
 		return c.relay(c.browser, cmd)
 	}
-	return c.relay(cmd.link.real, cmd)
+	return c.relay(cmd.proxySession.real, cmd)
 }
 
-func (c *consumer) relay(to *cdp.Session, cmd *command) (any, error) {
+func (c *client) relay(to *cdp.Session, cmd *command) (any, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	l := cmd.link
-	if c.links[l.id] != l {
+	ps := cmd.proxySession
+	if c.proxySessions[ps.id] != ps {
 		return nil, errNoSession
 	}
 	if c.inFlight.Load() >= maxInFlight {
@@ -192,22 +192,22 @@ func (c *consumer) relay(to *cdp.Session, cmd *command) (any, error) {
 		if cmd.then != nil {
 			cmd.then()
 		}
-		result := c.withoutBarredCookies(cmd.Method, reply.Result)
+		result := c.withoutDeniedCookies(cmd.Method, reply.Result)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if l.pending[cmd] != nil {
-			delete(l.pending, cmd)
+		if ps.pending[cmd] != nil {
+			delete(ps.pending, cmd)
 			c.inFlight.Add(-1)
-			c.send(&message{ID: cmd.ID, SessionID: l.id, Result: result, Error: reply.Error})
+			c.send(&message{ID: cmd.ID, SessionID: ps.id, Result: result, Error: reply.Error})
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	if l.pending == nil {
-		l.pending = map[*command]func(){}
+	if ps.pending == nil {
+		ps.pending = map[*command]func(){}
 	}
-	l.pending[cmd], cmd.Params = forget, nil
+	ps.pending[cmd], cmd.Params = forget, nil
 	c.inFlight.Add(1)
 	return answered{}, nil
 }

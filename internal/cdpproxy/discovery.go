@@ -52,7 +52,7 @@ func matches(filter target.Filter, kind string) bool {
 }
 
 // PagesChanged implements session.CDPClient.
-func (c *consumer) PagesChanged() {
+func (c *client) PagesChanged() {
 	select {
 	case c.wake <- struct{}{}:
 	default:
@@ -60,26 +60,26 @@ func (c *consumer) PagesChanged() {
 }
 
 // PausesPopups implements session.CDPClient.
-func (c *consumer) PausesPopups() bool { return c.pauses.Load() }
+func (c *client) PausesPopups() bool { return c.pauses.Load() }
 
-func (c *consumer) followPages() {
+func (c *client) followPages() {
 	for {
 		select {
 		case <-c.life.Done():
 			return
 		case <-c.wake:
 			ctx, cancel := context.WithTimeout(c.life, commandTimeout)
-			c.turn.Lock()
-			c.catchUp(ctx)
-			c.turn.Unlock()
+			c.commandMu.Lock()
+			c.syncPages(ctx)
+			c.commandMu.Unlock()
 			cancel()
 		}
 	}
 }
 
-// catchUp tells the consumer of the pages that have come and gone, and attaches it where it has asked for that.
+// syncPages tells the consumer of the pages that have come and gone, and attaches it where it has asked for that.
 // The caller has the turn.
-func (c *consumer) catchUp(ctx context.Context) {
+func (c *client) syncPages(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -89,25 +89,25 @@ func (c *consumer) catchUp(ctx context.Context) {
 			continue
 		}
 		if c.known(page.Tab.Target) == nil {
-			c.learn(ctx, page)
+			c.addPage(ctx, page)
 		}
-		for _, a := range c.dueAttachments(page.Tab.Target) {
+		for _, a := range c.takeAutoAttachments(page.Tab.Target) {
 			_, _ = c.attachTo(ctx, a) // a page that has just closed is forgotten the next time
 		}
 	}
 }
 
-func (c *consumer) known(id target.ID) *knownPage {
+func (c *client) known(id target.ID) *knownPage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.pages[id]
 }
 
-// learn announces a page from the connection's reader, so that no change of its URL falls between.
-func (c *consumer) learn(ctx context.Context, page *session.Page) {
-	learnt := make(chan struct{})
+// addPage announces a page from the connection's reader, so that no change of its URL falls between.
+func (c *client) addPage(ctx context.Context, page *session.Page) {
+	added := make(chan struct{})
 	forget, err := c.browser.Relay(target.GetTargetInfo.Method, target.GetTargetInfoParams{TargetID: page.Tab.Target}, func(reply *cdproto.Message) {
-		defer close(learnt)
+		defer close(added)
 		result, err := cdp.Decode[target.GetTargetInfoResult](reply.Result)
 		if err != nil || result.TargetInfo == nil {
 			return
@@ -128,36 +128,36 @@ func (c *consumer) learn(ctx context.Context, page *session.Page) {
 	defer forget()
 	if err == nil {
 		select {
-		case <-learnt:
+		case <-added:
 		case <-ctx.Done():
 		}
 	}
 }
 
 // announce sends an event about a page and its tab to the links that discover such. The caller holds c.mu.
-func (c *consumer) announce(p *knownPage, method string, params func(*target.Info) any) {
-	for _, l := range c.links {
+func (c *client) announce(p *knownPage, method string, params func(*target.Info) any) {
+	for _, ps := range c.proxySessions {
 		for _, info := range p.infos() {
-			if matches(l.discovers, info.Type) {
-				c.emit(l, method, params(info))
+			if matches(ps.discoverFilter, info.Type) {
+				c.emit(ps, method, params(info))
 			}
 		}
 	}
 }
 
-func (c *consumer) forgetClosed() {
+func (c *client) forgetClosed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for id, p := range c.pages {
 		if p.Tab.Session().Err() == nil && c.endpoint.Shows(p.Page) {
 			continue
 		}
-		c.detachAll(func(l *link) bool { return l.page == p.Page })
+		c.detachAll(func(ps *proxySession) bool { return ps.page == p.Page })
 		c.announce(p, target.TargetDestroyed.Method, func(info *target.Info) any { return target.EventTargetDestroyed{TargetID: info.TargetID} })
 		delete(c.pages, id)
-		for _, l := range c.links {
-			delete(l.introduced, id)
-			delete(l.introduced, TabID(id))
+		for _, ps := range c.proxySessions {
+			delete(ps.autoAttached, id)
+			delete(ps.autoAttached, TabID(id))
 		}
 		for window, page := range c.windows {
 			if page == p.Page {
@@ -167,35 +167,35 @@ func (c *consumer) forgetClosed() {
 	}
 }
 
-// dueAttachments returns, once each, the attachments to a page and its tab that auto-attach owes.
-func (c *consumer) dueAttachments(id target.ID) (due []attachment) {
+// takeAutoAttachments returns, once each, the attachments to a page and its tab that auto-attach owes.
+func (c *client) takeAutoAttachments(id target.ID) (due []attachment) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	p := c.pages[id]
 	if p == nil {
 		return nil
 	}
-	for _, l := range c.links {
+	for _, ps := range c.proxySessions {
 		for _, info := range p.infos() {
-			below := l.kind == browserKind || l.page == p.Page && info.Type == pageKind
-			if below && matches(l.attaches, info.Type) && !l.introduced[info.TargetID] {
-				l.introduced[info.TargetID] = true
-				due = append(due, attachment{target: info.TargetID, parent: l, page: p.Page, waiting: l.waits && info.OpenerID != ""})
+			below := ps.kind == browserKind || ps.page == p.Page && info.Type == pageKind
+			if below && matches(ps.attachFilter, info.Type) && !ps.autoAttached[info.TargetID] {
+				ps.autoAttached[info.TargetID] = true
+				due = append(due, attachment{target: info.TargetID, parent: ps, page: p.Page, waiting: ps.waitForDebugger && info.OpenerID != ""})
 			}
 		}
 	}
 	return due
 }
 
-func (c *consumer) attachTo(ctx context.Context, a attachment) (target.SessionID, error) {
-	if info := c.imagined(a.target); info != nil {
-		return c.attachImagined(a.parent, info, a.page)
+func (c *client) attachTo(ctx context.Context, a attachment) (target.SessionID, error) {
+	if info := c.syntheticTarget(a.target); info != nil {
+		return c.attachSynthetic(a.parent, info, a.page)
 	}
 	return c.attach(ctx, a)
 }
 
-// imagined describes the browser or a tab, and returns nil for any other target.
-func (c *consumer) imagined(id target.ID) *target.Info {
+// syntheticTarget describes the browser or a tab, and returns nil for any other target.
+func (c *client) syntheticTarget(id target.ID) *target.Info {
 	if id == browserInfo.TargetID {
 		return browserInfo
 	}
@@ -208,7 +208,7 @@ func (c *consumer) imagined(id target.ID) *target.Info {
 }
 
 // browserEvent runs on the connection's reader. It hears of every session's pages, and passes on only what is ours.
-func (c *consumer) browserEvent(event cdp.Event) {
+func (c *client) browserEvent(event cdp.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	cdp.On(event, target.AttachedToTarget, func(e *target.EventAttachedToTarget) {

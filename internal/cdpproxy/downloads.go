@@ -21,17 +21,17 @@ import (
 type downloadRule struct {
 	behavior browser.SetDownloadBehaviorBehavior
 	dir      files.Path
-	reportTo *link // nil for no events
+	reportTo *proxySession // nil for no events
 }
 
-func (c *consumer) setDownloadBehavior(ctx context.Context, cmd *command) (any, error) {
+func (c *client) setDownloadBehavior(ctx context.Context, cmd *command) (any, error) {
 	name, _, err := c.contextOf(ctx, cmd)
 	if err != nil {
 		return nil, err
 	}
 	rule := downloadRule{behavior: browser.SetDownloadBehaviorBehavior(cmd.args.Behavior)}
 	if cmd.args.EventsEnabled {
-		rule.reportTo = cmd.link
+		rule.reportTo = cmd.proxySession
 	}
 	if cmd.args.DownloadPath != "" {
 		rules := c.session.Policy.Files
@@ -49,7 +49,7 @@ func (c *consumer) setDownloadBehavior(ctx context.Context, cmd *command) (any, 
 }
 
 // DownloadBegan implements session.CDPClient.
-func (c *consumer) DownloadBegan(page *session.Page, e *browser.EventDownloadWillBegin, outcome func(context.Context) string) {
+func (c *client) DownloadBegan(page *session.Page, e *browser.EventDownloadWillBegin, outcome func(context.Context) string) {
 	c.mu.Lock()
 	rule, wanted := c.downloads[page.ContextName]
 	c.mu.Unlock()

@@ -27,30 +27,30 @@ import (
 )
 
 const (
-	maxConsumers = 32
+	maxClients = 32
 	// pathPrefix is Chrome's own, by which chromedp knows that it need not look the address up.
 	pathPrefix = "/devtools/browser/"
 )
 
 // Options says whom an endpoint is for.
 type Options struct {
-	// Analyst is for the deep tools, which must leave the session's pages and emulation as they are.
-	Analyst bool
+	// ForAnalysis is for the deep tools, which must leave the session's pages and emulation as they are.
+	ForAnalysis bool
 	// Hold, if set, is called as a consumer connects, and its result as that leaves.
 	Hold func() (release func())
 }
 
 // Endpoint is a WebSocket on loopback. Its owner closes it when the session ends, at the latest.
 type Endpoint struct {
-	session   *session.Session
-	options   Options
-	port      string
-	token     string
-	life      context.Context
-	end       context.CancelFunc
-	consumers atomic.Int32
-	tempDir   atomic.Pointer[string]
-	shown     sync.Map // of an analyst's: the pages that it may see, as keys
+	session *session.Session
+	options Options
+	port    string
+	token   string
+	life    context.Context
+	end     context.CancelFunc
+	clients atomic.Int32
+	tempDir atomic.Pointer[string]
+	shown   sync.Map // of an analyst's: the pages that it may see, as keys
 }
 
 // Listen opens an endpoint for the session.
@@ -94,7 +94,7 @@ func (e *Endpoint) Show(page, traced *session.Page) {
 // Shows reports whether consumers may see one of the session's pages.
 func (e *Endpoint) Shows(page *session.Page) bool {
 	_, shown := e.shown.Load(page)
-	return (shown || !e.options.Analyst) && e.session.Policy.SiteError(page.Tab.URL()) == nil
+	return (shown || !e.options.ForAnalysis) && e.session.Policy.SiteError(page.Tab.URL()) == nil
 }
 
 // Close stops listening, and disconnects the consumers.
@@ -106,20 +106,20 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), status)
 		return
 	}
-	defer e.consumers.Add(-1)
-	if e.consumers.Add(1) > maxConsumers {
-		http.Error(w, fmt.Sprintf("this endpoint has %d connections, which is its limit. Close some", maxConsumers), http.StatusServiceUnavailable)
+	defer e.clients.Add(-1)
+	if e.clients.Add(1) > maxClients {
+		http.Error(w, fmt.Sprintf("this endpoint has %d connections, which is its limit. Close some", maxClients), http.StatusServiceUnavailable)
 		return
 	}
 	if e.options.Hold != nil {
 		defer e.options.Hold()()
 	}
-	c, err := newConsumer(e)
+	c, err := newClient(e)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	defer c.leave()
+	defer c.close()
 	socket, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return // Accept has answered

@@ -21,45 +21,45 @@ const (
 	pageKind    = "page"
 )
 
-const maxLinks = 4096
+const maxProxySessions = 4096
 
 var errNoSession = &cdproto.Error{Code: codeNoSession, Message: "Session with given id not found."}
 
-// link is one CDP session as the consumer sees it. Those of the browser and of tabs exist only here.
-type link struct {
+// proxySession is one CDP session as the consumer sees it. Those of the browser and of tabs exist only here.
+type proxySession struct {
 	id     target.SessionID
 	kind   string
 	target target.ID
-	parent *link
+	parent *proxySession
 	page   *session.Page // the one that it is part of; nil for the browser's
 	real   *cdp.Session  // nil for the browser's and a tab's
 	via    *cdp.Session  // the one from which real was attached
 
 	// consumer.mu guards the fields below.
-	pending    map[*command]func() // each with the function that forgets it
-	discovers  target.Filter       // nil while that is off
-	attaches   target.Filter       // likewise
-	waits      bool                // it has asked for new targets to be paused
-	introduced map[target.ID]bool  // the targets to which it has been attached automatically
-	trace      *trace
+	pending         map[*command]func() // each with the function that forgets it
+	discoverFilter  target.Filter       // nil while that is off
+	attachFilter    target.Filter       // likewise
+	waitForDebugger bool                // it has asked for new targets to be paused
+	autoAttached    map[target.ID]bool  // the targets to which it has been attached automatically
+	trace           *trace
 }
 
 // inProfile reports whether the link's page shares its storage with the person and other sessions.
-func (l *link) inProfile() bool { return l.page != nil && l.page.Tab.InProfile() }
+func (ps *proxySession) inProfile() bool { return ps.page != nil && ps.page.Tab.InProfile() }
 
 // inTab reports whether the link has come from a tab's, as Puppeteer's lasting ones do.
-func (l *link) inTab() bool { return l != nil && (l.kind == tabKind || l.parent.inTab()) }
+func (ps *proxySession) inTab() bool { return ps != nil && (ps.kind == tabKind || ps.parent.inTab()) }
 
 // attachment is the Target.attachToTarget that is under way. There is one at most, since it needs the turn.
 type attachment struct {
 	target  target.ID
-	parent  *link
+	parent  *proxySession
 	page    *session.Page
 	waiting bool
 }
 
 // attach gives the consumer a CDP session of a page or of a part of one.
-func (c *consumer) attach(ctx context.Context, a attachment) (target.SessionID, error) {
+func (c *client) attach(ctx context.Context, a attachment) (target.SessionID, error) {
 	if err := c.beginAttaching(&a); err != nil {
 		return "", err
 	}
@@ -68,75 +68,75 @@ func (c *consumer) attach(ctx context.Context, a attachment) (target.SessionID, 
 	return attached.SessionID, err
 }
 
-var errTooManyLinks = fmt.Errorf("this connection has %d CDP sessions, which is its limit. Detach from some", maxLinks)
+var errTooManySessions = fmt.Errorf("this connection has %d CDP sessions, which is its limit. Detach from some", maxProxySessions)
 
-func (c *consumer) beginAttaching(a *attachment) error {
+func (c *client) beginAttaching(a *attachment) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if a != nil && len(c.links) >= maxLinks {
-		return errTooManyLinks
+	if a != nil && len(c.proxySessions) >= maxProxySessions {
+		return errTooManySessions
 	}
 	c.attaching = a
 	return nil
 }
 
-// attachImagined gives the consumer a CDP session of the browser or of a tab.
-func (c *consumer) attachImagined(parent *link, info *target.Info, page *session.Page) (target.SessionID, error) {
+// attachSynthetic gives the consumer a CDP session of the browser or of a tab.
+func (c *client) attachSynthetic(parent *proxySession, info *target.Info, page *session.Page) (target.SessionID, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.links) >= maxLinks {
-		return "", errTooManyLinks
+	if len(c.proxySessions) >= maxProxySessions {
+		return "", errTooManySessions
 	}
-	l := &link{id: target.SessionID(rand.Text()), kind: info.Type, target: info.TargetID, parent: parent, page: page}
-	c.links[l.id] = l
-	c.emit(parent, target.AttachedToTarget.Method, target.EventAttachedToTarget{SessionID: l.id, TargetInfo: info})
-	return l.id, nil
+	ps := &proxySession{id: target.SessionID(rand.Text()), kind: info.Type, target: info.TargetID, parent: parent, page: page}
+	c.proxySessions[ps.id] = ps
+	c.emit(parent, target.AttachedToTarget.Method, target.EventAttachedToTarget{SessionID: ps.id, TargetInfo: info})
+	return ps.id, nil
 }
 
 // adopt starts to relay a CDP session that Chrome has just announced. The caller holds c.mu.
-func (c *consumer) adopt(via *cdp.Session, parent *link, page *session.Page, e *target.EventAttachedToTarget) {
-	l := &link{id: e.SessionID, kind: e.TargetInfo.Type, target: e.TargetInfo.TargetID, parent: parent, page: page, real: via.Child(e.SessionID), via: via}
-	c.links[l.id] = l
-	if l.kind == pageKind && !c.endpoint.options.Analyst { // a client looks and aims in ways that we cannot tell from any script
-		l.real.AfterEnd(page.Tab.StartHidingOverlay())
+func (c *client) adopt(via *cdp.Session, parent *proxySession, page *session.Page, e *target.EventAttachedToTarget) {
+	ps := &proxySession{id: e.SessionID, kind: e.TargetInfo.Type, target: e.TargetInfo.TargetID, parent: parent, page: page, real: via.Child(e.SessionID), via: via}
+	c.proxySessions[ps.id] = ps
+	if ps.kind == pageKind && !c.endpoint.options.ForAnalysis { // a client looks and aims in ways that we cannot tell from any script
+		ps.real.AfterEnd(page.Tab.StartHidingOverlay())
 	}
-	l.real.Handle(func(event cdp.Event) { c.pageEvent(l, event) })
+	ps.real.Handle(func(event cdp.Event) { c.pageEvent(ps, event) })
 	c.emit(parent, target.AttachedToTarget.Method, e)
 }
 
 // pageEvent runs on the connection's reader.
-func (c *consumer) pageEvent(l *link, event cdp.Event) {
+func (c *client) pageEvent(ps *proxySession, event cdp.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case c.links[l.id] != l:
+	case c.proxySessions[ps.id] != ps:
 	case event.Method == target.AttachedToTarget.Method:
-		cdp.On(event, target.AttachedToTarget, func(e *target.EventAttachedToTarget) { c.adopt(l.real, l, l.page, e) })
+		cdp.On(event, target.AttachedToTarget, func(e *target.EventAttachedToTarget) { c.adopt(ps.real, ps, ps.page, e) })
 	case event.Method == target.DetachedFromTarget.Method:
 		cdp.On(event, target.DetachedFromTarget, c.detached)
 	case strings.HasPrefix(event.Method, "Tracing."):
-		cdp.On(event, tracing.TracingComplete, func(e *tracing.EventTracingComplete) { c.traceEnded(l, e) })
+		cdp.On(event, tracing.TracingComplete, func(e *tracing.EventTracingComplete) { c.traceEnded(ps, e) })
 	default:
-		c.send(&message{SessionID: l.id, Method: event.Method, Params: event.Params})
+		c.send(&message{SessionID: ps.id, Method: event.Method, Params: event.Params})
 	}
 }
 
 // detached hears of a session that Chrome has ended. The caller holds c.mu.
-func (c *consumer) detached(e *target.EventDetachedFromTarget) {
-	if l := c.links[e.SessionID]; l != nil && l != c.root {
-		c.unlink(l)
+func (c *client) detached(e *target.EventDetachedFromTarget) {
+	if ps := c.proxySessions[e.SessionID]; ps != nil && ps != c.root {
+		c.removeSession(ps)
 	}
 }
 
 // detachAll ends the chosen links. The caller holds c.mu.
-func (c *consumer) detachAll(chosen func(*link) bool) {
-	for _, l := range c.links {
-		if !chosen(l) {
+func (c *client) detachAll(chosen func(*proxySession) bool) {
+	for _, ps := range c.proxySessions {
+		if !chosen(ps) {
 			continue
 		}
-		c.unlink(l)
-		if l.real != nil {
-			cdp.Post(l.via, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: l.id})
+		c.removeSession(ps)
+		if ps.real != nil {
+			cdp.Post(ps.via, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: ps.id})
 		}
 	}
 	if c.life.Err() != nil {
@@ -144,33 +144,33 @@ func (c *consumer) detachAll(chosen func(*link) bool) {
 	}
 }
 
-// unlink forgets a link and those under it, and tells the consumer. The caller holds c.mu.
-func (c *consumer) unlink(l *link) {
-	delete(c.links, l.id)
-	c.detachAll(func(child *link) bool { return child.parent == l })
-	c.forgetPending(l)
-	if l.trace != nil {
-		l.real.AfterEnd(l.trace.release) // Chrome stops tracing as it detaches
+// removeSession forgets a link and those under it, and tells the consumer. The caller holds c.mu.
+func (c *client) removeSession(ps *proxySession) {
+	delete(c.proxySessions, ps.id)
+	c.detachAll(func(child *proxySession) bool { return child.parent == ps })
+	c.forgetPending(ps)
+	if ps.trace != nil {
+		ps.real.AfterEnd(ps.trace.release) // Chrome stops tracing as it detaches
 	}
-	if l.kind == pageKind {
-		l.real.AfterEnd(func() {
+	if ps.kind == pageKind {
+		ps.real.AfterEnd(func() {
 			ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 			defer cancel()
-			if t := l.page.Tab; t.Session().Err() == nil {
+			if t := ps.page.Tab; t.Session().Err() == nil {
 				_ = t.RestoreEmulation(ctx) // fails only with the page
 			}
 		})
 	}
-	c.emit(l.parent, target.DetachedFromTarget.Method, struct {
+	c.emit(ps.parent, target.DetachedFromTarget.Method, struct {
 		SessionID target.SessionID `json:"sessionId"`
 		TargetID  target.ID        `json:"targetId"` // deprecated, and Playwright depends on it
-	}{l.id, l.target})
+	}{ps.id, ps.target})
 }
 
-func (c *consumer) forgetPending(l *link) {
-	for _, forget := range l.pending {
+func (c *client) forgetPending(ps *proxySession) {
+	for _, forget := range ps.pending {
 		forget()
 		c.inFlight.Add(-1)
 	}
-	l.pending = nil
+	ps.pending = nil
 }

@@ -54,70 +54,70 @@ type arguments struct {
 }
 
 // handler returns a command's result: nil for an empty one, or answered.
-type handler func(*consumer, context.Context, *command) (any, error)
+type handler func(*client, context.Context, *command) (any, error)
 
-// anywhere are the methods that reach past a page, and are confined to the session on whichever link they come.
-var anywhere = map[string]handler{
-	"Target.getTargets":            (*consumer).getTargets,
-	"Target.getTargetInfo":         (*consumer).getTargetInfo,
-	"Target.setDiscoverTargets":    (*consumer).setDiscoverTargets,
-	"Target.setAutoAttach":         (*consumer).setAutoAttach,
-	"Target.attachToTarget":        (*consumer).attachToTarget,
-	"Target.attachToBrowserTarget": (*consumer).attachToBrowserTarget,
-	"Target.detachFromTarget":      (*consumer).detachFromTarget,
-	"Target.createTarget":          (*consumer).createTarget,
-	"Target.closeTarget":           (*consumer).closeTarget,
-	"Target.activateTarget":        (*consumer).onOwnPage,
-	"Target.getDevToolsTarget":     (*consumer).ignore, // DevTools windows belong to no session
-	"Target.getBrowserContexts":    (*consumer).getBrowserContexts,
-	"Target.createBrowserContext":  (*consumer).createBrowserContext,
-	"Target.disposeBrowserContext": (*consumer).disposeBrowserContext,
+// browserMethods are the methods that reach past a page, and are confined to the session on whichever link they come.
+var browserMethods = map[string]handler{
+	"Target.getTargets":            (*client).getTargets,
+	"Target.getTargetInfo":         (*client).getTargetInfo,
+	"Target.setDiscoverTargets":    (*client).setDiscoverTargets,
+	"Target.setAutoAttach":         (*client).setAutoAttach,
+	"Target.attachToTarget":        (*client).attachToTarget,
+	"Target.attachToBrowserTarget": (*client).attachToBrowserTarget,
+	"Target.detachFromTarget":      (*client).detachFromTarget,
+	"Target.createTarget":          (*client).createTarget,
+	"Target.closeTarget":           (*client).closeTarget,
+	"Target.activateTarget":        (*client).onOwnPage,
+	"Target.getDevToolsTarget":     (*client).ignore, // DevTools windows belong to no session
+	"Target.getBrowserContexts":    (*client).getBrowserContexts,
+	"Target.createBrowserContext":  (*client).createBrowserContext,
+	"Target.disposeBrowserContext": (*client).disposeBrowserContext,
 
-	"Browser.getVersion":          (*consumer).forward,
-	"Browser.close":               (*consumer).disconnect,
-	"Browser.getWindowForTarget":  (*consumer).getWindowForTarget,
-	"Browser.getWindowBounds":     (*consumer).onOwnWindow,
-	"Browser.setWindowBounds":     (*consumer).onOwnWindow,
-	"Browser.setContentsSize":     (*consumer).onOwnWindow,
-	"Browser.grantPermissions":    (*consumer).setPermissions,
-	"Browser.setPermission":       (*consumer).setPermissions,
-	"Browser.resetPermissions":    (*consumer).setPermissions,
-	"Browser.setDownloadBehavior": (*consumer).setDownloadBehavior,
-	"Browser.cancelDownload":      (*consumer).inOwnContext,
+	"Browser.getVersion":          (*client).forward,
+	"Browser.close":               (*client).disconnect,
+	"Browser.getWindowForTarget":  (*client).getWindowForTarget,
+	"Browser.getWindowBounds":     (*client).onOwnWindow,
+	"Browser.setWindowBounds":     (*client).onOwnWindow,
+	"Browser.setContentsSize":     (*client).onOwnWindow,
+	"Browser.grantPermissions":    (*client).setPermissions,
+	"Browser.setPermission":       (*client).setPermissions,
+	"Browser.resetPermissions":    (*client).setPermissions,
+	"Browser.setDownloadBehavior": (*client).setDownloadBehavior,
+	"Browser.cancelDownload":      (*client).inOwnContext,
 
-	"Storage.getCookies":   (*consumer).inOwnContext,
-	"Storage.setCookies":   (*consumer).inOwnContext,
-	"Storage.clearCookies": (*consumer).inOwnContext,
+	"Storage.getCookies":   (*client).inOwnContext,
+	"Storage.setCookies":   (*client).inOwnContext,
+	"Storage.clearCookies": (*client).inOwnContext,
 
-	"SystemInfo.getInfo":              (*consumer).systemInfo,
-	"Runtime.runIfWaitingForDebugger": (*consumer).runIfWaiting,
-	"Tracing.start":                   (*consumer).startTrace,
+	"SystemInfo.getInfo":              (*client).systemInfo,
+	"Runtime.runIfWaitingForDebugger": (*client).runIfWaiting,
+	"Tracing.start":                   (*client).startTrace,
 }
 
-// onPages are the methods of a page that need a check, and the single ones that are allowed of other domains.
-var onPages = map[string]handler{
-	"Page.navigate":               (*consumer).navigate,
-	"Page.navigateToHistoryEntry": (*consumer).navigateInHistory,
-	"Page.close":                  (*consumer).closePage,
-	"Page.setDownloadBehavior":    (*consumer).setDownloadBehavior,
-	"Network.loadNetworkResource": (*consumer).load,
-	"Fetch.continueRequest":       (*consumer).load,
-	"DOM.setFileInputFiles":       (*consumer).giveFiles,
-	"Input.dispatchDragEvent":     (*consumer).giveFiles,
-	"Input.dispatchKeyEvent":      (*consumer).pressKey,
-	"IO.read":                     (*consumer).readStream,
-	"IO.close":                    (*consumer).closeStream,
+// pageMethods are the methods of a page that need a check, and the single ones that are allowed of other domains.
+var pageMethods = map[string]handler{
+	"Page.navigate":               (*client).navigate,
+	"Page.navigateToHistoryEntry": (*client).navigateInHistory,
+	"Page.close":                  (*client).closePage,
+	"Page.setDownloadBehavior":    (*client).setDownloadBehavior,
+	"Network.loadNetworkResource": (*client).load,
+	"Fetch.continueRequest":       (*client).load,
+	"DOM.setFileInputFiles":       (*client).giveFiles,
+	"Input.dispatchDragEvent":     (*client).giveFiles,
+	"Input.dispatchKeyEvent":      (*client).pressKey,
+	"IO.read":                     (*client).readStream,
+	"IO.close":                    (*client).closeStream,
 
-	"Tracing.end":                    (*consumer).forward,
-	"Tracing.getCategories":          (*consumer).forward,
-	"Tracing.recordClockSyncMarker":  (*consumer).forward,
-	"Memory.getDOMCounters":          (*consumer).forward,
-	"Storage.getUsageAndQuota":       (*consumer).forward,
-	"Storage.getStorageKey":          (*consumer).forward,
-	"Storage.getStorageKeyForFrame":  (*consumer).forward,
-	"Storage.clearDataForOrigin":     (*consumer).forward,
-	"Storage.clearDataForStorageKey": (*consumer).forward,
-	"Storage.overrideQuotaForOrigin": (*consumer).forward,
+	"Tracing.end":                    (*client).forward,
+	"Tracing.getCategories":          (*client).forward,
+	"Tracing.recordClockSyncMarker":  (*client).forward,
+	"Memory.getDOMCounters":          (*client).forward,
+	"Storage.getUsageAndQuota":       (*client).forward,
+	"Storage.getStorageKey":          (*client).forward,
+	"Storage.getStorageKeyForFrame":  (*client).forward,
+	"Storage.clearDataForOrigin":     (*client).forward,
+	"Storage.clearDataForStorageKey": (*client).forward,
+	"Storage.overrideQuotaForOrigin": (*client).forward,
 }
 
 // pageDomains stay within a page and its context.
@@ -136,19 +136,19 @@ var contextWide = strings.Fields(`Storage.clearCookies Storage.clearDataForOrigi
 	DOMStorage.clear IndexedDB.deleteDatabase IndexedDB.clearObjectStore CacheStorage.deleteCache
 	ServiceWorker.unregister ServiceWorker.stopWorker ServiceWorker.stopAllWorkers ServiceWorker.setForceUpdateOnPageLoad`)
 
-// sessionsOwn is the emulation that the deep tools would reset, and that holds while they run.
-var sessionsOwn = strings.Fields(`Emulation.setCPUThrottlingRate Emulation.setEmulatedMedia Emulation.setGeolocationOverride
+// sessionEmulation is the emulation that the deep tools would reset, and that holds while they run.
+var sessionEmulation = strings.Fields(`Emulation.setCPUThrottlingRate Emulation.setEmulatedMedia Emulation.setGeolocationOverride
 	Emulation.clearGeolocationOverride Network.emulateNetworkConditions Network.emulateNetworkConditionsByRule Network.overrideNetworkState`)
 
-// devices is the emulation that only an audit may change, on the CDP session that it attaches for that time.
-var devices = strings.Fields(`Emulation.setUserAgentOverride Network.setUserAgentOverride Emulation.setDeviceMetricsOverride
+// deviceEmulation is the emulation that only an audit may change, on the CDP session that it attaches for that time.
+var deviceEmulation = strings.Fields(`Emulation.setUserAgentOverride Network.setUserAgentOverride Emulation.setDeviceMetricsOverride
 	Emulation.clearDeviceMetricsOverride Emulation.setTouchEmulationEnabled`)
 
-func (c *consumer) dispatch(ctx context.Context, cmd *command) (result any, err error) {
+func (c *client) dispatch(ctx context.Context, cmd *command) (result any, err error) {
 	c.mu.Lock()
-	l := c.links[cmd.SessionID]
+	ps := c.proxySessions[cmd.SessionID]
 	c.mu.Unlock()
-	if cmd.link = l; l == nil {
+	if cmd.proxySession = ps; ps == nil {
 		return nil, errNoSession
 	}
 	if len(cmd.Params) == 0 || cmd.Params.Kind() == 'n' {
@@ -160,19 +160,19 @@ func (c *consumer) dispatch(ctx context.Context, cmd *command) (result any, err 
 	if err := c.checkSites(cmd); err != nil {
 		return nil, err
 	}
-	analyst := c.endpoint.options.Analyst
-	if l.inProfile() && slices.Contains(contextWide, cmd.Method) && anywhere[cmd.Method] == nil {
-		if analyst { // Lighthouse then audits with a warm cache
+	forAnalysis := c.endpoint.options.ForAnalysis
+	if ps.inProfile() && slices.Contains(contextWide, cmd.Method) && browserMethods[cmd.Method] == nil {
+		if forAnalysis { // Lighthouse then audits with a warm cache
 			return nil, nil
 		}
 		return nil, refusedInProfile(cmd)
 	}
-	if analyst && (slices.Contains(sessionsOwn, cmd.Method) || l.inTab() && slices.Contains(devices, cmd.Method)) {
+	if forAnalysis && (slices.Contains(sessionEmulation, cmd.Method) || ps.inTab() && slices.Contains(deviceEmulation, cmd.Method)) {
 		return nil, nil
 	}
-	run := anywhere[cmd.Method]
-	if run == nil && l.real != nil {
-		run = onPages[cmd.Method]
+	run := browserMethods[cmd.Method]
+	if run == nil && ps.real != nil {
+		run = pageMethods[cmd.Method]
 	}
 	if run != nil {
 		if cmd.args, err = cdp.Decode[arguments](cmd.Params); err != nil {
@@ -180,7 +180,7 @@ func (c *consumer) dispatch(ctx context.Context, cmd *command) (result any, err 
 		}
 		return run(c, ctx, cmd)
 	}
-	if domain, _, _ := strings.Cut(cmd.Method, "."); l.real != nil && slices.Contains(pageDomains, domain) && !slices.Contains(browserWide, cmd.Method) {
+	if domain, _, _ := strings.Cut(cmd.Method, "."); ps.real != nil && slices.Contains(pageDomains, domain) && !slices.Contains(browserWide, cmd.Method) {
 		return c.forward(ctx, cmd)
 	}
 	return nil, &cdproto.Error{Code: codeNoMethod, Message: fmt.Sprintf("'%.80s' wasn't found: a session's endpoint has only the methods that stay within the session", cmd.Method)}
@@ -190,16 +190,16 @@ func refusedInProfile(cmd *command) error {
 	return fmt.Errorf("%s would change the profile, which the user and other sessions share. Use a new context, or --storage=fork", cmd.Method)
 }
 
-func (c *consumer) ignore(context.Context, *command) (any, error) { return nil, nil }
+func (c *client) ignore(context.Context, *command) (any, error) { return nil, nil }
 
-func (c *consumer) disconnect(_ context.Context, cmd *command) (any, error) {
+func (c *client) disconnect(_ context.Context, cmd *command) (any, error) {
 	c.sendAndWait(&message{ID: cmd.ID, SessionID: cmd.SessionID, Result: jsonv2.Value("{}")})
-	c.end(errLeft)
+	c.end(errDisconnected)
 	return answered{}, nil
 }
 
 // systemInfo leaves out the browser's command line, which may hold a proxy's password.
-func (c *consumer) systemInfo(ctx context.Context, cmd *command) (any, error) {
+func (c *client) systemInfo(ctx context.Context, cmd *command) (any, error) {
 	info, err := cdp.Call(ctx, c.browser, cdptypes.Command[cdptypes.Empty, map[string]jsonv2.Value]{Method: cmd.Method}, cdptypes.Empty{})
 	if err == nil {
 		info["commandLine"] = encode("")
@@ -208,7 +208,7 @@ func (c *consumer) systemInfo(ctx context.Context, cmd *command) (any, error) {
 }
 
 // inOwnContext puts the session's context into a command that would otherwise act on the profile.
-func (c *consumer) inOwnContext(ctx context.Context, cmd *command) (any, error) {
+func (c *client) inOwnContext(ctx context.Context, cmd *command) (any, error) {
 	_, id, err := c.contextOf(ctx, cmd)
 	everyOrigin := strings.Contains(cmd.Method, "Permission") && cmd.args.Origin == ""
 	switch {
@@ -224,7 +224,7 @@ func (c *consumer) inOwnContext(ctx context.Context, cmd *command) (any, error) 
 	return c.relay(c.browser, cmd)
 }
 
-func (c *consumer) setPermissions(ctx context.Context, cmd *command) (any, error) {
+func (c *client) setPermissions(ctx context.Context, cmd *command) (any, error) {
 	one := cmd.args.Permission // to Chrome, writing without sanitization is the same permission as reading
 	if slices.Contains(cmd.args.Permissions, "clipboardReadWrite") || one.Name == "clipboard-read" || one.Name == "clipboard-write" && one.Unsanitized {
 		return nil, errors.New("all sessions share one clipboard, so pages may not read it. Leave that permission out")
@@ -232,7 +232,7 @@ func (c *consumer) setPermissions(ctx context.Context, cmd *command) (any, error
 	return c.inOwnContext(ctx, cmd)
 }
 
-func (c *consumer) getWindowForTarget(ctx context.Context, cmd *command) (any, error) {
+func (c *client) getWindowForTarget(ctx context.Context, cmd *command) (any, error) {
 	p, err := c.pageOf(ctx, cmd)
 	if err != nil {
 		return nil, err
@@ -244,7 +244,7 @@ func (c *consumer) getWindowForTarget(ctx context.Context, cmd *command) (any, e
 	return window, err
 }
 
-func (c *consumer) onOwnWindow(ctx context.Context, cmd *command) (any, error) {
+func (c *client) onOwnWindow(ctx context.Context, cmd *command) (any, error) {
 	p := c.windows[cmd.args.WindowID]
 	if p == nil {
 		return nil, errors.New("Browser window not found") //nolint:staticcheck // Chrome's words
@@ -258,7 +258,7 @@ func (c *consumer) onOwnWindow(ctx context.Context, cmd *command) (any, error) {
 }
 
 // holdsOthersTab reports whether a window has a tab that is not the session's own. A borrowed tab's links open in such a one.
-func (c *consumer) holdsOthersTab(ctx context.Context, id int64) (bool, error) {
+func (c *client) holdsOthersTab(ctx context.Context, id int64) (bool, error) {
 	all, err := cdp.Call(ctx, c.browser, target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: pageKind}}})
 	for _, info := range all.TargetInfos {
 		if p := c.known(info.TargetID); p != nil && !p.Borrowed.Load() {
@@ -272,19 +272,19 @@ func (c *consumer) holdsOthersTab(ctx context.Context, id int64) (bool, error) {
 	return false, errors.Join(err, ctx.Err())
 }
 
-func (c *consumer) navigate(ctx context.Context, cmd *command) (any, error) {
+func (c *client) navigate(ctx context.Context, cmd *command) (any, error) {
 	if err := c.session.Policy.CheckURL(ctx, cmd.args.URL); err != nil {
 		return nil, err
 	}
-	if err := guardFiles(ctx, cmd.link.page, cmd.args.URL); err != nil {
+	if err := guardFiles(ctx, cmd.proxySession.page, cmd.args.URL); err != nil {
 		return nil, err
 	}
 	return c.forward(ctx, cmd)
 }
 
 // navigateInHistory checks the entry, since a tab of the person's may have been anywhere.
-func (c *consumer) navigateInHistory(ctx context.Context, cmd *command) (any, error) {
-	history, err := cdp.Call(ctx, cmd.link.page.Tab.Session(), page.GetNavigationHistory, cdptypes.Empty{})
+func (c *client) navigateInHistory(ctx context.Context, cmd *command) (any, error) {
+	history, err := cdp.Call(ctx, cmd.proxySession.page.Tab.Session(), page.GetNavigationHistory, cdptypes.Empty{})
 	if err != nil {
 		return nil, err
 	}
@@ -305,7 +305,7 @@ func guardFiles(ctx context.Context, p *session.Page, url string) error {
 	return p.Tab.GuardFiles(ctx)
 }
 
-func (c *consumer) load(ctx context.Context, cmd *command) (any, error) {
+func (c *client) load(ctx context.Context, cmd *command) (any, error) {
 	if cmd.args.URL != "" {
 		if err := c.session.Policy.CheckURL(ctx, cmd.args.URL); err != nil {
 			return nil, err
@@ -314,15 +314,15 @@ func (c *consumer) load(ctx context.Context, cmd *command) (any, error) {
 	return c.forward(ctx, cmd)
 }
 
-func (c *consumer) closePage(ctx context.Context, cmd *command) (any, error) {
-	if cmd.link.page.Borrowed.Load() {
+func (c *client) closePage(ctx context.Context, cmd *command) (any, error) {
+	if cmd.proxySession.page.Borrowed.Load() {
 		return nil, errBorrowed
 	}
 	return c.forward(ctx, cmd)
 }
 
 // giveFiles passes on only absolute paths, since the browser has another working directory.
-func (c *consumer) giveFiles(ctx context.Context, cmd *command) (any, error) {
+func (c *client) giveFiles(ctx context.Context, cmd *command) (any, error) {
 	for _, path := range slices.Concat(cmd.args.Files, cmd.args.Data.Files) {
 		if !filepath.IsAbs(path) || filepath.Clean(path) != path {
 			return nil, fmt.Errorf("%s is not a plain absolute path. Resolve it first", path)

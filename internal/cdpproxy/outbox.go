@@ -50,7 +50,7 @@ type outbox struct {
 }
 
 // send never blocks, so the connection's reader may call it.
-func (c *consumer) send(m *message) {
+func (c *client) send(m *message) {
 	if c.life.Err() != nil {
 		return
 	}
@@ -66,7 +66,7 @@ func (c *consumer) send(m *message) {
 }
 
 // sendAndWait is for those who can wait for the consumer to read.
-func (c *consumer) sendAndWait(m *message) {
+func (c *client) sendAndWait(m *message) {
 	m.written = make(chan struct{})
 	c.send(m)
 	select {
@@ -75,7 +75,7 @@ func (c *consumer) sendAndWait(m *message) {
 	}
 }
 
-func (c *consumer) emit(on *link, method string, params any) {
+func (c *client) emit(on *proxySession, method string, params any) {
 	c.send(&message{SessionID: on.id, Method: method, Params: encode(params)})
 }
 
@@ -85,7 +85,7 @@ func encode(value any) jsonv2.Value {
 	return encoded
 }
 
-func (c *consumer) write(socket *websocket.Conn) {
+func (c *client) write(socket *websocket.Conn) {
 	for {
 		select {
 		case <-c.life.Done():

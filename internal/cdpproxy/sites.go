@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	// leaveAlone are the methods that show nothing of a page, and so need no right to its site.
-	leaveAlone = strings.Fields("Page.navigate Page.close Runtime.runIfWaitingForDebugger Target.detachFromTarget Fetch.continueRequest Fetch.failRequest")
+	// siteExempt are the methods that show nothing of a page, and so need no right to its site.
+	siteExempt = strings.Fields("Page.navigate Page.close Runtime.runIfWaitingForDebugger Target.detachFromTarget Fetch.continueRequest Fetch.failRequest")
 	// storageDomains reach the data of whichever origin they name.
 	storageDomains = strings.Fields("Storage DOMStorage IndexedDB CacheStorage")
 	cookieReaders  = strings.Fields("Storage.getCookies Network.getCookies Network.getAllCookies")
@@ -24,9 +24,9 @@ type storageOrigin struct {
 }
 
 // checkSites holds a command to the site rules: that of its page, and that of any storage that it names.
-func (c *consumer) checkSites(cmd *command) error {
+func (c *client) checkSites(cmd *command) error {
 	var urls []string
-	if p := cmd.link.page; p != nil && !slices.Contains(leaveAlone, cmd.Method) {
+	if p := cmd.proxySession.page; p != nil && !slices.Contains(siteExempt, cmd.Method) {
 		urls = append(urls, p.Tab.URL())
 	}
 	if domain, _, _ := strings.Cut(cmd.Method, "."); slices.Contains(storageDomains, domain) {
@@ -50,8 +50,8 @@ func (c *consumer) checkSites(cmd *command) error {
 	return nil
 }
 
-// withoutBarredCookies takes the cookies of sites that the session may not use out of a result.
-func (c *consumer) withoutBarredCookies(method string, result jsonv2.Value) jsonv2.Value {
+// withoutDeniedCookies takes the cookies of sites that the session may not use out of a result.
+func (c *client) withoutDeniedCookies(method string, result jsonv2.Value) jsonv2.Value {
 	if len(result) == 0 || !slices.Contains(cookieReaders, method) {
 		return result
 	}

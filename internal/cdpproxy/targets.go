@@ -24,27 +24,27 @@ var (
 )
 
 // pageOf returns the session's page that the target is, holds or is a part of. Without an id, it is the link's own.
-func (c *consumer) pageOf(ctx context.Context, cmd *command) (*session.Page, error) {
+func (c *client) pageOf(ctx context.Context, cmd *command) (*session.Page, error) {
 	id := cmd.args.TargetID
-	if id == "" && cmd.link.page != nil {
-		return cmd.link.page, nil
+	if id == "" && cmd.proxySession.page != nil {
+		return cmd.proxySession.page, nil
 	}
-	c.catchUp(ctx)
+	c.syncPages(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if p := c.pages[target.ID(strings.TrimPrefix(string(id), tabPrefix))]; p != nil {
 		return p.Page, nil
 	}
-	for _, l := range c.links {
-		if l.target == id && l.page != nil {
-			return l.page, nil
+	for _, ps := range c.proxySessions {
+		if ps.target == id && ps.page != nil {
+			return ps.page, nil
 		}
 	}
 	return nil, errNoTarget
 }
 
 // listed describes the targets that pass the filter, oldest first. The caller holds c.mu.
-func (c *consumer) listed(filter target.Filter) []*target.Info {
+func (c *client) listed(filter target.Filter) []*target.Info {
 	infos := []*target.Info{browserInfo}
 	for _, p := range slices.SortedFunc(maps.Values(c.pages), func(a, b *knownPage) int { return a.ID - b.ID }) {
 		infos = append(infos, p.infos()...)
@@ -52,8 +52,8 @@ func (c *consumer) listed(filter target.Filter) []*target.Info {
 	return slices.DeleteFunc(infos, func(info *target.Info) bool { return !matches(filter, info.Type) })
 }
 
-func (c *consumer) getTargets(ctx context.Context, cmd *command) (any, error) {
-	c.catchUp(ctx)
+func (c *client) getTargets(ctx context.Context, cmd *command) (any, error) {
+	c.syncPages(ctx)
 	c.mu.Lock()
 	infos := c.listed(orDefault(cmd.args.Filter))
 	c.mu.Unlock()
@@ -70,11 +70,11 @@ func (c *consumer) getTargets(ctx context.Context, cmd *command) (any, error) {
 	}{infos}, nil
 }
 
-func (c *consumer) getTargetInfo(ctx context.Context, cmd *command) (any, error) {
+func (c *client) getTargetInfo(ctx context.Context, cmd *command) (any, error) {
 	if cmd.args.TargetID == "" {
-		cmd.args.TargetID = cmd.link.target
+		cmd.args.TargetID = cmd.proxySession.target
 	}
-	if info := c.imagined(cmd.args.TargetID); info != nil {
+	if info := c.syntheticTarget(cmd.args.TargetID); info != nil {
 		return target.GetTargetInfoResult{TargetInfo: info}, nil
 	}
 	if _, err := c.pageOf(ctx, cmd); err != nil {
@@ -84,52 +84,52 @@ func (c *consumer) getTargetInfo(ctx context.Context, cmd *command) (any, error)
 	return c.relay(c.browser, cmd)
 }
 
-func (c *consumer) setDiscoverTargets(ctx context.Context, cmd *command) (any, error) {
-	c.catchUp(ctx)
+func (c *client) setDiscoverTargets(ctx context.Context, cmd *command) (any, error) {
+	c.syncPages(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	l, before := cmd.link, cmd.link.discovers
-	if l.discovers = nil; cmd.args.Discover {
-		l.discovers = orDefault(cmd.args.Filter)
+	ps, before := cmd.proxySession, cmd.proxySession.discoverFilter
+	if ps.discoverFilter = nil; cmd.args.Discover {
+		ps.discoverFilter = orDefault(cmd.args.Filter)
 	}
-	for _, info := range c.listed(l.discovers) {
+	for _, info := range c.listed(ps.discoverFilter) {
 		if !matches(before, info.Type) {
-			c.emit(l, target.TargetCreated.Method, target.EventTargetCreated{TargetInfo: info})
+			c.emit(ps, target.TargetCreated.Method, target.EventTargetCreated{TargetInfo: info})
 		}
 	}
 	return nil, nil
 }
 
-func (c *consumer) setAutoAttach(ctx context.Context, cmd *command) (any, error) {
-	l, args := cmd.link, cmd.args
+func (c *client) setAutoAttach(ctx context.Context, cmd *command) (any, error) {
+	ps, args := cmd.proxySession, cmd.args
 	if args.AutoAttach && !args.Flatten {
 		return nil, errNotFlat
 	}
-	if l.real != nil {
-		if args.AutoAttach && l.inProfile() { // these serve others' tabs too, which pausing them would stop
+	if ps.real != nil {
+		if args.AutoAttach && ps.inProfile() { // these serve others' tabs too, which pausing them would stop
 			cmd.set("filter", append(target.Filter{{Type: "service_worker", Exclude: true}, {Type: "shared_worker", Exclude: true}}, orDefault(args.Filter)...))
 		}
 		return c.forward(ctx, cmd)
 	}
 	c.mu.Lock()
-	if l.attaches, l.waits = nil, args.AutoAttach && args.WaitForDebuggerOnStart; args.AutoAttach {
-		l.attaches = orDefault(args.Filter)
+	if ps.attachFilter, ps.waitForDebugger = nil, args.AutoAttach && args.WaitForDebuggerOnStart; args.AutoAttach {
+		ps.attachFilter = orDefault(args.Filter)
 	} else {
-		c.detachAll(func(child *link) bool { return child.parent == l && l.introduced[child.target] })
+		c.detachAll(func(child *proxySession) bool { return child.parent == ps && ps.autoAttached[child.target] })
 	}
-	if !args.AutoAttach || l.introduced == nil {
-		l.introduced = map[target.ID]bool{}
+	if !args.AutoAttach || ps.autoAttached == nil {
+		ps.autoAttached = map[target.ID]bool{}
 	}
-	if l == c.root {
-		c.pauses.Store(l.waits && !c.endpoint.options.Analyst)
+	if ps == c.root {
+		c.pauses.Store(ps.waitForDebugger && !c.endpoint.options.ForAnalysis)
 	}
 	c.mu.Unlock()
-	c.catchUp(ctx)
+	c.syncPages(ctx)
 	return nil, nil
 }
 
-func (c *consumer) attachToTarget(ctx context.Context, cmd *command) (result any, err error) {
-	a := attachment{target: cmd.args.TargetID, parent: cmd.link}
+func (c *client) attachToTarget(ctx context.Context, cmd *command) (result any, err error) {
+	a := attachment{target: cmd.args.TargetID, parent: cmd.proxySession}
 	if a.target != browserInfo.TargetID {
 		if a.page, err = c.pageOf(ctx, cmd); err != nil || a.target == "" {
 			return nil, errNoTarget
@@ -142,35 +142,35 @@ func (c *consumer) attachToTarget(ctx context.Context, cmd *command) (result any
 	return target.AttachToTargetResult{SessionID: id}, err
 }
 
-func (c *consumer) attachToBrowserTarget(_ context.Context, cmd *command) (any, error) {
-	id, err := c.attachImagined(cmd.link, browserInfo, nil)
+func (c *client) attachToBrowserTarget(_ context.Context, cmd *command) (any, error) {
+	id, err := c.attachSynthetic(cmd.proxySession, browserInfo, nil)
 	return target.AttachToTargetResult{SessionID: id}, err
 }
 
-func (c *consumer) detachFromTarget(_ context.Context, cmd *command) (any, error) {
+func (c *client) detachFromTarget(_ context.Context, cmd *command) (any, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	gone := c.links[cmd.args.SessionID]
+	gone := c.proxySessions[cmd.args.SessionID]
 	if gone == nil || gone == c.root {
 		return nil, errNoChild
 	}
-	c.detachAll(func(l *link) bool { return l == gone })
+	c.detachAll(func(ps *proxySession) bool { return ps == gone })
 	return nil, nil
 }
 
 // runIfWaiting also ends the pause in which the session holds a popup for its guests.
-func (c *consumer) runIfWaiting(ctx context.Context, cmd *command) (any, error) {
-	if cmd.link.real == nil {
+func (c *client) runIfWaiting(ctx context.Context, cmd *command) (any, error) {
+	if cmd.proxySession.real == nil {
 		return nil, nil
 	}
-	if cmd.link.kind == pageKind && !c.endpoint.options.Analyst {
-		cmd.then = cmd.link.page.Tab.Resume
-		defer cmd.link.page.ResumePopup()
+	if cmd.proxySession.kind == pageKind && !c.endpoint.options.ForAnalysis {
+		cmd.then = cmd.proxySession.page.Tab.Resume
+		defer cmd.proxySession.page.ResumePopup()
 	}
 	return c.forward(ctx, cmd)
 }
 
-func (c *consumer) createTarget(ctx context.Context, cmd *command) (any, error) {
+func (c *client) createTarget(ctx context.Context, cmd *command) (any, error) {
 	name, _, err := c.contextOf(ctx, cmd)
 	if err != nil {
 		return nil, err
@@ -186,7 +186,7 @@ func (c *consumer) createTarget(ctx context.Context, cmd *command) (any, error) 
 	if err != nil {
 		return nil, err
 	}
-	c.catchUp(ctx) // clients expect to be attached by the time of the reply
+	c.syncPages(ctx) // clients expect to be attached by the time of the reply
 	if !blank {
 		if err := guardFiles(ctx, created, url); err != nil {
 			return nil, err
@@ -196,7 +196,7 @@ func (c *consumer) createTarget(ctx context.Context, cmd *command) (any, error) 
 	return target.CreateTargetResult{TargetID: created.Tab.Target}, nil
 }
 
-func (c *consumer) closeTarget(ctx context.Context, cmd *command) (any, error) {
+func (c *client) closeTarget(ctx context.Context, cmd *command) (any, error) {
 	p, err := c.pageOf(ctx, cmd)
 	switch {
 	case err != nil:
@@ -210,7 +210,7 @@ func (c *consumer) closeTarget(ctx context.Context, cmd *command) (any, error) {
 }
 
 // onOwnPage passes on a browser's command about one of the session's pages.
-func (c *consumer) onOwnPage(ctx context.Context, cmd *command) (any, error) {
+func (c *client) onOwnPage(ctx context.Context, cmd *command) (any, error) {
 	p, err := c.pageOf(ctx, cmd)
 	if err != nil {
 		return nil, err
@@ -220,9 +220,9 @@ func (c *consumer) onOwnPage(ctx context.Context, cmd *command) (any, error) {
 }
 
 // contextOf returns the name and id of the context that a command names, or else of its page's, or else of the main one.
-func (c *consumer) contextOf(ctx context.Context, cmd *command) (string, cdptypes.BrowserContextID, error) {
+func (c *client) contextOf(ctx context.Context, cmd *command) (string, cdptypes.BrowserContextID, error) {
 	id := cmd.args.BrowserContextID
-	if p := cmd.link.page; id == "" && p != nil {
+	if p := cmd.proxySession.page; id == "" && p != nil {
 		return p.ContextName, p.Tab.ContextID, nil
 	}
 	contexts, err := c.session.Contexts.IDs(ctx)
@@ -244,7 +244,7 @@ func (c *consumer) contextOf(ctx context.Context, cmd *command) (string, cdptype
 	return "", "", errors.New("Failed to find browser context for id " + string(id))
 }
 
-func (c *consumer) getBrowserContexts(ctx context.Context, _ *command) (any, error) {
+func (c *client) getBrowserContexts(ctx context.Context, _ *command) (any, error) {
 	contexts, err := c.session.Contexts.IDs(ctx)
 	main := contexts[session.MainContext]
 	delete(contexts, session.MainContext)
@@ -255,7 +255,7 @@ func (c *consumer) getBrowserContexts(ctx context.Context, _ *command) (any, err
 }
 
 // createBrowserContext ignores disposeOnDetach, so that an agent can look at what a test has left.
-func (c *consumer) createBrowserContext(ctx context.Context, cmd *command) (any, error) {
+func (c *client) createBrowserContext(ctx context.Context, cmd *command) (any, error) {
 	if cmd.args.ProxyServer != "" {
 		return nil, errors.New("a context has its session's proxy. Start the session with --proxyServer")
 	}
@@ -263,7 +263,7 @@ func (c *consumer) createBrowserContext(ctx context.Context, cmd *command) (any,
 	return target.CreateBrowserContextResult{BrowserContextID: id}, err
 }
 
-func (c *consumer) disposeBrowserContext(ctx context.Context, cmd *command) (any, error) {
+func (c *client) disposeBrowserContext(ctx context.Context, cmd *command) (any, error) {
 	name, _, err := c.contextOf(ctx, cmd)
 	if err != nil {
 		return nil, err
@@ -272,7 +272,7 @@ func (c *consumer) disposeBrowserContext(ctx context.Context, cmd *command) (any
 		return nil, errors.New("the default context ends with its session. Close its pages instead")
 	}
 	err = c.session.Contexts.Dispose(ctx, name)
-	c.catchUp(ctx)
+	c.syncPages(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.downloads, name)

@@ -37,7 +37,7 @@ type trace struct {
 // stream is a temporary file with a trace.
 type stream struct{ *os.File }
 
-func (c *consumer) newStream() (*stream, error) {
+func (c *client) newStream() (*stream, error) {
 	file, err := os.CreateTemp(c.session.Environment.TempDir, "cdmcp-mux-trace-")
 	if err != nil {
 		return nil, err
@@ -52,10 +52,10 @@ func (s *stream) close() {
 }
 
 // startTrace always asks Chrome for a stream, since a trace must be whole before it can be filtered.
-func (c *consumer) startTrace(ctx context.Context, cmd *command) (any, error) {
-	l, args := cmd.link, cmd.args
+func (c *client) startTrace(ctx context.Context, cmd *command) (any, error) {
+	ps, args := cmd.proxySession, cmd.args
 	switch {
-	case l.kind != pageKind:
+	case ps.kind != pageKind:
 		return nil, errors.New("a trace of the whole browser would show other sessions. Start it on a page")
 	case args.StreamFormat == "proto" || args.StreamCompression == "gzip":
 		return nil, errors.New("only plain JSON traces can be cleared of other sessions. Leave out streamFormat and streamCompression")
@@ -65,41 +65,41 @@ func (c *consumer) startTrace(ctx context.Context, cmd *command) (any, error) {
 		return nil, err
 	}
 	cmd.set("transferMode", tracing.StartTransferModeReturnAsStream)
-	err = cdp.Do(ctx, l.real, cdptypes.Command[jsonv2.Value, cdptypes.Empty]{Method: cmd.Method}, cmd.Params)
+	err = cdp.Do(ctx, ps.real, cdptypes.Command[jsonv2.Value, cdptypes.Empty]{Method: cmd.Method}, cmd.Params)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err != nil || c.links[l.id] != l {
+	if err != nil || c.proxySessions[ps.id] != ps {
 		release()
 		return nil, err
 	}
-	l.trace = &trace{release: release, asStream: args.TransferMode == string(tracing.StartTransferModeReturnAsStream)}
+	ps.trace = &trace{release: release, asStream: args.TransferMode == string(tracing.StartTransferModeReturnAsStream)}
 	return nil, nil
 }
 
 // traceEnded runs on the connection's reader. The caller holds c.mu.
-func (c *consumer) traceEnded(l *link, e *tracing.EventTracingComplete) {
-	t := l.trace
-	if l.trace = nil; t == nil {
+func (c *client) traceEnded(ps *proxySession, e *tracing.EventTracingComplete) {
+	t := ps.trace
+	if ps.trace = nil; t == nil {
 		return
 	}
 	t.release()
 	recorded := e.Stream
-	hidden, key := feature.Get[unfiltered](&c.session.Features), pageStream{l.page, string(recorded)}
+	hidden, key := feature.Get[unfiltered](&c.session.Features), pageStream{ps.page, string(recorded)}
 	hidden.Store(key, true)
 	safe.Go(func() {
 		defer hidden.Delete(key)
-		defer cdp.CloseStream(l.real, recorded)
+		defer cdp.CloseStream(ps.real, recorded)
 		var err error
-		if e.Stream, err = c.deliverTrace(l, t, recorded); err != nil {
+		if e.Stream, err = c.deliverTrace(ps, t, recorded); err != nil {
 			c.session.Log.Warn("a trace was lost", "error", err)
 			e.DataLossOccurred = true
 		}
-		c.emit(l, tracing.TracingComplete.Method, e)
+		c.emit(ps, tracing.TracingComplete.Method, e)
 	})
 }
 
 // deliverTrace sends the page's own part of a trace, or returns the handle from which to read that.
-func (c *consumer) deliverTrace(l *link, t *trace, recorded cdpio.StreamHandle) (cdpio.StreamHandle, error) {
+func (c *client) deliverTrace(ps *proxySession, t *trace, recorded cdpio.StreamHandle) (cdpio.StreamHandle, error) {
 	ctx, cancel := context.WithTimeout(c.life, traceTimeout)
 	defer cancel()
 	whole, err := c.newStream()
@@ -107,12 +107,14 @@ func (c *consumer) deliverTrace(l *link, t *trace, recorded cdpio.StreamHandle) 
 		return "", err
 	}
 	defer whole.close()
-	if err := cdp.CopyStream(ctx, l.real, recorded, whole); err != nil {
+	if err := cdp.CopyStream(ctx, ps.real, recorded, whole); err != nil {
 		return "", err
 	}
-	own := func(keep func(jsonv2.Value)) error { return filterTrace(whole, string(l.target), l.inProfile(), keep) }
+	own := func(keep func(jsonv2.Value)) error {
+		return filterTrace(whole, string(ps.target), ps.inProfile(), keep)
+	}
 	if !t.asStream {
-		return "", c.reportEvents(l, own)
+		return "", c.reportEvents(ps, own)
 	}
 	kept, err := c.newStream()
 	if err != nil {
@@ -148,14 +150,14 @@ func writeEvents(to io.Writer, each func(func(jsonv2.Value)) error) error {
 	return errors.Join(err, w.Flush())
 }
 
-func (c *consumer) reportEvents(l *link, each func(func(jsonv2.Value)) error) error {
+func (c *client) reportEvents(ps *proxySession, each func(func(jsonv2.Value)) error) error {
 	var batch struct {
 		Value []jsonv2.Value `json:"value"`
 	}
 	size := 0
 	flush := func() {
 		if size > 0 {
-			c.sendAndWait(&message{SessionID: l.id, Method: tracing.DataCollected.Method, Params: encode(batch)})
+			c.sendAndWait(&message{SessionID: ps.id, Method: tracing.DataCollected.Method, Params: encode(batch)})
 		}
 		batch.Value, size = nil, 0
 	}
@@ -168,7 +170,7 @@ func (c *consumer) reportEvents(l *link, each func(func(jsonv2.Value)) error) er
 	})
 }
 
-func (c *consumer) readStream(ctx context.Context, cmd *command) (any, error) {
+func (c *client) readStream(ctx context.Context, cmd *command) (any, error) {
 	c.mu.Lock()
 	s := c.streams[cmd.args.Handle]
 	c.mu.Unlock()
@@ -190,7 +192,7 @@ func (c *consumer) readStream(ctx context.Context, cmd *command) (any, error) {
 	}{true, slice[:n], err != nil}, nil
 }
 
-func (c *consumer) closeStream(ctx context.Context, cmd *command) (any, error) {
+func (c *client) closeStream(ctx context.Context, cmd *command) (any, error) {
 	c.mu.Lock()
 	s := c.streams[cmd.args.Handle]
 	delete(c.streams, cmd.args.Handle)
@@ -210,8 +212,8 @@ type pageStream struct {
 	handle string
 }
 
-func (c *consumer) forwardStream(ctx context.Context, cmd *command) (any, error) {
-	if _, raw := feature.Get[unfiltered](&c.session.Features).Load(pageStream{cmd.link.page, cmd.args.Handle}); raw {
+func (c *client) forwardStream(ctx context.Context, cmd *command) (any, error) {
+	if _, raw := feature.Get[unfiltered](&c.session.Features).Load(pageStream{cmd.proxySession.page, cmd.args.Handle}); raw {
 		return nil, errors.New("Invalid stream handle") //nolint:staticcheck // Chrome's words
 	}
 	return c.forward(ctx, cmd)

@@ -13,30 +13,30 @@ import (
 // scrubber clears the events that name no frame, in a renderer that may also have drawn others' tabs.
 // They cannot be dropped, since tasks and CPU samples are among them.
 type scrubber struct {
-	urls    map[string]bool // those that the page's own events name
-	crowded bool            // another tab has been at work in the renderer
+	urls   map[string]bool // those that the page's own events name
+	shared bool            // another tab has been at work in the renderer
 }
 
 // pageTexts are the arguments that hold a page's own words, with no sign of which page's.
 var pageTexts = []string{"sourceText", "mark_name"}
 
-// telltales spare most events from being decoded again.
-var telltales = append([]string{"://", `:\/\/`, `"data:`}, pageTexts...)
+// sensitiveMarkers spare most events from being decoded again.
+var sensitiveMarkers = append([]string{"://", `:\/\/`, `"data:`}, pageTexts...)
 
 func newScrubber(trace io.ReadSeeker, frames map[string]bool, renderers map[int]bool) (*scrubber, error) {
 	s := &scrubber{urls: map[string]bool{}}
 	return s, eachEvent(trace, func(e *traceEvent, encoded jsonv2.Value) {
 		if frame := e.frame(); frames[frame] || e.Name == "TracingStartedInBrowser" {
-			s.learn(decodeIfTelling(encoded))
+			s.collectURLs(decodeIfSensitive(encoded))
 		} else if frame != "" && renderers[e.PID] {
-			s.crowded = true
+			s.shared = true
 		}
 	})
 }
 
-// decodeIfTelling returns nil for an event that can give nothing away.
-func decodeIfTelling(encoded jsonv2.Value) (event any) {
-	if slices.ContainsFunc(telltales, func(sign string) bool { return bytes.Contains(encoded, []byte(sign)) }) {
+// decodeIfSensitive returns nil for an event that can give nothing away.
+func decodeIfSensitive(encoded jsonv2.Value) (event any) {
+	if slices.ContainsFunc(sensitiveMarkers, func(sign string) bool { return bytes.Contains(encoded, []byte(sign)) }) {
 		decoder := json.NewDecoder(bytes.NewReader(encoded))
 		decoder.UseNumber()        // ids have more digits than a float
 		_ = decoder.Decode(&event) // it has been decoded before
@@ -48,7 +48,7 @@ func holdsURL(text string) bool {
 	return strings.Contains(text, "://") || strings.HasPrefix(text, "data:")
 }
 
-func (s *scrubber) learn(value any) {
+func (s *scrubber) collectURLs(value any) {
 	switch v := value.(type) {
 	case string:
 		if holdsURL(v) {
@@ -56,11 +56,11 @@ func (s *scrubber) learn(value any) {
 		}
 	case []any:
 		for _, item := range v {
-			s.learn(item)
+			s.collectURLs(item)
 		}
 	case map[string]any:
 		for _, item := range v {
-			s.learn(item)
+			s.collectURLs(item)
 		}
 	}
 }
@@ -70,10 +70,10 @@ func (s *scrubber) foreign(text string) bool { return holdsURL(text) && !s.urls[
 // event returns what may be shown of an event, and whether any of it may.
 func (s *scrubber) event(e *traceEvent, encoded jsonv2.Value) (jsonv2.Value, bool) {
 	namedByPage := strings.Contains(e.Categories, "blink.user_timing") || strings.Contains(e.Categories, "blink.console")
-	if namedByPage && s.crowded {
+	if namedByPage && s.shared {
 		return nil, false
 	}
-	event := decodeIfTelling(encoded)
+	event := decodeIfSensitive(encoded)
 	if event == nil {
 		return encoded, true
 	}

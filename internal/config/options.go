@@ -65,14 +65,14 @@ type Launch struct {
 	ExtensionName string `json:"extensionName,omitempty"`
 }
 
-// IsRunning reports whether the options connect to an existing browser instead of launching one.
-func (l Launch) IsRunning() bool {
+// IsExisting reports whether the options connect to an existing browser instead of launching one.
+func (l Launch) IsExisting() bool {
 	return l.BrowserURL != "" || l.WSEndpoint != "" || l.AutoConnect || l.Extension
 }
 
-// IsOwn reports whether the options launch a dedicated browser instead of the default, shared one.
-func (l Launch) IsOwn() bool {
-	return !l.IsRunning() && (l.UserDataDir != "" || l.Profile != Default().Launch.Profile)
+// IsDedicated reports whether the options launch a dedicated browser instead of the default, shared one.
+func (l Launch) IsDedicated() bool {
+	return !l.IsExisting() && (l.UserDataDir != "" || l.Profile != Default().Launch.Profile)
 }
 
 // Storage says whose cookies and storage a session's pages have.

@@ -76,19 +76,19 @@ func (c *CommandLine) Options() (Options, error) {
 // complete fills in the defaults that depend on other settings, and refuses those that contradict each other.
 func (o *Options) complete() error {
 	if o.Storage == "" {
-		if o.Storage = Fork; o.Launch.IsRunning() {
+		if o.Storage = Fork; o.Launch.IsExisting() {
 			o.Storage = Shared
 		}
 	}
 	if o.Sites == "" {
-		if o.Sites = AllowSites; o.Launch.IsRunning() {
+		if o.Sites = AllowSites; o.Launch.IsExisting() {
 			o.Sites = AskForSites
 		}
 	}
 	if _, err := sites.Compile(o.AllowedURLs, o.BlockedURLs); err != nil {
 		return err
 	}
-	if o.Switches[Extensions] && o.Launch.IsOwn() {
+	if o.Switches[Extensions] && o.Launch.IsDedicated() {
 		o.Launch.IgnoreArgs = append(o.Launch.IgnoreArgs, "--disable-extensions")
 		o.Launch.Args = append(o.Launch.Args, "--enable-unsafe-extension-debugging")
 	}
@@ -107,8 +107,8 @@ func (o *Options) complete() error {
 	return nil
 }
 
-// Given lists the session and browser settings that Options resolved, as name=value.
-func (c *CommandLine) Given() (given []string) {
+// ExplicitSettings lists the session and browser settings that Options resolved, as name=value.
+func (c *CommandLine) ExplicitSettings() (given []string) {
 	for _, s := range c.resolved {
 		if s.flag.Scope == PerSession && s.flag.Name != sessionFlag && s.flag.Name != configFlag || s.flag.Scope == PerBrowser {
 			given = append(given, s.flag.Name+"="+s.value)

@@ -66,7 +66,7 @@ func (p *Policy) CheckSite(ctx context.Context, url string) error {
 	if !sites.IsUnanswered(refusal) {
 		return refusal
 	}
-	progress.Say(ctx, fmt.Sprintf("waiting for the user to allow or deny %s", sites.HostOf(url)))
+	progress.Report(ctx, fmt.Sprintf("waiting for the user to allow or deny %s", sites.HostOf(url)))
 	ctx, cancel := context.WithTimeoutCause(ctx, decisionTimeout, refusal)
 	defer cancel()
 	if err := p.Await(ctx, func() bool { return !sites.IsUnanswered(p.SiteError(url)) }); err != nil {

@@ -32,7 +32,7 @@ type Download struct {
 type download struct {
 	Download
 	saved     string // where Chrome writes it, or "" in the profile, whose downloads go to the user's own folder
-	over      chan struct{}
+	done      chan struct{}
 	finishing bool
 	announced bool // as under way
 }
@@ -50,7 +50,7 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 	if i < 0 {
 		return
 	}
-	t, d := pages[i].Tab, &download{Download: Download{Name: filepath.Base(cmp.Or(e.SuggestedFilename, "download"))}, over: make(chan struct{})}
+	t, d := pages[i].Tab, &download{Download: Download{Name: filepath.Base(cmp.Or(e.SuggestedFilename, "download"))}, done: make(chan struct{})}
 	if !t.InProfile() {
 		d.saved = filepath.Join(s.scratch.dir, e.GUID)
 	}
@@ -60,7 +60,7 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 		s.Note(fmt.Sprintf("downloads beyond %d at a time were cancelled.", maxDownloads))
 		cdp.Post(t.Session().Root(), browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: t.ContextID})
 	default:
-		t.DownloadBegan(d.over)
+		t.DownloadBegan(d.done)
 		for _, client := range s.Clients.list() {
 			client.DownloadBegan(pages[i], e, d.outcome)
 		}
@@ -78,7 +78,7 @@ func (all *downloads) add(guid string, d *download) (known, full bool) {
 
 func (d *download) outcome(ctx context.Context) string {
 	select {
-	case <-d.over:
+	case <-d.done:
 		return d.Path // written before over is closed
 	case <-ctx.Done():
 		return ""
@@ -94,14 +94,14 @@ func (all *downloads) progressed(e *browser.EventDownloadProgress) {
 	}
 	d.finishing = true
 	safe.Go(func() { // the reader must not wait for the disk
-		defer close(d.over)
+		defer close(d.done)
 		var path string
 		switch {
 		case e.State != browser.DownloadProgressStateCompleted:
 		case d.saved == "":
 			path = cmp.Or(e.FilePath, "the browser's download folder")
 		default:
-			path = giveName(d.saved, d.Name)
+			path = renameDownload(d.saved, d.Name)
 		}
 		all.mu.Lock()
 		defer all.mu.Unlock()
@@ -109,8 +109,8 @@ func (all *downloads) progressed(e *browser.EventDownloadProgress) {
 	})
 }
 
-// giveName renames a download, which Chrome has saved under its GUID, and returns where it is now.
-func giveName(saved, name string) string {
+// renameDownload renames a download, which Chrome has saved under its GUID, and returns where it is now.
+func renameDownload(saved, name string) string {
 	extension := filepath.Ext(name)
 	stem := filepath.Join(filepath.Dir(saved), strings.TrimSuffix(name, extension))
 	path := stem + extension
@@ -132,12 +132,12 @@ func (all *downloads) takeUpdates() (updates []Download) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for guid, d := range all.byGUID {
-		over := d.Path != "" || d.Failed
-		if over || !d.announced {
+		done := d.Path != "" || d.Failed
+		if done || !d.announced {
 			updates = append(updates, d.Download)
 		}
 		d.announced = true
-		if over {
+		if done {
 			delete(all.byGUID, guid)
 		}
 	}

@@ -22,7 +22,7 @@ func (s *Session) guard(page *Page) {
 		return
 	}
 	page.Tab.Guard(&tab.Interceptor{Pattern: "*", DocumentsOnly: s.Policy.Patterns.IsEmpty(), Decide: func(ctx context.Context, at *cdp.Session, paused *fetch.EventRequestPaused) bool {
-		reason := s.refuse(ctx, page, paused)
+		reason := s.blockReason(ctx, page, paused)
 		if reason != "" {
 			cdp.Post(at, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: reason})
 		}
@@ -30,8 +30,8 @@ func (s *Session) guard(page *Page) {
 	}})
 }
 
-// refuse returns how a request is to fail, or "" to let it pass.
-func (s *Session) refuse(ctx context.Context, page *Page, paused *fetch.EventRequestPaused) network.ErrorReason {
+// blockReason returns how a request is to fail, or "" to let it pass.
+func (s *Session) blockReason(ctx context.Context, page *Page, paused *fetch.EventRequestPaused) network.ErrorReason {
 	url, t := paused.Request.URL, page.Tab
 	switch {
 	case paused.ResourceType != network.ResourceTypeDocument:
@@ -51,7 +51,7 @@ func (s *Session) refuse(ctx context.Context, page *Page, paused *fetch.EventReq
 		if err != nil {
 			err = fmt.Errorf("page %d was kept from going to %s: %w", page.ID, text.URL(url), err)
 		}
-		if told := release(err); err != nil && !told {
+		if reported := release(err); err != nil && !reported {
 			s.Note(err.Error() + ".")
 		}
 		if err != nil {

@@ -18,8 +18,8 @@ import (
 	"cdmcp-mux/internal/tab/pagelog"
 )
 
-// maxNoted bounds the dialogs, popups and downloads that one action keeps track of.
-const maxNoted = 20
+// maxTracked bounds the dialogs, popups and downloads that one action keeps track of.
+const maxTracked = 20
 
 // Outcome is what came of an action.
 type Outcome struct {
@@ -52,15 +52,15 @@ type action struct {
 	watched []*document // the target's first
 	// remote are the documents in other processes. They may hang, so they are asked only if no other has seen anything.
 	remote []*document
-	// lookTwice spends two more frames before it says that nothing happened.
-	lookTwice bool
-	settled   bool // so its scripts guard no press any more
-	report    Report
+	// recheck spends two more frames before it says that nothing happened.
+	recheck bool
+	settled bool // so its scripts guard no press any more
+	report  Report
 	// The main document's wall is learnt ahead of the input, since that may be gone after it:
 	// with the step that aims, or else by a question.
-	wallBefore string
-	wallAsked  *isolatedworld.Reply[string]
-	closeWay   func() // see clearWay
+	wallBefore     string
+	wallReply      *isolatedworld.Reply[string]
+	restoreOverlay func() // see passThroughOverlay
 
 	// Guarded by Tab.mu, as events fill them in.
 	navigations    map[*frame]int // the frames that began to navigate, with their moves before that
@@ -76,7 +76,7 @@ type action struct {
 }
 
 func (t *Tab) beginAction() *action {
-	a := &action{tab: t, mark: t.Log.Begin(), navigations: map[*frame]int{}, lookTwice: true}
+	a := &action{tab: t, mark: t.Log.Begin(), navigations: map[*frame]int{}, recheck: true}
 	t.update(func() { a.url, a.loader, t.action = t.main.url, t.main.loader, a })
 	return a
 }
@@ -85,7 +85,7 @@ func (t *Tab) beginAction() *action {
 func (t *Tab) resumeAction() *action {
 	interrupted := read(t, func() *action { return t.action })
 	a := t.beginAction()
-	a.lookTwice = false
+	a.recheck = false
 	t.update(func() {
 		if interrupted != nil {
 			a.watched, a.remote = interrupted.watched, interrupted.remote
@@ -121,7 +121,7 @@ func (a *action) run(ctx context.Context, send func(context.Context) error) (*Ou
 		outcome.Closed = true
 		return outcome, nil
 	case isolatedworld.Gone(err):
-		return nil, errLeft
+		return nil, errDocumentGone
 	case err != nil:
 		return nil, err
 	}
@@ -134,8 +134,8 @@ func (a *action) acted(err error) bool { return err == nil || len(a.watched) > 0
 // end sums the action up. One that a dialog has interrupted stays, for HandleDialog to go on with.
 func (a *action) end() *Outcome {
 	t := a.tab
-	if a.wallAsked != nil {
-		a.wallAsked.Drop()
+	if a.wallReply != nil {
+		a.wallReply.Drop()
 	}
 	outcome := &Outcome{Report: a.report, Effects: t.Log.End(a.mark)}
 	t.update(func() {
@@ -149,7 +149,7 @@ func (a *action) end() *Outcome {
 			outcome.Document = &hops[len(hops)-1]
 		}
 		for f, before := range a.navigations {
-			outcome.FrameMoved = outcome.FrameMoved || f != t.main && f.moves != before
+			outcome.FrameMoved = outcome.FrameMoved || f != t.main && f.commits != before
 			outcome.FrameLoading = outcome.FrameLoading || f != t.main && t.frames[f.id] == f && (f.pending != "" || f.loading)
 			outcome.Loading = outcome.Loading || f == t.main && (f.pending != "" || f.loading)
 		}
@@ -178,7 +178,7 @@ func (t *Tab) unwatchSoon() {
 	if t.unwatching != nil {
 		t.unwatching.Stop()
 	}
-	t.unwatching = time.AfterFunc(thinkingPause, safe.Func(func() { t.update(t.unwatch) }))
+	t.unwatching = time.AfterFunc(idleDelay, safe.Func(func() { t.update(t.unwatch) }))
 }
 
 // unwatch ends the watches that actions have left, unless one is under way. The caller holds t.mu.
@@ -197,15 +197,15 @@ func (a *action) watch(target *document) {
 	t := a.tab
 	t.update(func() {
 		add := func(to *[]*document, doc *document) {
-			if doc == nil || slices.Contains(a.watched, doc) || slices.Contains(*to, doc) || len(*to) == maxNoted {
+			if doc == nil || slices.Contains(a.watched, doc) || slices.Contains(*to, doc) || len(*to) == maxTracked {
 				return
 			}
 			*to = append(*to, doc)
 			switch isMain := doc.frame == t.main; {
 			case doc == target && isMain:
 				a.wallBefore = doc.wall
-			case isMain && a.wallAsked == nil:
-				a.wallAsked = isolatedworld.Start[string](doc.world, "watchPage")
+			case isMain && a.wallReply == nil:
+				a.wallReply = isolatedworld.Start[string](doc.world, "watchPage")
 			case doc != target:
 				isolatedworld.Start[struct{}](doc.world, "watchPage").Drop()
 			}
@@ -230,7 +230,7 @@ func (a *action) navigates(f *frame) {
 		return
 	}
 	if _, noted := a.navigations[f]; !noted {
-		a.navigations[f] = f.moves
+		a.navigations[f] = f.commits
 	}
 }
 
@@ -247,7 +247,7 @@ func (t *Tab) trackAction(event cdp.Event) {
 		return
 	}
 	cdp.On(event, page.WindowOpen, func(e *page.EventWindowOpen) {
-		if len(a.popupsExpected) < maxNoted {
+		if len(a.popupsExpected) < maxTracked {
 			a.popupsExpected = append(a.popupsExpected, e.URL)
 		}
 	})
@@ -259,7 +259,7 @@ func (t *Tab) trackAction(event cdp.Event) {
 func (t *Tab) AnnounceToOpener() {
 	if opener := read(t, func() *Tab { return t.opener }); opener != nil {
 		opener.update(func() {
-			if a := opener.action; a != nil && len(a.popups) < maxNoted {
+			if a := opener.action; a != nil && len(a.popups) < maxTracked {
 				a.popups = append(a.popups, t)
 			}
 		})
@@ -278,14 +278,14 @@ func (t *Tab) popupBlocked(popup *Tab) {
 // DownloadBegan tells the action under way, here or in the opener, of a download that is over when done closes.
 func (t *Tab) DownloadBegan(done <-chan struct{}) {
 	note := func(t *Tab) {
-		if a := t.action; a != nil && len(a.downloads) < maxNoted {
+		if a := t.action; a != nil && len(a.downloads) < maxTracked {
 			a.downloads = append(a.downloads, done)
 		}
 	}
 	var opener *Tab
 	t.update(func() {
 		note(t)
-		if t.main.moves == 0 { // a popup that was opened for the download
+		if t.main.commits == 0 { // a popup that was opened for the download
 			opener = t.opener
 		}
 	})

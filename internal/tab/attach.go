@@ -62,23 +62,23 @@ func attachChildren() target.SetAutoAttachParams {
 	return target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: "iframe"}, {Type: "worker"}}}
 }
 
-// FeignFocus makes the page act as if it were in front: otherwise it draws no
+// EmulateFocus makes the page act as if it were in front: otherwise it draws no
 // frames, and its fields take no focus. The tab does this by itself at first use.
 //
 // It is not part of attach because a renderer crashes if this command is still unanswered when a navigation commits.
-func (t *Tab) FeignFocus(ctx context.Context) error {
-	if read(t, func() bool { return t.feignsFocus || t.crashed || t.main.pending != "" }) {
+func (t *Tab) EmulateFocus(ctx context.Context) error {
+	if read(t, func() bool { return t.emulatesFocus || t.crashed || t.main.pending != "" }) {
 		return nil
 	}
 	err := cdp.Do(ctx, t.session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
-	t.update(func() { t.feignsFocus = err == nil })
+	t.update(func() { t.emulatesFocus = err == nil })
 	return err
 }
 
 func (t *Tab) applySettings(s *cdp.Session) {
 	if urls := t.settings.URLs; len(urls.Allowed)+len(urls.Blocked) > 0 {
 		usual, _ := t.emulation.Network.conditions()
-		cdp.Post(s, network.EmulateNetworkConditionsByRule, urls.around(usual))
+		cdp.Post(s, network.EmulateNetworkConditionsByRule, urls.withConditions(usual))
 		cdp.Post(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}) // whose requests no interceptor sees
 	}
 	if t.settings.AcceptInsecureCerts {
@@ -98,7 +98,7 @@ func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget
 		f.session, f.doc = s, nil
 		if !e.WaitingForDebugger { // a document that takes no request, such as a srcdoc, has loaded without us
 			f.url, f.pending = e.TargetInfo.URL, ""
-			f.moves++
+			f.commits++
 		}
 		drop(t.emulation.apply(s, Emulation{}, t.settings.URLs))
 		if len(t.intercepts) > 0 {

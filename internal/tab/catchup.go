@@ -22,21 +22,21 @@ func (t *Tab) CatchUp() {
 			t.update(func() { t.main.loading, t.main.stopped = true, false })
 		}
 	})
-	t.learnLater(func(context.Context) { forget() })
+	t.loadFramesAsync(func(context.Context) { forget() })
 }
 
 // restored follows the commit of a page from the back/forward cache, which a person's browser
 // has. Such a page loads no more, and its frames are not announced. The caller holds t.mu.
 func (t *Tab) restored() {
 	t.main.pending, t.main.loading, t.main.stopped = "", false, true
-	t.learnLater(func(ctx context.Context) { // those in other processes were attached before the commit, which has forgotten them
+	t.loadFramesAsync(func(ctx context.Context) { // those in other processes were attached before the commit, which has forgotten them
 		cdp.Post(t.session, target.SetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)})
 		_ = cdp.Do(ctx, t.session, target.SetAutoAttach, attachChildren()) // a page that hangs is learnt at its next navigation
 	})
 }
 
-// learnLater asks for the frames, and keeps the tab's next call waiting for them.
-func (t *Tab) learnLater(then func(context.Context)) {
+// loadFramesAsync asks for the frames, and keeps the tab's next call waiting for them.
+func (t *Tab) loadFramesAsync(then func(context.Context)) {
 	asked := cdp.Start(t.session, page.GetFrameTree, cdptypes.Empty{})
 	turn := t.Queue()
 	safe.Go(func() {
@@ -44,21 +44,21 @@ func (t *Tab) learnLater(then func(context.Context)) {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
 		if found, err := asked.Wait(ctx); err == nil { // a page that hangs is learnt at its next navigation
-			t.update(func() { t.learnFrames(found.FrameTree, nil) })
+			t.update(func() { t.addFrames(found.FrameTree, nil) })
 		}
 		then(ctx)
 	})
 }
 
-func (t *Tab) learnFrames(tree *page.FrameTree, parent *frame) {
+func (t *Tab) addFrames(tree *page.FrameTree, parent *frame) {
 	f := t.frame(tree.Frame.ID, parent)
-	if f.moves > 0 && f.loader != tree.Frame.LoaderID { // events have told of a newer document
+	if f.commits > 0 && f.loader != tree.Frame.LoaderID { // events have told of a newer document
 		return
 	}
-	if url := tree.Frame.URL + tree.Frame.URLFragment; f.moves == 0 && url != "" && url != ":" && url != "about:blank" {
-		f.url, f.loader, f.moves = url, tree.Frame.LoaderID, 1
+	if url := tree.Frame.URL + tree.Frame.URLFragment; f.commits == 0 && url != "" && url != ":" && url != "about:blank" {
+		f.url, f.loader, f.commits = url, tree.Frame.LoaderID, 1
 	}
 	for _, child := range tree.ChildFrames {
-		t.learnFrames(child, f)
+		t.addFrames(child, f)
 	}
 }

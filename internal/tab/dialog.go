@@ -46,7 +46,7 @@ func (t *Tab) Dialog() *Dialog { return read(t, func() *Dialog { return t.dialog
 func (t *Tab) trackDialog(event cdp.Event) (stopped bool) {
 	cdp.On(event, page.JavascriptDialogOpening, func(e *page.EventJavascriptDialogOpening) {
 		dialog := Dialog{Type: string(e.Type), Message: text.Cut(e.Message, 2000, "…"), Default: e.DefaultPrompt}
-		if t.autoAnswer != nil && t.action != nil && len(t.action.answered) < maxNoted {
+		if t.autoAnswer != nil && t.action != nil && len(t.action.answered) < maxTracked {
 			if answer, ok := t.autoAnswer(dialog); ok {
 				t.action.answered = append(t.action.answered, Answered{dialog, answer.Accept})
 				cdp.Post(t.session, page.HandleJavaScriptDialog, answer.params(dialog))
@@ -123,16 +123,16 @@ func (t *Tab) interrupt(cause error) {
 	}
 }
 
-// Free stops what an abandoned call may have left running, so that the tab takes the next one.
-func (t *Tab) Free() { t.stopRunawayScripts(context.Background(), 250*time.Millisecond) }
+// Unblock stops what an abandoned call may have left running, so that the tab takes the next one.
+func (t *Tab) Unblock() { t.stopRunawayScripts(context.Background(), 250*time.Millisecond) }
 
 // stopRunawayScripts ends the script of each renderer that does not answer in time.
-func (t *Tab) stopRunawayScripts(ctx context.Context, patience time.Duration) {
+func (t *Tab) stopRunawayScripts(ctx context.Context, timeout time.Duration) {
 	probes := map[*cdp.Session]cdp.Pending{}
 	for _, s := range t.FrameSessions() {
 		probes[s] = cdp.Start(s, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"})
 	}
-	probing, cancel := context.WithTimeout(ctx, patience)
+	probing, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for s, probe := range probes {
 		silent := errors.Is(probe.Err(probing), context.DeadlineExceeded) && ctx.Err() == nil

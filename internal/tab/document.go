@@ -33,8 +33,8 @@ type document struct {
 	wall string // the one at which the last step has found the document
 }
 
-func (d *document) uncover(ctx context.Context) error {
-	return d.walks.Do(ctx, func() error { return d.snapshot.Uncover(ctx) })
+func (d *document) findClosedRoots(ctx context.Context) error {
+	return d.walks.Do(ctx, func() error { return d.snapshot.FindClosedRoots(ctx) })
 }
 
 // uidRange maps a run of the document's own ids, which count from 1, to the session's uids.
@@ -56,7 +56,7 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 		w, err = isolatedworld.Open(ctx, s, f.id, bundle())
 	}
 	if err == nil {
-		err = t.FeignFocus(ctx)
+		err = t.EmulateFocus(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func (t *Tab) element(uid string) (element, error) {
 		}
 	}
 	switch {
-	case !t.reading.taken:
+	case !t.snapshots.taken:
 		return element{}, remedy.TakeSnapshot.Errorf("this page has no snapshot yet, so it has no %s", uid)
 	case int64(number) > t.settings.UIDs.Load() || number < 1:
 		return element{}, fmt.Errorf("no snapshot has had the uid %s. Take a new snapshot and use one from there", uid)
@@ -135,7 +135,7 @@ func (t *Tab) element(uid string) (element, error) {
 	}
 }
 
-var errLeft = Obstacle("the element's document is gone. Take a new snapshot")
+var errDocumentGone = Obstacle("the element's document is gone. Take a new snapshot")
 
 // step runs a page script that may report an obstacle.
 func step[T any](ctx context.Context, doc *document, function string, args ...any) (T, error) {
@@ -179,7 +179,7 @@ func (t *Tab) Node(ctx context.Context, uid string) (Node, error) {
 	}
 	node, err := describeNode(ctx, e.doc, "elementOf", e.id)
 	if isolatedworld.Gone(err) {
-		return Node{}, errLeft
+		return Node{}, errDocumentGone
 	}
 	if err == nil && node == nil {
 		err = Obstacle(uid + " has been removed from the page. Take a new snapshot")

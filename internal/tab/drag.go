@@ -19,17 +19,17 @@ func (t *Tab) Drag(ctx context.Context, fromUID, toUID string) (*Outcome, error)
 		return nil, errors.Join(errFrom, errTo)
 	}
 	return t.act(ctx, func(ctx context.Context, a *action) error {
-		if _, _, err := a.aim(ctx, to, "drop"); err != nil { // so that nothing is picked up that cannot be put down
+		if _, _, err := a.actionPoint(ctx, to, "drop"); err != nil { // so that nothing is picked up that cannot be put down
 			return err
 		}
-		start, _, err := a.aim(ctx, from, "drop")
+		start, _, err := a.actionPoint(ctx, from, "drop")
 		if err != nil {
 			return err
 		}
 		// Chrome would hand an HTML drag to the desktop, out of our reach.
 		cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
 		defer cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{})
-		end, err := a.carry(ctx, start, to)
+		end, err := a.dragTo(ctx, start, to)
 		release := t.mouse(input.DispatchMouseEventTypeMouseReleased, end, 1)
 		if err != nil {
 			cdp.Post(t.session, input.CancelDragging, cdptypes.Empty{})
@@ -40,8 +40,8 @@ func (t *Tab) Drag(ctx context.Context, fromUID, toUID string) (*Outcome, error)
 	})
 }
 
-// carry presses at the start and moves onto the element, in the small steps that drag libraries expect.
-func (a *action) carry(ctx context.Context, start Point, to element) (end Point, err error) {
+// dragTo presses at the start and moves onto the element, in the small steps that drag libraries expect.
+func (a *action) dragTo(ctx context.Context, start Point, to element) (end Point, err error) {
 	t := a.tab
 	const moved = input.DispatchMouseEventTypeMouseMoved
 	end = start
@@ -72,7 +72,7 @@ func (a *action) carry(ctx context.Context, start Point, to element) (end Point,
 		if err := t.mouse(moved, end, 1).Err(ctx); err != nil { // widgets take the place of the move before the last
 			return end, err
 		}
-		_, err := isolatedworld.Call[struct{}](ctx, to.doc.world, "dwell")
+		_, err := isolatedworld.Call[struct{}](ctx, to.doc.world, "waitForDragPoll")
 		return end, err
 	}
 	for _, kind := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {

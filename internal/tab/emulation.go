@@ -62,13 +62,13 @@ func (p NetworkPreset) conditions() (c network.Conditions, slowness float64) {
 }
 
 // Stretch lengthens a time limit by as much as the emulation slows the page down.
-func (e Emulation) Stretch(limit time.Duration) time.Duration {
+func (e Emulation) Stretch(timeout time.Duration) time.Duration {
 	_, slowness := e.Network.conditions()
-	return time.Duration(math.Round(float64(limit) * slowness * max(e.CPURate, 1)))
+	return time.Duration(math.Round(float64(timeout) * slowness * max(e.CPURate, 1)))
 }
 
 // NavigationTimeout is the default time that a navigation may take.
-func (e Emulation) NavigationTimeout() time.Duration { return e.Stretch(navigationLimit) }
+func (e Emulation) NavigationTimeout() time.Duration { return e.Stretch(navigationTimeout) }
 
 // Emulation returns what the tab pretends now.
 func (t *Tab) Emulation() Emulation { return read(t, func() Emulation { return t.emulation }) }
@@ -134,7 +134,7 @@ func (e Emulation) apply(s *cdp.Session, before Emulation, urls URLPatterns) (re
 	add := func(reply cdp.Pending) { replies = append(replies, reply) }
 	if e.Network != before.Network {
 		c, _ := e.Network.conditions()
-		add(cdp.Start(s, network.EmulateNetworkConditionsByRule, urls.around(c)))
+		add(cdp.Start(s, network.EmulateNetworkConditionsByRule, urls.withConditions(c)))
 		add(cdp.Start(s, network.OverrideNetworkState, network.OverrideNetworkStateParams{
 			Offline: c.Offline, Latency: c.Latency, DownloadThroughput: c.DownloadThroughput, UploadThroughput: c.UploadThroughput,
 		}))

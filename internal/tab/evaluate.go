@@ -36,7 +36,7 @@ type Script struct {
 // result is "" if the script was stopped at a dialog, or left its document, before it had one.
 func (t *Tab) Evaluate(ctx context.Context, script Script) (value string, outcome *Outcome, err error) {
 	outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
-		a.lookTwice = false
+		a.recheck = false
 		f, args, err := t.scriptArguments(ctx, script.Args)
 		if err != nil {
 			return err

@@ -28,8 +28,8 @@ type frame struct {
 	loader    cdptypes.LoaderID // of the current document
 	loading   bool
 	stopped   bool // Chrome has reported the end of the current document's load
-	gaveUp    bool // a navigation has ended without a document
-	moves     int  // counts commits, within a document too
+	aborted   bool // a navigation has ended without a document
+	commits   int  // counts commits, within a document too
 }
 
 // frame returns the frame with this id, which starts in its parent's process.
@@ -102,7 +102,7 @@ func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
 	cdp.On(event, page.NavigatedWithinDocument, func(e *page.EventNavigatedWithinDocument) {
 		known(e.FrameID, func(f *frame) {
 			f.url, f.requested = e.URL, time.Time{}
-			f.moves++
+			f.commits++
 			if len(t.Log.Chain(network.RequestID(f.pending))) == 0 { // it was this one that was pending
 				f.pending = ""
 			}
@@ -147,7 +147,7 @@ func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
 		f.pending = ""
 	}
 	f.requested, f.loading, f.stopped = time.Time{}, true, false
-	f.moves++
+	f.commits++
 	if f == t.main {
 		t.crashed = false
 		t.Log.Navigated(f.loader, f.url)
@@ -158,15 +158,15 @@ func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
 func (t *Tab) abandoned(loader cdptypes.LoaderID) {
 	for _, f := range t.frames {
 		if f.pending == loader {
-			f.pending, f.gaveUp = "", true
+			f.pending, f.aborted = "", true
 			t.action.abandons(t.Log.Chain(network.RequestID(loader)))
 		}
 	}
 }
 
-// requestPatience is how long a requested navigation may take to start. The page can cancel it without a word.
-const requestPatience = 500 * time.Millisecond
+// navigationStartTimeout is how long a requested navigation may take to start. The page can cancel it without a word.
+const navigationStartTimeout = 500 * time.Millisecond
 
 func (f *frame) navigating() bool {
-	return f.pending != "" || f.loading || time.Since(f.requested) < requestPatience
+	return f.pending != "" || f.loading || time.Since(f.requested) < navigationStartTimeout
 }

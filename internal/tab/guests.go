@@ -15,7 +15,7 @@ import (
 func (t *Tab) RestoreEmulation(ctx context.Context) error {
 	var replies []cdp.Pending
 	t.update(func() {
-		t.feignsFocus = false
+		t.emulatesFocus = false
 		replies = t.emulation.apply(t.session, Emulation{}, t.settings.URLs)
 		if t.emulation.Viewport != nil || t.size != (config.Size{}) {
 			// Chrome skips metrics that equal the last ones from the same client.

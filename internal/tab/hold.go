@@ -12,10 +12,10 @@ import (
 
 // HoldNavigation tells the action under way, here or in the opener of a new popup, that its
 // navigation waits for leave. Release it with nil or the refusal, and it reports whether there was an action to tell.
-func (t *Tab) HoldNavigation() (release func(refusal error) (told bool)) {
+func (t *Tab) HoldNavigation() (release func(refusal error) (reported bool)) {
 	tabs := []*Tab{t}
 	opener := read(t, func() *Tab { return t.opener })
-	isNewPopup := opener != nil && read(t, func() bool { return t.main.moves == 0 })
+	isNewPopup := opener != nil && read(t, func() bool { return t.main.commits == 0 })
 	if isNewPopup {
 		tabs = append(tabs, opener)
 	}
@@ -28,19 +28,19 @@ func (t *Tab) HoldNavigation() (release func(refusal error) (told bool)) {
 			}
 		})
 	}
-	return func(refusal error) (told bool) {
+	return func(refusal error) (reported bool) {
 		for _, a := range held {
 			a.tab.update(func() {
 				if a.holds--; refusal != nil {
 					a.refusal = refusal
 				}
-				told = told || a.tab.action == a
+				reported = reported || a.tab.action == a
 			})
 		}
 		if refusal != nil && isNewPopup {
 			cdp.Post(t.session.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: t.Target})
 		}
-		return told
+		return reported
 	}
 }
 
@@ -48,12 +48,12 @@ func (t *Tab) HoldNavigation() (release func(refusal error) (told bool)) {
 func (t *Tab) isHeld() bool { return t.action != nil && t.action.holds > 0 }
 
 // WithTimeout is context.WithTimeoutCause whose time starts again if it runs out on a held navigation. The hold has its own bound.
-func (t *Tab) WithTimeout(ctx context.Context, limit time.Duration, cause error) (context.Context, context.CancelFunc) {
+func (t *Tab) WithTimeout(ctx context.Context, timeout time.Duration, cause error) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(limit, safe.Func(func() {
+	timer := time.AfterFunc(timeout, safe.Func(func() {
 		if read(t, t.isHeld) && t.await(ctx, func() bool { return !t.isHeld() }) == nil {
 			select {
-			case <-time.After(limit):
+			case <-time.After(timeout):
 			case <-ctx.Done():
 			}
 		}

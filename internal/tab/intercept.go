@@ -14,8 +14,8 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// interceptLimit bounds how long an interceptor may hold one request.
-const interceptLimit = time.Minute
+// interceptTimeout bounds how long an interceptor may hold one request.
+const interceptTimeout = time.Minute
 
 // Interceptor sees a tab's requests before they are sent.
 type Interceptor struct {
@@ -72,7 +72,7 @@ func (t *Tab) trackIntercepts(s *cdp.Session, event cdp.Event) {
 	cdp.On(event, fetch.RequestPaused, func(request *fetch.EventRequestPaused) {
 		interceptors := t.intercepts
 		safe.Go(func() {
-			ctx, cancel := context.WithTimeout(context.Background(), interceptLimit)
+			ctx, cancel := context.WithTimeout(context.Background(), interceptTimeout)
 			defer cancel()
 			if !slices.ContainsFunc(interceptors, func(i *Interceptor) bool { return i.Decide(ctx, s, request) }) {
 				cdp.Post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: request.RequestID})

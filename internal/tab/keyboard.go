@@ -139,7 +139,7 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 		a.watch(e.doc)
 		switch plan.Step {
 		case "click":
-			at, err := t.reach(ctx, e.doc, plan.Point)
+			at, err := t.toViewport(ctx, e.doc, plan.Point)
 			if err != nil {
 				return err
 			}

@@ -28,7 +28,7 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 	var outcome *Outcome
 	for range attempts {
 		outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
-			at, done, err := a.aim(ctx, e, "click")
+			at, done, err := a.actionPoint(ctx, e, "click")
 			if err != nil || done {
 				return err
 			}
@@ -44,10 +44,10 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 // ClickAt clicks a place in the viewport, and says what was there.
 func (t *Tab) ClickAt(ctx context.Context, at Point, count int) (hit string, outcome *Outcome, err error) {
 	outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
-		a.clearWay(ctx)
+		a.passThroughOverlay(ctx)
 		hit, err = inDocument(ctx, t, t.main, func(doc *document) (string, error) {
 			defer a.watch(doc)
-			return step[string](ctx, doc, "aimAt", at)
+			return step[string](ctx, doc, "describePoint", at)
 		})
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func (t *Tab) Hover(ctx context.Context, uid string) (*Outcome, error) {
 		return nil, err
 	}
 	return t.act(ctx, func(ctx context.Context, a *action) error {
-		at, _, err := a.aim(ctx, e, "hover")
+		at, _, err := a.actionPoint(ctx, e, "hover")
 		if err != nil {
 			return err
 		}
@@ -72,31 +72,31 @@ func (t *Tab) Hover(ctx context.Context, uid string) (*Outcome, error) {
 	})
 }
 
-// aim finds where in the tab's viewport the element can be hit. An option of a
+// actionPoint finds where in the tab's viewport the element can be hit. An option of a
 // closed select has no such place: it is chosen instead, and the action is done.
-func (a *action) aim(ctx context.Context, e element, purpose string) (at Point, done bool, err error) {
-	a.clearWay(ctx)
+func (a *action) actionPoint(ctx context.Context, e element, purpose string) (at Point, done bool, err error) {
+	a.passThroughOverlay(ctx)
 	request := struct {
 		ID      int    `json:"id"`
 		Purpose string `json:"purpose"`
 	}{e.id, purpose}
-	aimed, err := step[struct {
+	found, err := step[struct {
 		Point
 		Selected bool `json:"selected"`
-	}](ctx, e.doc, "aim", request)
+	}](ctx, e.doc, "actionPoint", request)
 	if err != nil {
 		return at, false, err
 	}
 	a.watch(e.doc)
-	if aimed.Selected {
+	if found.Selected {
 		return at, true, nil
 	}
-	at, err = a.tab.reach(ctx, e.doc, aimed.Point)
+	at, err = a.tab.toViewport(ctx, e.doc, found.Point)
 	return at, false, err
 }
 
-// reach turns a place in a document into one in the tab's viewport.
-func (t *Tab) reach(ctx context.Context, doc *document, at Point) (Point, error) {
+// toViewport turns a place in a document into one in the tab's viewport.
+func (t *Tab) toViewport(ctx context.Context, doc *document, at Point) (Point, error) {
 	err := t.throughFrames(ctx, doc, "pointThroughFrame", &at, func(outer placeInParent) { at = outer.Point })
 	if err != nil || doc.world.Session == t.session {
 		return at, err
@@ -140,14 +140,14 @@ func (t *Tab) throughFrames(ctx context.Context, doc *document, function string,
 type beforeClickKey struct{}
 
 // BeforeClicks returns a context under which each click calls look once it has aimed, and waits for it.
-func BeforeClicks(ctx context.Context, look func(at Point)) context.Context {
-	return context.WithValue(ctx, beforeClickKey{}, look)
+func BeforeClicks(ctx context.Context, callback func(at Point)) context.Context {
+	return context.WithValue(ctx, beforeClickKey{}, callback)
 }
 
 // click sends its events together: a move alone would wait for the next frame.
 func (t *Tab) click(ctx context.Context, at Point, count int) error {
-	if look, ok := ctx.Value(beforeClickKey{}).(func(Point)); ok {
-		look(at)
+	if callback, ok := ctx.Value(beforeClickKey{}).(func(Point)); ok {
+		callback(at)
 	}
 	events := []cdp.Pending{t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0)}
 	for n := 1; n <= count; n++ {

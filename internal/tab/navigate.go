@@ -39,14 +39,14 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 	defer cancel()
 
 	a := t.beginAction()
-	a.lookTwice = false
+	a.recheck = false
 	err := t.navigate(running, a, n)
 	loaded := err == nil
 	if loaded {
 		err = a.settleHeld(running)
 	}
 	// Once the page is there, it is no failure if time runs out on its images or its start-up work.
-	if errors.Is(err, timedOut) && (a.glance(ctx) || loaded) {
+	if errors.Is(err, timedOut) && (a.checkParsed(ctx) || loaded) {
 		err = nil
 	}
 	outcome := a.end()
@@ -54,7 +54,7 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 		return nil, refusal
 	}
 	if err == nil || errors.Is(err, ErrDialog) {
-		t.rehearseSnapshot()
+		t.warmUpSnapshot()
 		return outcome, nil
 	}
 	if running.Err() != nil && read(t, func() bool { return t.main.pending != "" }) {
@@ -65,7 +65,7 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 }
 
 func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
-	if err := t.clearTheWay(ctx, n); err != nil {
+	if err := t.prepareToLeave(ctx, n); err != nil {
 		return err
 	}
 	if n.InitScript != "" {
@@ -75,9 +75,9 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 		}
 		defer cdp.Post(t.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams(added))
 	}
-	var moves int
+	var commits int
 	t.update(func() {
-		moves, t.main.gaveUp = t.main.moves, false
+		commits, t.main.aborted = t.main.commits, false
 		a.navigates(t.main)
 		t.autoAnswer = func(d Dialog) (Answer, bool) { return Answer{Accept: !n.Stay}, d.Type == "beforeunload" }
 	})
@@ -95,7 +95,7 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 		return errors.New(failure + ": the server sent no content, or the page stopped the navigation")
 	}
 	err = t.await(ctx, func() bool {
-		return stayed() || t.main.gaveUp && t.main.moves == moves && t.main.pending == "" || t.main.moves != moves
+		return stayed() || t.main.aborted && t.main.commits == commits && t.main.pending == "" || t.main.commits != commits
 	})
 	if err == nil {
 		err = a.awaitFrames(ctx, func(f *frame) bool { return f == t.main })
@@ -106,17 +106,17 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 	return err
 }
 
-// clearTheWay deals with what would keep the old document from going.
-func (t *Tab) clearTheWay(ctx context.Context, n Navigation) error {
+// prepareToLeave deals with what would keep the old document from going.
+func (t *Tab) prepareToLeave(ctx context.Context, n Navigation) error {
 	if t.Dialog() != nil {
 		if err := cdp.Do(ctx, t.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}); err != nil && !cdp.Refused(err) {
 			return err
 		}
 	}
-	if read(t, func() bool { return !t.crashed && t.main.moves > 0 }) {
+	if read(t, func() bool { return !t.crashed && t.main.commits > 0 }) {
 		t.stopRunawayScripts(ctx, time.Second)
 	}
-	if err := t.FeignFocus(ctx); err != nil {
+	if err := t.EmulateFocus(ctx); err != nil {
 		return err
 	}
 	if strings.HasPrefix(strings.TrimPrefix(strings.ToLower(n.URL), "view-source:"), "file:") {

@@ -7,30 +7,30 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// Stance is how an overlay, which is drawn over the page for the person's eyes only, must keep out of the agent's way.
-type Stance string
+// OverlayMode is how an overlay, which is drawn over the page for the person's eyes only, must keep out of the agent's way.
+type OverlayMode string
 
 // The stances.
 const (
-	Solid     Stance = "solid"
-	Permeable Stance = "permeable" // it shows, and the pointer goes through it
-	Hidden    Stance = "hidden"
+	OverlayInteractive OverlayMode = "interactive"
+	OverlayPassthrough OverlayMode = "passthrough" // it shows, and the pointer goes through it
+	OverlayHidden      OverlayMode = "hidden"
 )
 
 // overlay is a tab's, and counts what needs it out of the way.
 type overlay struct {
-	mu      sync.Mutex // held while draw posts, which keeps the stances in order; the reader takes it
-	draw    func(Stance) cdp.Pending
-	demands map[Stance]int
+	mu       sync.Mutex // held while draw posts, which keeps the stances in order; the reader takes it
+	draw     func(OverlayMode) cdp.Pending
+	requests map[OverlayMode]int
 }
 
-func (o *overlay) stance() Stance {
-	for _, stance := range []Stance{Hidden, Permeable} {
-		if o.demands[stance] > 0 {
-			return stance
+func (o *overlay) mode() OverlayMode {
+	for _, mode := range []OverlayMode{OverlayHidden, OverlayPassthrough} {
+		if o.requests[mode] > 0 {
+			return mode
 		}
 	}
-	return Solid
+	return OverlayInteractive
 }
 
 func (o *overlay) redrawAfter(change func()) cdp.Pending {
@@ -39,72 +39,74 @@ func (o *overlay) redrawAfter(change func()) cdp.Pending {
 	if change(); o.draw == nil {
 		return nil
 	}
-	return o.draw(o.stance())
+	return o.draw(o.mode())
 }
 
-// demand returns the page's answer to the new stance, or nil if there is no overlay. back may be called again.
-func (o *overlay) demand(stance Stance) (drawn cdp.Pending, back func()) {
+// request returns the page's answer to the new stance, or nil if there is no overlay. back may be called again.
+func (o *overlay) request(mode OverlayMode) (drawn cdp.Pending, restore func()) {
 	drawn = o.redrawAfter(func() {
-		if o.demands == nil {
-			o.demands = map[Stance]int{}
+		if o.requests == nil {
+			o.requests = map[OverlayMode]int{}
 		}
-		o.demands[stance]++
+		o.requests[mode]++
 	})
 	return drawn, sync.OnceFunc(func() {
-		if drawn := o.redrawAfter(func() { o.demands[stance]-- }); drawn != nil {
+		if drawn := o.redrawAfter(func() { o.requests[mode]-- }); drawn != nil {
 			drawn.Drop()
 		}
 	})
 }
 
-func (o *overlay) await(ctx context.Context, stance Stance) (back func()) {
-	drawn, back := o.demand(stance)
+func (o *overlay) await(ctx context.Context, mode OverlayMode) (restore func()) {
+	drawn, restore := o.request(mode)
 	if drawn != nil {
 		_ = drawn.Err(ctx) // a document that has gone has no overlay, and the caller's next step fails with ctx
 	}
-	return back
+	return restore
 }
 
 // DrawOverlay draws the overlay now, and keeps draw for each change of stance.
 // draw must not wait or call the tab. It returns the page's answer, or nil if it has sent nothing.
-func (t *Tab) DrawOverlay(draw func(Stance) cdp.Pending) cdp.Pending {
+func (t *Tab) DrawOverlay(draw func(OverlayMode) cdp.Pending) cdp.Pending {
 	return t.overlay.redrawAfter(func() { t.overlay.draw = draw })
 }
 
-// Leaving reports whether the main frame waits for its next document.
-func (t *Tab) Leaving() bool { return read(t, func() bool { return t.main.pending != "" }) }
+// NavigationPending reports whether the main frame waits for its next document.
+func (t *Tab) NavigationPending() bool { return read(t, func() bool { return t.main.pending != "" }) }
 
-// OverlayStance is the one that holds now.
-func (t *Tab) OverlayStance() Stance {
+// OverlayMode is the one that holds now.
+func (t *Tab) OverlayMode() OverlayMode {
 	t.overlay.mu.Lock()
 	defer t.overlay.mu.Unlock()
-	return t.overlay.stance()
+	return t.overlay.mode()
 }
 
 // HideOverlay takes the overlay out of the page, and keeps it from later documents, until back is called.
-func (t *Tab) HideOverlay(ctx context.Context) (back func()) { return t.overlay.await(ctx, Hidden) }
+func (t *Tab) HideOverlay(ctx context.Context) (restore func()) {
+	return t.overlay.await(ctx, OverlayHidden)
+}
 
 // StartHidingOverlay is HideOverlay without the wait.
-func (t *Tab) StartHidingOverlay() (back func()) {
-	drawn, back := t.overlay.demand(Hidden)
+func (t *Tab) StartHidingOverlay() (restore func()) {
+	drawn, restore := t.overlay.request(OverlayHidden)
 	if drawn != nil {
 		drawn.Drop()
 	}
-	return back
+	return restore
 }
 
-// clearWay lets the action's pointer through the overlay, until its input has been sent.
-func (a *action) clearWay(ctx context.Context) {
-	if a.closeWay == nil {
-		a.closeWay = a.tab.overlay.await(ctx, Permeable)
+// passThroughOverlay lets the action's pointer through the overlay, until its input has been sent.
+func (a *action) passThroughOverlay(ctx context.Context) {
+	if a.restoreOverlay == nil {
+		a.restoreOverlay = a.tab.overlay.await(ctx, OverlayPassthrough)
 	}
 }
 
-// sendInput runs the part of an action that may need clearWay.
+// sendInput runs the part of an action that may need passThroughOverlay.
 func (a *action) sendInput(ctx context.Context, send func(context.Context) error) error {
 	defer func() {
-		if a.closeWay != nil {
-			a.closeWay()
+		if a.restoreOverlay != nil {
+			a.restoreOverlay()
 		}
 	}()
 	return send(ctx)

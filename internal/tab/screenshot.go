@@ -43,7 +43,7 @@ var captureScreenshot = cdptypes.Command[page.CaptureScreenshotParams, struct {
 
 // Screenshot takes a picture of the viewport, the whole page or one element.
 func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
-	if err := t.FeignFocus(ctx); err != nil { // a page that nothing has used yet is not drawn
+	if err := t.EmulateFocus(ctx); err != nil { // a page that nothing has used yet is not drawn
 		return Picture{}, err
 	}
 	defer t.HideOverlay(ctx)()
@@ -145,7 +145,7 @@ func (t *Tab) elementBox(ctx context.Context, uid string) (page.Viewport, error)
 		})
 	}
 	if isolatedworld.Gone(err) {
-		err = errLeft
+		err = errDocumentGone
 	}
 	return box, err
 }

@@ -31,7 +31,7 @@ func (t *Tab) Scroll(ctx context.Context, scroll Scroll) (scrolled Scrolled, out
 			return err
 		}
 		a.watch(e.doc)
-		a.lookTwice = false
+		a.recheck = false
 		return nil
 	})
 	return scrolled, outcome, err

@@ -15,11 +15,11 @@ import (
 
 // The longest waits for an action's effects. Each ends as soon as its cause does.
 const (
-	workLimit       = 3 * time.Second        // requests, timers, frames' navigations, popups, downloads
-	remoteLimit     = 500 * time.Millisecond // frames in other processes, to which the action may have sent a message
-	glanceLimit     = time.Second            // the answer of a document that is still loading
-	startUpLimit    = time.Second            // what a new document starts after it has loaded
-	navigationLimit = 10 * time.Second       // the main frame's, up to its load event
+	workTimeout       = 3 * time.Second        // requests, timers, frames' navigations, popups, downloads
+	remoteTimeout     = 500 * time.Millisecond // frames in other processes, to which the action may have sent a message
+	parseCheckTimeout = time.Second            // the answer of a document that is still loading
+	startUpTimeout    = time.Second            // what a new document starts after it has loaded
+	navigationTimeout = 10 * time.Second       // the main frame's, up to its load event
 )
 
 // Report is what the page's documents saw of an action. It mirrors ActionReport in watch.js.
@@ -62,14 +62,14 @@ func (r *Report) add(other Report) {
 	}
 }
 
-// errPatience ends a wait that is allowed to fail: the outcome then says what is still under way.
-var errPatience = errors.New("waited long enough")
+// errWaitTimeout ends a wait that is allowed to fail: the outcome then says what is still under way.
+var errWaitTimeout = errors.New("waited long enough")
 
 // within runs a wait for at most the limit, which is no error.
-func within(ctx context.Context, limit time.Duration, wait func(context.Context) error) error {
-	bounded, cancel := context.WithTimeoutCause(ctx, limit, errPatience)
+func within(ctx context.Context, timeout time.Duration, wait func(context.Context) error) error {
+	bounded, cancel := context.WithTimeoutCause(ctx, timeout, errWaitTimeout)
 	defer cancel()
-	if err := wait(bounded); !errors.Is(err, errPatience) {
+	if err := wait(bounded); !errors.Is(err, errWaitTimeout) {
 		return err
 	}
 	return context.Cause(ctx) // the limit that was reached may be that of a wait around this one
@@ -80,11 +80,11 @@ func within(ctx context.Context, limit time.Duration, wait func(context.Context)
 func (a *action) settle(ctx context.Context) error {
 	t := a.tab
 	stretch := t.Emulation().Stretch
-	err := within(ctx, stretch(navigationLimit), func(ctx context.Context) error {
-		if err := a.settleDocuments(ctx, a.watched, stretch(workLimit)); err != nil {
+	err := within(ctx, stretch(navigationTimeout), func(ctx context.Context) error {
+		if err := a.settleDocuments(ctx, a.watched, stretch(workTimeout)); err != nil {
 			return err
 		}
-		if a.lookTwice && a.report == (Report{}) && !read(t, a.hasVisibleEffect) {
+		if a.recheck && a.report == (Report{}) && !read(t, a.hasVisibleEffect) {
 			a.askRemote(ctx)
 		}
 		return a.settleNavigations(ctx)
@@ -93,21 +93,21 @@ func (a *action) settle(ctx context.Context) error {
 		return err
 	}
 	if read(t, func() bool { return t.main.loading }) {
-		a.glance(ctx)
+		a.checkParsed(ctx)
 	}
 	a.compareWalls(ctx)
-	return within(ctx, stretch(workLimit), a.awaitOffspring)
+	return within(ctx, stretch(workTimeout), a.awaitPopupsAndDownloads)
 }
 
-// glance reads a new main document whose load event has not come in time, and reports whether its DOM is parsed.
-func (a *action) glance(ctx context.Context) bool {
+// checkParsed reads a new main document whose load event has not come in time, and reports whether its DOM is parsed.
+func (a *action) checkParsed(ctx context.Context) bool {
 	t := a.tab
 	// Chrome holds back every command to a page whose navigation is pending.
 	if read(t, func() bool { return t.main.loader == a.loader || t.main.pending != "" }) {
 		return false
 	}
 	a.report.Wall, a.report.Field = Wall{}, nil
-	ctx, cancel := context.WithTimeout(ctx, t.Emulation().Stretch(glanceLimit))
+	ctx, cancel := context.WithTimeout(ctx, t.Emulation().Stretch(parseCheckTimeout))
 	defer cancel()
 	doc, err := t.document(ctx, t.main)
 	if err != nil {
@@ -116,7 +116,7 @@ func (a *action) glance(ctx context.Context) bool {
 	if parsed, err := isolatedworld.Call[bool](ctx, doc.world, "isParsed"); err != nil || !parsed {
 		return false
 	}
-	if report, err := isolatedworld.Call[Report](ctx, doc.world, "settle", settleRequest{Limit: 1}); err == nil {
+	if report, err := isolatedworld.Call[Report](ctx, doc.world, "settle", settleRequest{Timeout: 1}); err == nil {
 		a.report.Wall = report.Wall
 	}
 	return true
@@ -127,25 +127,25 @@ func (a *action) compareWalls(ctx context.Context) {
 	if a.report.Wall.Kind == "" || read(a.tab, func() bool { return a.tab.main.loader == a.loader }) {
 		return
 	}
-	if a.wallAsked != nil {
-		a.wallBefore, _ = a.wallAsked.Wait(ctx) // a document that did not answer had no wall to speak of
-		a.wallAsked = nil
+	if a.wallReply != nil {
+		a.wallBefore, _ = a.wallReply.Wait(ctx) // a document that did not answer had no wall to speak of
+		a.wallReply = nil
 	}
 	a.report.Wall.Still = a.wallBefore == a.report.Wall.Kind
 }
 
 type settleRequest struct {
-	Limit     int64 `json:"limit"`
-	LookTwice bool  `json:"lookTwice"`
+	Timeout int64 `json:"timeout"`
+	Recheck bool  `json:"recheck"`
 }
 
 // askRemote adds what those of the remote documents have seen that answer in time.
 func (a *action) askRemote(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 2*remoteLimit)
+	ctx, cancel := context.WithTimeout(ctx, 2*remoteTimeout)
 	defer cancel()
 	var replies []*isolatedworld.Reply[Report]
 	for _, doc := range a.remote {
-		replies = append(replies, isolatedworld.Start[Report](doc.world, "settle", settleRequest{remoteLimit.Milliseconds(), true}))
+		replies = append(replies, isolatedworld.Start[Report](doc.world, "settle", settleRequest{remoteTimeout.Milliseconds(), true}))
 	}
 	for _, reply := range replies {
 		if report, err := reply.Wait(ctx); err == nil {
@@ -154,13 +154,13 @@ func (a *action) askRemote(ctx context.Context) {
 	}
 }
 
-func (a *action) settleDocuments(ctx context.Context, docs []*document, limit time.Duration) error {
+func (a *action) settleDocuments(ctx context.Context, docs []*document, timeout time.Duration) error {
 	t := a.tab
-	deadline := time.Now().Add(limit)
+	deadline := time.Now().Add(timeout)
 	for {
 		a.report.Requesting = false
 		for _, doc := range docs {
-			request := settleRequest{max(time.Until(deadline).Milliseconds(), 1), a.lookTwice && doc == docs[0] && !read(t, a.hasVisibleEffect)}
+			request := settleRequest{max(time.Until(deadline).Milliseconds(), 1), a.recheck && doc == docs[0] && !read(t, a.hasVisibleEffect)}
 			report, err := isolatedworld.Call[Report](ctx, doc.world, "settle", request)
 			if err != nil && !isolatedworld.Gone(err) {
 				return err
@@ -200,17 +200,17 @@ func (a *action) settleNavigations(ctx context.Context) error {
 		}
 		settled = loader
 		// What the old document showed or held is moot now.
-		a.report.Wall, a.report.Field, a.lookTwice = Wall{}, nil, false
+		a.report.Wall, a.report.Field, a.recheck = Wall{}, nil, false
 		doc, err := t.document(ctx, t.main)
 		if err == nil {
 			t.update(func() { a.watched = append(a.watched, doc) })
-			err = a.settleDocuments(ctx, []*document{doc}, stretch(startUpLimit))
+			err = a.settleDocuments(ctx, []*document{doc}, stretch(startUpTimeout))
 		}
 		if err != nil && !isolatedworld.Gone(err) {
 			return err
 		}
 	}
-	return within(ctx, stretch(workLimit), func(ctx context.Context) error {
+	return within(ctx, stretch(workTimeout), func(ctx context.Context) error {
 		return a.awaitFrames(ctx, func(f *frame) bool { return f != t.main })
 	})
 }
@@ -227,15 +227,15 @@ func (a *action) awaitFrames(ctx context.Context, chosen func(*frame) bool) erro
 	}
 	for !read(t, arrived) {
 		// No event marks the moment at which a request to navigate has waited too long.
-		if err := within(ctx, requestPatience, func(ctx context.Context) error { return t.await(ctx, arrived) }); err != nil {
+		if err := within(ctx, navigationStartTimeout, func(ctx context.Context) error { return t.await(ctx, arrived) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// awaitOffspring waits for the popups and downloads that the action has asked for.
-func (a *action) awaitOffspring(ctx context.Context) error {
+// awaitPopupsAndDownloads waits for the popups and downloads that the action has asked for.
+func (a *action) awaitPopupsAndDownloads(ctx context.Context) error {
 	t := a.tab
 	if err := t.await(ctx, func() bool { return len(a.popups) >= len(a.popupsExpected) }); err != nil {
 		return err
@@ -249,12 +249,12 @@ func (a *action) awaitOffspring(ctx context.Context) error {
 			continue
 		}
 		err := popup.await(ctx, func() bool {
-			return popup.dialog != nil || (popup.main.moves > 0 || popup.main.gaveUp) && !popup.main.navigating()
+			return popup.dialog != nil || (popup.main.commits > 0 || popup.main.aborted) && !popup.main.navigating()
 		})
 		if err != nil && !errors.Is(err, cdp.ErrDetached) {
 			return err
 		}
-		wantsDownload = wantsDownload || read(popup, func() bool { return popup.main.moves == 0 && popup.dialog == nil })
+		wantsDownload = wantsDownload || read(popup, func() bool { return popup.main.commits == 0 && popup.dialog == nil })
 	}
 	if err := t.await(ctx, func() bool { return len(a.downloads) > 0 || a.refusal != nil || !wantsDownload && !a.wantsDownload }); err != nil {
 		return err

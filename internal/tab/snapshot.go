@@ -13,20 +13,20 @@ import (
 )
 
 const (
-	// framePatience keeps one frame that hangs from taking the whole snapshot with it.
-	framePatience = 3 * time.Second
-	maxFrames     = 100
-	// thinkingPause is longer than a script takes between two calls, and shorter than a model does.
-	thinkingPause = 200 * time.Millisecond
+	// frameTimeout keeps one frame that hangs from taking the whole snapshot with it.
+	frameTimeout = 3 * time.Second
+	maxFrames    = 100
+	// idleDelay is longer than a script takes between two calls, and shorter than a model does.
+	idleDelay = 200 * time.Millisecond
 )
 
-// readings is what a tab remembers of its snapshots.
-type readings struct {
+// snapshotState is what a tab remembers of its snapshots.
+type snapshotState struct {
 	taken    bool
 	whole    *snapshot.Node // the last one of the whole page
 	verbose  bool
 	outdated bool           // an action has followed the last capture
-	looked   *snapshot.Node // a later one that the agent has not seen
+	peeked   *snapshot.Node // a later one that the agent has not seen
 }
 
 // Capture is a snapshot, with the one of the whole page before it if that is comparable.
@@ -34,10 +34,10 @@ type Capture struct {
 	Root, Previous *snapshot.Node
 }
 
-// rehearseSnapshot uses the time in which the agent thinks to prepare the snapshot that nearly always follows a navigation.
-func (t *Tab) rehearseSnapshot() {
+// warmUpSnapshot uses the time in which the agent thinks to prepare the snapshot that nearly always follows a navigation.
+func (t *Tab) warmUpSnapshot() {
 	loader := t.Document()
-	time.AfterFunc(thinkingPause, safe.Func(func() {
+	time.AfterFunc(idleDelay, safe.Func(func() {
 		doc := read(t, func() *document {
 			if t.main.loader != loader || t.action != nil || t.dialog != nil {
 				return nil
@@ -52,7 +52,7 @@ func (t *Tab) rehearseSnapshot() {
 		turn := doc.walks.Join()
 		defer turn.Done()
 		if turn.Wait(ctx) == nil {
-			doc.snapshot.Rehearse(ctx)
+			doc.snapshot.WarmUp(ctx)
 		}
 	}))
 }
@@ -76,10 +76,10 @@ func (t *Tab) Snapshot(ctx context.Context, uid string, verbose bool) (Capture, 
 		return Capture{}, err
 	}
 	capture := Capture{Root: root}
-	if t.reading.verbose == verbose {
-		capture.Previous = t.reading.whole
+	if t.snapshots.verbose == verbose {
+		capture.Previous = t.snapshots.whole
 	}
-	t.reading = readings{taken: true, whole: root, verbose: verbose}
+	t.snapshots = snapshotState{taken: true, whole: root, verbose: verbose}
 	return capture, nil
 }
 
@@ -134,7 +134,7 @@ func (w *snapshotWalk) content(ctx context.Context, doc *document, owner *snapsh
 	if w.frames++; w.frames > maxFrames {
 		return nil, errors.New("the page has too many. Take a snapshot of its uid")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, framePatience, errors.New("it does not answer"))
+	ctx, cancel := context.WithTimeoutCause(ctx, frameTimeout, errors.New("it does not answer"))
 	defer cancel()
 	child, err := w.tab.childFrame(ctx, doc, "nodeOf", owner.ID)
 	if err != nil || child == nil {

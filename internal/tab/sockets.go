@@ -5,8 +5,8 @@ import "github.com/chromedp/cdproto/network"
 // URLPatterns is where a tab's WebSockets may connect. No interceptor sees those, so Chrome is told that other places are offline.
 type URLPatterns struct{ Allowed, Blocked []string }
 
-// around returns the rules under which what is allowed has these conditions. The first rule that matches wins.
-func (u URLPatterns) around(usual network.Conditions) (rules network.EmulateNetworkConditionsByRuleParams) {
+// withConditions returns the rules under which what is allowed has these conditions. The first rule that matches wins.
+func (u URLPatterns) withConditions(usual network.Conditions) (rules network.EmulateNetworkConditionsByRuleParams) {
 	add := func(conditions network.Conditions, patterns ...string) {
 		for _, conditions.URLPattern = range patterns {
 			rules.MatchedNetworkConditions = append(rules.MatchedNetworkConditions, new(conditions))

@@ -31,31 +31,31 @@ type Tab struct {
 	// Features holds other packages' state, which is torn down when the tab closes.
 	Features feature.Set
 
-	session *cdp.Session
-	turns   fifo.Queue
-	reading readings // guarded by the turn
-	overlay overlay
+	session   *cdp.Session
+	turns     fifo.Queue
+	snapshots snapshotState // guarded by the turn
+	overlay   overlay
 
 	// mu guards the fields below and the frames' own. The reader of the CDP
 	// connection takes it, so it is never held while waiting. Order: Tab.mu, Log's.
-	mu          sync.Mutex
-	changed     chan struct{} // closed at the next event; nil while nobody waits
-	settings    Settings
-	main        *frame
-	frames      map[cdptypes.FrameID]*frame
-	sessions    map[*cdp.Session]string // the page's, its remote frames' and its workers', with their target types
-	opener      *Tab
-	crashed     bool
-	feignsFocus bool
-	dialog      *Dialog
-	autoAnswer  func(Dialog) (Answer, bool)
-	interrupts  map[*context.CancelCauseFunc]struct{}
-	action      *action // the one under way, or that a dialog has interrupted
-	unwatching  *time.Timer
-	emulation   Emulation
-	size        config.Size
-	intercepts  []*Interceptor
-	followers   map[*Follower]struct{}
+	mu            sync.Mutex
+	changed       chan struct{} // closed at the next event; nil while nobody waits
+	settings      Settings
+	main          *frame
+	frames        map[cdptypes.FrameID]*frame
+	sessions      map[*cdp.Session]string // the page's, its remote frames' and its workers', with their target types
+	opener        *Tab
+	crashed       bool
+	emulatesFocus bool
+	dialog        *Dialog
+	autoAnswer    func(Dialog) (Answer, bool)
+	interrupts    map[*context.CancelCauseFunc]struct{}
+	action        *action // the one under way, or that a dialog has interrupted
+	unwatching    *time.Timer
+	emulation     Emulation
+	size          config.Size
+	intercepts    []*Interceptor
+	followers     map[*Follower]struct{}
 }
 
 // Settings is what a tab takes from the session that owns it.
@@ -205,10 +205,10 @@ func (t *Tab) update(change func()) {
 }
 
 // read looks at the tab's state.
-func read[T any](t *Tab, look func() T) T {
+func read[T any](t *Tab, get func() T) T {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return look()
+	return get()
 }
 
 // Obstacle is a reason, found in the page, why an action cannot be done. Nothing has been changed.

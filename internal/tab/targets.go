@@ -9,11 +9,11 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-// Look captures the whole page for our own use: the next diff still starts from the agent's last snapshot.
-func (t *Tab) Look(ctx context.Context) (*snapshot.Node, error) {
+// PeekSnapshot captures the whole page for our own use: the next diff still starts from the agent's last snapshot.
+func (t *Tab) PeekSnapshot(ctx context.Context) (*snapshot.Node, error) {
 	root, err := (&snapshotWalk{tab: t}).frame(ctx, t.main)
 	if err == nil {
-		t.reading.taken, t.reading.looked, t.reading.outdated = true, root, false
+		t.snapshots.taken, t.snapshots.peeked, t.snapshots.outdated = true, root, false
 	}
 	return root, err
 }
@@ -27,12 +27,12 @@ func (e NotFound) Error() string {
 
 // Find returns the uid of the target.
 func (t *Tab) Find(ctx context.Context, target snapshot.Target) (string, error) {
-	root, err := t.Look(ctx)
+	root, err := t.PeekSnapshot(ctx)
 	if err != nil {
 		return "", err
 	}
 	var uids []string
-	for _, n := range target.Namesakes(root) {
+	for _, n := range target.Matches(root) {
 		uids = append(uids, fmt.Sprint("e", n.UID))
 	}
 	switch {
@@ -44,8 +44,8 @@ func (t *Tab) Find(ctx context.Context, target snapshot.Target) (string, error) 
 	return uids[max(target.Nth, 1)-1], nil
 }
 
-// Outdate says that the page may have changed since its last capture.
-func (t *Tab) Outdate() { t.reading.outdated = true }
+// InvalidateSnapshot says that the page may have changed since its last capture.
+func (t *Tab) InvalidateSnapshot() { t.snapshots.outdated = true }
 
 // Describe returns the target by which Find would get the element now, and false if there is none.
 func (t *Tab) Describe(ctx context.Context, uid string) (snapshot.Target, bool) {
@@ -55,19 +55,19 @@ func (t *Tab) Describe(ctx context.Context, uid string) (snapshot.Target, bool) 
 	}
 	// The last capture will do unless the element has been renamed since, as Play becomes Pause,
 	// or one of its namesakes may have come or gone.
-	known := t.reading.looked
-	if known == nil && !t.reading.verbose {
-		known = t.reading.whole
+	known := t.snapshots.peeked
+	if known == nil && !t.snapshots.verbose {
+		known = t.snapshots.whole
 	}
 	if known != nil {
 		target, ok := snapshot.TargetOf(known, e.doc.uid(e.id))
-		if ok && (target.Nth == 0 || !t.reading.outdated) {
+		if ok && (target.Nth == 0 || !t.snapshots.outdated) {
 			if name, err := isolatedworld.Call[string](ctx, e.doc.world, "currentName", e.id); err != nil || name == "" || name == target.Name {
 				return target, true
 			}
 		}
 	}
-	root, err := t.Look(ctx)
+	root, err := t.PeekSnapshot(ctx)
 	if err != nil {
 		return snapshot.Target{}, false
 	}

@@ -43,12 +43,12 @@ func (a *action) openChooser(ctx context.Context, e element) (*document, runtime
 		cdp.Post(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
 		defer cdp.Post(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{})
 	}
-	at, _, err := a.aim(ctx, e, "click")
+	at, _, err := a.actionPoint(ctx, e, "click")
 	if err == nil {
 		err = t.click(ctx, at, 1)
 	}
 	if err == nil && read(t, func() bool { return a.chooser == nil }) {
-		err = a.settleDocuments(ctx, a.watched, workLimit)
+		err = a.settleDocuments(ctx, a.watched, workTimeout)
 	}
 	if err != nil {
 		return nil, "", err

@@ -24,7 +24,7 @@ func (t *Tab) AwaitText(ctx context.Context, texts []string, visible bool) (stri
 	watch := func(f *frame) {
 		for ctx.Err() == nil && t.HasFrame(f.id) {
 			text, err := inDocument(ctx, t, f, func(doc *document) (*string, error) {
-				if err := doc.uncover(ctx); err != nil {
+				if err := doc.findClosedRoots(ctx); err != nil {
 					return nil, err
 				}
 				return isolatedworld.Call[*string](ctx, doc.world, "awaitText", search, searchRound.Milliseconds())
@@ -70,7 +70,7 @@ func (t *Tab) nextEvent(ctx context.Context) error {
 
 // AwaitLoad gives a navigation that no action has caused its time to finish.
 func (t *Tab) AwaitLoad(ctx context.Context) error {
-	return within(ctx, navigationLimit, func(ctx context.Context) error {
+	return within(ctx, navigationTimeout, func(ctx context.Context) error {
 		return t.await(ctx, func() bool { return t.dialog != nil || t.main.pending == "" && !t.main.loading })
 	})
 }

@@ -35,13 +35,13 @@ func analysisTools() []*Tool {
 			Needs: performance, Effect: ReadOnly, page: anyPage, timeout: analysisTimeout, run: handle(analyzeInsight)},
 
 		{Name: "list_webmcp_tools", Description: "List the tools that the page offers through WebMCP.",
-			Needs: needs(config.WebMCP), Effect: ReadOnly, page: readPage, timeout: analysisTimeout, run: delegated[struct{}]("list_webmcp_tools")},
+			Needs: needs(config.WebMCP), Effect: ReadOnly, page: readPage, timeout: analysisTimeout, run: forwarded[struct{}]("list_webmcp_tools")},
 		{Name: "execute_webmcp_tool", Description: "Run one of the page's WebMCP tools.",
-			Needs: needs(config.WebMCP), Effect: Destructive, page: readPage, timeout: analysisTimeout, run: delegated[webMCPArguments]("execute_webmcp_tool")},
+			Needs: needs(config.WebMCP), Effect: Destructive, page: readPage, timeout: analysisTimeout, run: forwarded[webMCPArguments]("execute_webmcp_tool")},
 		{Name: "list_3p_developer_tools", Description: "List the developer tools that the page brings along.",
-			Needs: needs(config.ThirdParty), Effect: ReadOnly, page: readPage, timeout: analysisTimeout, run: delegated[struct{}]("list_3p_developer_tools")},
+			Needs: needs(config.ThirdParty), Effect: ReadOnly, page: readPage, timeout: analysisTimeout, run: forwarded[struct{}]("list_3p_developer_tools")},
 		{Name: "execute_3p_developer_tool", Description: "Run one of the page's developer tools.",
-			Needs: needs(config.ThirdParty), Effect: Destructive, page: readPage, timeout: analysisTimeout, run: delegated[thirdPartyArguments]("execute_3p_developer_tool")},
+			Needs: needs(config.ThirdParty), Effect: Destructive, page: readPage, timeout: analysisTimeout, run: forwarded[thirdPartyArguments]("execute_3p_developer_tool")},
 	}
 }
 
@@ -55,11 +55,11 @@ type thirdPartyArguments struct {
 	Params   string `json:"params,omitempty" secret:"text" help:"A JSON object"`
 }
 
-// delegated is the handler of a tool that the analysis process runs without our help.
-func delegated[A any](tool string) handler {
+// forwarded is the handler of a tool that the analysis process runs without our help.
+func forwarded[A any](tool string) handler {
 	return handle(func(ctx context.Context, c *call, args A) error {
 		c.arrival.Done() // the session's other calls need not wait for this one
-		return analysis.Use(ctx, c.session, func(turn analysis.Turn) error { return c.delegate(ctx, turn, tool, asObject(args)) })
+		return analysis.Use(ctx, c.session, func(turn analysis.Turn) error { return c.callAnalysis(ctx, turn, tool, asObject(args)) })
 	})
 }
 
@@ -69,18 +69,18 @@ func asObject(args any) (object map[string]any) {
 	return object
 }
 
-// delegate adds the delegate's answer to the reply, as text that may be a page's.
-func (c *call) delegate(ctx context.Context, turn analysis.Turn, tool string, arguments map[string]any) error {
+// callAnalysis adds the delegate's answer to the reply, as text that may be a page's.
+func (c *call) callAnalysis(ctx context.Context, turn analysis.Turn, tool string, arguments map[string]any) error {
 	if c.tab != nil {
 		defer c.tab.HideOverlay(ctx)()
 	}
-	said, err := turn.Call(ctx, tool, c.page, arguments)
+	output, err := turn.Call(ctx, tool, c.page, arguments)
 	if c.tab != nil {
 		e := c.tab.Emulation()
-		said = throttlingLine.ReplaceAllLiteralString(said,
+		output = throttlingLine.ReplaceAllLiteralString(output,
 			fmt.Sprintf("CPU throttling: %vx\nNetwork throttling: %s", max(e.CPURate, 1), cmp.Or(e.Network, "none")))
 	}
-	c.body.addBlock(said)
+	c.body.addBlock(output)
 	return err
 }
 
@@ -115,8 +115,8 @@ func lighthouseAudit(ctx context.Context, c *call, args lighthouseArguments) err
 		return err
 	}
 	audit := func(turn analysis.Turn) error {
-		progress.Say(ctx, "Lighthouse is auditing the page.")
-		err := c.delegate(ctx, turn, "lighthouse_audit", asObject(args))
+		progress.Report(ctx, "Lighthouse is auditing the page.")
+		err := c.callAnalysis(ctx, turn, "lighthouse_audit", asObject(args))
 		return cmp.Or(err, c.tab.RestoreEmulation(ctx))
 	}
 	if args.Mode == "snapshot" { // which records no trace
@@ -139,7 +139,7 @@ func (args *startTraceArguments) prepare(config.Options) error {
 
 func startTrace(ctx context.Context, c *call, args startTraceArguments) error {
 	return c.whileTracing(ctx, func(turn analysis.Turn) error {
-		if err := c.delegate(ctx, turn, "performance_start_trace", asObject(args)); err != nil {
+		if err := c.callAnalysis(ctx, turn, "performance_start_trace", asObject(args)); err != nil {
 			return err
 		}
 		if args.AutoStop == nil || *args.AutoStop {
@@ -176,7 +176,7 @@ func stopTrace(ctx context.Context, c *call, args stopTraceArguments) error {
 			return fmt.Errorf("the trace is of page %d. Pass that pageId", turn.Tracing.ID)
 		}
 		turn.Tracing, args.FilePath = nil, cmp.Or(args.FilePath, turn.TracePath)
-		err := c.delegate(ctx, turn, "performance_stop_trace", asObject(args))
+		err := c.callAnalysis(ctx, turn, "performance_stop_trace", asObject(args))
 		turn.Traced = turn.Traced || err == nil
 		return err
 	})
@@ -192,6 +192,6 @@ func analyzeInsight(ctx context.Context, c *call, args insightArguments) error {
 		if !turn.Traced {
 			return errors.New("there is no trace to analyse. Record one with performance_start_trace")
 		}
-		return c.delegate(ctx, turn, "performance_analyze_insight", asObject(args))
+		return c.callAnalysis(ctx, turn, "performance_analyze_insight", asObject(args))
 	})
 }

@@ -54,8 +54,8 @@ func decodeJSON(encoded []byte) (value any, err error) {
 }
 
 func (s *Schema) convert(field string, value any) (any, error) {
-	if spelled, ok := value.(string); ok && s.Type != "string" {
-		value = s.parse(spelled)
+	if raw, ok := value.(string); ok && s.Type != "string" {
+		value = s.parse(raw)
 	}
 	switch value := value.(type) {
 	case map[string]any:
@@ -85,16 +85,16 @@ func (s *Schema) convert(field string, value any) (any, error) {
 }
 
 // parse reads a value of another type that was sent as a string.
-func (s *Schema) parse(spelled string) any {
+func (s *Schema) parse(raw string) any {
 	if s.Type == "boolean" {
-		spelled = strings.ToLower(spelled)
+		raw = strings.ToLower(raw)
 	}
-	parsed, err := decodeJSON([]byte(spelled))
+	parsed, err := decodeJSON([]byte(raw))
 	if _, isList := parsed.([]any); s.Type == "array" && !isList {
-		return []any{spelled}
+		return []any{raw}
 	}
 	if err != nil {
-		return spelled
+		return raw
 	}
 	return parsed
 }
@@ -135,8 +135,8 @@ func (s *Schema) convertArray(field string, items []any) (_ any, err error) {
 	return items, nil
 }
 
-func (s *Schema) convertNumber(field string, spelled json.Number) (any, error) {
-	n, err := strconv.ParseFloat(string(spelled), 64)
+func (s *Schema) convertNumber(field string, raw json.Number) (any, error) {
+	n, err := strconv.ParseFloat(string(raw), 64)
 	switch {
 	case err != nil || math.Abs(n) > math.MaxInt32:
 		return nil, invalid(field, "is too large")
@@ -153,18 +153,18 @@ func (s *Schema) convertNumber(field string, spelled json.Number) (any, error) {
 }
 
 func (s *Schema) convertString(field string, value any) (any, error) {
-	spelled, ok := value.(string)
+	raw, ok := value.(string)
 	if !ok { // 42 for a number field, true for a checkbox, a list for a multiple select
 		encoded, err := json.Marshal(value)
 		if err != nil {
 			return nil, err
 		}
-		spelled = string(encoded)
+		raw = string(encoded)
 	}
 	if s.Enum == nil {
-		return spelled, nil
+		return raw, nil
 	}
-	if i := slices.IndexFunc(s.Enum, func(choice string) bool { return strings.EqualFold(choice, spelled) }); i >= 0 {
+	if i := slices.IndexFunc(s.Enum, func(choice string) bool { return strings.EqualFold(choice, raw) }); i >= 0 {
 		return s.Enum[i], nil
 	}
 	return nil, invalid(field, "must be one of: %s", strings.Join(s.Enum, ", "))

@@ -134,14 +134,14 @@ func (c *call) findPage(ctx context.Context, given any) error {
 		return err
 	}
 	c.session.Log.Debug("page id rewritten", "pageId", page.ID, "target", page.Tab.Target)
-	c.record.Aside = id != nil && *id != c.session.Pages.Selected()
+	c.record.NotSelected = id != nil && *id != c.session.Pages.Selected()
 	return c.usePage(ctx, page, c.tool.page)
 }
 
 // usePage lets the session's next call start, and waits for the page's turn if the use is exclusive.
 func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) error {
 	c.page, c.tab = page, page.Tab
-	c.show()
+	c.showCall()
 	if use.exclusive {
 		c.turn = c.tab.Queue()
 	}
@@ -181,24 +181,24 @@ func (c *call) runWithTimeout(ctx context.Context, arguments map[string]any) err
 		return c.withGIFFrames(running, func(ctx context.Context) error { return c.runHandler(ctx, arguments) })
 	})
 	if err != nil && bounded.Err() != nil && c.turn != nil {
-		c.tab.Free()
+		c.tab.Unblock()
 	}
 	return err
 }
 
 func (c *call) runHandler(ctx context.Context, arguments map[string]any) (err error) {
 	if use := c.tool.page; use.exclusive && use.readsContent {
-		looking, stop := c.tab.WhileRunning(ctx)
-		c.describeElements(looking)
-		c.show()
-		arguments, err = c.findElements(looking, arguments)
+		running, stop := c.tab.WhileRunning(ctx)
+		c.describeElements(running)
+		c.showCall()
+		arguments, err = c.findElements(running, arguments)
 		stop()
 		if err != nil {
 			return err
 		}
 	}
 	if c.tool.page.acts {
-		defer c.tab.Outdate()
+		defer c.tab.InvalidateSnapshot()
 	}
 	encoded, err := json.Marshal(arguments)
 	if err != nil {

@@ -20,8 +20,8 @@ import (
 	"cdmcp-mux/internal/tab/pagelog"
 )
 
-// pagePatience is how long a list or a detail waits for what only a running page can tell.
-const pagePatience = time.Second
+// pageQueryTimeout is how long a list or a detail waits for what only a running page can tell.
+const pageQueryTimeout = time.Second
 
 func consoleTools() []*Tool {
 	debugging := needs(config.Debugging)
@@ -88,7 +88,7 @@ func listConsoleMessages(ctx context.Context, c *call, args consoleArguments) er
 // messages leaves out the same as requests.
 func (c *call) messages(preserved bool) (_ []*pagelog.Message, dropped int) {
 	all, dropped := c.tab.Log.Messages(preserved)
-	return withoutBarred(c.session, all, func(m *pagelog.Message) string { return m.Document }), dropped
+	return withoutDenied(c.session, all, func(m *pagelog.Message) string { return m.Document }), dropped
 }
 
 // maskMessage masks a message before it is searched or shortened, so that a pattern cannot probe a credential in one of its URLs.
@@ -131,15 +131,15 @@ func (c *call) collectIssues(ctx context.Context) {
 		for _, s := range c.tab.FrameSessions() {
 			replies = append(replies, enable(s))
 		}
-		ctx, stop := c.whileAnswering(ctx)
+		ctx, stop := c.whileResponsive(ctx)
 		defer stop()
 		_ = cdp.All(ctx, replies...) // a page that is busy reports its issues to a later list
 	})
 }
 
-// whileAnswering bounds a question to a page whose turn the call does not have.
-func (c *call) whileAnswering(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(ctx, pagePatience)
+// whileResponsive bounds a question to a page whose turn the call does not have.
+func (c *call) whileResponsive(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, pageQueryTimeout)
 	ctx, stop := c.tab.WhileRunning(ctx)
 	return ctx, func() {
 		stop()
@@ -177,7 +177,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 	if len(m.Arguments) > 0 {
 		c.body.add("### Arguments")
 	}
-	ctx, stop := c.whileAnswering(ctx)
+	ctx, stop := c.whileResponsive(ctx)
 	defer stop()
 	for i, argument := range m.Arguments {
 		value := argument.Preview

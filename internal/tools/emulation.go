@@ -69,12 +69,12 @@ func emulate(ctx context.Context, c *call, args emulateArguments) (err error) {
 	return nil
 }
 
-func parseViewport(spelled string) (*tab.Viewport, error) {
-	if spelled == "" {
+func parseViewport(raw string) (*tab.Viewport, error) {
+	if raw == "" {
 		return nil, nil
 	}
 	wrong := invalid("viewport", "must be such as 390x844x3,mobile,touch, with sides up to %d and a ratio up to 10", maxViewportSide)
-	words := strings.Split(strings.ToLower(strings.ReplaceAll(spelled, " ", "")), ",")
+	words := strings.Split(strings.ToLower(strings.ReplaceAll(raw, " ", "")), ",")
 	size := append(strings.Split(words[0], "x"), "1")
 	if len(size) != 3 && len(size) != 4 {
 		return nil, wrong
@@ -96,11 +96,11 @@ func parseViewport(spelled string) (*tab.Viewport, error) {
 	return &v, nil
 }
 
-func parsePosition(spelled string) (*tab.Position, error) {
-	if spelled == "" {
+func parsePosition(raw string) (*tab.Position, error) {
+	if raw == "" {
 		return nil, nil
 	}
-	north, east, _ := strings.Cut(spelled, ",")
+	north, east, _ := strings.Cut(raw, ",")
 	latitude, errNorth := strconv.ParseFloat(strings.TrimSpace(north), 64)
 	longitude, errEast := strconv.ParseFloat(strings.TrimSpace(east), 64)
 	if errNorth != nil || errEast != nil || !within(latitude, -90, 90) || !within(longitude, -180, 180) {
@@ -112,11 +112,11 @@ func parsePosition(spelled string) (*tab.Position, error) {
 // within is false for NaN too.
 func within(n, least, most float64) bool { return n >= least && n <= most }
 
-func parseHeaders(spelled string) (headers map[string]string, err error) {
-	if spelled == "" {
+func parseHeaders(raw string) (headers map[string]string, err error) {
+	if raw == "" {
 		return nil, nil
 	}
-	if json.Unmarshal([]byte(spelled), &headers) != nil {
+	if json.Unmarshal([]byte(raw), &headers) != nil {
 		return nil, invalid("extraHttpHeaders", `must be a JSON object of strings, such as {"X-Test": "1"}`)
 	}
 	for name, value := range headers {

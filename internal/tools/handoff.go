@@ -13,9 +13,9 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-const handOffLimit = 5 * time.Minute
+const handOffTimeout = 5 * time.Minute
 
-var errNobodyCame = errors.New("nobody came")
+var errHandOffTimeout = errors.New("nobody came")
 
 func handOffTools() []*Tool {
 	return []*Tool{
@@ -30,23 +30,23 @@ type handOffArguments struct {
 }
 
 func waitForHuman(ctx context.Context, c *call, args handOffArguments) error {
-	before, url := c.lookBriefly(ctx), c.tab.URL()
-	limit := timeoutOf(args.Timeout, handOffLimit)
-	waiting, cancel := context.WithTimeoutCause(ctx, limit, errNobodyCame)
+	before, url := c.tryCapture(ctx), c.tab.URL()
+	timeout := timeoutOf(args.Timeout, handOffTimeout)
+	waiting, cancel := context.WithTimeoutCause(ctx, timeout, errHandOffTimeout)
 	defer cancel()
 	how := fmt.Sprintf("They can act on the page and press Done in cdmcp-mux dashboard, or run cdmcp-mux resume %s", c.session.ID)
-	progress.Say(ctx, "waiting for the user. "+how)
+	progress.Report(ctx, "waiting for the user. "+how)
 
 	waiting, stop := c.tab.Session().Bound(waiting)
 	defer stop()
 	err := c.session.Oversight.HandOff(waiting, c.page.ID, text.Cut(text.Line(args.Reason), 300, "…"))
-	c.tab.Outdate()
+	c.tab.InvalidateSnapshot()
 	switch {
-	case errors.Is(err, errNobodyCame):
-		c.judgement = &judgement{verdict: NeedsHuman, reason: fmt.Sprintf("the user was not done within %s. Tell them, and %s again. %s", limit, c.waitForUser(), how)}
+	case errors.Is(err, errHandOffTimeout):
+		c.verdict = &verdictLine{kind: NeedsHuman, reason: fmt.Sprintf("the user was not done within %s. Tell them, and %s again. %s", timeout, c.waitForUser(), how)}
 		return nil
 	case errors.Is(err, cdp.ErrDetached):
-		c.judgement = &judgement{verdict: Uncertain, reason: "the page closed while the user had it"}
+		c.verdict = &verdictLine{kind: Uncertain, reason: "the page closed while the user had it"}
 		return nil
 	case err != nil:
 		return err
@@ -59,18 +59,18 @@ func waitForHuman(ctx context.Context, c *call, args handOffArguments) error {
 
 func (c *call) waitForUser() string { return c.word("call wait_for_human", "run wait --human") }
 
-// lookBriefly is nil for a page that cannot be read now, which a person may be needed for all the more.
-func (c *call) lookBriefly(ctx context.Context) *snapshot.Node {
+// tryCapture is nil for a page that cannot be read now, which a person may be needed for all the more.
+func (c *call) tryCapture(ctx context.Context) *snapshot.Node {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	ctx, stop := c.tab.WhileRunning(ctx)
 	defer stop()
-	root, _ := c.tab.Look(ctx)
+	root, _ := c.tab.PeekSnapshot(ctx)
 	return root
 }
 
 func (c *call) reportHandOff(ctx context.Context, before *snapshot.Node, url string) error {
-	c.judgement = &judgement{verdict: Succeeded, reason: "the user is done, and the page has changed"}
+	c.verdict = &verdictLine{kind: Succeeded, reason: "the user is done, and the page has changed"}
 	if err := c.tab.AwaitLoad(ctx); err != nil { // Done may follow the last click at once
 		return err
 	}
@@ -80,15 +80,15 @@ func (c *call) reportHandOff(ctx context.Context, before *snapshot.Node, url str
 	if err := c.session.Policy.CheckSite(ctx, c.tab.URL()); err != nil {
 		return err
 	}
-	switch after := c.lookBriefly(ctx); {
+	switch after := c.tryCapture(ctx); {
 	case after == nil:
-		c.judgement = &judgement{verdict: Uncertain, reason: "the user is done, and the page cannot be read now"}
+		c.verdict = &verdictLine{kind: Uncertain, reason: "the user is done, and the page cannot be read now"}
 	case before == nil || before.UID != after.UID:
 		c.snapshotIfPossible(ctx)
 	default:
 		changes := snapshot.Diff(before, after, c.style())
 		if len(changes) == 0 {
-			c.judgement = &judgement{verdict: Uncertain, reason: "the user is done, and the page reads as before"}
+			c.verdict = &verdictLine{kind: Uncertain, reason: "the user is done, and the page reads as before"}
 			break
 		}
 		c.body.add("## Changes")

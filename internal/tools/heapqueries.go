@@ -27,7 +27,7 @@ func heapQueryTools() []*Tool {
 
 func heapQuery[A any](name, description string) *Tool {
 	return &Tool{Name: name, Description: description, Needs: needs(config.Memory, config.HeapQueries),
-		Effect: ReadOnly, timeout: analysisTimeout, run: delegated[A](name)}
+		Effect: ReadOnly, timeout: analysisTimeout, run: forwarded[A](name)}
 }
 
 type heapNames struct {

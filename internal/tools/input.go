@@ -175,8 +175,8 @@ type fillFormArguments struct {
 
 func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 	total := len(args.Elements)
-	overall := &judgement{verdict: Succeeded, reason: text.Count(total, "field") + " filled"}
-	var doubts, filled []string
+	overall := &verdictLine{kind: Succeeded, reason: text.Count(total, "field") + " filled"}
+	var problems, filled []string
 	for i, element := range args.Elements {
 		outcome, err := c.tab.Fill(ctx, element.UID, element.Value)
 		if err != nil {
@@ -186,34 +186,34 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 		c.reportEvents(outcome)
 		overall.effects.ConsoleErrors += outcome.ConsoleErrors
 		overall.effects.FailedRequests += outcome.FailedRequests
-		if verdict, reason := c.judge(outcome); verdict != Succeeded {
-			doubts = append(doubts, element.UID+": "+reason)
-			if overall.verdict == Succeeded || overall.verdict == Uncertain {
-				overall.verdict = verdict
+		if verdict, reason := c.decideVerdict(outcome); verdict != Succeeded {
+			problems = append(problems, element.UID+": "+reason)
+			if overall.kind == Succeeded || overall.kind == Uncertain {
+				overall.kind = verdict
 			}
 		} else if i+1 < total {
 			filled = append(filled, element.UID)
 		}
 		if outcome.Dialog != nil && i+1 < total {
-			overall.verdict, doubts = Uncertain, append(doubts, fmt.Sprintf("a dialog opened after %d of %d fields, and the rest are not filled", i+1, total))
+			overall.kind, problems = Uncertain, append(problems, fmt.Sprintf("a dialog opened after %d of %d fields, and the rest are not filled", i+1, total))
 			break
 		}
 	}
 	for _, uid := range filled { // one field may reset another, as a country does a postcode
 		if now := c.tab.Reread(ctx, uid); now != nil && !now.Matches {
-			doubts = append(doubts, uid+": the field now holds "+now.Holds)
-			if overall.verdict == Succeeded {
-				overall.verdict = Uncertain
+			problems = append(problems, uid+": the field now holds "+now.Holds)
+			if overall.kind == Succeeded {
+				overall.kind = Uncertain
 			}
 		}
 	}
-	if len(doubts) == 0 {
+	if len(problems) == 0 {
 		c.lead.add("Successfully filled out the form.")
 	} else {
 		c.lead.add("The form is filled out only in part.")
-		overall.reason = strings.Join(doubts, "; ")
+		overall.reason = strings.Join(problems, "; ")
 	}
-	c.judgement = overall
+	c.verdict = overall
 	if args.IncludeSnapshot {
 		c.snapshotIfPossible(ctx)
 	}

@@ -22,8 +22,8 @@ type logpointArguments struct {
 
 func setLogpoints(ctx context.Context, c *call, args logpointArguments) error {
 	var wanted []logpoint.Point
-	for i, spelled := range args.Logpoints {
-		point, err := logpoint.Parse(spelled)
+	for i, raw := range args.Logpoints {
+		point, err := logpoint.Parse(raw)
 		if err != nil {
 			return invalid(fmt.Sprintf("logpoints[%d]", i), "%v", err)
 		}

@@ -66,18 +66,18 @@ func listNetworkRequests(_ context.Context, c *call, args requestListArguments) 
 // requests leaves out what the tab did at a site that the session may not use, as when the user had it.
 func (c *call) requests(preserved bool) (_ []pagelog.Request, dropped int) {
 	all, dropped := c.tab.Log.Requests(preserved)
-	return withoutBarred(c.session, all, func(r pagelog.Request) string { return r.Document }), dropped
+	return withoutDenied(c.session, all, func(r pagelog.Request) string { return r.Document }), dropped
 }
 
-// withoutBarred asks once about each run of entries from the same document.
-func withoutBarred[T any](s *session.Session, entries []T, document func(T) string) []T {
+// withoutDenied asks once about each run of entries from the same document.
+func withoutDenied[T any](s *session.Session, entries []T, document func(T) string) []T {
 	var last string
-	var barred bool
+	var denied bool
 	return slices.DeleteFunc(entries, func(entry T) bool {
 		if url := document(entry); url != last {
-			last, barred = url, s.Policy.SiteError(url) != nil
+			last, denied = url, s.Policy.SiteError(url) != nil
 		}
-		return barred
+		return denied
 	})
 }
 
@@ -119,9 +119,9 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	c.body.add("## Request %s", r.URL)
 	c.body.add("Status: %s", requestStatus(r))
 	// A page may send requests to any site. What the user's login adds to them is not for an agent that may not go there.
-	offLimits := c.session.Policy.SiteError(r.URL) != nil
+	denied := c.session.Policy.SiteError(r.URL) != nil
 	signedIn := slices.ContainsFunc(r.RequestHeaders, isCookie)
-	c.addHeaders("Request", r.RequestHeaders, offLimits)
+	c.addHeaders("Request", r.RequestHeaders, denied)
 	if r.HasBody {
 		err := c.addBody(ctx, "Request", args.RequestFile, func(ctx context.Context) ([]byte, error) {
 			sent, err := cdp.Call(ctx, r.Session, network.GetRequestPostData, network.GetRequestPostDataParams{RequestID: r.ChromeID})
@@ -131,10 +131,10 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 			return err
 		}
 	}
-	c.addHeaders("Response", r.ResponseHeaders, offLimits)
+	c.addHeaders("Response", r.ResponseHeaders, denied)
 	if r.Status != 0 && !r.Redirected && r.Type != "websocket" {
 		err := c.addBody(ctx, "Response", args.ResponseFile, func(ctx context.Context) ([]byte, error) {
-			if offLimits && signedIn {
+			if denied && signedIn {
 				return nil, missingBody("withheld, because the user has not allowed its site")
 			}
 			return responseBody(ctx, r)

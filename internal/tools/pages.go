@@ -179,8 +179,8 @@ func handleDialog(ctx context.Context, c *call, args dialogArguments) error {
 	}
 	c.lead.add("Successfully %sed the dialog.", args.Action)
 	c.report(outcome)
-	if c.judgement.verdict == Uncertain && whyDoubt(outcome) == "" {
-		c.judgement.verdict, c.judgement.reason = Succeeded, "the dialog closed"
+	if c.verdict.kind == Uncertain && whyUncertain(outcome) == "" {
+		c.verdict.kind, c.verdict.reason = Succeeded, "the dialog closed"
 	}
 	return c.listPages(ctx)
 }

@@ -69,7 +69,7 @@ func (c *call) beginRecord(arguments map[string]any) {
 				return c.session.Policy.Typed.Remove(value)
 			case field.element:
 				if target, named := snapshot.ParseTarget(value); named {
-					return c.spell(target)
+					return c.formatTarget(target)
 				}
 				return value
 			case field.Enum != nil:
@@ -80,16 +80,16 @@ func (c *call) beginRecord(arguments map[string]any) {
 		delete(r.Arguments, "pageId")
 	}
 	c.session.Record(&r.Entry)
-	c.show()
+	c.showCall()
 }
 
-// show tells the person what the call is doing, or how it has ended.
-func (c *call) show() {
+// showCall tells the person what the call is doing, or how it has ended.
+func (c *call) showCall() {
 	r := c.record.Entry
 	if c.page != nil {
 		r.Page = c.page.ID
 	}
-	command := strings.Join(script.Spell(r, func(string) string { return "•••" }), "; ")
+	command := strings.Join(script.Format(r, func(string) string { return "•••" }), "; ")
 	c.session.Oversight.ShowCall(wire.RecentCall{
 		Call: r.Call, Command: strings.Clone(text.Cut(command, 200, "…")), Page: r.Page, Started: r.Time, Status: string(r.Status), Verdict: r.Verdict,
 	})
@@ -100,18 +100,18 @@ func (c *call) describeElements(ctx context.Context) {
 	c.record.Arguments = c.schema.mapStrings(c.record.Arguments, func(field *Schema, value string) string {
 		if field.element {
 			if target, ok := c.tab.Describe(ctx, value); ok {
-				return c.spell(target)
+				return c.formatTarget(target)
 			}
 		}
 		return value
 	}).(map[string]any)
 }
 
-// spell writes a target without what was typed. A name that looks like a mask is escaped, so that it stays a name.
-func (c *call) spell(target snapshot.Target) string {
-	const standIn = "\U0010FFFD" // of private use, and left alone by quoting
-	target.Name = c.session.Policy.Typed.Scrub(strings.ReplaceAll(target.Name, "<redacted", standIn))
-	return strings.ReplaceAll(target.String(), standIn, `\u003credacted`)
+// formatTarget writes a target without what was typed. A name that looks like a mask is escaped, so that it stays a name.
+func (c *call) formatTarget(target snapshot.Target) string {
+	const placeholder = "\U0010FFFD" // of private use, and left alone by quoting
+	target.Name = c.session.Policy.Typed.Scrub(strings.ReplaceAll(target.Name, "<redacted", placeholder))
+	return strings.ReplaceAll(target.String(), placeholder, `\u003credacted`)
 }
 
 func (c *call) endRecord(ctx context.Context, result Result, failure error) {
@@ -129,7 +129,7 @@ func (c *call) endRecord(ctx context.Context, result Result, failure error) {
 		r.Status = journal.Cancelled
 	}
 	c.session.Record(&r.Entry)
-	c.show()
+	c.showCall()
 }
 
 var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*("|$)`) })

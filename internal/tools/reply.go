@@ -31,8 +31,8 @@ type Result struct {
 	// Verdict is the word of the last line, or "" if the tool gives none.
 	Verdict Verdict
 
-	// undone says that the call has waited in vain for the person to allow its site.
-	undone bool
+	// siteUndecided says that the call has waited in vain for the person to allow its site.
+	siteUndecided bool
 }
 
 // Image is a picture in a result.
@@ -40,13 +40,13 @@ type Image struct{ MIMEType, Base64 string }
 
 // reply gathers the parts of a result, which are written in a fixed order.
 type reply struct {
-	lead      lines
-	movedTo   string // the page's new URL
-	listing   *session.Listing
-	body      lines
-	images    []Image
-	judgement *judgement
-	bare      bool // leave out the lines about the page's emulation
+	lead    lines
+	movedTo string // the page's new URL
+	listing *session.Listing
+	body    lines
+	images  []Image
+	verdict *verdictLine
+	bare    bool // leave out the lines about the page's emulation
 }
 
 // lines is text in which nothing from a page can start a line.
@@ -89,7 +89,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	}
 	waits := sites.IsUnanswered(failure)
 	if waits {
-		c.judgement, failure = &judgement{verdict: NeedsHuman, reason: failure.Error()}, nil
+		c.verdict, failure = &verdictLine{kind: NeedsHuman, reason: failure.Error()}, nil
 	}
 	var updates session.Updates
 	if ctx.Err() == nil { // nobody reads the result of a cancelled call
@@ -113,12 +113,12 @@ func (c *call) result(ctx context.Context, failure error) Result {
 		c.addListing(ctx, &all, *c.listing)
 	}
 
-	result := Result{Images: c.images, IsError: failure != nil, undone: waits}
+	result := Result{Images: c.images, IsError: failure != nil, siteUndecided: waits}
 	var last string
 	if failure != nil {
 		last = "Error: " + c.describe(failure)
-	} else if c.judgement != nil {
-		result.Verdict, last = c.judgement.verdict, c.judgement.line(updates.Downloads)
+	} else if c.verdict != nil {
+		result.Verdict, last = c.verdict.kind, c.verdict.line(updates.Downloads)
 	}
 	result.Text = c.fit(c.mask(all, c.body), c.lastLine(last))
 	return result
@@ -203,8 +203,8 @@ func (c *call) addListing(ctx context.Context, all *lines, listing session.Listi
 	}
 }
 
-// forgedMarks keeps a page's title or URL from passing for the marks that follow it.
-var forgedMarks = strings.NewReplacer("[selected]", "(selected)", " isolatedContext=", " isolatedContext:")
+// markerEscaper keeps a page's title or URL from passing for the marks that follow it.
+var markerEscaper = strings.NewReplacer("[selected]", "(selected)", " isolatedContext=", " isolatedContext:")
 
 func (c *call) pageLine(ctx context.Context, page *session.Page) string {
 	title, url := page.Tab.Title(ctx), page.Tab.URL()
@@ -219,7 +219,7 @@ func pageName(title, url string) string {
 	if title != "" && title != url {
 		name = fmt.Sprintf("%s (%s)", text.Cut(title, 50, "..."), name)
 	}
-	return forgedMarks.Replace(name)
+	return markerEscaper.Replace(name)
 }
 
 // listPages adds the page list to the reply.

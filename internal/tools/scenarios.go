@@ -56,7 +56,7 @@ func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
 	r := &replay{call: c}
 	steps, err := r.prepare(args)
 	if err == nil {
-		err = r.learnRoots(ctx, steps)
+		err = r.requestRoots(ctx, steps)
 	}
 	if err != nil {
 		return fmt.Errorf("nothing was run: %w", err)
@@ -64,10 +64,10 @@ func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
 	var result Result
 	for i, step := range steps {
 		where := fmt.Sprintf("line %d (%s)", step.Line, text.Cut(text.Line(step.Source), 200, "…"))
-		progress.Say(ctx, "Running "+where)
+		progress.Report(ctx, "Running "+where)
 		result = r.run(ctx, step)
 		needsAttention := result.Verdict == NeedsHuman || result.Verdict == Blocked
-		if !result.IsError && !result.undone && (!needsAttention || strings.EqualFold(step.Call.Expect, string(result.Verdict))) {
+		if !result.IsError && !result.siteUndecided && (!needsAttention || strings.EqualFold(step.Call.Expect, string(result.Verdict))) {
 			continue
 		}
 		r.quote(result)
@@ -75,11 +75,11 @@ func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
 		if result.IsError {
 			return fmt.Errorf("%s. Running it again repeats those", stop)
 		}
-		c.judgement = &judgement{verdict: result.Verdict, reason: stop}
+		c.verdict = &verdictLine{kind: result.Verdict, reason: stop}
 		return nil
 	}
 	r.quote(result)
-	c.judgement = &judgement{verdict: Succeeded, reason: "ran " + text.Count(len(steps), "step")}
+	c.verdict = &verdictLine{kind: Succeeded, reason: "ran " + text.Count(len(steps), "step")}
 	return nil
 }
 
@@ -105,8 +105,8 @@ func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
 	return steps, err
 }
 
-// learnRoots asks before the first step, because a stateless client answers by repeating the whole call.
-func (r *replay) learnRoots(ctx context.Context, steps []script.Step) error {
+// requestRoots asks before the first step, because a stateless client answers by repeating the whole call.
+func (r *replay) requestRoots(ctx context.Context, steps []script.Step) error {
 	namesFile := func(step script.Step) bool {
 		return Find(r.session.Options, step.Call.Tool).accepted().namesFile(step.Call.Arguments)
 	}
@@ -118,7 +118,7 @@ func (r *replay) learnRoots(ctx context.Context, steps []script.Step) error {
 }
 
 func (r *replay) run(ctx context.Context, step script.Step) Result {
-	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, Patient: true, forTools: !r.inShell()}
+	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, WaitForTarget: true, fromMCP: !r.inShell()}
 	page, err := strconv.Atoi(shell.Tab)
 	isOwn := err == nil && page > 0 && page < 1000 && r.firstPage > 0
 	if isOwn {

@@ -26,8 +26,8 @@ func screencastTools() []*Tool {
 	}
 }
 
-// filming is a tab's recording, from screencast_start until screencast_stop has reported on it. The tab's turn guards it.
-type filming struct{ recording *screencast.Recording }
+// activeRecording is a tab's recording, from screencast_start until screencast_stop has reported on it. The tab's turn guards it.
+type activeRecording struct{ recording *screencast.Recording }
 
 type screencastArguments struct {
 	FilePath files.Path `json:"filePath,omitzero" path:"write"`
@@ -46,7 +46,7 @@ func (args *screencastArguments) prepare(config.Options) error {
 }
 
 func startScreencast(ctx context.Context, c *call, args screencastArguments) error {
-	state := feature.Get[filming](&c.tab.Features)
+	state := feature.Get[activeRecording](&c.tab.Features)
 	if state.recording != nil && !state.recording.Saved() { // a note reports a recording that has ended early
 		return remedy.StopRecording.Errorf("this page already has a recording, for %s", state.recording.Path)
 	}
@@ -54,7 +54,7 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 	if args.extension == ".gif" {
 		newRecorder = c.newGIF
 	}
-	if err := c.tab.FeignFocus(ctx); err != nil {
+	if err := c.tab.EmulateFocus(ctx); err != nil {
 		return err
 	}
 	recorder, stop, err := newRecorder(ctx)
@@ -81,10 +81,10 @@ func (c *call) newMP4(context.Context) (_ screencast.Recorder, stop func(), err 
 
 // noteEarlyEnd tells the client of a recording that it has not stopped itself.
 func noteEarlyEnd(s *session.Session, page *session.Page, recording *screencast.Recording) {
-	agent := s.Oversight.UntilEject()
-	defer context.AfterFunc(agent, recording.Stop)() // what the person does is not filmed
+	untilEject := s.Oversight.UntilEject()
+	defer context.AfterFunc(untilEject, recording.Stop)() // what the person does is not filmed
 	cut, err := recording.Result()
-	if agent.Err() != nil {
+	if untilEject.Err() != nil {
 		cut = "the user took over"
 	}
 	switch {
@@ -96,7 +96,7 @@ func noteEarlyEnd(s *session.Session, page *session.Page, recording *screencast.
 }
 
 func stopScreencast(ctx context.Context, c *call, _ struct{}) error {
-	state := feature.Get[filming](&c.tab.Features)
+	state := feature.Get[activeRecording](&c.tab.Features)
 	recording := state.recording
 	if recording == nil {
 		return remedy.StartRecording.Errorf("this page is not being recorded")

@@ -22,11 +22,11 @@ type Shell struct {
 	Tab string
 	// Diff adds what the call has changed in the page.
 	Diff bool
-	// Patient waits for a target that is not on the page yet.
-	Patient bool
+	// WaitForTarget waits for a target that is not on the page yet.
+	WaitForTarget bool
 
-	// forTools marks a step of a scenario that a tool's caller has started, and will read the result of.
-	forTools bool
+	// fromMCP marks a step of a scenario that a tool's caller has started, and will read the result of.
+	fromMCP bool
 }
 
 // pickTab returns the id of the page that a shell's call names, or nil for the selected one.
@@ -51,7 +51,7 @@ func (c *call) pickTab() (*int, error) {
 // withRetry repeats a search of a script's step that fails, and says that it is worth trying again.
 func (c *call) withRetry(ctx context.Context, search func() (again bool, err error)) error {
 	for deadline := time.Now().Add(replayTimeout); ; time.Sleep(100 * time.Millisecond) { // a capture is too dear to take at each change
-		if again, err := search(); err == nil || !again || c.shell == nil || !c.shell.Patient || time.Now().After(deadline) || ctx.Err() != nil {
+		if again, err := search(); err == nil || !again || c.shell == nil || !c.shell.WaitForTarget || time.Now().After(deadline) || ctx.Err() != nil {
 			return err
 		}
 	}
@@ -80,8 +80,8 @@ func (c *call) withChanges(ctx context.Context, run func() error) error {
 	if c.shell == nil || !c.shell.Diff || c.tab == nil {
 		return run()
 	}
-	looking, stop := c.tab.WhileRunning(ctx)
-	before, _ := c.tab.Look(looking) // a page that cannot be read yet may be readable afterwards
+	running, stop := c.tab.WhileRunning(ctx)
+	before, _ := c.tab.PeekSnapshot(running) // a page that cannot be read yet may be readable afterwards
 	stop()
 	if err := run(); err != nil {
 		return err
@@ -91,9 +91,9 @@ func (c *call) withChanges(ctx context.Context, run func() error) error {
 			return err
 		}
 	}
-	looking, stop = c.tab.WhileRunning(ctx)
+	running, stop = c.tab.WhileRunning(ctx)
 	defer stop()
-	after, err := c.tab.Look(looking)
+	after, err := c.tab.PeekSnapshot(running)
 	switch {
 	case err != nil:
 		c.lead.add("No changes can be shown: %s.", c.describe(err))

@@ -156,9 +156,9 @@ func waitFor(ctx context.Context, c *call, args waitArguments) error {
 		return err
 	}
 	texts := text.Cut(strings.TrimSpace(list.String()), 1000, "…")
-	limit := timeoutOf(args.Timeout, defaultTimeout)
-	waiting, cancel := context.WithTimeoutCause(ctx, limit,
-		fmt.Errorf("timed out after %d ms: none of %s is on the page. Take a snapshot to see what is", limit/time.Millisecond, texts))
+	timeout := timeoutOf(args.Timeout, defaultTimeout)
+	waiting, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("timed out after %d ms: none of %s is on the page. Take a snapshot to see what is", timeout/time.Millisecond, texts))
 	defer cancel()
 	if _, err := c.tab.AwaitText(waiting, args.Text, args.Visible); err != nil {
 		return err

@@ -22,35 +22,35 @@ const (
 	Blocked    Verdict = "blocked"
 )
 
-// judgement is a verdict with its evidence.
-type judgement struct {
-	verdict    Verdict
+// verdictLine is a verdict with its evidence.
+type verdictLine struct {
+	kind       Verdict
 	reason     string
 	effects    pagelog.Effects
 	downloaded bool
 }
 
-func (j *judgement) line(downloads []session.Download) string {
-	parts := []string{j.reason}
+func (v *verdictLine) line(downloads []session.Download) string {
+	parts := []string{v.reason}
 	for _, download := range downloads {
-		if j.downloaded && download.Path != "" {
+		if v.downloaded && download.Path != "" {
 			parts = append(parts, "saved to "+download.Path)
 		}
 	}
-	if n := j.effects.ConsoleErrors; n > 0 {
+	if n := v.effects.ConsoleErrors; n > 0 {
 		parts = append(parts, text.Count(n, "new console error"))
 	}
-	if n := j.effects.FailedRequests; n > 0 {
+	if n := v.effects.FailedRequests; n > 0 {
 		parts = append(parts, text.Count(n, "failed request"))
 	}
-	return fmt.Sprintf("Verdict: %s - %s", j.verdict, strings.Join(parts, "; "))
+	return fmt.Sprintf("Verdict: %s - %s", v.kind, strings.Join(parts, "; "))
 }
 
 // report puts an action's outcome into the reply, with its verdict.
 func (c *call) report(o *tab.Outcome) {
 	c.reportEvents(o)
-	verdict, reason := c.judge(o)
-	c.judgement = &judgement{verdict: verdict, reason: reason, effects: o.Effects, downloaded: o.Downloads > 0}
+	verdict, reason := c.decideVerdict(o)
+	c.verdict = &verdictLine{kind: verdict, reason: reason, effects: o.Effects, downloaded: o.Downloads > 0}
 }
 
 func (c *call) reportEvents(o *tab.Outcome) {
@@ -66,14 +66,14 @@ func (c *call) reportEvents(o *tab.Outcome) {
 	}
 }
 
-func (c *call) judge(o *tab.Outcome) (Verdict, string) {
+func (c *call) decideVerdict(o *tab.Outcome) (Verdict, string) {
 	if reason := whyBlocked(o); reason != "" {
 		return Blocked, reason
 	}
-	if reason := whyHuman(o); reason != "" {
+	if reason := whyNeedsHuman(o); reason != "" {
 		return NeedsHuman, reason + ". Ask the user to deal with it, and " + c.waitForUser() + stillLoading(o)
 	}
-	if reason := whyDoubt(o); reason != "" {
+	if reason := whyUncertain(o); reason != "" {
 		return Uncertain, reason
 	}
 	changed := c.changes(o)
@@ -105,10 +105,10 @@ func whyBlocked(o *tab.Outcome) string {
 	return ""
 }
 
-func whyHuman(o *tab.Outcome) string {
+func whyNeedsHuman(o *tab.Outcome) string {
 	switch {
-	case wallAsks(o) != "" && (!o.Wall.Still || o.NewDocument):
-		return wallAsks(o)
+	case loginReason(o) != "" && (!o.Wall.Still || o.NewDocument):
+		return loginReason(o)
 	case o.Wall.Kind == "captcha":
 		return "the page shows a CAPTCHA"
 	case asksForCredentials(o.Document):
@@ -117,7 +117,7 @@ func whyHuman(o *tab.Outcome) string {
 	return ""
 }
 
-func wallAsks(o *tab.Outcome) string {
+func loginReason(o *tab.Outcome) string {
 	switch {
 	case o.Wall.Kind != "login" && o.Wall.Kind != "second factor":
 		return ""
@@ -127,7 +127,7 @@ func wallAsks(o *tab.Outcome) string {
 	return "the page asks for a " + o.Wall.Kind
 }
 
-func whyDoubt(o *tab.Outcome) string {
+func whyUncertain(o *tab.Outcome) string {
 	switch {
 	case loadFailure(o.Document) != "":
 		return "the page that it leads to did not load: " + loadFailure(o.Document)
@@ -136,7 +136,7 @@ func whyDoubt(o *tab.Outcome) string {
 	case o.Invalid != "" && !o.NewDocument && o.Field == nil:
 		return "the form was not sent, because a field is invalid: " + o.Invalid
 	case o.Wall.Still: // only a doubt, as a page that has accepted the answer may take its time to move on
-		return wallAsks(o) + stillBusy(o)
+		return loginReason(o) + stillBusy(o)
 	}
 	return ""
 }

@@ -42,8 +42,8 @@ var defaultAuthenticator = webauthn.VirtualAuthenticatorOptions{
 	HasResidentKey: true, HasUserVerification: true, IsUserVerified: true, AutomaticPresenceSimulation: true,
 }
 
-// over returns the options with the arguments that were given laid over them.
-func (args webAuthnArguments) over(o webauthn.VirtualAuthenticatorOptions) (webauthn.VirtualAuthenticatorOptions, error) {
+// applyTo returns the options with the arguments that were given laid over them.
+func (args webAuthnArguments) applyTo(o webauthn.VirtualAuthenticatorOptions) (webauthn.VirtualAuthenticatorOptions, error) {
 	o.Protocol = cmp.Or(args.Protocol, o.Protocol)
 	isU2F := o.Protocol == webauthn.AuthenticatorProtocolU2f
 	needsCTAP2 := func(t webauthn.AuthenticatorTransport) bool {
@@ -72,12 +72,12 @@ func configureWebAuthn(ctx context.Context, c *call, args webAuthnArguments) err
 		c.body.add("No virtual authenticator on this page.")
 		return cdp.Do(ctx, s, webauthn.Disable, cdptypes.Empty{})
 	}
-	wanted, err := args.over(cmp.Or(a.options, defaultAuthenticator))
+	wanted, err := args.applyTo(cmp.Or(a.options, defaultAuthenticator))
 	if err != nil {
 		return err
 	}
 	before := a.id
-	if err := a.become(ctx, s, wanted); err != nil {
+	if err := a.apply(ctx, s, wanted); err != nil {
 		return err
 	}
 	if before != "" && before != a.id {
@@ -89,8 +89,8 @@ func configureWebAuthn(ctx context.Context, c *call, args webAuthnArguments) err
 	return a.describe(ctx, s, &c.body)
 }
 
-// become keeps the credentials if it can: only IsUserVerified changes on a living authenticator.
-func (a *authenticator) become(ctx context.Context, s *cdp.Session, wanted webauthn.VirtualAuthenticatorOptions) error {
+// apply keeps the credentials if it can: only IsUserVerified changes on a living authenticator.
+func (a *authenticator) apply(ctx context.Context, s *cdp.Session, wanted webauthn.VirtualAuthenticatorOptions) error {
 	if a.options.IsUserVerified = wanted.IsUserVerified; a.options == wanted {
 		return cdp.Do(ctx, s, webauthn.SetUserVerified, webauthn.SetUserVerifiedParams{AuthenticatorID: a.id, IsUserVerified: wanted.IsUserVerified})
 	}

@@ -26,7 +26,7 @@ var remedies = map[remedy.Remedy]struct{ mcp, shell string }{
 }
 
 // inShell reports whether the result's reader has shell commands rather than tools.
-func (c *call) inShell() bool { return c.shell != nil && !c.shell.forTools }
+func (c *call) inShell() bool { return c.shell != nil && !c.shell.fromMCP }
 
 // word chooses the wording for the result's reader.
 func (c *call) word(mcp, shell string) string {

@@ -16,8 +16,8 @@ type Head struct {
 // IsRequest reports whether the sender waits for an answer.
 func (h Head) IsRequest() bool { return h.ID != nil && h.Method != "" }
 
-// Refusal builds the error response to an unreadable message. It carries the id only for a request, so that the sender stops waiting.
-func (h Head) Refusal(code int, message string) Message {
+// ErrorResponse builds the error response to an unreadable message. It carries the id only for a request, so that the sender stops waiting.
+func (h Head) ErrorResponse(code int, message string) Message {
 	if !h.IsRequest() {
 		h.ID = nil
 	}

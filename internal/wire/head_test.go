@@ -16,7 +16,7 @@ func TestRefusalUsesOnlyTheRequestID(t *testing.T) {
 		`{"result":[?],"id":4}`:                        "null",
 		`{"id":5,"error":[?]}`:                         "null",
 	} {
-		assert.Equal(t, id, string(Peek([]byte(line)).Refusal(0, "").ID), line)
+		assert.Equal(t, id, string(Peek([]byte(line)).ErrorResponse(0, "").ID), line)
 	}
 }
 
@@ -25,7 +25,7 @@ func FuzzRefusalIsValidJSON(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		_, err := json.Marshal(Peek(line).Refusal(0, ""))
+		_, err := json.Marshal(Peek(line).ErrorResponse(0, ""))
 		assert.NoError(t, err)
 	})
 }

@@ -10,12 +10,12 @@ type Call struct {
 	Diff      bool           `json:"diff,omitempty"`
 	// Expect is a verdict that does not count as a failure for this call.
 	Expect string `json:"expect,omitempty"`
-	// Patient makes the call wait for a target that is not on the page yet.
-	Patient bool `json:"patient,omitempty"`
+	// WaitForTarget makes the call wait for a target that is not on the page yet.
+	WaitForTarget bool `json:"patient,omitempty"`
 }
 
-// Order is a control request: a command from the user that is not available as a tool.
-type Order struct {
+// ControlRequest is a control request: a command from the user that is not available as a tool.
+type ControlRequest struct {
 	Action  Action `json:"action"`
 	Session string `json:"session,omitempty"` // by id or name
 	Site    string `json:"site,omitempty"`
@@ -29,7 +29,7 @@ type Order struct {
 	KeepLogins bool `json:"keepLogins,omitempty"`
 }
 
-// Action is what an Order asks for.
+// Action is what a ControlRequest asks for.
 type Action string
 
 // The actions.
@@ -57,13 +57,13 @@ const (
 	DiscardRecording Action = "record-discard"
 )
 
-// Answer is a line from the daemon about a Call or an Order. The last one has the result.
+// Answer is a line from the daemon about a Call or a ControlRequest. The last one has the result.
 type Answer struct {
 	Progress string  `json:"progress,omitempty"`
 	Result   *Result `json:"result,omitempty"`
 }
 
-// Result is the outcome of a Call or an Order. It is also what --json prints.
+// Result is the outcome of a Call or a ControlRequest. It is also what --json prints.
 type Result struct {
 	Session string `json:"session,omitempty"`
 	Tool    string `json:"tool,omitempty"`

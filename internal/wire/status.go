@@ -57,8 +57,8 @@ type Oversight struct {
 	Recent []RecentCall `json:"recent"`
 }
 
-// NeedsPerson reports whether the session waits for help or for an answer.
-func (o Oversight) NeedsPerson() bool { return len(o.HandOffs)+len(o.Questions) > 0 }
+// NeedsUser reports whether the session waits for help or for an answer.
+func (o Oversight) NeedsUser() bool { return len(o.HandOffs)+len(o.Questions) > 0 }
 
 // HandOff is a page on which an agent is waiting for the user.
 type HandOff struct {

@@ -33,7 +33,7 @@ type Request string
 const (
 	ServeMCP   Request = "mcp"
 	ServeShell Request = "shell"
-	CarryOut   Request = "order"
+	Control    Request = "order"
 	Bridge     Request = "bridge"
 	ShowStatus Request = "status"
 	Stop       Request = "stop"
@@ -47,9 +47,9 @@ type Hello struct {
 	Request Request        `json:"request"`
 	Options config.Options `json:"options,omitzero"`
 	Client  Environment    `json:"client,omitzero"`
-	// Given lists the settings that a shell command set explicitly, as name=value.
-	Given []string `json:"given,omitempty"`
-	Order Order    `json:"order,omitzero"`
+	// ExplicitSettings lists the settings that a shell command set explicitly, as name=value.
+	ExplicitSettings []string       `json:"given,omitempty"`
+	Control          ControlRequest `json:"order,omitzero"`
 	// Extension is set for a Bridge request.
 	Extension Extension `json:"extension,omitzero"`
 	// Restarts counts how often this client has reconnected after losing its daemon.

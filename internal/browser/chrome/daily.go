@@ -8,15 +8,15 @@ import (
 	"strings"
 )
 
-// Daily is a browser's default user data folder, which holds the user's everyday profile.
-type Daily struct {
+// DefaultProfile is a browser's default user data folder, which holds the user's everyday profile.
+type DefaultProfile struct {
 	Name    string
 	Channel string
 	Dir     string
 }
 
-// DailyProfiles lists the default user data folders in order of preference, whether or not they exist.
-func DailyProfiles() (all []Daily) {
+// DefaultProfiles lists the default user data folders in order of preference, whether or not they exist.
+func DefaultProfiles() (all []DefaultProfile) {
 	home, _ := os.UserHomeDir() // on failure, no folder is found
 	for _, b := range []struct{ name, channel, linux, darwin, windows string }{
 		{"Chrome", "stable", "google-chrome", "Google/Chrome", "Google/Chrome"},
@@ -34,7 +34,7 @@ func DailyProfiles() (all []Daily) {
 		case "windows":
 			dir = filepath.Join(os.Getenv("LOCALAPPDATA"), b.windows, "User Data")
 		}
-		all = append(all, Daily{b.name, b.channel, dir})
+		all = append(all, DefaultProfile{b.name, b.channel, dir})
 	}
 	return all
 }

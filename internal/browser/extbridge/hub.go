@@ -49,7 +49,7 @@ func (h *Hub) Join(about wire.Extension) (p *Profile, isNew bool, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, earlier := range h.live() {
-		if was := earlier.About(); was.ID == about.ID && was.Run != about.Run && !earlier.link.hasPeer() {
+		if was := earlier.Info(); was.ID == about.ID && was.Run != about.Run && !earlier.link.hasPeer() {
 			earlier.Conn.Close()
 		}
 	}
@@ -69,7 +69,7 @@ func (h *Hub) Join(about wire.Extension) (p *Profile, isNew bool, err error) {
 // live drops disconnected profiles and returns the rest, sorted by name. The caller holds h.mu.
 func (h *Hub) live() []*Profile {
 	maps.DeleteFunc(h.profiles, func(_ string, p *Profile) bool { return p.Conn.Root().Err() != nil })
-	return slices.SortedFunc(maps.Values(h.profiles), func(a, b *Profile) int { return strings.Compare(a.About().Name, b.About().Name) })
+	return slices.SortedFunc(maps.Values(h.profiles), func(a, b *Profile) int { return strings.Compare(a.Info().Name, b.Info().Name) })
 }
 
 // await waits up to connectTimeout for a matching profile. It returns the matches and the names of the other profiles.
@@ -86,7 +86,7 @@ func (h *Hub) await(ctx context.Context, matches func(wire.Extension) bool) (fou
 		h.mu.Unlock()
 		found, others = nil, nil
 		for _, p := range all {
-			if about := p.About(); matches(about) {
+			if about := p.Info(); matches(about) {
 				found = append(found, p)
 			} else {
 				others = append(others, about.Name)
@@ -108,7 +108,7 @@ func (h *Hub) Connected(ctx context.Context) []wire.Extension {
 	found, _ := h.await(ctx, func(wire.Extension) bool { return true })
 	for _, p := range found {
 		if p.link.awaitPeer(ctx) != nil {
-			connected = append(connected, p.About())
+			connected = append(connected, p.Info())
 		}
 	}
 	return connected
@@ -119,7 +119,7 @@ func (h *Hub) Find(ctx context.Context, name string) (*Profile, error) {
 	found, others := h.await(ctx, func(about wire.Extension) bool { return name == "" || about.Name == name || about.ID == name })
 	var names []string
 	for _, p := range found {
-		names = append(names, p.About().Name)
+		names = append(names, p.Info().Name)
 	}
 	switch {
 	case len(found) == 1:

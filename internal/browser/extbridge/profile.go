@@ -13,8 +13,8 @@ import (
 type Profile struct {
 	// Conn is the browser-level connection, limited to what an extension can do.
 	Conn *cdp.Conn
-	// Desk is the pseudo-session for non-CDP messages: those of the popup and the recorder.
-	Desk *cdp.Session
+	// UI is the pseudo-session for non-CDP messages: those of the popup and the recorder.
+	UI *cdp.Session
 
 	link  *link
 	about atomic.Pointer[wire.Extension]
@@ -23,12 +23,12 @@ type Profile struct {
 func newProfile() *Profile {
 	p := &Profile{link: newLink()}
 	p.Conn = cdp.NewConn(p.link)
-	p.Desk = p.Conn.Root().Child("desk")
+	p.UI = p.Conn.Root().Child("desk")
 	return p
 }
 
-// About returns the extension's latest hello.
-func (p *Profile) About() wire.Extension { return *p.about.Load() }
+// Info returns the extension's latest hello.
+func (p *Profile) Info() wire.Extension { return *p.about.Load() }
 
 // Serve carries the profile's messages over a native host's connection, until the connection or the profile closes.
 func (p *Profile) Serve(conn net.Conn, in *bufio.Reader) { p.link.serve(conn, in) }

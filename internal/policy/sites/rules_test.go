@@ -33,7 +33,7 @@ func TestAFileThatWouldDropADenialIsRefused(t *testing.T) {
 	}
 }
 
-func TestARuleHoldsForSubdomainsWithOddNames(t *testing.T) {
+func TestARuleAppliesToSubdomainsWithUnusualNames(t *testing.T) {
 	rules := rulesOf(t, `{"version": 1, "sites": {"bank.example": "deny"}}`)
 	for _, label := range []string{"www", "a{b", "a`b", "a%20b", "a%2Ab", "xn--a", "-"} {
 		decision, err := rules.Decide(HostOf("https://" + label + ".bank.example:8443/"))
@@ -42,7 +42,7 @@ func TestARuleHoldsForSubdomainsWithOddNames(t *testing.T) {
 	}
 }
 
-func TestForgettingTheLastRuleLeavesASoundFile(t *testing.T) {
+func TestRemovingTheLastRuleLeavesAValidFile(t *testing.T) {
 	rules := rulesOf(t, `{"version": 1, "sites": {"bank.example": "deny"}}`)
 	_, err := rules.Set("bank.example", Undecided)
 	require.NoError(t, err)

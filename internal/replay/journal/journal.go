@@ -49,8 +49,8 @@ type Entry struct {
 	// Arguments identify elements by role and name, and have secrets masked. They are null if they were not stored.
 	Arguments map[string]any `json:"arguments"`
 	Page      int            `json:"page,omitempty"`
-	// Aside means that the page was not the selected one.
-	Aside bool `json:"aside,omitempty"`
+	// NotSelected means that the page was not the selected one.
+	NotSelected bool `json:"aside,omitempty"`
 	// Done counts the fields of a form that were filled.
 	Done int `json:"done,omitempty"`
 	// Opened lists the popups that the result reported.

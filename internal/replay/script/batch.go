@@ -53,7 +53,7 @@ func Parse(source string, from int, environment []string) (steps []Step, err err
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
-		call.Patient = true
+		call.WaitForTarget = true
 		steps = append(steps, Step{i + 1, line, call})
 	}
 	if len(unset) > 0 {

@@ -48,17 +48,17 @@ func Export(calls []journal.Entry) string {
 		if fields, isForm := call.Arguments["elements"].([]any); isForm && call.Status != journal.OK && call.Done > 0 && call.Done < len(fields) {
 			filled := call
 			filled.Arguments, call.Arguments = map[string]any{"elements": fields[:call.Done]}, map[string]any{"elements": fields[call.Done:]}
-			lines = append(lines, Spell(filled, variable)...)
+			lines = append(lines, Format(filled, variable)...)
 		}
 		switch {
 		case call.Tool == ScenarioTool:
-			lines = append(lines, "# "+Spell(call, mask)[0])
+			lines = append(lines, "# "+Format(call, mask)[0])
 		case call.Status != journal.OK:
-			lines = append(lines, "# "+Spell(call, mask)[0], "#   "+text.Line(strings.TrimSuffix(fmt.Sprintf("%s: %s", call.Status, call.Error), ": ")))
+			lines = append(lines, "# "+Format(call, mask)[0], "#   "+text.Line(strings.TrimSuffix(fmt.Sprintf("%s: %s", call.Status, call.Error), ": ")))
 		case call.Arguments == nil:
-			lines = append(lines, "# "+Spell(call, mask)[0], "#   its arguments were too long to keep")
+			lines = append(lines, "# "+Format(call, mask)[0], "#   its arguments were too long to keep")
 		default:
-			for _, command := range Spell(call, variable) {
+			for _, command := range Format(call, variable) {
 				if call.Verdict == "needs_human" || call.Verdict == "blocked" { // a sign-in starts at a login wall
 					command += " --expect " + call.Verdict
 				}
@@ -69,12 +69,12 @@ func Export(calls []journal.Entry) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// Spell formats a call as a command, or a form as one command per field. Each masked value is replaced by the result of removed.
-func Spell(call journal.Entry, removed func(mask string) string) (commands []string) {
+// Format formats a call as a command, or a form as one command per field. Each masked value is replaced by the result of removed.
+func Format(call journal.Entry, removed func(mask string) string) (commands []string) {
 	arguments := maps.Clone(call.Arguments)
 	delete(arguments, "includeSnapshot")
 	var tab string
-	if call.Aside {
+	if call.NotSelected {
 		tab = strconv.Itoa(call.Page)
 	}
 	fields, isForm := arguments["elements"].([]any)

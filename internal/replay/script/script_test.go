@@ -67,7 +67,7 @@ func TestWithScheme(t *testing.T) {
 
 func TestHandOffFormatsAsWaitHuman(t *testing.T) {
 	arguments := map[string]any{"reason": "Please sign in"}
-	formatted := Spell(journal.Entry{Tool: "wait_for_human", Arguments: arguments}, nil)
+	formatted := Format(journal.Entry{Tool: "wait_for_human", Arguments: arguments}, nil)
 	require.Equal(t, []string{"wait 'Please sign in' --human"}, formatted)
 	steps, err := Parse(formatted[0], 1, nil)
 	require.NoError(t, err)

@@ -17,8 +17,8 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// ErrandURL is the first address of the pages that exist only for the sake of storage. They are no session's.
-const ErrandURL = "about:blank#cdmcp-mux-errand"
+// UtilityPageURL is the first address of the pages that exist only for the sake of storage. They are no session's.
+const UtilityPageURL = "about:blank#cdmcp-mux-errand"
 
 func localStorageOf(origin string) *domstorage.StorageID {
 	return &domstorage.StorageID{SecurityOrigin: origin, IsLocalStorage: true}
@@ -55,7 +55,7 @@ func (j Jar) visit(ctx context.Context, origins []string, each func(page *cdp.Se
 	if len(origins) == 0 {
 		return nil
 	}
-	created, err := j.openErrandPage(ctx)
+	created, err := j.openUtilityPage(ctx)
 	if err != nil {
 		return err
 	}
@@ -91,11 +91,11 @@ func (j Jar) visit(ctx context.Context, origins []string, each func(page *cdp.Se
 	return err
 }
 
-// openErrandPage runs to its end even if the caller leaves, or the page would stay.
-func (j Jar) openErrandPage(ctx context.Context) (target.CreateTargetResult, error) {
+// openUtilityPage runs to its end even if the caller leaves, or the page would stay.
+func (j Jar) openUtilityPage(ctx context.Context) (target.CreateTargetResult, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
-	params := target.CreateTargetParams{URL: ErrandURL, BrowserContextID: j.Context, Hidden: new(true), Background: new(true)}
+	params := target.CreateTargetParams{URL: UtilityPageURL, BrowserContextID: j.Context, Hidden: new(true), Background: new(true)}
 	created, err := cdp.Call(ctx, j.Browser, target.CreateTarget, params)
 	if cdp.Refused(err) { // Chrome makes no hidden page while it has no other
 		params.Hidden, params.NewWindow, params.WindowState = nil, new(true), target.WindowStateMinimized

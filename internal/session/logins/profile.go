@@ -72,7 +72,7 @@ func (p *Profile) keepOpen(ctx context.Context) error {
 		return nil
 	}
 	created, err := cdp.Call(ctx, root, target.CreateTarget, target.CreateTargetParams{
-		URL: ErrandURL, NewWindow: new(true), Background: new(true), WindowState: target.WindowStateMinimized,
+		URL: UtilityPageURL, NewWindow: new(true), Background: new(true), WindowState: target.WindowStateMinimized,
 	})
 	if p.anchor = created.TargetID; err != nil {
 		return err

@@ -32,19 +32,19 @@ type State struct {
 	log           *slog.Logger
 	canKeepLogins bool
 
-	mu        sync.Mutex // guards the fields below; no code of another package runs while it is held
-	agent     context.Context
-	eject     context.CancelCauseFunc
-	left      bool
-	handOffs  []*wire.HandOff
-	questions []wire.Question
-	recent    []wire.RecentCall
+	mu         sync.Mutex // guards the fields below; no code of another package runs while it is held
+	untilEject context.Context
+	eject      context.CancelCauseFunc
+	left       bool
+	handOffs   []*wire.HandOff
+	questions  []wire.Question
+	recent     []wire.RecentCall
 }
 
 // New returns the state of a daemon's nth session, counted from 1. Its changes reach the host's watchers too.
 func New(nth int, canKeepLogins bool, host *Watchers, log *slog.Logger) *State {
 	o := &State{Color: colors[(nth-1)%len(colors)], canKeepLogins: canKeepLogins, host: host, log: log}
-	o.agent, o.eject = context.WithCancelCause(context.Background())
+	o.untilEject, o.eject = context.WithCancelCause(context.Background())
 	return o
 }
 
@@ -66,7 +66,7 @@ func (o *State) View() wire.Oversight {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	view := wire.Oversight{
-		Color: o.Color.Hex, Ejected: o.agent.Err() != nil, Left: o.left, CanKeepLogins: o.canKeepLogins,
+		Color: o.Color.Hex, Ejected: o.untilEject.Err() != nil, Left: o.left, CanKeepLogins: o.canKeepLogins,
 		HandOffs: []wire.HandOff{}, Questions: append([]wire.Question{}, o.questions...), Recent: append([]wire.RecentCall{}, o.recent...),
 	}
 	for _, handOff := range o.handOffs {
@@ -109,7 +109,7 @@ func (o *State) MarkLeft() { o.update(func() { o.left = true }) }
 func (o *State) UntilEject() context.Context {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.agent
+	return o.untilEject
 }
 
 // Ejected reports whether the user has taken over.
@@ -118,11 +118,11 @@ func (o *State) Ejected() bool { return o.UntilEject().Err() != nil }
 // CancelOnEject returns a child of ctx that also ends as UntilEject does.
 func (o *State) CancelOnEject(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	agent := o.UntilEject()
-	if agent.Err() != nil {
+	untilEject := o.UntilEject()
+	if untilEject.Err() != nil {
 		cancel(ErrEjected)
 	}
-	forget := context.AfterFunc(agent, func() { cancel(ErrEjected) })
+	forget := context.AfterFunc(untilEject, func() { cancel(ErrEjected) })
 	return ctx, func(cause error) {
 		forget()
 		cancel(cause)
@@ -138,8 +138,8 @@ func (o *State) Eject() {
 // Resume ends an eject and every hand-off.
 func (o *State) Resume() {
 	o.update(func() {
-		if o.handOffs = nil; o.agent.Err() != nil {
-			o.agent, o.eject = context.WithCancelCause(context.Background())
+		if o.handOffs = nil; o.untilEject.Err() != nil {
+			o.untilEject, o.eject = context.WithCancelCause(context.Background())
 		}
 	})
 }

@@ -148,8 +148,8 @@ func (w *World) Resolve(ctx context.Context, nodes []cdptypes.BackendNodeID) ([]
 	return w.resolve(ctx, nodes, heldGroup)
 }
 
-// HandOver calls an exposed function with args and then the nodes that still exist. It does not wait, but later calls run after it.
-func (w *World) HandOver(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
+// PassNodes calls an exposed function with args and then the nodes that still exist. It does not wait, but later calls run after it.
+func (w *World) PassNodes(ctx context.Context, nodes []cdptypes.BackendNodeID, function string, args ...any) error {
 	// Use a separate object group: releasing one affects the whole session, including the caller's handles and other frames'.
 	group := fmt.Sprint(heldGroup, " hand-over ", w.context)
 	defer cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})

@@ -72,7 +72,7 @@ func TestConcurrentHandOverToFramesOfOneProcess(t *testing.T) {
 		workers.Go(func() {
 			const total = 4000
 			for range total / count {
-				assert.NoError(t, w.HandOver(ctx, slices.Repeat([]cdptypes.BackendNodeID{described.Node.BackendNodeID}, count), "take"))
+				assert.NoError(t, w.PassNodes(ctx, slices.Repeat([]cdptypes.BackendNodeID{described.Node.BackendNodeID}, count), "take"))
 			}
 			taken, err := Call[int](ctx, w, "taken")
 			assert.NoError(t, err)

@@ -1,4 +1,4 @@
-/* exported Obstacle, reportingObstacles, describe, isShown, attached, elementFor, isInside, closestInTree, focusedElement, requireEnabled, patiently */
+/* exported Obstacle, reportingObstacles, describe, isShown, attached, elementFor, isInside, closestInTree, focusedElement, requireEnabled, withRetry */
 
 /** Why an action cannot be done. A transient one may clear up if we wait. A remedy is the value of a remedy.Remedy in Go. */
 class Obstacle extends Error {
@@ -32,7 +32,7 @@ function reportingObstacles(step) {
  * @param {() => T} attempt
  * @returns {Promise<T>}
  */
-async function patiently(attempt) {
+async function withRetry(attempt) {
   const deadline = performance.now() + 400;
   for (;;) {
     try {
@@ -52,7 +52,7 @@ function describe(node) {
   const [id, [firstClass]] = [attributeOf(element, 'id'), builtin(element, 'classList')];
   const markup = tagOf(element) + (id ? `#${id}` : '') + (firstClass ? `.${firstClass}` : '');
   const text = nameOf(element) || (isPlain ? contentName(element) : '');
-  return (isPlain ? abridge(markup, 80) : role) + (text ? ` ${JSON.stringify(abridge(text, 60).toWellFormed())}` : '');
+  return (isPlain ? truncate(markup, 80) : role) + (text ? ` ${JSON.stringify(truncate(text, 60).toWellFormed())}` : '');
 }
 
 /** @type {(element: Element, options?: CheckVisibilityOptions) => boolean} */

@@ -40,11 +40,11 @@ function requireWritable(field) {
 
 /** Editors and styled selects hide their real field, and no pointer could reach that. @param {HTMLElement} field */
 async function focusField(field) {
-  await patiently(() => {
+  await withRetry(() => {
     requireWritable(field);
     const {width, height} = field.getBoundingClientRect();
-    const disguised = field.checkVisibility() && (Math.min(width, height) < 4 || !field.checkVisibility({opacityProperty: true}));
-    if (!disguised) reachablePoint(field);
+    const isVisuallyHidden = field.checkVisibility() && (Math.min(width, height) < 4 || !field.checkVisibility({opacityProperty: true}));
+    if (!isVisuallyHidden) reachablePoint(field);
   });
   const watch = watchPage();
   field.focus();
@@ -52,21 +52,21 @@ async function focusField(field) {
 }
 
 /** No trusted input can set a picker or a closed select, so this stands in for it. @param {Element} field */
-function announceChange(field) {
+function dispatchChange(field) {
   field.dispatchEvent(new Event('input', {bubbles: true, composed: true}));
   field.dispatchEvent(new Event('change', {bubbles: true}));
 }
 
 /** @type {(value: string, secret: boolean) => string} */
-const showValue = (value, secret) => secret ? `${value.length} characters` : JSON.stringify(abridge(value, 200).toWellFormed());
+const showValue = (value, secret) => secret ? `${value.length} characters` : JSON.stringify(truncate(value, 200).toWellFormed());
 
 /** @type {WeakMap<Element, () => FieldState | undefined>} How to read back each field that was filled. */
 const readBacks = new WeakMap();
 
 /** A page that draws itself anew puts a namesake in a field's place. @template {Element} E @param {E} field @param {string} name */
-function successorOf(field, name) {
-  const namesakes = name ? selectAll(document, tagOf(field)).filter(other => nameOf(other) === name) : [];
-  return namesakes.length === 1 ? /** @type {E} */ (namesakes[0]) : undefined;
+function replacementOf(field, name) {
+  const matches = name ? selectAll(document, tagOf(field)).filter(other => nameOf(other) === name) : [];
+  return matches.length === 1 ? /** @type {E} */ (matches[0]) : undefined;
 }
 
 /**
@@ -80,7 +80,7 @@ function successorOf(field, name) {
 function expectValue(watch, field, read, wanted) {
   const [name, secret] = [nameOf(field), holdsSecret(field)];
   const readBack = () => {
-    const current = field.isConnected ? field : successorOf(field, name);
+    const current = field.isConnected ? field : replacementOf(field, name);
     if (!current) return undefined;
     const value = read(current);
     return {matches: value === wanted, holds: showValue(value, secret)};
@@ -135,7 +135,7 @@ async function chooseOptions(select, chosen) {
   expectValue(watch, select, now => labels([...now.selectedOptions]), labels([...select.options].filter(option => chosen.includes(option))));
   if (select.multiple) for (const option of select.options) option.selected = chosen.includes(option);
   else select.selectedIndex = chosen[0].index;
-  announceChange(select);
+  dispatchChange(select);
 }
 
 /** @param {HTMLOptionElement} option */
@@ -151,7 +151,7 @@ async function pickValue(input, value) {
   if (!valid) throw new Obstacle(`${JSON.stringify(value)} is not a valid ${input.type} for ${describe(input)}. Write it as ${PICKED_INPUTS[input.type]}`);
   expectValue(await focusField(input), input, now => now.value, isRange ? String(Number(value)) : probe.value);
   input.value = value; // this world's setter, so a framework's own record of the value sees a change
-  announceChange(input);
+  dispatchChange(input);
 }
 
 /** @param {string} value */
@@ -168,7 +168,7 @@ async function planToggle(toggle, value) {
   if (!isRight && wanted === 'false' && roleOf(toggle).endsWith('radio')) {
     throw new Obstacle(`${describe(toggle)} cannot be turned off. Choose another in its group`);
   }
-  const point = isRight ? undefined : await patiently(() => (requireEnabled(toggle), reachablePoint(toggle)));
+  const point = isRight ? undefined : await withRetry(() => (requireEnabled(toggle), reachablePoint(toggle)));
   const watch = watchPage();
   expectValue(watch, toggle, now => String(isChecked(now)), wanted);
   watch.expectPointer();
@@ -227,21 +227,21 @@ async function planFill({id, value}) {
 function commit(watch, field) {
   if (focusedElement() !== field) return;
   const name = nameOf(field);
-  const forceFocus = wayBackTo(field);
-  const hushing = new AbortController();
+  const forceFocus = forcedFocus(field);
+  const suppressing = new AbortController();
   const seenFromWindow = closestInTree(field, element => element.getRootNode() === document);
-  const isAdrift = () => (focusedElement() ?? document.body) === document.body;
-  const hush = (/** @type {Event} */ event) => {
-    if (event.target === seenFromWindow && (isAdrift() || focusedElement() === field)) event.stopImmediatePropagation();
+  const nothingHasFocus = () => (focusedElement() ?? document.body) === document.body;
+  const suppress = (/** @type {Event} */ event) => {
+    if (event.target === seenFromWindow && (nothingHasFocus() || focusedElement() === field)) event.stopImmediatePropagation();
   };
   for (const type of ['blur', 'focusout', 'DOMFocusOut', 'focus', 'focusin', 'DOMFocusIn']) {
-    addEventListener(type, hush, {capture: true, signal: hushing.signal});
+    addEventListener(type, suppress, {capture: true, signal: suppressing.signal});
   }
   field.blur();
   // The page's handler may have put the focus where it wants it.
-  if (isAdrift()) (field.isConnected ? field : successorOf(field, name))?.focus({preventScroll: true});
-  if (isAdrift() && field.isConnected) watch.overlook(forceFocus);
-  hushing.abort();
+  if (nothingHasFocus()) (field.isConnected ? field : replacementOf(field, name))?.focus({preventScroll: true});
+  if (nothingHasFocus() && field.isConnected) watch.ignoringMutations(forceFocus);
+  suppressing.abort();
 }
 
 /**
@@ -249,7 +249,7 @@ function commit(watch, field) {
  * @param {HTMLElement} field
  * @returns {() => void} Shows the field as it is now, for just as long as it takes to focus it.
  */
-function wayBackTo(field) {
+function forcedFocus(field) {
   /** @type {{element: HTMLElement, display: string}[]} */
   const path = [];
   for (let element = /** @type {Element | null} */ (field); element; element = parentOf(element)) {

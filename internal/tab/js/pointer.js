@@ -129,14 +129,14 @@ async function untilStill(element) {
  * @param {{id: number, purpose: 'click' | 'hover' | 'drop'}} request
  * @returns {Promise<Point & {selected?: boolean}>}
  */
-async function aim({id, purpose}) {
+async function actionPoint({id, purpose}) {
   const element = elementFor(attached(id));
   if (purpose === 'click' && element instanceof HTMLOptionElement && element.closest('select')) {
     await clickOption(element);
     return {x: 0, y: 0, selected: true};
   }
   await untilStill(element);
-  const point = await patiently(() => {
+  const point = await withRetry(() => {
     if (purpose === 'click') requireEnabled(elementFor(attached(id)));
     return reachablePoint(attached(id));
   });
@@ -165,7 +165,7 @@ function dropPoint(id) {
 }
 
 /** Describes the element at a point, and starts watching for the action's effects. @param {Point} point */
-function aimAt(point) {
+function describePoint(point) {
   const {x, y, width, height} = visibleArea();
   const hit = point.x < width && point.y < height && elementAt({x: x + point.x, y: y + point.y});
   if (!hit) throw new Obstacle(`(${point.x}, ${point.y}) is outside the viewport, which is ${Math.round(width)}x${Math.round(height)}`);
@@ -174,8 +174,8 @@ function aimAt(point) {
 }
 
 expose({
-  aim: reportingObstacles(aim),
-  aimAt: reportingObstacles(aimAt),
+  actionPoint: reportingObstacles(actionPoint),
+  describePoint: reportingObstacles(describePoint),
   boxInView: reportingObstacles(boxInView),
   dropPoint: reportingObstacles(dropPoint),
   pixelRatio: () => devicePixelRatio,

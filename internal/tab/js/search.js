@@ -48,10 +48,10 @@ function findText({texts, visible}) {
  * Searches now and after each DOM mutation, until the timeout in ms. Changes that
  * a MutationObserver misses, such as style sheet changes, are caught when Go calls again.
  * @param {Search} search
- * @param {number} limit
+ * @param {number} timeout
  */
-async function awaitText(search, limit) {
-  const deadline = performance.now() + limit;
+async function awaitText(search, timeout) {
+  const deadline = performance.now() + timeout;
   for (;;) {
     const started = performance.now();
     const found = findText(search);

@@ -28,6 +28,6 @@ async function nextFrame() {
 }
 
 /** Waits for two polls of a drag library that checks the pointer every 50 ms. Timers fire in order, so this holds on a busy page too. */
-const dwell = () => pause(55).then(() => pause(55));
+const waitForDragPoll = () => pause(55).then(() => pause(55));
 
-expose({nextFrame, dwell});
+expose({nextFrame, waitForDragPoll});

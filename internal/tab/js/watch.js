@@ -99,7 +99,7 @@ class Watch {
   }
 
   /** Runs one of our own steps, and ignores its DOM mutations. @param {() => void} step */
-  overlook(step) {
+  ignoringMutations(step) {
     this.#noteMutations(this.#mutations.takeRecords());
     step();
     this.#mutations.takeRecords();
@@ -270,15 +270,15 @@ function readUnwatched() {
 }
 
 /**
- * @param {{limit: number, lookTwice: boolean}} request
+ * @param {{timeout: number, recheck: boolean}} request
  * @returns {Promise<ActionReport>}
  */
-async function settle({limit, lookTwice}) {
-  const deadline = AbortSignal.timeout(limit);
+async function settle({timeout, recheck}) {
+  const deadline = AbortSignal.timeout(timeout);
   currentWatch?.runFinish();
   await untilIdle(deadline);
   let report = currentWatch?.read() ?? readUnwatched();
-  if (lookTwice && !Object.values(report).some(Boolean)) {
+  if (recheck && !Object.values(report).some(Boolean)) {
     // Scrolling, observers and messages between frames show only after a frame or two.
     await nextFrame();
     await nextFrame();

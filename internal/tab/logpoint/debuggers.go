@@ -33,8 +33,8 @@ func newDebuggers(t *tab.Tab, points []Point) *debuggers {
 	return d
 }
 
-// dismiss ends all work. A renderer may be left paused, so the caller must turn its debugger off next.
-func (d *debuggers) dismiss() {
+// stop ends all work. A renderer may be left paused, so the caller must turn its debugger off next.
+func (d *debuggers) stop() {
 	d.unfollow()
 	d.end()
 	d.binding.Wait()

@@ -41,11 +41,11 @@ type Point struct {
 	Bound Place
 }
 
-var spelling = regexp.MustCompile(`(?s)^(\S+?):(\d{1,9})(?::(\d{1,9}))?\s+(\S.*)$`)
+var syntax = regexp.MustCompile(`(?s)^(\S+?):(\d{1,9})(?::(\d{1,9}))?\s+(\S.*)$`)
 
 // Parse reads "url:line[:column] expression". Its error says what that must be.
-func Parse(spelled string) (Point, error) {
-	parts := spelling.FindStringSubmatch(strings.TrimSpace(spelled))
+func Parse(raw string) (Point, error) {
+	parts := syntax.FindStringSubmatch(strings.TrimSpace(raw))
 	if parts == nil {
 		return Point{}, errors.New(`must be url:line[:column] and console.log's arguments, such as "app.js:42 'total', cart.total"`)
 	}
@@ -97,14 +97,14 @@ func resolve(name string, scripts []string) (string, error) {
 	case len(matching) == 1:
 		return slices.Collect(maps.Keys(matching))[0], nil
 	case len(matching) > 1:
-		return "", fmt.Errorf("%q names several scripts: %s. Give more of the URL", name, some(matching))
+		return "", fmt.Errorf("%q names several scripts: %s. Give more of the URL", name, listSome(matching))
 	case len(similar) > 0:
-		return "", fmt.Errorf("no script's URL ends in %q. These have the same file name: %s", name, some(similar))
+		return "", fmt.Errorf("no script's URL ends in %q. These have the same file name: %s", name, listSome(similar))
 	}
 	return "", remedy.NameScript.Errorf("no script's URL ends in %q", name)
 }
 
-func some(urls map[string]bool) string {
+func listSome(urls map[string]bool) string {
 	sorted := slices.Sorted(maps.Keys(urls))
 	sorted = sorted[:min(len(sorted), 5)]
 	for i, url := range sorted {

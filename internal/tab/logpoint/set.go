@@ -105,7 +105,7 @@ func (s *Set) scripts(ctx context.Context, t *tab.Tab) ([]string, error) {
 // install restarts the tab's debuggers with these points, and returns a copy that says where they are bound.
 func (s *Set) install(ctx context.Context, t *tab.Tab, points []Point) ([]Point, error) {
 	if s.debuggers != nil {
-		s.debuggers.dismiss()
+		s.debuggers.stop()
 	}
 	s.debuggers = newDebuggers(t, points)
 	return s.debuggers.restart(ctx, t)
@@ -116,7 +116,7 @@ func (s *Set) clear(ctx context.Context, t *tab.Tab) error {
 	if s.debuggers == nil {
 		return nil
 	}
-	s.debuggers.dismiss()
+	s.debuggers.stop()
 	s.debuggers = nil
 	var replies []cdp.Pending
 	for _, frame := range t.FrameSessions() {

@@ -25,7 +25,7 @@ const (
 	maxBody = 32 << 20
 	// maxAnswering bounds the answers that a tab holds in memory at once.
 	maxAnswering = 8
-	logPatience  = 2 * time.Second
+	logTimeout   = 2 * time.Second
 )
 
 // Source is where a mock's answers come from. It prints as the user should read it.
@@ -187,7 +187,7 @@ func (s *Set) hit(url string, resourceType func() string) *Mock {
 // resourceType is the type that the request has in the tab's log, which may hear of it
 // only after it has paused. The pause itself calls every request of a script XHR.
 func resourceType(t *tab.Tab, paused *fetch.EventRequestPaused) string {
-	logged, giveUp := make(chan struct{}, 1), time.After(logPatience)
+	logged, giveUp := make(chan struct{}, 1), time.After(logTimeout)
 	defer t.Follow(tab.Follower{Event: func(*cdp.Session, cdp.Event) {
 		select {
 		case logged <- struct{}{}:

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	upstreamLimit = 30 * time.Second
-	maxRedirects  = 10
+	upstreamTimeout = 30 * time.Second
+	maxRedirects    = 10
 )
 
 // harmlessHeaders are those of a request that may go to another origin than the one it was for.
@@ -26,18 +26,18 @@ var harmlessHeaders = []string{"Accept", "Accept-Language", "Cache-Control", "Or
 
 type upstream struct {
 	url       *url.URL
-	bars      func(url string) error
+	siteError func(url string) error
 	transport *http.Transport
 }
 
 // Upstream answers with what another URL does, fetched under the session's options and from nowhere that it bars.
 // Its error says what the address must be.
-func Upstream(address string, options config.Options, bars func(url string) error) (Source, error) {
+func Upstream(address string, options config.Options, siteError func(url string) error) (Source, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("must be a URL that starts with http:// or https://")
 	}
-	return upstream{parsed, bars, &http.Transport{
+	return upstream{parsed, siteError, &http.Transport{
 		Proxy:             func(r *http.Request) (*url.URL, error) { return proxyFor(options.ProxyServer, r.URL) },
 		TLSClientConfig:   &tls.Config{InsecureSkipVerify: options.AcceptInsecureCerts},
 		DisableKeepAlives: true, // so that a mock has nothing to close
@@ -50,7 +50,7 @@ func (u upstream) answer(ctx context.Context, request *network.Request) (answer,
 	if request.Method != http.MethodGet && request.Method != http.MethodHead {
 		return answer{}, fmt.Errorf("upstream answers only GET and HEAD, and this was a %s. Use body, or a narrower route", request.Method)
 	}
-	if err := u.bars(u.url.String()); err != nil { // the rules may have changed
+	if err := u.siteError(u.url.String()); err != nil { // the rules may have changed
 		return answer{}, err
 	}
 	original, err := url.Parse(request.URL)
@@ -63,13 +63,13 @@ func (u upstream) answer(ctx context.Context, request *network.Request) (answer,
 	}
 	outgoing.Header = headerOf(request)
 	outgoing.Header.Del("Accept-Encoding") // the transport asks for what it can decode
-	keepSecrets(outgoing, original)
-	client := http.Client{Transport: u.transport, Timeout: upstreamLimit, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	stripCredentials(outgoing, original)
+	client := http.Client{Transport: u.transport, Timeout: upstreamTimeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
 			return errors.New("too many redirects")
 		}
-		keepSecrets(next, original)
-		return u.bars(next.URL.String())
+		stripCredentials(next, original)
+		return u.siteError(next.URL.String())
 	}}
 	response, err := client.Do(outgoing)
 	if err != nil {
@@ -80,8 +80,8 @@ func (u upstream) answer(ctx context.Context, request *network.Request) (answer,
 	return answer{response.StatusCode, response.Header, body}, err
 }
 
-// keepSecrets lets cookies and tokens go only to the origin that the page meant them for.
-func keepSecrets(request *http.Request, meantFor *url.URL) {
+// stripCredentials lets cookies and tokens go only to the origin that the page meant them for.
+func stripCredentials(request *http.Request, meantFor *url.URL) {
 	if request.URL.Scheme != meantFor.Scheme || request.URL.Host != meantFor.Host {
 		maps.DeleteFunc(request.Header, func(name string, _ []string) bool { return !slices.Contains(harmlessHeaders, name) })
 	}

@@ -21,12 +21,12 @@ const (
 	maxWaiting  = 16
 
 	// Each frame shows for a fixed time, however long the agent has thought.
-	stillTime = time.Second
+	frameTime = time.Second
 	clickTime = 600 * time.Millisecond
 )
 
-// Still is one picture of the viewport.
-type Still struct {
+// Frame is one picture of the viewport.
+type Frame struct {
 	PNG string // in base64
 	// Click is the pixel that is about to be clicked, if any.
 	Click *image.Point
@@ -34,24 +34,24 @@ type Still struct {
 
 // GIF makes an animation of the stills that it is given. It encodes them at each flush, so that no action waits for that.
 type GIF struct {
-	waiting   chan Still
+	waiting   chan Frame
 	finished  chan struct{}
 	animation Animation
-	last      Still
+	last      Frame
 	canvas    image.Rectangle // set by the first still
 }
 
 // NewGIF starts with a still, so that the file is never empty.
-func NewGIF(first Still) *GIF {
-	g := &GIF{waiting: make(chan Still, maxWaiting), finished: make(chan struct{}), animation: Animation{Limit: maxGIFBytes}}
+func NewGIF(first Frame) *GIF {
+	g := &GIF{waiting: make(chan Frame, maxWaiting), finished: make(chan struct{}), animation: Animation{Limit: maxGIFBytes}}
 	g.waiting <- first
 	return g
 }
 
 // Add may be called at any time. It waits if the encoding has fallen behind.
-func (g *GIF) Add(ctx context.Context, still Still) {
+func (g *GIF) Add(ctx context.Context, shot Frame) {
 	select {
-	case g.waiting <- still:
+	case g.waiting <- shot:
 	case <-g.finished:
 	case <-ctx.Done():
 	}
@@ -83,12 +83,12 @@ func (g *GIF) Finish(ctx context.Context, w io.Writer) error {
 	return err
 }
 
-func (g *GIF) encode(w io.Writer, still Still) error {
-	if still == g.last {
+func (g *GIF) encode(w io.Writer, shot Frame) error {
+	if shot == g.last {
 		return nil
 	}
-	g.last = still
-	picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(still.PNG)))
+	g.last = shot
+	picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(shot.PNG)))
 	if err != nil {
 		return err
 	}
@@ -103,10 +103,10 @@ func (g *GIF) encode(w io.Writer, still Still) error {
 	} else {
 		draw.BiLinear.Scale(frame, area, picture, picture.Bounds(), draw.Over, nil)
 	}
-	if still.Click == nil {
-		return g.animation.Add(w, frame, stillTime)
+	if shot.Click == nil {
+		return g.animation.Add(w, frame, frameTime)
 	}
-	markClick(frame, image.Pt(int(float64(still.Click.X)*scale), int(float64(still.Click.Y)*scale)))
+	markClick(frame, image.Pt(int(float64(shot.Click.X)*scale), int(float64(shot.Click.Y)*scale)))
 	return g.animation.Add(w, frame, clickTime)
 }
 

@@ -39,12 +39,12 @@ func TestFewColoursStayExact(t *testing.T) {
 	}
 }
 
-func noise(t *testing.T) Still {
+func noise(t *testing.T) Frame {
 	var encoded bytes.Buffer
 	require.NoError(t, png.Encode(&encoded, painted(func(int, int) color.RGBA {
 		return color.RGBA{rand.N[uint8](255), rand.N[uint8](255), rand.N[uint8](255), 255}
 	})))
-	return Still{PNG: base64.StdEncoding.EncodeToString(encoded.Bytes())}
+	return Frame{PNG: base64.StdEncoding.EncodeToString(encoded.Bytes())}
 }
 
 func TestAFullGIFIsWholeAndWithinItsLimit(t *testing.T) {

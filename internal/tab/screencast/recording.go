@@ -18,8 +18,8 @@ const (
 	maxBytes    = 1 << 30
 
 	flushInterval = time.Second
-	// stepLimit bounds each call of a Recorder that no caller waits for.
-	stepLimit = 30 * time.Second
+	// stepTimeout bounds each call of a Recorder that no caller waits for.
+	stepTimeout = 30 * time.Second
 )
 
 // Recorder makes a video of one page, in one format. Its methods are called one at a time.
@@ -98,7 +98,7 @@ func (r *Recording) record(running context.Context, page *cdp.Session, recorder 
 }
 
 func step(do func(context.Context, io.Writer) error, w io.Writer) error {
-	ctx, cancel := context.WithTimeout(context.Background(), stepLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
 	defer cancel()
 	return do(ctx, w)
 }

@@ -80,7 +80,7 @@ func (d *Document) learnRoots(ctx context.Context, probe rootProbe) (bool, error
 	if err != nil {
 		return false, err
 	}
-	if err := d.world.HandOver(ctx, roots, "addClosedRoots"); err != nil {
+	if err := d.world.PassNodes(ctx, roots, "addClosedRoots"); err != nil {
 		return false, err
 	}
 	d.hasClosedRoots = d.hasClosedRoots || len(roots) > 0

@@ -80,8 +80,8 @@ func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) 
 	return root, nil
 }
 
-// Rehearse warms up a small document for its first capture: it compiles the walk and finds the listeners. It assigns no IDs.
-func (d *Document) Rehearse(ctx context.Context) {
+// WarmUp warms up a small document for its first capture: it compiles the walk and finds the listeners. It assigns no IDs.
+func (d *Document) WarmUp(ctx context.Context) {
 	if d.listening != nil {
 		return
 	}
@@ -90,8 +90,8 @@ func (d *Document) Rehearse(ctx context.Context) {
 	}
 }
 
-// Uncover passes the document's closed shadow roots to the scripts.
-func (d *Document) Uncover(ctx context.Context) error {
+// FindClosedRoots passes the document's closed shadow roots to the scripts.
+func (d *Document) FindClosedRoots(ctx context.Context) error {
 	if err := d.attach(ctx); err != nil {
 		return classify(err)
 	}

@@ -59,7 +59,7 @@ func (d *Document) learnListeners(ctx context.Context, probe listenerProbe) (boo
 		}
 	}
 	for how, nodes := range changes {
-		if err := d.world.HandOver(ctx, nodes, "setListenerKind", how); err != nil {
+		if err := d.world.PassNodes(ctx, nodes, "setListenerKind", how); err != nil {
 			return false, err
 		}
 	}

@@ -54,7 +54,7 @@ func (c nodeCount) registerOverlay(ctx context.Context) bool {
 	if err != nil || len(described.Node.ShadowRoots) == 0 {
 		return false
 	}
-	return c.world.HandOver(ctx, []cdptypes.BackendNodeID{described.Node.ShadowRoots[0].BackendNodeID}, "registerOverlay") == nil
+	return c.world.PassNodes(ctx, []cdptypes.BackendNodeID{described.Node.ShadowRoots[0].BackendNodeID}, "registerOverlay") == nil
 }
 
 func (c nodeCount) drop() {

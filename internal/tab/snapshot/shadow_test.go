@@ -51,7 +51,7 @@ func TestUncoverIgnoresFalseMatches(t *testing.T) {
 	t.Parallel()
 	p := openHTML(t, `<!-- <template shadowrootmode="closed"> --><div id="host"></div>`)
 	uncovered := func() int {
-		require.NoError(t, p.Uncover(t.Context()))
+		require.NoError(t, p.FindClosedRoots(t.Context()))
 		count, err := isolatedworld.Call[int](t.Context(), p.world, "countClosedRoots")
 		require.NoError(t, err)
 		return count

@@ -39,8 +39,8 @@ func (t Target) String() string {
 	return t.Role + " " + Quote(t.Name)
 }
 
-// Namesakes returns the lines with the target's role and name. If there are none, it retries ignoring case.
-func (t Target) Namesakes(root *Node) (found []*Node) {
+// Matches returns the lines with the target's role and name. If there are none, it retries ignoring case.
+func (t Target) Matches(root *Node) (found []*Node) {
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 		root.Walk(func(n *Node) {
 			if same(n.Name, t.Name) && strings.EqualFold(cmp.Or(n.Role, "text"), t.Role) {
@@ -72,7 +72,7 @@ func TargetOf(root *Node, uid int) (t Target, ok bool) {
 		return t, false
 	}
 	t = Target{Role: cmp.Or(line.Role, "text"), Name: line.Name}
-	if matches := t.Namesakes(root); len(matches) > 1 {
+	if matches := t.Matches(root); len(matches) > 1 {
 		t.Nth = slices.Index(matches, line) + 1
 	}
 	return t, true

@@ -14,10 +14,10 @@ import (
 const (
 	// cardRefresh is for titles, URLs and dialogs, whose changes the host does not announce.
 	cardRefresh = 500 * time.Millisecond
-	// cardPace is the least time between two updates, however busy the agents are.
-	cardPace      = 100 * time.Millisecond
-	titlePatience = 500 * time.Millisecond
-	maxLabel      = 500
+	// cardMinInterval is the least time between two updates, however busy the agents are.
+	cardMinInterval = 100 * time.Millisecond
+	titleTimeout    = 500 * time.Millisecond
+	maxLabel        = 500
 )
 
 // sendCards sends all cards whenever one has changed.
@@ -30,7 +30,7 @@ func (w *watcher) sendCards() {
 			w.send(update{Cards: cards})
 			sent = cards
 		}
-		pause(w.life, cardPace)
+		pause(w.life, cardMinInterval)
 		select {
 		case <-changes:
 		case <-time.After(cardRefresh):
@@ -40,7 +40,7 @@ func (w *watcher) sendCards() {
 }
 
 func (w *watcher) cards() []card {
-	ctx, cancel := context.WithTimeout(w.life, titlePatience)
+	ctx, cancel := context.WithTimeout(w.life, titleTimeout)
 	defer cancel()
 	sessions := w.host.Sessions()
 	cards := make([]card, len(sessions))

@@ -11,7 +11,7 @@ import (
 	"cdmcp-mux/internal/policy/sites"
 )
 
-const keepPatience = 30 * time.Second
+const keepLoginsTimeout = 30 * time.Second
 
 func (w *watcher) eject(r request) {
 	for _, s := range w.host.Sessions() {
@@ -57,7 +57,7 @@ func (w *watcher) resume(r request) error {
 	var kept []string
 	if r.KeepLogins && s.Oversight.View().CanKeepLogins { // first, since a session whose client has left ends with Resume
 		// The person may close the dashboard right after Done.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.life), keepPatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.life), keepLoginsTimeout)
 		defer cancel()
 		if kept, err = s.Logins.Keep(ctx); err != nil {
 			return fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)

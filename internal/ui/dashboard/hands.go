@@ -16,31 +16,31 @@ import (
 )
 
 const (
-	gesturePatience = 5 * time.Second
+	inputTimeout = 5 * time.Second
 	// motionBatch is how many moves and wheel turns share one wait. Chrome answers them only once a frame.
 	motionBatch = 16
 )
 
 var (
-	errAgentDrives = errors.New("the agent is driving this tab. Press Take over first")
-	errPageSilent  = errors.New("the page does not answer. Wait, or reload it")
+	errAgentDrives  = errors.New("the agent is driving this tab. Press Take over first")
+	errUnresponsive = errors.New("the page does not answer. Wait, or reload it")
 )
 
-// hands carries out a watcher's gestures in tabs, one at a time.
+// inputForwarder carries out a watcher's gestures in tabs, one at a time.
 // It takes no turn at the tab: an agent that waits for the person may hold that.
-type hands struct {
+type inputForwarder struct {
 	*watcher
 	motions int
 	// menuOwner is the document whose <select> the watcher was last shown.
 	menuOwner *isolatedworld.World
-	// silent is the tab that last failed to answer. What was queued for it meanwhile is dropped until silentUntil.
-	silent      *tab.Tab
-	silentUntil time.Time
+	// unresponsive is the tab that last failed to answer. What was queued for it meanwhile is dropped until dropUntil.
+	unresponsive *tab.Tab
+	dropUntil    time.Time
 }
 
-func (h *hands) perform(r request) error {
-	s, t := h.find(r.tabID)
-	if t == nil || t == h.silent && time.Now().Before(h.silentUntil) {
+func (f *inputForwarder) perform(r request) error {
+	s, t := f.find(r.tabID)
+	if t == nil || t == f.unresponsive && time.Now().Before(f.dropUntil) {
 		return nil
 	}
 	if state := s.Oversight.View(); !state.Ejected && len(state.HandOffs) == 0 {
@@ -49,7 +49,7 @@ func (h *hands) perform(r request) error {
 		}
 		return errAgentDrives
 	}
-	ctx, cancel := context.WithTimeoutCause(h.life, gesturePatience, errPageSilent)
+	ctx, cancel := context.WithTimeoutCause(f.life, inputTimeout, errUnresponsive)
 	defer cancel()
 	var err error
 	switch r.Kind {
@@ -58,15 +58,15 @@ func (h *hands) perform(r request) error {
 	case "reload":
 		cdp.Post(t.Session(), page.Reload, page.ReloadParams{})
 	case "back":
-		err = travel(ctx, t, -1)
+		err = navigateHistory(ctx, t, -1)
 	case "forward":
-		err = travel(ctx, t, 1)
+		err = navigateHistory(ctx, t, 1)
 	default:
-		err = h.input(ctx, t, r)
+		err = f.input(ctx, t, r)
 	}
 	switch {
-	case errors.Is(err, errPageSilent):
-		h.silent, h.silentUntil = t, time.Now().Add(cardRefresh)
+	case errors.Is(err, errUnresponsive):
+		f.unresponsive, f.dropUntil = t, time.Now().Add(cardRefresh)
 	case errors.Is(err, tab.ErrCrashed):
 		return errors.New("the page has crashed. Reload it")
 	case errors.Is(err, tab.ErrDialog), t.Session().Err() != nil, cdp.Refused(err), isolatedworld.Gone(err):
@@ -75,42 +75,42 @@ func (h *hands) perform(r request) error {
 	return err
 }
 
-func (h *hands) input(ctx context.Context, t *tab.Tab, r request) error {
+func (f *inputForwarder) input(ctx context.Context, t *tab.Tab, r request) error {
 	ctx, stop := t.WhileRunning(ctx)
 	defer stop()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := t.FeignFocus(ctx); err != nil {
+	if err := t.EmulateFocus(ctx); err != nil {
 		return err
 	}
 	switch r.Kind {
 	case "move":
-		return h.move(ctx, t, r.Mouse.event(input.DispatchMouseEventTypeMouseMoved))
+		return f.move(ctx, t, r.Mouse.event(input.DispatchMouseEventTypeMouseMoved))
 	case "wheel":
-		return h.move(ctx, t, r.Mouse.event(input.DispatchMouseEventTypeMouseWheel))
+		return f.move(ctx, t, r.Mouse.event(input.DispatchMouseEventTypeMouseWheel))
 	case "down":
 		return cdp.Do(ctx, t.Session(), dispatchMouse, r.Mouse.event(input.DispatchMouseEventTypeMousePressed))
 	case "up":
 		if err := cdp.Do(ctx, t.Session(), dispatchMouse, r.Mouse.event(input.DispatchMouseEventTypeMouseReleased)); err != nil {
 			return err
 		}
-		return h.offerMenu(ctx, t)
+		return f.offerMenu(ctx, t)
 	case "key":
 		if err := press(ctx, t, r.Text); err != nil || !opensMenu[r.Text] {
 			return err
 		}
-		return h.offerMenu(ctx, t)
+		return f.offerMenu(ctx, t)
 	case "text":
 		return cdp.Do(ctx, t.Session(), input.InsertText, input.InsertTextParams{Text: r.Text})
 	case "choose":
-		return h.choose(ctx, r.Index)
+		return f.choose(ctx, r.Index)
 	}
 	return errors.New("the daemon does not know this request. Reload the dashboard")
 }
 
-func (h *hands) move(ctx context.Context, t *tab.Tab, event mouseEvent) error {
-	if h.motions++; h.motions%motionBatch == 0 {
+func (f *inputForwarder) move(ctx context.Context, t *tab.Tab, event mouseEvent) error {
+	if f.motions++; f.motions%motionBatch == 0 {
 		return cdp.Do(ctx, t.Session(), dispatchMouse, event)
 	}
 	cdp.Post(t.Session(), dispatchMouse, event)
@@ -149,7 +149,7 @@ func press(ctx context.Context, t *tab.Tab, combination string) error {
 	return cdp.All(ctx, replies...)
 }
 
-func travel(ctx context.Context, t *tab.Tab, steps int64) error {
+func navigateHistory(ctx context.Context, t *tab.Tab, steps int64) error {
 	history, err := cdp.Call(ctx, t.Session(), page.GetNavigationHistory, cdptypes.Empty{})
 	if to := history.CurrentIndex + steps; err == nil && to >= 0 && to < int64(len(history.Entries)) {
 		cdp.Post(t.Session(), page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[to].ID})

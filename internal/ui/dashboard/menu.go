@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// menuPatience is short, as a page that the click has sent elsewhere answers nothing until it is there.
-	menuPatience  = time.Second
+	// menuTimeout is short, as a page that the click has sent elsewhere answers nothing until it is there.
+	menuTimeout   = time.Second
 	maxFrameDepth = 8
 )
 
@@ -30,27 +30,27 @@ var (
 
 // offerMenu hands the list of a <select> that has just opened to the watcher.
 // Chrome draws that list in a window of its own, which no screencast shows.
-func (h *hands) offerMenu(ctx context.Context, t *tab.Tab) error {
-	looking, cancel := context.WithTimeout(ctx, menuPatience)
+func (f *inputForwarder) offerMenu(ctx context.Context, t *tab.Tab) error {
+	bounded, cancel := context.WithTimeout(ctx, menuTimeout)
 	defer cancel()
-	owner := focusedDocument(looking, t)
+	owner := focusedDocument(bounded, t)
 	if owner == nil {
 		return nil
 	}
-	open, _ := isolatedworld.Call[*menu](looking, owner, "openMenu") // a page that does not answer shows none
+	open, _ := isolatedworld.Call[*menu](bounded, owner, "openMenu") // a page that does not answer shows none
 	if open == nil {
 		return nil
 	}
-	h.menuOwner = owner
-	h.send(update{Menu: open})
+	f.menuOwner = owner
+	f.send(update{Menu: open})
 	return press(ctx, t, "Escape") // the unseen list would swallow the next click
 }
 
-func (h *hands) choose(ctx context.Context, index int) error {
-	if h.menuOwner == nil {
+func (f *inputForwarder) choose(ctx context.Context, index int) error {
+	if f.menuOwner == nil {
 		return nil
 	}
-	_, err := isolatedworld.Call[struct{}](ctx, h.menuOwner, "chooseFromMenu", index)
+	_, err := isolatedworld.Call[struct{}](ctx, f.menuOwner, "chooseFromMenu", index)
 	return err
 }
 

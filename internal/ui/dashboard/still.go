@@ -13,11 +13,11 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-const stillPatience = 3 * time.Second
+const screenshotTimeout = 3 * time.Second
 
-// takeStill stands in for a frame while a recording has the screencast. It is nil if the page gives none.
-func takeStill(ctx context.Context, tab *cdp.Session) *frame {
-	ctx, cancel := context.WithTimeout(ctx, stillPatience)
+// screenshotFrame stands in for a frame while a recording has the screencast. It is nil if the page gives none.
+func screenshotFrame(ctx context.Context, tab *cdp.Session) *frame {
+	ctx, cancel := context.WithTimeout(ctx, screenshotTimeout)
 	defer cancel()
 	shot, err := cdp.Call(ctx, tab, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: "jpeg", Quality: new(int64(quality))})
 	if err != nil {
@@ -31,9 +31,9 @@ func takeStill(ctx context.Context, tab *cdp.Session) *frame {
 	// The metrics leave scroll bars out and the picture does not, so the side without one tells the scale.
 	width, height := float64(size.Width), float64(size.Height)
 	scale := max(metrics.CSSVisualViewport.ClientWidth/width, metrics.CSSVisualViewport.ClientHeight/height)
-	still := frameEvent{
+	event := frameEvent{
 		Data:     base64.StdEncoding.EncodeToString(shot.Data),
 		Metadata: page.ScreencastFrameMetadata{DeviceWidth: width * scale, DeviceHeight: height * scale},
 	}
-	return &frame{func() frameEvent { return still }}
+	return &frame{func() frameEvent { return event }}
 }

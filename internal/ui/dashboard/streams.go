@@ -12,8 +12,8 @@ import (
 const (
 	maxStreams = 48
 	// The least time between two pictures of a tab. They cross the pipe that all agents share.
-	smallPace = 500 * time.Millisecond
-	largePace = 40 * time.Millisecond
+	smallInterval = 500 * time.Millisecond
+	largeInterval = 40 * time.Millisecond
 )
 
 // stream is the pictures of one view. The next is sent when the watcher has seen the last, so none queue up.
@@ -55,14 +55,14 @@ func (w *watcher) confirm(v view) {
 }
 
 func (w *watcher) sendPictures(ctx context.Context, v view, t *tab.Tab, seen <-chan struct{}) {
-	pace := smallPace
+	interval := smallInterval
 	if v.Large {
-		pace = largePace
+		interval = largeInterval
 	}
-	c := cameraOf(t)
+	c := liveViewOf(t)
 	defer c.join(v.Large)()
 	for f := c.next(ctx, nil); f != nil; f = c.next(ctx, f) {
-		due := time.Now().Add(pace)
+		due := time.Now().Add(interval)
 		w.send(update{Picture: f.picture(v)})
 		select {
 		case <-seen:

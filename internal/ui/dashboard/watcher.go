@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// writePatience is how long a watcher may leave its socket full before it is dropped.
-	writePatience = 15 * time.Second
-	maxDecisions  = 32
-	maxGestures   = 512
+	// writeTimeout is how long a watcher may leave its socket full before it is dropped.
+	writeTimeout = 15 * time.Second
+	maxDecisions = 32
+	maxGestures  = 512
 )
 
 // watcher is one open dashboard. Cards, decisions, gestures and each stream have
@@ -40,7 +40,7 @@ func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 	defer w.end()
 	w.tasks.Go(safe.Func(w.sendCards))
 	decide := w.worker(maxDecisions, w.decide)
-	gesture := w.worker(maxGestures, (&hands{watcher: w}).perform)
+	gesture := w.worker(maxGestures, (&inputForwarder{watcher: w}).perform)
 
 	for {
 		var r request
@@ -63,13 +63,13 @@ func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 }
 
 // worker returns the way into a queue whose requests are carried out in order.
-func (w *watcher) worker(size int, carryOut func(request) error) func(request) {
+func (w *watcher) worker(size int, handle func(request) error) func(request) {
 	queue := make(chan request, size)
 	w.tasks.Go(safe.Func(func() {
 		for {
 			select {
 			case r := <-queue:
-				if err := carryOut(r); err != nil {
+				if err := handle(r); err != nil {
 					w.send(update{Notice: fmt.Sprintf("That did not work: %v.", err)})
 				}
 			case <-w.life.Done():
@@ -87,7 +87,7 @@ func (w *watcher) worker(size int, carryOut func(request) error) func(request) {
 
 // send may be called from any goroutine. A failure ends the watcher.
 func (w *watcher) send(u update) {
-	ctx, cancel := context.WithTimeout(w.life, writePatience)
+	ctx, cancel := context.WithTimeout(w.life, writeTimeout)
 	defer cancel()
 	if wsjson.Write(ctx, w.socket, u) != nil {
 		w.end()

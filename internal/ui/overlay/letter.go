@@ -11,25 +11,25 @@ import (
 	"cdmcp-mux/internal/tab"
 )
 
-const letterInterval = 250 * time.Millisecond
+const dragMessageInterval = 250 * time.Millisecond
 
-// letter is the little that a pill must know during a navigation. It has no history,
+// dragMessage is the little that a pill must know during a navigation. It has no history,
 // because a frame in the viewport's corner would get it instead. The mirror of PillLetter in pill.js.
-type letter struct {
+type dragMessage struct {
 	// After is the number of the last drawing. The page passes over a letter that a later one has overtaken.
 	After   int64  `json:"after"`
 	Site    string `json:"site"`
 	Ejected bool   `json:"ejected"`
 }
 
-// writeLetters keeps a pill alive during a navigation, which a site question holds for long.
+// sendDragMessages keeps a pill alive during a navigation, which a site question holds for long.
 // Chrome then keeps every command from the page, except input. So a letter travels as the type of a drag's data.
-func (p *pill) writeLetters(waiting context.Context) {
-	for ticks := time.Tick(letterInterval); ; {
+func (o *overlay) sendDragMessages(waiting context.Context) {
+	for ticks := time.Tick(dragMessageInterval); ; {
 		select {
 		case <-ticks:
-			if p.page.Tab.Leaving() {
-				p.sendLetter(waiting)
+			if o.page.Tab.NavigationPending() {
+				o.sendDragMessage(waiting)
 			}
 		case <-waiting.Done():
 			return
@@ -37,13 +37,13 @@ func (p *pill) writeLetters(waiting context.Context) {
 	}
 }
 
-func (p *pill) sendLetter(ctx context.Context) {
-	t, shown, after := p.page.Tab, p.view(), p.drawings.Load()
-	encoded, err := cdp.Encode(letter{after, shown.Site, shown.Ejected})
-	if err != nil || t.OverlayStance() != tab.Solid { // the agent or a CDP client has the pointer
+func (o *overlay) sendDragMessage(ctx context.Context) {
+	t, shown, after := o.page.Tab, o.view(), o.lastUpdate.Load()
+	encoded, err := cdp.Encode(dragMessage{after, shown.Site, shown.Ejected})
+	if err != nil || t.OverlayMode() != tab.OverlayInteractive { // the agent or a CDP client has the pointer
 		return
 	}
-	data := &input.DragData{Items: []*input.DragDataItem{{MimeType: p.seal + hex.EncodeToString(encoded), Data: "letter"}}}
+	data := &input.DragData{Items: []*input.DragDataItem{{MimeType: o.dragPrefix + hex.EncodeToString(encoded), Data: "letter"}}}
 	defer cdp.Post(t.Session(), input.DispatchDragEvent, input.DispatchDragEventParams{Type: input.DispatchDragEventTypeDragCancel, Data: data})
 	_ = cdp.Do(ctx, t.Session(), input.DispatchDragEvent, input.DispatchDragEventParams{Type: input.DispatchDragEventTypeDragEnter, Data: data}) // the next one tries again
 }

@@ -32,24 +32,24 @@ const (
 var (
 	//go:embed js/*.js
 	scripts embed.FS
-	//go:embed pill.css
+	//go:embed overlay.css
 	styles string
 
 	bundle = sync.OnceValue(func() string { return isolatedworld.Bundle(scripts) })
 )
 
-func (p *pill) source() string {
+func (o *overlay) source() string {
 	css, _ := cdp.Encode(styles) // a string always encodes
-	return "if (window === top) globalThis.pill = " + bundle() + ".makePill(" + string(css) + ", '" + p.seal + "')"
+	return "if (window === top) globalThis.pill = " + bundle() + ".makeOverlay(" + string(css) + ", '" + o.dragPrefix + "')"
 }
 
-// pill is one tab's.
-type pill struct {
-	host     *session.Host
-	session  *session.Session
-	page     *session.Page
-	seal     string // starts each letter, and tells it from a real drag
-	drawings atomic.Int64
+// overlay is one tab's.
+type overlay struct {
+	host       *session.Host
+	session    *session.Session
+	page       *session.Page
+	dragPrefix string // starts each letter, and tells it from a real drag
+	lastUpdate atomic.Int64
 
 	// world is the unique id of the pill's context in the newest document. A plain id could name a page's own world after a navigation.
 	world    atomic.Pointer[string]
@@ -58,43 +58,43 @@ type pill struct {
 	problem  atomic.Pointer[string] // why the last press has failed
 }
 
-// Wear gives a page its pill, for as long as the session has the page.
-func Wear(host *session.Host, s *session.Session, worn *session.Page) {
-	p := &pill{
-		host: host, session: s, page: worn,
-		seal: strings.ToLower(rand.Text()), newWorld: make(chan struct{}, 1), presses: make(chan press, maxPresses),
+// Show gives a page its pill, for as long as the session has the page.
+func Show(host *session.Host, s *session.Session, p *session.Page) {
+	o := &overlay{
+		host: host, session: s, page: p,
+		dragPrefix: strings.ToLower(rand.Text()), newWorld: make(chan struct{}, 1), presses: make(chan press, maxPresses),
 	}
-	target := worn.Tab.Session()
+	target := p.Tab.Session()
 	life, end := context.WithCancel(context.Background())
 	defer end()
 	defer target.AfterEnd(end)()
-	defer worn.Tab.Follow(tab.Follower{Event: p.hear})()
+	defer p.Tab.Follow(tab.Follower{Event: o.handleEvent})()
 	cdp.Post(target, runtime.AddBinding, runtime.AddBindingParams{Name: binding, ExecutionContextName: worldName})
 	cdp.Post(target, page.AddScriptToEvaluateOnNewDocument,
-		page.AddScriptToEvaluateOnNewDocumentParams{Source: p.source(), WorldName: worldName, RunImmediately: new(true)})
-	safe.Go(func() { p.obey(life) })
-	p.keepDrawn(life)
+		page.AddScriptToEvaluateOnNewDocumentParams{Source: o.source(), WorldName: worldName, RunImmediately: new(true)})
+	safe.Go(func() { o.handlePresses(life) })
+	o.keepDrawn(life)
 }
 
-// hear runs on the connection's reader.
-func (p *pill) hear(from *cdp.Session, event cdp.Event) {
-	if from != p.page.Tab.Session() {
+// handleEvent runs on the connection's reader.
+func (o *overlay) handleEvent(from *cdp.Session, event cdp.Event) {
+	if from != o.page.Tab.Session() {
 		return
 	}
 	cdp.On(event, runtime.ExecutionContextCreated, func(e *runtime.EventExecutionContextCreated) {
-		if e.Context.Name == worldName && string(isolatedworld.FrameOf(e.Context)) == string(p.page.Tab.Target) {
-			p.world.Store(&e.Context.UniqueID)
-			offer(p.newWorld, struct{}{})
+		if e.Context.Name == worldName && string(isolatedworld.FrameOf(e.Context)) == string(o.page.Tab.Target) {
+			o.world.Store(&e.Context.UniqueID)
+			trySend(o.newWorld, struct{}{})
 		}
 	})
 	cdp.On(event, runtime.BindingCalled, func(e *runtime.EventBindingCalled) {
 		if pressed, err := cdp.Decode[press]([]byte(e.Payload)); err == nil && e.Name == binding {
-			offer(p.presses, pressed)
+			trySend(o.presses, pressed)
 		}
 	})
 }
 
-func offer[T any](to chan<- T, value T) {
+func trySend[T any](to chan<- T, value T) {
 	select {
 	case to <- value:
 	default:

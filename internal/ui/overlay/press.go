@@ -12,7 +12,7 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-const keepLoginsLimit = time.Minute
+const keepLoginsTimeout = time.Minute
 
 // press is what the person has done to a pill. The mirror of PillPress in pill.js.
 type press struct {
@@ -21,51 +21,51 @@ type press struct {
 	Place  place  `json:"place"`
 }
 
-// obey runs beside the drawing, which may be waiting for the page.
-func (p *pill) obey(life context.Context) {
+// handlePresses runs beside the drawing, which may be waiting for the page.
+func (o *overlay) handlePresses(life context.Context) {
 	for {
 		select {
-		case pressed := <-p.presses:
+		case pressed := <-o.presses:
 			var problem string
-			if err := p.carryOut(life, pressed); err != nil {
+			if err := o.handlePress(life, pressed); err != nil {
 				problem = err.Error()
 			}
-			p.problem.Store(&problem)
+			o.problem.Store(&problem)
 		case <-life.Done():
 			return
 		}
 	}
 }
 
-func (p *pill) carryOut(ctx context.Context, pressed press) error {
-	s := p.session
+func (o *overlay) handlePress(ctx context.Context, pressed press) error {
+	s := o.session
 	switch {
 	case pressed.Action == "eject":
 		s.Oversight.Eject()
-	case p.page.Tab.OverlayStance() == tab.Hidden: // nobody can have pressed it, and a CDP client can reach the binding
+	case o.page.Tab.OverlayMode() == tab.OverlayHidden: // nobody can have pressed it, and a CDP client can reach the binding
 	case pressed.Action == "move":
 		feature.Get[chosenPlace](&s.Features).Store(&pressed.Place)
 	case pressed.Action == "resume":
 		s.Oversight.Resume()
 	case pressed.Action == "keep":
-		ctx, cancel := context.WithTimeout(ctx, keepLoginsLimit)
+		ctx, cancel := context.WithTimeout(ctx, keepLoginsTimeout)
 		defer cancel()
 		if _, err := s.Logins.Keep(ctx); err != nil {
 			return fmt.Errorf("the login was not kept: %w", err)
 		}
 		s.Oversight.Resume()
 	case pressed.Action == "allow":
-		return p.answer(pressed.Site, sites.Allow)
+		return o.answer(pressed.Site, sites.Allow)
 	case pressed.Action == "deny":
-		return p.answer(pressed.Site, sites.Deny)
+		return o.answer(pressed.Site, sites.Deny)
 	}
 	return nil
 }
 
 // answer decides a site only while it is asked about.
-func (p *pill) answer(site string, decision sites.Decision) (err error) {
-	if slices.ContainsFunc(p.session.Oversight.View().Questions, func(q wire.Question) bool { return q.Site == site }) {
-		_, err = p.host.Sites.Set(site, decision)
+func (o *overlay) answer(site string, decision sites.Decision) (err error) {
+	if slices.ContainsFunc(o.session.Oversight.View().Questions, func(q wire.Question) bool { return q.Site == site }) {
+		_, err = o.host.Sites.Set(site, decision)
 	}
 	return err
 }

@@ -33,21 +33,21 @@ type place struct {
 // chosenPlace is where the person has dragged one of a session's pills. All of them follow.
 type chosenPlace struct{ atomic.Pointer[place] }
 
-func (p *pill) view() view {
-	o := p.session.Oversight.View()
-	calls := slices.DeleteFunc(o.Recent, func(call wire.RecentCall) bool { return call.Page != 0 && call.Page != p.page.ID })
+func (o *overlay) view() view {
+	state := o.session.Oversight.View()
+	calls := slices.DeleteFunc(state.Recent, func(call wire.RecentCall) bool { return call.Page != 0 && call.Page != o.page.ID })
 	v := view{
-		Name: p.session.Name, Color: o.Color, Ejected: o.Ejected, CanKeepLogins: o.CanKeepLogins, Calls: calls[max(len(calls)-shownCalls, 0):],
-		Place:   *cmp.Or(feature.Get[chosenPlace](&p.session.Features).Load(), &place{1, 1}),
-		Problem: *cmp.Or(p.problem.Load(), new("")),
+		Name: o.session.Name, Color: state.Color, Ejected: state.Ejected, CanKeepLogins: state.CanKeepLogins, Calls: calls[max(len(calls)-shownCalls, 0):],
+		Place:   *cmp.Or(feature.Get[chosenPlace](&o.session.Features).Load(), &place{1, 1}),
+		Problem: *cmp.Or(o.problem.Load(), new("")),
 	}
-	for _, handOff := range o.HandOffs {
-		if handOff.Page == p.page.ID {
+	for _, handOff := range state.HandOffs {
+		if handOff.Page == o.page.ID {
 			v.HandOff = cmp.Or(handOff.Reason, "Do what the page asks, then press Done.")
 		}
 	}
-	if len(o.Questions) > 0 {
-		v.Site = o.Questions[0].Site
+	if len(state.Questions) > 0 {
+		v.Site = state.Questions[0].Site
 	}
 	return v
 }

@@ -49,7 +49,7 @@ type sessionChoice struct {
 	Session string `json:"session"`
 }
 
-type desk struct {
+type popup struct {
 	host    *session.Host
 	profile *extbridge.Profile
 	log     *slog.Logger
@@ -58,69 +58,69 @@ type desk struct {
 
 // Open serves a profile's popup for as long as the profile is connected.
 func Open(host *session.Host, profile *extbridge.Profile, log *slog.Logger) {
-	d := &desk{host: host, profile: profile, log: log, asked: make(chan struct{}, 1)}
-	profile.Desk.Handle(d.handle)
-	safe.Go(d.keepShowing)
+	p := &popup{host: host, profile: profile, log: log, asked: make(chan struct{}, 1)}
+	profile.UI.Handle(p.handle)
+	safe.Go(p.keepShowing)
 }
 
 // handle runs on the connection's reader, so an eject is in force before the events that follow it.
-func (d *desk) handle(event cdp.Event) {
+func (p *popup) handle(event cdp.Event) {
 	cdp.On(event, asked, func(*cdptypes.Empty) {
 		select {
-		case d.asked <- struct{}{}:
+		case p.asked <- struct{}{}:
 		default:
 		}
 	})
 	cdp.On(event, ejected, func(choice *sessionChoice) {
-		for _, s := range d.sessions(choice.Session) {
+		for _, s := range p.sessions(choice.Session) {
 			s.Oversight.Eject()
 		}
 	})
 	cdp.On(event, resumed, func(choice *sessionChoice) {
-		for _, s := range d.sessions(choice.Session) {
+		for _, s := range p.sessions(choice.Session) {
 			s.Oversight.Resume()
 		}
 	})
-	cdp.On(event, decided, func(rule *sites.Rule) { safe.Go(func() { d.decide(*rule) }) })
-	cdp.On(event, offered, func(chosen *scenarioName) { safe.Go(func() { d.saveRecording(chosen.Name) }) })
+	cdp.On(event, decided, func(rule *sites.Rule) { safe.Go(func() { p.decide(*rule) }) })
+	cdp.On(event, offered, func(chosen *scenarioName) { safe.Go(func() { p.saveRecording(chosen.Name) }) })
 }
 
-func (d *desk) decide(rule sites.Rule) {
-	if _, err := d.host.Sites.Set(rule.Site, rule.Decision); err != nil {
-		d.log.Error("a site rule could not be stored", "error", err)
+func (p *popup) decide(rule sites.Rule) {
+	if _, err := p.host.Sites.Set(rule.Site, rule.Decision); err != nil {
+		p.log.Error("a site rule could not be stored", "error", err)
 	}
 }
 
 // sessions returns the profile's session with this id, or for "" all.
-func (d *desk) sessions(id string) (found []*session.Session) {
-	for _, s := range d.host.Sessions() {
-		if s.Browser().Matches(d.profile.About()) && (id == "" || id == s.ID) {
+func (p *popup) sessions(id string) (found []*session.Session) {
+	for _, s := range p.host.Sessions() {
+		if s.Browser().Matches(p.profile.Info()) && (id == "" || id == s.ID) {
 			found = append(found, s)
 		}
 	}
 	return found
 }
 
-func (d *desk) keepShowing() {
-	changes, stop := d.host.Watch()
+func (p *popup) keepShowing() {
+	changes, stop := p.host.Watch()
 	defer stop()
 	for {
 		ctx, cancel := context.WithTimeout(context.Background(), showTimeout)
-		_ = cdp.Do(ctx, d.profile.Desk, show, d.view()) // a worker that has missed it asks again
+		_ = cdp.Do(ctx, p.profile.UI, show, p.view()) // a worker that has missed it asks again
 		cancel()
 		time.Sleep(showInterval)
 		select {
 		case <-changes:
-		case <-d.asked:
-		case <-d.profile.Desk.Done():
+		case <-p.asked:
+		case <-p.profile.UI.Done():
 			return
 		}
 	}
 }
 
-func (d *desk) view() view {
+func (p *popup) view() view {
 	v := view{Sessions: []sessionView{}}
-	for _, s := range d.sessions("") {
+	for _, s := range p.sessions("") {
 		shown := sessionView{ID: s.ID, Name: s.Name, GroupColor: s.Oversight.Color.Name, Targets: []target.ID{}, Oversight: s.Oversight.View()}
 		shown.Recent = shown.Recent[max(len(shown.Recent)-1, 0):]
 		for _, page := range s.Pages.All() {

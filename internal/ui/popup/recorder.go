@@ -48,10 +48,10 @@ type settlement struct {
 // Recorder is a profile's recorder. Its methods return what to tell the person.
 type Recorder struct{ Profile *extbridge.Profile }
 
-func ask[P, R any](ctx context.Context, r Recorder, command cdptypes.Command[P, R], params P) (R, error) {
+func call[P, R any](ctx context.Context, r Recorder, command cdptypes.Command[P, R], params P) (R, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, recorderTimeout, errors.New("the extension does not answer. See cdmcp-mux extension status"))
 	defer cancel()
-	result, err := cdp.Call(ctx, r.Profile.Desk, command, params)
+	result, err := cdp.Call(ctx, r.Profile.UI, command, params)
 	if refusal, ok := errors.AsType[*cdp.Error](err); ok {
 		err = errors.New(refusal.Message)
 	}
@@ -65,31 +65,31 @@ func (r Recorder) Start(ctx context.Context, name string) (string, error) {
 			return "", err
 		}
 	}
-	_, err := ask(ctx, r, startRecording, scenarioName{name})
-	return "Recording in " + r.Profile.About().Name + ". Finish with cdmcp-mux record stop " + cmp.Or(name, "NAME"), err
+	_, err := call(ctx, r, startRecording, scenarioName{name})
+	return "Recording in " + r.Profile.Info().Name + ". Finish with cdmcp-mux record stop " + cmp.Or(name, "NAME"), err
 }
 
 // Pause leaves out what the person does until Resume.
 func (r Recorder) Pause(ctx context.Context, _ string) (string, error) {
-	_, err := ask(ctx, r, pauseRecording, cdptypes.Empty{})
+	_, err := call(ctx, r, pauseRecording, cdptypes.Empty{})
 	return "The recording is paused.", err
 }
 
 // Resume goes on after Pause, or after a Stop that has failed.
 func (r Recorder) Resume(ctx context.Context, _ string) (string, error) {
-	_, err := ask(ctx, r, resumeRecording, cdptypes.Empty{})
+	_, err := call(ctx, r, resumeRecording, cdptypes.Empty{})
 	return "Recording.", err
 }
 
 // Discard ends the recording, and keeps nothing.
 func (r Recorder) Discard(ctx context.Context, _ string) (string, error) {
-	_, err := ask(ctx, r, discardRecording, cdptypes.Empty{})
+	_, err := call(ctx, r, discardRecording, cdptypes.Empty{})
 	return "The recording is discarded.", err
 }
 
 // Stop stores the recording as a scenario. If that fails, the extension keeps it, paused.
 func (r Recorder) Stop(ctx context.Context, name string) (string, error) {
-	made, err := ask(ctx, r, pauseRecording, cdptypes.Empty{})
+	made, err := call(ctx, r, pauseRecording, cdptypes.Empty{})
 	if err != nil {
 		return "", err
 	}
@@ -98,7 +98,7 @@ func (r Recorder) Stop(ctx context.Context, name string) (string, error) {
 		err = fmt.Errorf("%w. The recording is kept, and paused", err)
 		notice = "Not saved: " + err.Error() + "."
 	}
-	if _, unheard := ask(context.WithoutCancel(ctx), r, settleRecording, settlement{made.ID, err == nil, notice}); unheard != nil {
+	if _, settleErr := call(context.WithoutCancel(ctx), r, settleRecording, settlement{made.ID, err == nil, notice}); settleErr != nil {
 		notice += " The extension still has the recording: run cdmcp-mux record discard"
 	}
 	return notice, err
@@ -117,8 +117,8 @@ func store(name string, events []recorder.Event) (notice string, err error) {
 }
 
 // saveRecording carries out the popup's Save.
-func (d *desk) saveRecording(name string) {
-	if _, err := (Recorder{d.profile}).Stop(context.Background(), name); err != nil {
-		d.log.Warn("a recording was not saved", "error", err)
+func (p *popup) saveRecording(name string) {
+	if _, err := (Recorder{p.profile}).Stop(context.Background(), name); err != nil {
+		p.log.Warn("a recording was not saved", "error", err)
 	}
 }

@@ -63,8 +63,8 @@ function documentLine(walk) {
   let children = start ? walk.linesOf(start) : [];
   const modal = topModal(); // the walk may have found one in a new shadow root
   if (modal && modal !== start) children = walk.linesOf(modal);
-  const name = abridge(document.title, MAX_NAME_LENGTH);
-  const url = abridge(location.href, location.protocol === 'data:' ? 255 : 2000);
+  const name = truncate(document.title, MAX_NAME_LENGTH);
+  const url = truncate(location.href, location.protocol === 'data:' ? 255 : 2000);
   return {node: document, role: 'RootWebArea', name, states: {url}, children};
 }
 

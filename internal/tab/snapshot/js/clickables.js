@@ -62,11 +62,11 @@ function iconHint(element) {
   ];
   for (const clue of clues) {
     const hint = parts.map(clue).map(squeeze).find(Boolean);
-    if (hint) return abridge(hint, 80);
+    if (hint) return truncate(hint, 80);
   }
   // The innermost classes come first: they name the icon, the outer ones only its frame.
   const classes = new Set(parts.toReversed().flatMap(part => [...builtin(part, 'classList')]));
-  return abridge([...classes].map(name => `.${name}`).join(''), 80);
+  return truncate([...classes].map(name => `.${name}`).join(''), 80);
 }
 
 /**

@@ -1,6 +1,6 @@
 // Reading the DOM safely. A form's fields shadow its built-in properties
 // (<input name="firstChild">), in an isolated world too.
-/* exported builtin, getterOf, attributeOf, tagOf, matchesSelector, selectAll, squeeze, abridge, isElement, isText, elementPrototype */
+/* exported builtin, getterOf, attributeOf, tagOf, matchesSelector, selectAll, squeeze, truncate, isElement, isText, elementPrototype */
 /* exported styleOf, styleBefore, styleAfter */
 
 // Cached, because looking up a window's globals is slow.
@@ -90,7 +90,7 @@ function squeeze(text) {
  * @param {string} text
  * @param {number} length
  */
-function abridge(text, length) {
+function truncate(text, length) {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, '') + '…';
 }
 

@@ -48,7 +48,7 @@ function linesFor(element, role, cue, children, verbose) {
   }
   if (verbose) {
     const url = urlOf(element);
-    if (url) states.url = abridge(url, MAX_URL_LENGTH);
+    if (url) states.url = truncate(url, MAX_URL_LENGTH);
   }
   line.children = children.filter(child => !repeats(child, line));
   return verbose || isInformative(line) ? [line] : unwrap(line);

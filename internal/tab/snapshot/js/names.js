@@ -45,7 +45,7 @@ function accessibleName(element, role) {
     || (CONTENT_NAMED_ROLES.has(role) && squeeze(textOfContent(element, naming)))
     || squeeze(attributeOf(element, 'title'))
     || squeeze(attributeOf(element, 'placeholder') || attributeOf(element, 'aria-placeholder'));
-  return abridge(name, MAX_NAME_LENGTH);
+  return truncate(name, MAX_NAME_LENGTH);
 }
 
 /**
@@ -53,7 +53,7 @@ function accessibleName(element, role) {
  * @param {Element} element
  */
 function contentName(element) {
-  return abridge(squeeze(textOfContent(element, {visited: new Set([element])})), MAX_NAME_LENGTH);
+  return truncate(squeeze(textOfContent(element, {visited: new Set([element])})), MAX_NAME_LENGTH);
 }
 
 /**

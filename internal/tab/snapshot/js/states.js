@@ -29,14 +29,14 @@ function statesOf(element, role) {
   const states = {};
   for (const name in found) {
     const value = found[name];
-    if (value) states[name] = value === true ? '' : abridge(value, MAX_STATE_LENGTH);
+    if (value) states[name] = value === true ? '' : truncate(value, MAX_STATE_LENGTH);
   }
   if (found.disabled) states.disableable = '';
   if (found.focused) states.focusable = '';
   if (found.expanded !== undefined) states.expandable = '';
   if (found.selected !== undefined && role !== 'option') states.selectable = '';
   const value = controlValue(element, role);
-  if (value) states.value = abridge(value, MAX_VALUE_LENGTH);
+  if (value) states.value = truncate(value, MAX_VALUE_LENGTH);
   if (value === MASK) delete states.valuetext;
   return states;
 }

@@ -1,5 +1,5 @@
 /** @typedef {{action: string, site?: string, place?: Point}} OverlayPress Sent to the daemon. Keep in sync with the Go package. */
-/** @typedef {{number: number, view: OverlayView, stance: 'solid' | 'permeable' | 'hidden'}} OverlayUpdate 'permeable' ignores pointer events. */
+/** @typedef {{number: number, view: OverlayView, mode: 'interactive' | 'passthrough' | 'hidden'}} OverlayUpdate 'passthrough' ignores pointer events. */
 /** @typedef {{after: number, site: string, ejected: boolean}} OverlayDragMessage An update that arrives as drag data: see #onDragMessage. */
 
 /** The overlay removes itself after this long without an update from the daemon. */
@@ -58,14 +58,14 @@ class Overlay {
   }
 
   /** @param {OverlayUpdate} update */
-  draw({number, view, stance}) {
+  draw({number, view, mode}) {
     this.#newest = number;
-    if (stance === 'hidden') return this.#remove();
+    if (mode === 'hidden') return this.#remove();
     clearTimeout(this.#lease);
     this.#lease = setTimeout(this.#remove, OVERLAY_LEASE_MS);
     this.#view = view;
-    this.#interactiveSince = stance === 'solid' ? Math.min(this.#interactiveSince, performance.now() + OVERLAY_CLOCK_SLACK_MS) : Infinity;
-    this.#frame.classList.toggle('permeable', stance !== 'solid');
+    this.#interactiveSince = mode === 'interactive' ? Math.min(this.#interactiveSince, performance.now() + OVERLAY_CLOCK_SLACK_MS) : Infinity;
+    this.#frame.classList.toggle('passthrough', mode !== 'interactive');
     this.#render();
     this.#mount();
   }
@@ -85,7 +85,7 @@ class Overlay {
     event.stopImmediatePropagation();
     const bytes = Uint8Array.from(encoded.slice(this.#dragPrefix.length).match(/../g) ?? [], pair => parseInt(pair, 16));
     const {after, site, ejected} = /** @type {OverlayDragMessage} */ (JSON.parse(new TextDecoder().decode(bytes)));
-    if (this.#view && after >= this.#newest) this.draw({number: this.#newest, view: {...this.#view, site, ejected}, stance: 'solid'});
+    if (this.#view && after >= this.#newest) this.draw({number: this.#newest, view: {...this.#view, site, ejected}, mode: 'interactive'});
   };
 
   #mount = () => {
@@ -195,6 +195,6 @@ class Overlay {
 }
 
 /** SVG and XML documents cannot show an overlay. @param {string} css @param {string} dragPrefix */
-const makePill = (css, dragPrefix) => document.createElement('div') instanceof HTMLElement ? new Overlay(css, dragPrefix) : {draw() {}};
+const makeOverlay = (css, dragPrefix) => document.createElement('div') instanceof HTMLElement ? new Overlay(css, dragPrefix) : {draw() {}};
 
-expose({makePill});
+expose({makeOverlay});
