@@ -28,11 +28,11 @@ type connection struct {
 	net.Conn
 	in    *bufio.Reader
 	hello wire.Hello
-	// keepOpenOnStop keeps the daemon's stop from cutting the connection, and reports false if it is too late.
+	// keepOpenOnStop keeps the connection open when the daemon stops. It reports false if the daemon is stopping already.
 	keepOpenOnStop func() bool
 }
 
-// serve is a connection's whole life.
+// serve handles a connection from its hello until it closes.
 func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 	defer conn.Close()
 	if err := checkPeer(conn, os.Geteuid()); err != nil {
@@ -52,13 +52,13 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 	c.hello = parsed.Hello
 
 	switch {
-	case ctx.Err() != nil: // with no welcome, the client starts the next daemon
+	case ctx.Err() != nil: // a client that gets no welcome starts a new daemon
 	case err != nil:
-		c.refuse(fmt.Errorf("the first line is no hello: %w. Connect through cdmcp-mux", err))
+		c.refuse(fmt.Errorf("the first line is not a hello message: %w. Connect through cdmcp-mux", err))
 	case c.hello.Request == wire.Stop:
 		c.welcome(wire.Welcome{})
 		d.stop(errors.New("asked to stop"))
-		<-d.stopped // the end of the connection tells the client so
+		<-d.stopped // the client takes EOF to mean that the daemon has stopped
 	case c.hello.Request == wire.ShowStatus:
 		c.welcome(wire.Welcome{Status: d.status(ctx)})
 	case compareVersion(c.hello) > 0 && d.idle.retire():
@@ -66,7 +66,7 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 		<-d.stopped
 	case !parsed.understood:
 		c.refuse(errOtherVersion(c.hello))
-	case c.hello.Request == wire.Bridge: // an open Chrome is no reason to stay
+	case c.hello.Request == wire.Bridge: // a connected extension does not keep the daemon alive
 		d.serveBridge(c)
 	case d.idle.hold(c.hello.Options.IdleTimeout):
 		defer d.idle.release()
@@ -74,7 +74,7 @@ func (d *daemon) serve(ctx context.Context, conn *net.UnixConn) {
 	}
 }
 
-// services are the requests that keep the daemon while they last.
+// services are the requests that keep the daemon alive while they run.
 var services = map[wire.Request]func(*daemon, context.Context, *connection){
 	wire.ServeMCP:   (*daemon).serveMCP,
 	wire.ServeShell: (*daemon).serveShell,
@@ -83,7 +83,7 @@ var services = map[wire.Request]func(*daemon, context.Context, *connection){
 
 func (c *connection) welcome(welcome wire.Welcome) {
 	welcome.PID = os.Getpid()
-	_ = wire.Write(c, welcome) // a client that has left is noticed at the next read
+	_ = wire.Write(c, welcome) // a disconnect is noticed at the next read
 }
 
 func (c *connection) refuse(err error) { c.welcome(wire.Welcome{Error: err.Error()}) }
@@ -103,7 +103,7 @@ func (d *daemon) status(ctx context.Context) *wire.Status {
 func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]string, error)) (*session.Session, func(), error) {
 	log, closeLog := d.logFile, func() error { return nil }
 	if path := hello.Options.LogFile; path != "" {
-		_ = os.MkdirAll(filepath.Dir(path), 0o700) // the open says what is wrong
+		_ = os.MkdirAll(filepath.Dir(path), 0o700) // OpenFile reports any problem
 		own, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
 			return nil, nil, fmt.Errorf("--logFile cannot be written: %w", err)
@@ -121,6 +121,6 @@ func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]st
 	}
 	return s, func() {
 		s.Close()
-		_ = closeLog() // every line went out as it was written
+		_ = closeLog() // writes are unbuffered, so nothing is lost
 	}, nil
 }

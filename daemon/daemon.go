@@ -1,5 +1,4 @@
-// Package daemon serves the socket: it holds the lock that makes it the only
-// daemon, gives each connection a session, and answers the control requests.
+// Package daemon serves the socket: it holds the single-instance lock, gives each connection a session, and answers control requests.
 package daemon
 
 import (
@@ -43,8 +42,7 @@ type daemon struct {
 	dashboard lazyDashboard
 }
 
-// Run is the daemon's life. It returns once the browsers have gone: after ctx
-// has ended, a client has asked for that, or there was no session for long.
+// Run serves until ctx ends, a client asks it to stop, or the idle timeout expires. It returns once the browsers have exited.
 func Run(ctx context.Context, options config.Options) error {
 	socket := paths.SocketAt(options.Socket)
 	if err := errors.Join(paths.MakePrivate(paths.State()), socket.Prepare()); err != nil {
@@ -79,7 +77,7 @@ func Run(ctx context.Context, options config.Options) error {
 
 	d.log.Info("daemon started", "pid", os.Getpid(), "version", wire.ProductVersion(), "socket", socket.Path)
 	var connections sync.WaitGroup
-	context.AfterFunc(ctx, func() { _ = listener.Close() }) // which removes the socket
+	context.AfterFunc(ctx, func() { _ = listener.Close() }) // this also removes the socket file
 	d.accept(ctx, listener, &connections)
 	d.shells.endAll("the daemon was stopped")
 	d.host.Close()
@@ -115,7 +113,7 @@ func (d *daemon) accept(ctx context.Context, listener *net.UnixListener, connect
 			connections.Go(safe.Func(func() { d.serve(ctx, conn) }))
 		case ctx.Err() != nil:
 			return
-		default: // out of descriptors, until a client leaves
+		default: // probably out of file descriptors, until a client disconnects
 			d.log.Error("a connection could not be accepted", "error", err)
 			time.Sleep(100 * time.Millisecond)
 		}

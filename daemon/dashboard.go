@@ -7,7 +7,7 @@ import (
 	"cdmcp-mux/internal/ui/dashboard"
 )
 
-// lazyDashboard listens only once somebody has asked for it, and then as long as the daemon lives.
+// lazyDashboard starts listening at the first request for it, and stops with the daemon.
 type lazyDashboard struct {
 	life context.Context
 

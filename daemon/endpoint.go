@@ -15,14 +15,14 @@ import (
 	"cdmcp-mux/upstream"
 )
 
-// sessionEndpoint is a session's CDP endpoint, once somebody has asked for it.
+// sessionEndpoint is a session's CDP endpoint, which is opened on demand.
 type sessionEndpoint struct {
 	mu sync.Mutex
 	*cdpproxy.Endpoint
 	closed bool
 }
 
-// Close is the feature's teardown.
+// Close runs when the session ends.
 func (e *sessionEndpoint) Close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -61,7 +61,7 @@ func (r controlRequest) openEndpoint(context.Context) (report, error) {
 	}{s.ID, e.URL()}}, nil
 }
 
-// endpointSession finds the session that the order names, or else joins the shell session of that name.
+// endpointSession finds the session that the request names, or else joins or starts the shell session of that name.
 func (r controlRequest) endpointSession() (*session.Session, func(), error) {
 	named := func(s *session.Session) bool {
 		return strings.EqualFold(s.ID, r.Session) || strings.EqualFold(s.Name, r.Session)
@@ -83,5 +83,5 @@ func (r controlRequest) endpointSession() (*session.Session, func(), error) {
 	return s.Session, leave, nil
 }
 
-// sessionID matches what is meant as an id, for which a new session would be a surprise.
+// sessionID matches a session id. An unknown id is an error, and does not start a shell session of that name.
 var sessionID = regexp.MustCompile(`^s\d+$`)

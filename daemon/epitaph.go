@@ -14,19 +14,19 @@ import (
 
 const (
 	endedOnRequest = "cdmcp-mux end was run"
-	// endedWithDaemon is written as a session starts, since nobody could write it afterwards.
+	// endedWithDaemon is written when a session starts, because a crashed daemon cannot write it. A clean end overwrites it.
 	endedWithDaemon = "its daemon died"
 
 	endRecordMaxAge = 30 * 24 * time.Hour
 )
 
-// endRecord tells a shell session's next command that it has ended, since the daemon may be gone by then.
+// endRecord is a file that says why a shell session ended. The next command reads it, possibly in another daemon.
 type endRecord struct {
 	Version int    `json:"version"`
 	Why     string `json:"why"`
-	// Flags are the names of its settings, which may be restrictions that the next one must not lose unnoticed.
+	// Flags names the session's settings. Some are restrictions, which the next session must not drop silently.
 	Flags []string `json:"flags,omitempty"`
-	// Restarts counts the daemons that had died under this name, one after another, before the session began.
+	// Restarts counts the consecutive daemon crashes under this session name before the session began.
 	Restarts int `json:"restarts,omitempty"`
 }
 
@@ -45,11 +45,11 @@ func flagNames(settings []string) (names []string) {
 
 func (e endRecord) write(name string) {
 	e.Version = 1
-	encoded, _ := json.Marshal(e)                // strings and numbers
+	encoded, _ := json.Marshal(e)                // cannot fail
 	_ = files.Save(endRecordPath(name), encoded) // a full disk must not stop the session
 }
 
-// nextRestarts keeps the ids of a session that was cut off from hitting the next one's pages. An orderly end starts them anew.
+// nextRestarts offsets the next session's ids after a crash, so that stale ids match nothing. A clean end resets the offset.
 func (e endRecord) nextRestarts() int {
 	if e.Why != endedWithDaemon {
 		return 0
@@ -57,7 +57,7 @@ func (e endRecord) nextRestarts() int {
 	return e.Restarts + 1
 }
 
-// EndDeadShell ends a shell session whose daemon has died, so that the next one's ids start anew.
+// EndDeadShell marks a shell session whose daemon has died as ended, so that the next session's ids start from 1.
 func EndDeadShell(name string) {
 	if last := readEndRecord(name); last.Why == endedWithDaemon {
 		endRecord{Why: endedOnRequest, Flags: last.Flags}.write(name)
@@ -66,7 +66,7 @@ func EndDeadShell(name string) {
 
 func readEndRecord(name string) (e endRecord) {
 	if saved, err := os.ReadFile(endRecordPath(name)); err == nil {
-		_ = json.Unmarshal(saved, &e) // a damaged one says nothing
+		_ = json.Unmarshal(saved, &e) // a corrupt record counts as none
 	}
 	return e
 }
@@ -75,9 +75,9 @@ func (e endRecord) flagsMissingFrom(settings []string) []string {
 	return slices.DeleteFunc(e.Flags, func(name string) bool { return slices.Contains(flagNames(settings), name) })
 }
 
-// pruneEndRecords removes the old ones, except those of sessions that may be alive in a daemon on another socket.
+// pruneEndRecords removes old records, except those of sessions that may be alive in a daemon on another socket.
 func pruneEndRecords() {
-	entries, _ := os.ReadDir(endRecordFolder()) // there is none before the first shell session
+	entries, _ := os.ReadDir(endRecordFolder()) // the folder is missing before the first shell session
 	for _, entry := range entries {
 		name, isJSON := strings.CutSuffix(entry.Name(), ".json")
 		if info, err := entry.Info(); !isJSON || err != nil || time.Since(info.ModTime()) < endRecordMaxAge {

@@ -7,7 +7,7 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// serveBridge is the connection of an extension's native host.
+// serveBridge serves the connection of an extension's native host.
 func (d *daemon) serveBridge(c *connection) {
 	profile, isNew, err := d.host.Extensions.Join(c.hello.Extension)
 	if err != nil {
@@ -19,7 +19,7 @@ func (d *daemon) serveBridge(c *connection) {
 	if isNew {
 		popup.Open(d.host, profile, d.log)
 	}
-	// Sessions that end with the daemon still have tabs to close here, so it lasts until the browsers are let go.
+	// A stopping daemon closes its sessions' tabs through this connection, so it stays open until the pool closes.
 	if c.keepOpenOnStop() {
 		profile.Serve(c, c.in)
 	}

@@ -11,10 +11,10 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// parsedHello is a hello, as far as this version can read it.
+// parsedHello is as much of a hello as this version can read.
 type parsedHello struct {
 	wire.Hello
-	// understood is false if anything in it is new to us. That may be a restriction, which must not be passed over.
+	// understood is false if the hello has an unknown field, request or wire version. An unknown field may be a restriction, so it cannot be ignored.
 	understood bool
 }
 
@@ -40,7 +40,7 @@ func compareVersion(hello wire.Hello) int {
 	return semver.Compare(canonical(hello.Version), canonical(wire.ProductVersion()))
 }
 
-// errOtherVersion tells a client that was not understood which side to renew.
+// errOtherVersion is the error for a hello that was not understood. It says which side to upgrade.
 func errOtherVersion(hello wire.Hello) error {
 	if hello.Version != "" && compareVersion(hello) < 0 {
 		return fmt.Errorf("the running daemon is version %s, which no longer serves version %s. Restart this client with the newer binary", wire.ProductVersion(), hello.Version)

@@ -8,10 +8,10 @@ import (
 	"cdmcp-mux/internal/config"
 )
 
-// startUpGrace is how long a new daemon waits at least for the client that started it.
+// startUpGrace is the least time that a new daemon waits for the client that started it.
 const startUpGrace = 2 * time.Second
 
-// idleTimer ends the daemon once nobody has held it for its timeout.
+// idleTimer stops the daemon once it has had no holders for the timeout.
 type idleTimer struct {
 	mu      sync.Mutex
 	timer   *time.Timer
@@ -38,8 +38,7 @@ func newIdleTimer(timeout *time.Duration, expire func()) *idleTimer {
 	return t
 }
 
-// hold keeps the daemon until release, and reports false if it is too late for that.
-// The last client to name a timeout decides it.
+// hold keeps the daemon alive until release, or reports false if the timer has expired. A non-nil timeout replaces the current one.
 func (t *idleTimer) hold(timeout *time.Duration) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -53,7 +52,7 @@ func (t *idleTimer) hold(timeout *time.Duration) bool {
 	return true
 }
 
-// retire reports whether nobody holds the daemon, in which case nobody will.
+// retire expires the timer now if there are no holders, and reports whether it has expired.
 func (t *idleTimer) retire() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -20,7 +20,7 @@ import (
 // signInTimeout is how long a login window stays open.
 const signInTimeout = time.Hour
 
-// helperSession is the session through which an order reaches a browser.
+// helperSession opens a temporary session through which a control request uses a browser.
 func (d *daemon) helperSession(hello wire.Hello) (*session.Session, func(), error) {
 	hello.Options.Name = "login"
 	s, end, err := d.openSession(hello, nil)
@@ -33,7 +33,7 @@ func (d *daemon) helperSession(hello wire.Hello) (*session.Session, func(), erro
 // withProfile runs f on the profile that the hello's options name.
 func (d *daemon) withProfile(ctx context.Context, hello wire.Hello, f func(*logins.Profile) (report, error)) (report, error) {
 	if headless := hello.Options.Launch.Headless; headless != nil && !*headless {
-		hello.Options.Launch.Headless = nil // any browser on it will do
+		hello.Options.Launch.Headless = nil // a headless browser on the profile will do too
 	}
 	s, end, err := d.helperSession(hello)
 	if err != nil {
@@ -47,8 +47,7 @@ func (d *daemon) withProfile(ctx context.Context, hello wire.Hello, f func(*logi
 	return f(profile)
 }
 
-// signIn opens the profile for a person. If agents are using it headless, the
-// window is another browser's, and its logins are copied when the person is done.
+// signIn opens a window on the profile. If agents are using the profile headless, it opens a second browser and copies the logins afterwards.
 func (r controlRequest) signIn(ctx context.Context) (report, error) {
 	visible := r.hello
 	launch := &visible.Options.Launch
@@ -74,7 +73,7 @@ func (r controlRequest) signInThrough(ctx context.Context, hello wire.Hello) (re
 		return report{}, err
 	}
 	defer end()
-	defer s.CloseWithBrowser() // or headless agents would join a visible browser
+	defer s.CloseWithBrowser() // otherwise headless agents would join this visible browser
 	if err := s.Policy.CheckURL(ctx, r.URL); err != nil {
 		return report{}, err
 	}
@@ -82,8 +81,8 @@ func (r controlRequest) signInThrough(ctx context.Context, hello wire.Hello) (re
 	if err != nil {
 		return report{}, err
 	}
-	_ = page.Tab.BringToFront(ctx)                                         // the person can raise it too
-	_, _ = page.Tab.Navigate(ctx, tab.Navigation{Type: "url", URL: r.URL}) // and sees what is wrong
+	_ = page.Tab.BringToFront(ctx)                                         // on failure, the user can raise the window
+	_, _ = page.Tab.Navigate(ctx, tab.Navigation{Type: "url", URL: r.URL}) // the window shows any error
 	progress.Report(ctx, "Sign in, then close the window or press Enter here.")
 	r.awaitUser(ctx, s)
 	if hello.Options.Storage != config.Shared {
@@ -115,7 +114,7 @@ func (r controlRequest) saveLogins(ctx context.Context) (report, error) {
 	return r.keepLogins(ctx, s, r.profileFor(s))
 }
 
-// profileFor is the profile that the command names, or else the session's own.
+// profileFor returns a hello for the profile that the command names, or else for the session's profile.
 func (r controlRequest) profileFor(s *session.Session) wire.Hello {
 	hello := r.hello
 	if named := hello.Options.Launch; named.Profile == config.Default().Launch.Profile && named.UserDataDir == "" && !s.Browser().Can(upstream.UserOwned) {

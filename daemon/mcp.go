@@ -25,18 +25,17 @@ const (
 
 var errCancelled = errors.New("the call was cancelled")
 
-// mcpConnection feeds one client's messages to an MCP server of its own. The
-// library's stdio loop cannot: it keeps one session for the whole process.
+// mcpConnection feeds one client's messages to its own MCP server. mcp-go's stdio loop is unusable here: it keeps one session per process.
 type mcpConnection struct {
 	*connection
 	session *session.Session
 	server  *server.MCPServer
 	client  *mcpClient
 	running sync.WaitGroup
-	// addingTools goes on during the handshake, which needs none.
+	// addingTools runs concurrently with the handshake, which needs no tools.
 	addingTools sync.WaitGroup
 
-	writing sync.Mutex // a client that does not read blocks its own writers, and nobody else
+	writing sync.Mutex // a client that does not read blocks only its own writers
 
 	mu       sync.Mutex                    // guards inFlight
 	inFlight map[string]context.CancelFunc // by request id, as JSON
@@ -53,7 +52,7 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 	defer end()
 	defer func(ctx context.Context) {
 		if s.Oversight.Ejected() {
-			_ = conn.Close() // the client need not stay for that
+			_ = conn.Close() // do not keep the client waiting while the session lingers
 			s.Linger(ctx)
 		}
 	}(ctx)
@@ -70,12 +69,12 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 	c.readMessages(ctx)
 	defer time.AfterFunc(drainTimeout, func() {
 		cancel()
-		_ = conn.Close() // frees the writers
+		_ = conn.Close() // unblocks the writers
 	}).Stop()
 	c.running.Wait()
 }
 
-// envelope is what the loop needs to know of a message.
+// envelope is the part of a JSON-RPC message that dispatch needs.
 type envelope struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
@@ -109,7 +108,7 @@ func (c *mcpConnection) dispatch(ctx context.Context, line []byte) {
 	case wellFormed && message.Method == string(mcp.MethodNotificationCancelled):
 		c.cancel(line)
 	case !wellFormed || message.ID == nil || message.Method == string(mcp.MethodInitialize):
-		// At once, since what follows may depend on it. The library words the protocol's errors.
+		// Handled inline, because later messages may depend on it. mcp-go produces the protocol errors.
 		if response := c.server.HandleMessage(ctx, line); response != nil {
 			c.send(response)
 		}
@@ -140,14 +139,14 @@ func (c *mcpConnection) start(ctx context.Context, request envelope, line []byte
 		if err := safe.Do(func() { response = c.server.HandleMessage(context.WithValue(ctx, arrivalKey{}, arrival), line) }); err != nil {
 			response = wire.Failure(id, mcp.INTERNAL_ERROR, err.Error())
 		}
-		arrival.Done()   // if it never reached a tool
-		c.writing.Lock() // before its place is free, so that a client that does not read cannot pile up more
+		arrival.Done()   // in case the request never reached a tool
+		c.writing.Lock() // before freeing the in-flight slot, so that a client that does not read cannot queue more responses
 		defer c.writing.Unlock()
 		c.mu.Lock()
 		delete(c.inFlight, string(id))
 		c.mu.Unlock()
 		if response != nil && ctx.Err() == nil {
-			_ = wire.Write(c, response) // a client that has left is noticed at the next read
+			_ = wire.Write(c, response) // a disconnect is noticed at the next read
 		}
 	}))
 }
@@ -165,7 +164,7 @@ func (c *mcpConnection) admit(id string, cancel context.CancelFunc) error {
 	return nil
 }
 
-// cancel is done here, in order of arrival: the library would miss a request whose goroutine has yet to run.
+// cancel runs in the read loop, because mcp-go would miss a request whose goroutine has not started yet.
 func (c *mcpConnection) cancel(line []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -177,5 +176,5 @@ func (c *mcpConnection) cancel(line []byte) {
 func (c *mcpConnection) send(message any) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_ = wire.Write(c, message) // a client that has left is noticed at the next read
+	_ = wire.Write(c, message) // a disconnect is noticed at the next read
 }

@@ -19,12 +19,12 @@ import (
 )
 
 const (
-	// rootsTimeout is for clients that declare roots and never answer.
+	// rootsTimeout bounds the wait for a client that declares roots and never answers.
 	rootsTimeout = 2 * time.Second
 	rootsInput   = "roots"
 )
 
-// mcpClient is what is known of the other end: the library's session, and the client's roots.
+// mcpClient implements mcp-go's client session, and fetches the client's roots.
 type mcpClient struct {
 	session     *session.Session
 	send        func(message any)
@@ -34,7 +34,7 @@ type mcpClient struct {
 	info         mcp.Implementation
 	capabilities mcp.ClientCapabilities
 	requestCount int
-	lastRequest  *rootsRequest // the last one, until the client says that its roots have changed
+	lastRequest  *rootsRequest // cached until the client reports that its roots have changed
 }
 
 type rootsRequest struct {
@@ -52,7 +52,7 @@ func (c *mcpClient) Initialized() bool { return c.initialized.Load() }
 // NotificationChannel is nil, which makes the library drop its notifications: the tool list never changes.
 func (c *mcpClient) NotificationChannel() chan<- mcp.JSONRPCNotification { return nil }
 
-// The log is a file, so a client may choose a level, and is sent no lines at any.
+// The log goes to a file, so a client's log level is accepted and ignored.
 func (c *mcpClient) SetLogLevel(mcp.LoggingLevel)  {}
 func (c *mcpClient) GetLogLevel() mcp.LoggingLevel { return mcp.LoggingLevelError }
 
@@ -81,7 +81,7 @@ func (c *mcpClient) SetClientCapabilities(capabilities mcp.ClientCapabilities) {
 	c.capabilities = capabilities
 }
 
-// roots asks the client for its roots, at the first path that needs them.
+// roots returns the client's roots. They are requested only when a path check first needs them.
 func (c *mcpClient) roots(ctx context.Context) ([]string, error) {
 	if c.GetClientCapabilities().Roots == nil {
 		return nil, nil
@@ -112,7 +112,7 @@ func (c *mcpClient) requestRoots() *rootsRequest {
 	return c.lastRequest
 }
 
-// handleResponse takes the client's responses, which the library would drop.
+// handleResponse handles the client's responses, which mcp-go would drop.
 func (c *mcpClient) handleResponse(response envelope) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -139,9 +139,8 @@ func folders(listed mcp.ListRootsResult) (paths []string) {
 	return paths
 }
 
-// roundTrip serves the stateless revision, in which a server cannot send a
-// request: a call that needs the roots ends, and the client repeats it with them.
-// Tools check their paths before they act, so nothing is done twice.
+// roundTrip gets roots under MCP's stateless revision, in which a server cannot send requests: the call ends, and the client
+// repeats it with the roots. Tools check their paths before they act, so nothing is done twice.
 type roundTrip struct {
 	given  *mcp.ListRootsResult
 	wanted atomic.Bool

@@ -18,10 +18,10 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// progressInterval is well under the time after which clients give a silent call up.
+// progressInterval is well below the timeout that clients apply to a call without progress.
 const progressInterval = 2 * time.Second
 
-// newServer has no tools yet.
+// newServer returns a server without tools; see addTools.
 func (c *mcpConnection) newServer() *server.MCPServer {
 	s := server.NewMCPServer("cdmcp-mux", wire.ProductVersion(),
 		server.WithToolCapabilities(false), server.WithLogging(), server.WithInstructions(tools.Instructions), server.WithRecovery())
@@ -33,7 +33,7 @@ func (c *mcpConnection) newServer() *server.MCPServer {
 func (c *mcpConnection) addTools() {
 	var offered []server.ServerTool
 	for _, tool := range tools.Offered(c.session.Options) {
-		schema, _ := json.Marshal(tool.Schema(c.session.Options)) // strings and numbers
+		schema, _ := json.Marshal(tool.Schema(c.session.Options)) // cannot fail
 		annotations := mcp.ToolAnnotation{ReadOnlyHint: new(tool.Effect == tools.ReadOnly)}
 		if tool.Effect != tools.ReadOnly {
 			annotations.DestructiveHint = new(tool.Effect == tools.Destructive)
@@ -68,7 +68,7 @@ func (c *mcpConnection) callTool(ctx context.Context, tool *tools.Tool, request 
 	return &mcp.CallToolResult{Content: content, IsError: result.IsError}
 }
 
-// reportProgress tells the client that a call is alive, until stop has returned.
+// reportProgress sends periodic progress notifications until stop has returned.
 func (c *mcpConnection) reportProgress(token mcp.ProgressToken, message func(elapsed time.Duration) string) (stop func()) {
 	ticker, done := time.NewTicker(progressInterval), make(chan struct{})
 	safe.Go(func() {

@@ -14,16 +14,16 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// controlRequest is one of the person's commands, while it is carried out.
+// controlRequest is a user's command, such as eject or login, in progress.
 type controlRequest struct {
 	wire.ControlRequest
 	*daemon
 	hello wire.Hello
-	// reading is closed when the client has stopped sending: the person is done, or has left.
+	// reading ends when the client stops sending: the user has pressed Enter or disconnected.
 	reading <-chan struct{}
 }
 
-// report is an order's result, for people and for programs.
+// report is a control request's result, as text and as data for --json.
 type report struct {
 	text string
 	data any
@@ -63,7 +63,7 @@ func (d *daemon) serveControl(ctx context.Context, c *connection) {
 	reading := make(chan struct{})
 	safe.Go(func() {
 		defer close(reading)
-		_, _ = io.Copy(io.Discard, c.in) // until it ends, however that is
+		_, _ = io.Copy(io.Discard, c.in) // EOF and errors both mean that the client is done
 	})
 	ctx, answer := c.withAnswers(ctx)
 	done, err := handler(controlRequest{c.hello.Control, d, c.hello, reading}, ctx)
@@ -77,7 +77,7 @@ func (d *daemon) serveControl(ctx context.Context, c *connection) {
 	answer(result)
 }
 
-// siteHost is the host of the site that the order names.
+// siteHost returns the host name of the request's site.
 func (r controlRequest) siteHost() (string, error) {
 	if host := hostname.Of(r.Site); host != "" {
 		return host, nil

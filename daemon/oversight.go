@@ -10,7 +10,7 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// affected is the data of an order that changes sessions.
+// affected is the JSON result of a request that changes sessions.
 type affected struct {
 	Sessions []string `json:"sessions"`
 }

@@ -6,7 +6,7 @@ import (
 	"net"
 )
 
-// checkPeer refuses another user's process, should the socket's mode have let it in.
+// checkPeer refuses another user's process, in case the socket's mode has let it connect.
 func checkPeer(conn *net.UnixConn, owner int) error {
 	raw, err := conn.SyscallConn()
 	if err != nil {

@@ -4,5 +4,5 @@ package daemon
 
 import "os"
 
-// peerUID cannot be asked for here, so the access list of the socket's folder must do.
+// peerUID is unavailable on this system, which relies on the access list of the socket's folder.
 func peerUID(int) (int, error) { return os.Geteuid(), nil }

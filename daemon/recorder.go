@@ -6,7 +6,7 @@ import (
 	"cdmcp-mux/internal/ui/popup"
 )
 
-// record gives an order to the recorder of the profile that the command names, or of the only one.
+// record returns a handler that calls the recorder of the named Chrome profile, or of the only connected one.
 func record(do func(popup.Recorder, context.Context, string) (string, error)) func(controlRequest, context.Context) (report, error) {
 	return func(r controlRequest, ctx context.Context) (report, error) {
 		profile, err := r.host.Extensions.Find(ctx, r.hello.Options.Launch.ExtensionName)

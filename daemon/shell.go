@@ -31,7 +31,7 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 	ctx, answer := c.withAnswers(ctx)
 
 	calls := make(chan wire.Call)
-	safe.Go(func() { // reading on is how a command that was interrupted is noticed
+	safe.Go(func() { // reading during a call detects an interrupted command
 		defer cancel(errCancelled)
 		for {
 			call, err := wire.Read[wire.Call](c.in)
@@ -57,13 +57,13 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 	}
 }
 
-// withAnswers sends the context's progress to the client, and returns the function that sends a result.
+// withAnswers returns a context whose progress goes to the client, and a function that sends a result.
 func (c *connection) withAnswers(ctx context.Context) (context.Context, func(*wire.Result)) {
 	var writing sync.Mutex
 	send := func(answer wire.Answer) {
 		writing.Lock()
 		defer writing.Unlock()
-		_ = wire.Write(c, answer) // a client that has left is noticed by the reader
+		_ = wire.Write(c, answer) // a disconnect is noticed at the next read
 	}
 	return progress.WithReporter(ctx, func(message string) { send(wire.Answer{Progress: message}) }),
 		func(result *wire.Result) { send(wire.Answer{Result: result}) }

@@ -26,7 +26,7 @@ type shells struct {
 
 type shell struct {
 	*session.Session
-	settings []string // the settings that its first command spelled out
+	settings []string // those that its first command set explicitly
 	life     context.Context
 	end      func()
 
@@ -34,7 +34,7 @@ type shell struct {
 	timer *time.Timer
 }
 
-// joinShell returns the hello's session, which it starts if need be, and keeps it from idling until leave is called.
+// joinShell finds or starts the hello's session, and stops its idle timer until leave is called.
 func (d *daemon) joinShell(hello wire.Hello) (s *shell, leave func(), err error) {
 	all := &d.shells
 	all.mu.Lock()
@@ -56,7 +56,7 @@ func (all *shells) has(name string) bool {
 	return all.byName[name] != nil
 }
 
-// hold keeps a shell session from idling until release is called. Any other session lives as long as its client.
+// hold stops a shell session's idle timer until release is called. It does nothing for an MCP session, which lives as long as its client.
 func (all *shells) hold(held *session.Session) (release func()) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -115,7 +115,7 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	timeout := hello.Options.SessionTimeout
 	s.timer = time.AfterFunc(time.Hour, safe.Func(func() {
 		all.end(name, fmt.Sprintf("it was idle for %s", timeout), func(current *shell) bool {
-			if current == s && s.Oversight.Ejected() { // the person is using its tabs
+			if current == s && s.Oversight.Ejected() { // the user is using its tabs
 				s.timer.Reset(timeout)
 				return false
 			}
@@ -129,7 +129,7 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	return s, nil
 }
 
-// checkSettings refuses flags that came too late, since one may be a restriction.
+// checkSettings refuses flags that the session did not start with. One may be a restriction, so it cannot be ignored.
 func (s *shell) checkSettings(hello wire.Hello) error {
 	for _, setting := range hello.ExplicitSettings {
 		if !slices.Contains(s.settings, setting) && !reflect.DeepEqual(s.Options, hello.Options) {
@@ -140,7 +140,7 @@ func (s *shell) checkSettings(hello wire.Hello) error {
 	return nil
 }
 
-// end ends the named session if it is due, and reports whether it did.
+// end ends the named session if shouldEnd agrees, and reports whether it did.
 func (all *shells) end(name, why string, shouldEnd func(*shell) bool) bool {
 	all.mu.Lock()
 	s := all.byName[name]

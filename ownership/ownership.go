@@ -1,8 +1,6 @@
-// Package ownership records which session owns which page, and translates
-// between a session's page ids and the browser's target ids. It does no I/O.
+// Package ownership records which session owns which page, and translates between a session's page ids and target ids. It does no I/O.
 //
-// Each session counts its pages from 1 and never reuses an id. An id is looked
-// up in its own session's table alone, so none can name another's page.
+// Each session counts its pages from 1 and never reuses an id. An id is looked up only in its own session's table, so it cannot name another session's page.
 package ownership
 
 import (
@@ -20,8 +18,7 @@ var (
 	ErrNoPages = errors.New("the session has no pages")
 )
 
-// Registry is every session's pages. P is whatever the caller keeps per page.
-// Its zero value is ready to use.
+// Registry is every session's pages. P is whatever the caller keeps per page. Its zero value is ready to use.
 type Registry[P any] struct {
 	mu     sync.Mutex // guards the registry and all its tables; nothing is called while it is held
 	owners map[string]*Table[P]
@@ -39,7 +36,7 @@ type Table[P any] struct {
 	registry *Registry[P]
 	entries  []Entry[P] // by ID
 	lastID   int
-	// selected outlives its page, so that a call without a page id fails instead of landing on another.
+	// selected is kept after its page closes, so that a call without a page id fails instead of acting on another page.
 	selected int
 }
 
@@ -82,7 +79,7 @@ func (t *Table[P]) Release(id int) bool {
 	return found
 }
 
-// Resolve returns the page with this id. Another session's id is as unknown as any other.
+// Resolve returns the page with this id. Another session's id gives the same error as an unknown id.
 func (t *Table[P]) Resolve(id int) (Entry[P], error) {
 	t.registry.mu.Lock()
 	defer t.registry.mu.Unlock()
@@ -99,15 +96,14 @@ func (t *Table[P]) IsNew() bool {
 	return t.lastID == 0
 }
 
-// Select makes a page the one that calls without a page id act on.
+// Select sets the page for calls without a page id.
 func (t *Table[P]) Select(id int) {
 	t.registry.mu.Lock()
 	defer t.registry.mu.Unlock()
 	t.selected = id
 }
 
-// Selected returns the selected page. If that has gone, it fails until List or
-// Select has chosen another; with no other page to hit, it fails just once.
+// Selected returns the selected page. If it has closed, Selected fails until List or Select picks another, or only once if no page is left.
 func (t *Table[P]) Selected() (Entry[P], error) {
 	t.registry.mu.Lock()
 	defer t.registry.mu.Unlock()
@@ -136,8 +132,7 @@ type Listing[P any] struct {
 	Lost     int // the id that was selected until its page went away, or 0
 }
 
-// List returns the pages for the session's client to read. If the selected one
-// has gone, the selection falls to the first page, since the client now learns of it.
+// List returns the pages to show to the client. If the selected page has closed, it selects the first page and reports the old id in Lost.
 func (t *Table[P]) List() Listing[P] {
 	t.registry.mu.Lock()
 	defer t.registry.mu.Unlock()

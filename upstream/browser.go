@@ -21,12 +21,12 @@ import (
 
 var pagesOnly = target.Filter{{Type: "page"}}
 
-// Browser is one run of a browser that we launch, or one connection to any other. A relaunch makes a new Browser.
+// Browser is one run of a launched browser, or one connection to an external browser. A relaunch makes a new Browser.
 type Browser struct {
 	source   source
 	location location
 	holders  map[*Lease]struct{} // guarded by the pool's mutex
-	retired  atomic.Bool         // it is being closed, so nobody may join
+	retired  atomic.Bool         // it is being closed, and takes no new leases
 
 	opened  chan struct{} // the fields below are valid once it is closed
 	openErr error
@@ -53,7 +53,7 @@ func (b *Browser) open(ctx context.Context, log *slog.Logger) (err error) {
 	if b.Can(PausesPages) {
 		subscribed = cdp.Start(b.Root(), target.SetAutoAttach,
 			target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: pagesOnly})
-	} else { // auto-attach would reach into each of the user's tabs, and wake those that sleep
+	} else { // auto-attach would attach to each of the user's tabs, and wake discarded ones
 		subscribed = cdp.Start(b.Root(), target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: pagesOnly})
 	}
 	reply, err := version.Wait(ctx)
@@ -69,7 +69,7 @@ func (b *Browser) Can(needed Capability) bool { return needed&^b.source.capabili
 // Root is the browser's own CDP session, which ends when the browser does.
 func (b *Browser) Root() *cdp.Session { return b.conn.Root() }
 
-// Headless reports whether it is known that the browser shows no windows.
+// Headless reports whether the browser is known to be headless.
 func (b *Browser) Headless() bool { return b.location.status.Headless }
 
 // Profile is the user data folder of a browser that we have launched, and "" for any other.
@@ -97,7 +97,7 @@ func (b *Browser) close() {
 	}
 }
 
-// route hands each browser-level event to the context that it concerns.
+// route delivers each browser-level event to the contexts that it concerns.
 func (b *Browser) route(event cdp.Event) {
 	cdp.On(event, target.AttachedToTarget, b.attached)
 	cdp.On(event, target.TargetCreated, b.discovered)

@@ -16,15 +16,15 @@ import (
 
 var errClaimed = errors.New("another session has that tab")
 
-// claim says whose a page is. A page without one is the person's. Browser.mu guards it.
+// claim records which context owns a page. A page without a claim is the user's. Browser.mu guards it.
 type claim struct {
 	context  *Context
-	borrowed bool          // from the person, or opened by such a page, so it is never closed with its context
+	borrowed bool          // the user's page, or a popup of one; it stays open when the context is disposed of
 	session  *cdp.Session  // nil until the page is attached
 	attached chan struct{} // closed once the owner has the page
 }
 
-// claimNew claims a new page for the context that it is in, or else for that of its opener. The caller holds b.mu.
+// claimNew assigns a new page to the context that it is in, or else to its opener's context. The caller holds b.mu.
 func (b *Browser) claimNew(info *target.Info) *claim {
 	if strings.HasPrefix(info.URL, "devtools:") || info.URL == logins.UtilityPageURL {
 		return nil
@@ -46,7 +46,7 @@ func (b *Browser) claimNew(info *target.Info) *claim {
 	return b.claims[info.TargetID]
 }
 
-// discovered hears of each page of a running browser, and attaches to those that are a session's.
+// discovered handles each new page of a browser without auto-attach, and attaches to it if it belongs to a session.
 func (b *Browser) discovered(e *target.EventTargetCreated) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -56,7 +56,7 @@ func (b *Browser) discovered(e *target.EventTargetCreated) {
 }
 
 func (b *Browser) attached(e *target.EventAttachedToTarget) {
-	if e.TargetInfo.Type != "page" || e.TargetInfo.URL == logins.UtilityPageURL && !e.WaitingForDebugger { // whoever has asked for it takes it
+	if e.TargetInfo.Type != "page" || e.TargetInfo.URL == logins.UtilityPageURL && !e.WaitingForDebugger { // package logins handles the utility pages that it attaches to
 		return
 	}
 	id, s := e.TargetInfo.TargetID, b.Root().Child(e.SessionID)
@@ -70,7 +70,7 @@ func (b *Browser) attached(e *target.EventAttachedToTarget) {
 		c.session = s
 	}
 	b.mu.Unlock()
-	if !wanted { // the person's own page, or DevTools: let it run, and leave it alone
+	if !wanted { // the user's own page, or DevTools: let it run, and leave it alone
 		cdp.Post(s, runtime.RunIfWaitingForDebugger, cdptypes.Empty{})
 		s.Detach()
 		return
@@ -88,12 +88,12 @@ func (b *Browser) dropClaim(id target.ID, c *claim) {
 	}
 }
 
-// adopt returns once the context's owner has the page.
+// adopt claims a page, attaches to it if need be, and returns once the context's owner has received it.
 func (c *Context) adopt(ctx context.Context, id target.ID, borrowed bool) error {
 	b := c.browser
 	b.mu.Lock()
 	claimed, known := b.claims[id]
-	if known && claimed.session != nil && claimed.session.Err() != nil { // it was given back a moment ago
+	if known && claimed.session != nil && claimed.session.Err() != nil { // it has just been returned to the user
 		known = false
 	}
 	if !known {
@@ -120,7 +120,7 @@ func (c *Context) adopt(ctx context.Context, id target.ID, borrowed bool) error 
 	}
 }
 
-// PersonsPages lists the profile's pages that no session has. It touches none of them.
+// PersonsPages lists the user's pages: those in the profile that no session owns. It does not attach to them.
 func (b *Browser) PersonsPages(ctx context.Context) ([]*target.Info, error) {
 	contexts, err := cdp.Call(ctx, b.Root(), target.GetBrowserContexts, cdptypes.Empty{})
 	if err != nil {

@@ -13,23 +13,21 @@ import (
 	"cdmcp-mux/internal/session/logins"
 )
 
-// commandTimeout bounds the browser-level commands that make things. They run
-// to their end even for a caller that has left, or what they make would have no owner.
+// commandTimeout bounds the commands that create contexts and pages. They ignore the caller's cancellation, or what they create would leak.
 const commandTimeout = 30 * time.Second
 
-// Owner receives what happens in a context. Its methods run on the
-// connection's reader, and must not block.
+// Owner receives a context's events. Its methods run on the CDP reader, and must not block.
 type Owner interface {
 	// PageOpened hands over a page that may be paused, and that the owner must resume.
 	PageOpened(s *cdp.Session, info *target.Info)
-	// Chrome does not say which context a download is in, so every owner hears of each.
+	// Chrome does not say which context a download is in, so every owner receives every download.
 	DownloadBegan(e *browser.EventDownloadWillBegin)
 	DownloadProgressed(e *browser.EventDownloadProgress)
 }
 
 // Context is one owner's pages, and the cookies, storage and cache behind them.
 type Context struct {
-	// ID names a BrowserContext that is the owner's alone. It is "" for pages in the profile itself.
+	// ID is the owner's private browser context, or "" for the profile's default context.
 	ID cdptypes.BrowserContextID
 
 	browser *Browser
@@ -48,7 +46,7 @@ func (b *Browser) NewContext(owner Owner, proxy string) (*Context, error) {
 	return b.add(&Context{ID: created.BrowserContextID, browser: b, owner: owner}), nil
 }
 
-// ShareProfile makes a context whose pages are in the profile itself, beside the person's.
+// ShareProfile makes a context whose pages are in the profile itself, beside the user's.
 func (b *Browser) ShareProfile(owner Owner) *Context {
 	return b.add(&Context{browser: b, owner: owner})
 }
@@ -69,12 +67,12 @@ func (c *Context) InProfile() bool { return c.ID == "" }
 // Jar is the context's cookies and localStorage.
 func (c *Context) Jar() logins.Jar { return logins.Jar{Browser: c.browser.Root(), Context: c.ID} }
 
-// NewPage opens a blank page, of which the owner has heard by the time it returns.
+// NewPage opens a blank page, and returns after the owner's PageOpened has run.
 // Each gets a window of its own, since Chrome draws only a window's front tab.
 func (c *Context) NewPage() (target.ID, error) { return c.newPage("") }
 
-// NewSparePage is NewPage for a page that waits to be needed. Until show is called, its window
-// is minimised, which saves the 10 MB of its picture. Only Linux is known to restore one at once.
+// NewSparePage is NewPage for a page that is not needed yet. Its window stays minimised until show is called, which saves
+// 10 MB of bitmaps. It does so only on Linux, where restoring a window is known to be immediate.
 func (c *Context) NewSparePage() (show func(context.Context) error, err error) {
 	if runtime.GOOS != "linux" {
 		_, err := c.NewPage()
@@ -106,7 +104,7 @@ func (c *Context) newPage(state target.WindowState) (target.ID, error) {
 	return created.TargetID, c.adopt(ctx, created.TargetID, false)
 }
 
-// Borrow hands one of the person's pages to the owner, until its CDP session is detached.
+// Borrow hands one of the user's pages to the owner, until its CDP session is detached.
 func (c *Context) Borrow(id target.ID) error {
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
@@ -114,7 +112,7 @@ func (c *Context) Borrow(id target.ID) error {
 }
 
 // SaveDownloadsIn stores the context's downloads in the folder, each under its GUID.
-// The profile's own go on to the person's folder, and are only reported.
+// Downloads in the profile still go to the user's download folder, and are only reported.
 func (c *Context) SaveDownloadsIn(dir string) {
 	params := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorDefault, BrowserContextID: c.ID, EventsEnabled: new(true)}
 	if !c.InProfile() {
@@ -123,15 +121,15 @@ func (c *Context) SaveDownloadsIn(dir string) {
 	cdp.Post(c.browser.Root(), browser.SetDownloadBehavior, params)
 }
 
-// Dispose closes the context's pages, asking none for leave, and drops its data. Borrowed pages go back to the person.
+// Dispose closes the context's pages without running beforeunload, and deletes its data. Borrowed pages return to the user.
 func (c *Context) Dispose() {
 	b := c.browser
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
 	if !c.InProfile() {
-		_ = cdp.Do(ctx, b.Root(), target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: c.ID}) // fails only with the browser
+		_ = cdp.Do(ctx, b.Root(), target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: c.ID}) // fails only if the browser has gone
 	}
-	// Again and again, since a page may open another as it goes.
+	// Repeat, because a closing page may open another.
 	for closing := c.endPages(); len(closing) > 0 && ctx.Err() == nil; closing = c.endPages() {
 		for _, s := range closing {
 			select {
@@ -145,7 +143,7 @@ func (c *Context) Dispose() {
 	delete(b.contexts, c)
 }
 
-// endPages starts to close or give back the pages that the context still has, and returns their sessions.
+// endPages starts to close the context's remaining pages, or to detach from borrowed ones, and returns their sessions.
 func (c *Context) endPages() (closing []*cdp.Session) {
 	b := c.browser
 	b.mu.Lock()

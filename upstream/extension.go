@@ -31,7 +31,7 @@ func (e *extension) open(context.Context, *slog.Logger) (connection, error) {
 	return e.wrap(e.profile.Conn), nil
 }
 
-// After returns the request of a client that has used b. It stays with b's Chrome profile, even if others connect later.
+// After pins the request to b's Chrome profile, so that the client stays there even if other profiles connect later.
 func (r Request) After(b *Browser) Request {
 	r.Launch.ExtensionName = b.ExtensionID()
 	return r

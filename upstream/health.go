@@ -13,19 +13,19 @@ import (
 
 const (
 	pingInterval = 2 * time.Second
-	// A browser that is silent this long counts as frozen. The user's own gets longer, because reconnecting prompts them again.
+	// A browser that does not answer for this long counts as frozen. The user's browser gets longer, because reconnecting prompts them again.
 	silenceTimeout     = 8 * pingInterval
 	userSilenceTimeout = time.Minute
 )
 
-// watchHealth abandons a browser that stops answering. No page can keep a browser from answering.
+// watchHealth pings the browser, and abandons it if it stops answering. A hung page cannot delay the ping.
 func (b *Browser) watchHealth() {
 	timeout := silenceTimeout
 	if b.Can(UserOwned) {
 		timeout = userSilenceTimeout
 	}
 	for silence := time.Duration(0); silence < timeout; {
-		// Many short waits, so that a pause of our own process does not count as the browser's silence.
+		// Sum short waits, so that time in which our own process was suspended does not count against the browser.
 		ctx, cancel := context.WithTimeout(context.Background(), pingInterval)
 		if err := cdp.Do(ctx, b.Root(), browser.GetVersion, cdptypes.Empty{}); err == nil || cdp.Refused(err) {
 			silence = 0

@@ -25,8 +25,8 @@ const (
 type launched struct {
 	Request
 	command chrome.Command // its Profile is valid even with an err
-	err     error          // why the browser cannot be launched; one that runs may still be joined
-	// backOff delays the launch. It doubles from the second early crash in a row. Only a call launches, so there is no loop.
+	err     error          // why the browser cannot be launched; a browser that is already running may still be joined
+	// backOff delays the launch, and doubles from the second early crash in a row. Only a tool call triggers a launch, so there is no restart loop.
 	backOff, nextBackOff time.Duration
 }
 
@@ -52,7 +52,7 @@ func (l *launched) locate(context.Context, *Pool) (location, error) {
 	return location{key: l.command.Profile, status: wire.BrowserStatus{State: "starting", Profile: l.command.Profile, Headless: l.command.Headless}}, nil
 }
 
-// accept relaunches a browser that nobody holds if its flags differ. A browser that others hold is joined, unless the flags conflict.
+// accept relaunches an unleased browser whose flags differ. It reuses a leased browser, unless the flags conflict.
 func (l *launched) accept(previous *Browser) (reuse bool, notice string, err error) {
 	if previous == nil {
 		return false, l.notice(l.command), l.err
@@ -96,7 +96,7 @@ func (l *launched) open(ctx context.Context, log *slog.Logger) (connection, erro
 
 // Profile is the user data folder in which the browser is launched.
 func (r Request) Profile() string {
-	executable, _ := r.findExecutable() // without one, it is the usual folder
+	executable, _ := r.findExecutable() // if none is found, the default folder applies
 	return r.profileFor(executable)
 }
 
@@ -109,7 +109,7 @@ func (r Request) profileFor(executable string) string {
 		return r.Launch.UserDataDir
 	}
 	name := r.Launch.Profile
-	if r.Launch.Channel != "stable" { // an older build cannot open a newer one's profile
+	if r.Launch.Channel != "stable" { // an older build cannot open a newer build's profile
 		name += "@" + r.Launch.Channel
 	}
 	if executable != "" && chrome.IsSnap(executable) {

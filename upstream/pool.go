@@ -48,7 +48,7 @@ func NewPool(log *slog.Logger) *Pool {
 	return p
 }
 
-// Lease is one session's hold on a browser. While there is one, the browser is not relaunched for another client.
+// Lease is one session's use of a browser. A leased browser is not relaunched for another client.
 type Lease struct {
 	Browser *Browser
 	// Notice tells the client how the browser differs from what it would expect, if it does.
@@ -58,8 +58,7 @@ type Lease struct {
 	holder string
 }
 
-// Acquire returns the browser that serves the request, launching it if need be.
-// The holder's name is what other clients are told when their options conflict.
+// Acquire returns the browser for the request, and launches it if need be. holder names the session in the error for a client with conflicting options.
 func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Lease, error) {
 	from := request.source()
 	at, err := from.locate(ctx, p)
@@ -92,7 +91,7 @@ func (p *Pool) join(from source, at location, holder string) (*Lease, error) {
 	if p.life.Err() != nil {
 		return nil, errClosed
 	}
-	// An ended browser with a profile folder stays, because its successor must wait for its process to exit.
+	// Keep an ended browser that has a profile folder, because the next launch must wait for its process to exit.
 	maps.DeleteFunc(p.browsers, func(_ string, b *Browser) bool { return b.ended() && b.Profile() == "" })
 	previous := p.browsers[at.key]
 	reuse, notice, err := from.accept(previous)
@@ -139,7 +138,7 @@ func (l *Lease) CloseIfUnused() {
 	}
 }
 
-// Release lets go of the browser, which stays for the next session.
+// Release ends the lease. The browser keeps running for the next session.
 func (l *Lease) Release() {
 	l.pool.mu.Lock()
 	defer l.pool.mu.Unlock()

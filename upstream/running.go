@@ -49,7 +49,7 @@ func (r *running) locate(context.Context, *Pool) (_ location, err error) {
 	for name, value := range r.options.WSHeaders {
 		r.headers.Set(name, value)
 	}
-	// Chrome's own path only identifies its run, so the key leaves it out. A service's path or query may choose a browser.
+	// Chrome's path changes with each run, so the key omits it. A hosted service may select a browser by path or query, so its key keeps them.
 	key := fmt.Sprint(endpoint, r.headers)
 	if path := strings.Trim(r.address.Path, "/"); (path == "" || strings.HasPrefix(path, "devtools/browser")) && r.address.RawQuery == "" {
 		key = fmt.Sprint(r.address.User, strings.Replace(r.address.Host, "localhost:", "127.0.0.1:", 1), r.headers)
@@ -85,7 +85,7 @@ func announcedEndpoint(launch config.Launch) string {
 	return ""
 }
 
-// dialEndpoint asks an HTTP address for its WebSocket first.
+// dialEndpoint connects to a WebSocket URL, or looks it up at an HTTP address first.
 func dialEndpoint(ctx context.Context, address *url.URL, headers http.Header) (*cdp.Conn, error) {
 	if strings.HasPrefix(address.Scheme, "ws") {
 		return cdp.DialWebSocket(ctx, address.String(), headers)

@@ -20,16 +20,16 @@ const (
 	FullProtocol                          // it accepts all of CDP, with the browser-level domains and the profilers
 	LocalFiles                            // it sees the daemon's file system
 	PausesPages                           // new pages wait until their owner has set them up
-	Dedicated                             // the client has asked for a profile apart from the one that all others use
+	Dedicated                             // the client has asked for a profile other than the shared default
 	UserOwned                             // it is the user's own, with their tabs and logins
 	BackgroundTabs                        // new pages are background tabs, without a window of their own
-	AsksAboutSites                        // it shows the user site questions itself, once it is connected
+	AsksAboutSites                        // once connected, it shows site questions to the user itself
 )
 
-// source is one way to get a browser. A value serves one request.
+// source is one way to get a browser. Each request has its own source value.
 type source interface {
 	capabilities() Capability
-	// locate finds out which browser is meant, without starting it. It may wait. The methods below follow it.
+	// locate identifies the browser without starting it. It may block, and is called before accept and open.
 	locate(ctx context.Context, pool *Pool) (location, error)
 	// accept decides, under the pool's mutex, whether to reuse the previous browser at that location, which may be nil or have ended.
 	accept(previous *Browser) (reuse bool, notice string, err error)
@@ -48,11 +48,11 @@ type location struct {
 type connection struct {
 	*cdp.Conn
 	pid int
-	// shutDown and kill (for a frozen browser) end a process of ours, and only disconnect from any other.
+	// shutDown and kill (for a frozen browser) end a launched process. For an external browser they only disconnect.
 	shutDown, kill func()
 }
 
-// external is embedded by the sources whose browser runs without us. All clients share one connection to it.
+// external is embedded by the sources whose browser we did not launch. All clients share one connection to it.
 type external struct{}
 
 func (external) accept(previous *Browser) (bool, string, error) {
@@ -82,10 +82,10 @@ func (r Request) source() source {
 // Can reports whether the requested browser has all these capabilities. It needs no browser to be open.
 func (r Request) Can(needed Capability) bool { return needed&^r.source().capabilities() == 0 }
 
-// Require is Can with an error that says which browser to use instead. what names the thing that needs the capabilities.
+// Require is Can with an error that says which browser to use instead. what names the feature, for the message.
 func (r Request) Require(needed Capability, what string) error {
 	switch {
-	case !r.Can(needed &^ Dedicated): // only the extension lacks any other that is required
+	case !r.Can(needed &^ Dedicated): // apart from Dedicated, only the extension lacks a capability that callers require
 		return extbridge.UnsupportedError(what)
 	case !r.Can(needed):
 		return errors.New("this tool changes the whole browser, which other sessions use. Have the user give this session its own, with --profile NAME")

@@ -1,4 +1,4 @@
-// Package feature lets a package keep state on a session or a tab, whose packages cannot import it.
+// Package feature lets other packages keep state on a session or a tab without an import cycle.
 package feature
 
 import (

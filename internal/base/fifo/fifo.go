@@ -28,7 +28,7 @@ func (q *Queue) Join() *Turn {
 	return turn
 }
 
-// Do runs f with the next turn, unless ctx ends while it waits for that.
+// Do joins the queue and runs f when its turn comes. It returns an error instead if ctx ends first.
 func (q *Queue) Do(ctx context.Context, f func() error) error {
 	turn := q.Join()
 	defer turn.Done()

@@ -1,4 +1,4 @@
-// Package remedy lets an error say what to do next without naming a tool or a command. Each front end words that itself.
+// Package remedy lets an error say what to do next without naming a tool or a command. MCP and the shell each word the advice.
 package remedy
 
 import (
@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// Remedy is a next step. Page scripts name one by its value.
+// Remedy is a suggested next step. Page scripts refer to a remedy by its string value.
 type Remedy string
 
 // The remedies. internal/tools/wording.go has their sentences.
@@ -36,7 +36,7 @@ type withRemedy struct {
 
 func (e *withRemedy) Unwrap() error { return e.error }
 
-// Errorf returns an error that carries the remedy. Its message is the cause alone.
+// Errorf returns an error that carries the remedy. The message holds only the cause.
 func (r Remedy) Errorf(format string, args ...any) error {
 	return &withRemedy{fmt.Errorf(format, args...), r}
 }

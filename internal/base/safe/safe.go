@@ -1,4 +1,4 @@
-// Package safe keeps a panic in one session's work from ending the daemon, and with it every session.
+// Package safe keeps a panic in one session from crashing the daemon and all other sessions.
 package safe
 
 import (
@@ -21,7 +21,7 @@ func Call(f func() error) (err error) {
 // Do is Call for a function without a result.
 func Do(f func()) error { return Call(func() error { f(); return nil }) }
 
-// Func wraps a callback that runs in a goroutine of its own, as a timer's does.
+// Func wraps a callback that will run in its own goroutine, such as a timer's.
 func Func(f func()) func() { return func() { _ = Do(f) } }
 
 // Go runs f in a new goroutine.

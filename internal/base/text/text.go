@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// Line escapes whatever could start a new line or steer a terminal, so that the text stays within the line it is put in.
+// Line escapes line breaks, terminal controls and bidi overrides, so that the text stays on one line.
 func Line(s string) string {
 	if !strings.ContainsFunc(s, unsafe) && utf8.ValidString(s) {
 		return s
@@ -33,7 +33,7 @@ func unsafe(r rune) bool {
 	return r != '\t' && (unicode.IsControl(r) || r == '\u2028' || r == '\u2029' || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069')
 }
 
-// Cut keeps the first most characters, and adds the marker if there were more.
+// Cut truncates s to most characters, and appends the marker if it was longer.
 func Cut(s string, most int, marker string) string {
 	if len(s) <= most {
 		return s
@@ -48,7 +48,7 @@ func Cut(s string, most int, marker string) string {
 	return s
 }
 
-// MaxURL is the length of a URL in a list, where a data: URL would drown the rest.
+// MaxURL is the longest URL shown in a list. A data: URL can be megabytes long.
 const MaxURL = 255
 
 // URL shortens a URL.

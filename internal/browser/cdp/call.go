@@ -9,7 +9,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 )
 
-// Error is Chrome's refusal of a command.
+// Error is Chrome's error response to a command.
 type Error struct {
 	Method  string
 	Message string
@@ -17,7 +17,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Method + ": " + e.Message }
 
-// Refused reports whether err is Chrome's refusal, as opposed to a time-out or a lost session.
+// Refused reports whether err is an error response from Chrome, as opposed to a timeout or a lost session.
 func Refused(err error) bool {
 	_, ok := errors.AsType[*Error](err)
 	return ok
@@ -28,12 +28,12 @@ func Call[P, R any](ctx context.Context, s *Session, command cdptypes.Command[P,
 	return Start(s, command, params).Wait(ctx)
 }
 
-// Do is Call for a command whose result is of no interest.
+// Do is Call that discards the result.
 func Do[P, R any](ctx context.Context, s *Session, command cdptypes.Command[P, R], params P) error {
 	return Start(s, command, params).Err(ctx)
 }
 
-// Post sends a command whose outcome changes nothing for the caller. It never blocks.
+// Post sends a command and ignores its reply. It never blocks.
 func Post[P, R any](s *Session, command cdptypes.Command[P, R], params P) {
 	_, _ = s.conn.send(s, command.Method, params, nil)
 }
@@ -46,8 +46,7 @@ func Start[P, R any](s *Session, command cdptypes.Command[P, R], params P) *Repl
 	return r
 }
 
-// Reply is the future result of a command. End it with exactly one call of
-// Wait, Err or Drop: Chrome never answers a command to a page that has gone.
+// Reply is the future result of a command. Call one of Wait, Err or Drop, or it may leak: Chrome never replies for a closed page.
 type Reply[R any] struct {
 	session *Session
 	method  string
@@ -56,7 +55,7 @@ type Reply[R any] struct {
 	message chan *cdproto.Message
 }
 
-// Wait returns the result, or why there will be none.
+// Wait blocks until the result arrives, ctx ends or the session ends.
 func (r *Reply[R]) Wait(ctx context.Context) (result R, err error) {
 	msg, err := r.receive(ctx)
 	if err != nil {
@@ -74,7 +73,7 @@ func (r *Reply[R]) Err(ctx context.Context) error {
 	return err
 }
 
-// Drop gives up on the reply. It does no harm after Wait or Err, so it can be deferred.
+// Drop discards the reply. It is a no-op after Wait or Err, so it can be deferred.
 func (r *Reply[R]) Drop() { r.session.conn.takePending(r.id) }
 
 func (r *Reply[R]) receive(ctx context.Context) (*cdproto.Message, error) {
@@ -92,7 +91,7 @@ func (r *Reply[R]) receive(ctx context.Context) (*cdproto.Message, error) {
 	}
 	r.Drop()
 	select {
-	case msg := <-r.message: // it came first, and select chose otherwise
+	case msg := <-r.message: // the reply was ready too, and select picks at random
 		return r.check(msg)
 	default:
 		return nil, err

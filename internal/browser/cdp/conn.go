@@ -1,9 +1,6 @@
-// Package cdp routes the Chrome DevTools Protocol over one transport: it
-// numbers commands, matches their replies, and hands each event to the CDP
-// session that it belongs to.
+// Package cdp routes the Chrome DevTools Protocol over one transport: it numbers commands, matches replies and delivers events to their sessions.
 //
-// One goroutine reads and one writes. Neither waits for a caller, so a page
-// that hangs or floods cannot hold up another.
+// One goroutine reads (the CDP reader) and one writes. Neither waits for a caller, so a page that hangs or floods cannot block another.
 package cdp
 
 import (
@@ -20,8 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// maxUnsent bounds the commands that wait for the transport. Only a browser
-// that has stopped reading fills it.
+// maxUnsent bounds the commands that wait for the transport. The queue fills only if the browser stops reading.
 const maxUnsent = 16384
 
 var (
@@ -65,12 +61,12 @@ func (c *Conn) Root() *Session { return c.root }
 // Close ends the connection and fails every call in flight.
 func (c *Conn) Close() { c.close(ErrDisconnected) }
 
-// Abandon is Close that tells the callers why.
+// Abandon is Close with a reason, which calls in flight get in their error.
 func (c *Conn) Abandon(why string) { c.close(fmt.Errorf("%w: %s", ErrDisconnected, why)) }
 
 func (c *Conn) close(cause error) {
 	c.root.end(cause)
-	_ = c.transport.Close() // a second close, or a dead peer: nothing is left to do
+	_ = c.transport.Close() // fails only if it is closed already or the peer is dead
 }
 
 func (c *Conn) read() {
@@ -118,7 +114,7 @@ func (c *Conn) write() {
 	}
 }
 
-// send queues a command. The reader hands its reply to the function, if there is one.
+// send queues a command. If reply is not nil, the CDP reader calls it with the response.
 func (c *Conn) send(s *Session, method string, params any, reply func(*cdproto.Message)) (int64, error) {
 	encoded, err := jsonv2.Marshal(params, chromedp.DefaultMarshalOptions)
 	if err != nil {

@@ -6,9 +6,8 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// Relay sends a command on another client's behalf. Like a handler, answer runs on the
-// connection's reader and must not block, which keeps the reply in its place among the events.
-// Call forget if the reply is no longer awaited: Chrome never answers for a page that has gone.
+// Relay sends a command for another client. answer runs on the CDP reader, which keeps replies and events in order, and must not block.
+// Call forget if the reply is no longer needed: Chrome never replies for a closed page.
 func (s *Session) Relay(method string, params any, answer func(*cdproto.Message)) (forget func(), err error) {
 	id, err := s.conn.send(s, method, params, answer)
 	return func() { s.conn.takePending(id) }, err

@@ -27,9 +27,8 @@ func newSession(parent context.Context, conn *Conn, id target.SessionID) *Sessio
 	return s
 }
 
-// Child starts routing for a session that s has attached to. Call it from the
-// handler of Target.attachedToTarget, so that no event is lost. The child ends
-// with s at the latest.
+// Child starts routing for a session that s has attached to. The child ends with s at the latest.
+// Call it from the handler of Target.attachedToTarget, so that no event is lost.
 func (s *Session) Child(id target.SessionID) *Session {
 	c := s.conn
 	child := newSession(s.life, c, id)
@@ -44,7 +43,7 @@ func (s *Session) Child(id target.SessionID) *Session {
 	return child
 }
 
-// Detach asks Chrome to end a session of the browser's, which leaves its page open.
+// Detach asks Chrome to end a session that was attached from the root. The page stays open.
 func (s *Session) Detach() {
 	Post(s.Root(), target.DetachFromTarget, target.DetachFromTargetParams{SessionID: s.id})
 }
@@ -83,11 +82,8 @@ func (s *Session) AfterEnd(f func()) (forget func() bool) {
 	return context.AfterFunc(s.life, safe.Func(f))
 }
 
-// Handle sets the receiver of the session's events.
-//
-// It runs on the connection's reader, so it has seen every event that Chrome
-// sent before a reply by the time that reply is returned. In exchange it must
-// not block: it may Post commands, but never wait for one.
+// Handle sets the session's event handler. It runs on the CDP reader, so it sees every event that precedes a reply before that reply is returned.
+// It must not block: it may Post commands, but never wait for one.
 func (s *Session) Handle(handler func(Event)) { s.handler.Store(&handler) }
 
 func (s *Session) deliver(event Event) {
@@ -102,8 +98,7 @@ type Event struct {
 	Params jsonv2.Value
 }
 
-// On calls f if the event is of the given kind. An event that does not decode
-// comes from a protocol that has drifted, and is skipped.
+// On calls f if the event is of the given kind. An event that does not decode (the protocol has changed) is skipped.
 func On[E any](event Event, kind cdptypes.Event[E], f func(*E)) {
 	if event.Method != kind.Method {
 		return

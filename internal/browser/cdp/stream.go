@@ -7,10 +7,10 @@ import (
 	cdpio "github.com/chromedp/cdproto/io"
 )
 
-// streamSlice is how many bytes cross the pipe at once, where other sessions' replies wait behind them.
+// streamSlice is the size of one read. It is small because other sessions' replies queue behind it on the pipe.
 const streamSlice = 256 << 10
 
-// CopyStream writes what one of Chrome's streams holds so far. A stream that still grows can be copied from again.
+// CopyStream writes a Chrome stream's current content. Call it again for a stream that is still growing.
 func CopyStream(ctx context.Context, s *Session, stream cdpio.StreamHandle, to io.Writer) error {
 	for {
 		slice, err := Call(ctx, s, cdpio.Read, cdpio.ReadParams{Handle: stream, Size: streamSlice})
