@@ -2,7 +2,7 @@ package policy
 
 import "cdmcp-mux/internal/policy/secrets"
 
-// Mask hides the passwords that a form sent by GET has left in URLs. It is for every result, and for status.
+// Mask hides the passwords that a GET form has put in URLs. It applies to every result, and to status.
 func (p *Policy) Mask(text string) string { return secrets.MaskPasswordsIn(text) }
 
 // MaskRecord is for the journal and the lists of recent calls. It hides all credentials, and whatever the session has typed.

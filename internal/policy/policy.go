@@ -32,7 +32,7 @@ type Policy struct {
 	Connect func(context.Context) error
 	// Ask shows the user a question about a site, until they decide. It must not block.
 	Ask func(site, url string)
-	// Await returns once the condition holds. It tests that whenever the site rules change.
+	// Await blocks until the condition is true. It tests the condition whenever the site rules change.
 	Await func(ctx context.Context, condition func() bool) error
 }
 

@@ -21,7 +21,7 @@ func (p *Policy) RestrictsSites() bool {
 	return !p.Exempt && (!p.Patterns.IsEmpty() || p.AskForSites || p.Sites.DeniesAny())
 }
 
-// SiteError returns an error if the session may not use the site at a URL. It takes no lock and asks nobody.
+// SiteError returns an error if the session may not use the site at a URL. It takes no lock and does not ask the user.
 func (p *Policy) SiteError(url string) error {
 	if !p.RestrictsSites() {
 		return nil
@@ -40,7 +40,7 @@ func (p *Policy) SiteError(url string) error {
 		return &sites.Denied{Why: "the user has denied agents the site " + host}
 	case decision == sites.Undecided && p.AskForSites:
 		if hostname.Of(host) == "" { // no decision could be stored
-			return &sites.Denied{Why: fmt.Sprintf("%q is no host name that the user could allow", host)}
+			return &sites.Denied{Why: fmt.Sprintf("%q is not a host name that the user could allow", host)}
 		}
 		if bare := strings.TrimPrefix(host, "www."); hostname.Site(bare) == hostname.Site(host) {
 			host = bare
@@ -59,7 +59,7 @@ func (p *Policy) CheckSiteNow(url string) error {
 	return err
 }
 
-// CheckSite is CheckSiteNow that rereads changed rules first, and waits a while for the user's decision.
+// CheckSite is CheckSiteNow that reloads changed rules first, and waits up to decisionTimeout for the user.
 func (p *Policy) CheckSite(ctx context.Context, url string) error {
 	p.Sites.Refresh()
 	refusal := p.CheckSiteNow(url)
@@ -75,7 +75,7 @@ func (p *Policy) CheckSite(ctx context.Context, url string) error {
 	return p.SiteError(url)
 }
 
-// SeesCookiesOf reports whether the session may read a domain's cookies: it may use that domain, or a host below it.
+// SeesCookiesOf reports whether the session may read a domain's cookies, which requires access to the domain or one of its subdomains.
 func (p *Policy) SeesCookiesOf(domain string) bool {
 	domain = hostname.InBrowser(domain)
 	decision, err := p.Sites.Decide(domain)

@@ -26,7 +26,7 @@ type browserContext struct {
 	// What was copied into it from the profile, before its first use.
 	copiedOrigins []logins.Origin
 	copiedCookies []logins.Cookie
-	// showBlank readies a spare's tab for use.
+	// showBlank restores the window of a spare's tab.
 	showBlank func(context.Context) error
 
 	mu       sync.Mutex // guards the fields below; the CDP reader takes it, and nothing is called while it is held
@@ -68,7 +68,7 @@ func (c *browserContext) newPage() (*Page, error) {
 	return c.request(c.NewPage)
 }
 
-// request returns the page that open brings. The client asked for it, so no result reports it as a popup.
+// request returns the page that open creates or borrows. The client asked for it, so no result reports it as a popup.
 func (c *browserContext) request(open func() (target.ID, error)) (*Page, error) {
 	c.countOpening(1)
 	defer c.countOpening(-1)

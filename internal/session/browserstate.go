@@ -10,7 +10,7 @@ import (
 	"cdmcp-mux/upstream"
 )
 
-// browserState is what the sessions in one browser share.
+// browserState is the state that all sessions in one browser share.
 type browserState struct {
 	browser    *upstream.Browser
 	profile    *logins.Profile
@@ -29,7 +29,7 @@ func (h *Host) stateOf(browser *upstream.Browser) *browserState {
 	return state.(*browserState)
 }
 
-// prepareSpare creates a context with a blank tab, which saves the next session the start of a renderer. A visible browser would show its window.
+// prepareSpare creates a context with a blank tab, so that the next session need not wait for a renderer. It skips visible browsers, where the window would show.
 func (b *browserState) prepareSpare() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -65,8 +65,8 @@ func (b *browserState) newSpare() *browserContext {
 	return c
 }
 
-// takeSpare returns the spare, or nil, and waits for one that is being created. A caller that wants
-// other localStorage than the profile's leaves it for the next. A spare whose copy is outdated is disposed of.
+// takeSpare returns the spare, waiting for it if it is being created. It returns nil if there is none, if origins differs
+// from the profile's localStorage (the spare is kept), or if the spare's copy is outdated (the spare is disposed of).
 func (b *browserState) takeSpare(ctx context.Context, origins []logins.Origin) *browserContext {
 	if saved, err := b.profile.SavedOrigins(ctx); err != nil || !logins.SameOrigins(saved, origins) {
 		return nil

@@ -22,7 +22,7 @@ const popupTimeout = 2 * time.Second
 
 // CDPClient is a program on the session's CDP endpoint. Its methods run on the CDP reader, and must not block.
 type CDPClient interface {
-	// PagesChanged says that the session has a new page, or may see other pages than before.
+	// PagesChanged signals that the session has a new page, or that the set of visible pages may have changed.
 	PagesChanged()
 	// PausesPopups reports whether the client resumes new pages itself.
 	PausesPopups() bool
@@ -46,7 +46,7 @@ func (c *CDPClients) list() (clients []CDPClient) {
 	return clients
 }
 
-// Wake has the clients look at the session's pages again.
+// Wake calls PagesChanged on every client.
 func (c *CDPClients) Wake() {
 	for _, client := range c.list() {
 		client.PagesChanged()
@@ -90,7 +90,7 @@ func (p *Page) ResumePopup() {
 	pause.paused = false
 	p.Tab.Resume()
 	// A popup without an opener gets its renderer only as it loads, and that renderer runs our commands before the client's.
-	// Pausing it again makes it run the client's set-up too, up to the client's own resume.
+	// Pausing again keeps the page from running until the renderer has also run the client's set-up and resume.
 	if pause.noOpener {
 		cdp.Post(p.Tab.Session(), page.WaitForDebugger, cdptypes.Empty{})
 	}

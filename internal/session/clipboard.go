@@ -6,7 +6,7 @@ type Clipboard struct {
 	session *Session
 }
 
-// Clipboard is for a session that has a browser.
+// Clipboard requires that the session has a browser.
 func (s *Session) Clipboard() Clipboard { return Clipboard{s.Contexts.state.Load(), s} }
 
 // Copied records that the session has written to the clipboard.

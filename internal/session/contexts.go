@@ -33,7 +33,7 @@ type Contexts struct {
 	closed  bool
 }
 
-// withBrowser runs f with the turn and a lease on a live browser.
+// withBrowser runs f in the queue, with a lease on a live browser.
 func (c *Contexts) withBrowser(ctx context.Context, f func() error) error {
 	return c.turns.Do(ctx, func() error {
 		if c.closed {
@@ -58,7 +58,7 @@ func (c *Contexts) withBrowser(ctx context.Context, f func() error) error {
 
 // refuseNew waits for any set-up under way, and makes all later ones fail.
 func (c *Contexts) refuseNew() {
-	_ = c.turns.Do(context.Background(), func() error { // every holder's work is bounded
+	_ = c.turns.Do(context.Background(), func() error { // no timeout: all work in the queue has its own
 		c.closed = true
 		return nil
 	})
@@ -92,7 +92,7 @@ func (c *Contexts) get(ctx context.Context, name string) (found *browserContext,
 	return found, err
 }
 
-// find is get for a caller that has the turn.
+// find is get for a caller inside withBrowser.
 func (c *Contexts) find(ctx context.Context, name string) (*browserContext, error) {
 	s := c.session
 	if found := c.byName[name]; found != nil {

@@ -18,13 +18,13 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// maxDownloads bounds the downloads that are under way, or that the client has not been told of.
+// maxDownloads bounds the downloads that are in progress or not yet reported to the client.
 const maxDownloads = 100
 
 // Download is a file that a page has started to download.
 type Download struct {
 	Name string
-	// Path is where it is, once it is complete.
+	// Path is set once the download is complete.
 	Path   string
 	Failed bool
 }
@@ -34,16 +34,16 @@ type download struct {
 	saved     string // where Chrome writes it, or "" in the profile, whose downloads go to the user's own folder
 	done      chan struct{}
 	finishing bool
-	announced bool // as under way
+	announced bool // the client has been told that it is in progress
 }
 
-// downloads are those that the client has not yet seen the end of.
+// downloads holds each download until its end has been reported to the client.
 type downloads struct {
 	mu     sync.Mutex // guards byGUID and its values; the CDP reader takes it, and nothing is called while it is held
 	byGUID map[string]*download
 }
 
-// downloadBegan gets every session's downloads, and takes those of its own frames.
+// downloadBegan receives every session's downloads, and keeps those from this session's frames.
 func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 	pages := s.Pages.All()
 	i := slices.IndexFunc(pages, func(p *Page) bool { return p.Tab.HasFrame(e.FrameID) })
@@ -93,7 +93,7 @@ func (all *downloads) progressed(e *browser.EventDownloadProgress) {
 		return
 	}
 	d.finishing = true
-	safe.Go(func() { // the reader must not wait for the disk
+	safe.Go(func() { // the CDP reader must not wait for the disk
 		defer close(d.done)
 		var path string
 		switch {
@@ -109,16 +109,16 @@ func (all *downloads) progressed(e *browser.EventDownloadProgress) {
 	})
 }
 
-// renameDownload renames a download, which Chrome has saved under its GUID, and returns where it is now.
+// renameDownload gives a file that Chrome has saved under its GUID its suggested name, and returns the new path.
 func renameDownload(saved, name string) string {
 	extension := filepath.Ext(name)
 	stem := filepath.Join(filepath.Dir(saved), strings.TrimSuffix(name, extension))
 	path := stem + extension
 	for n := 2; ; n++ {
-		err := os.Link(saved, path) // unlike a rename, it replaces nothing
+		err := os.Link(saved, path) // unlike a rename, this never overwrites
 		switch {
 		case err == nil:
-			_ = os.Remove(saved) // a second name does no harm
+			_ = os.Remove(saved) // a leftover hard link is harmless
 			return path
 		case !errors.Is(err, fs.ErrExist):
 			return saved

@@ -30,7 +30,7 @@ func (s *Session) guard(page *Page) {
 	}})
 }
 
-// blockReason returns how a request is to fail, or "" to let it pass.
+// blockReason returns the error to fail a request with, or "" to allow it.
 func (s *Session) blockReason(ctx context.Context, page *Page, paused *fetch.EventRequestPaused) network.ErrorReason {
 	url, t := paused.Request.URL, page.Tab
 	switch {
@@ -39,8 +39,8 @@ func (s *Session) blockReason(ctx context.Context, page *Page, paused *fetch.Eve
 			return network.ErrorReasonBlockedByClient
 		}
 	case s.Oversight.Ejected() && s.Policy.Patterns.Check(url) == nil && !s.host.Sites.IsReserved(url):
-	case s.isHandedOff(page) && sites.IsUnanswered(s.Policy.SiteError(url)): // a sign-in passes through sites that the agent itself need not be allowed
-	case string(paused.FrameID) != string(t.Target): // a frame cannot wait for the user, or its page would not finish loading
+	case s.isHandedOff(page) && sites.IsUnanswered(s.Policy.SiteError(url)): // a sign-in may redirect through sites that the agent has no rule for
+	case string(paused.FrameID) != string(t.Target): // a subframe cannot wait for the user, because its page would not finish loading
 		if err := s.Policy.CheckSiteNow(url); err != nil {
 			s.Note(fmt.Sprintf("a frame in page %d was not loaded: %v.", page.ID, err))
 			return network.ErrorReasonBlockedByClient
@@ -55,13 +55,13 @@ func (s *Session) blockReason(ctx context.Context, page *Page, paused *fetch.Eve
 			s.Note(err.Error() + ".")
 		}
 		if err != nil {
-			return network.ErrorReasonAborted // which leaves the page as it is
+			return network.ErrorReasonAborted // an abort keeps the current document, and shows no error page
 		}
 	}
 	return ""
 }
 
-// isHandedOff covers a page's openers and popups too, which take part in its sign-in. The agent still drives the other pages.
+// isHandedOff reports whether the page, its opener or one of its popups is handed off, since a sign-in can involve them all.
 func (s *Session) isHandedOff(page *Page) bool {
 	return slices.ContainsFunc(s.Oversight.View().HandOffs, func(h wire.HandOff) bool {
 		return slices.ContainsFunc(s.Pages.All(), func(other *Page) bool { return other.ID == h.Page && other.family() == page.family() })

@@ -1,4 +1,4 @@
-// Package session is what one client has in the browser: its contexts, pages, logins and downloads.
+// Package session holds one client's state in the browser: its contexts, pages, logins and downloads.
 package session
 
 import (
@@ -28,7 +28,7 @@ const closeTimeout = 5 * time.Second
 
 // Host is a daemon's sessions, and the browsers that they share.
 type Host struct {
-	// Watchers see every session's changes, and sessions that start and end.
+	// Watchers are notified when any session starts, changes or ends.
 	oversight.Watchers
 	Sites *sites.Rules
 	// Extensions are the Chrome profiles whose extension is connected.
@@ -103,7 +103,7 @@ func (h *Host) Find(idOrName string) (*Session, error) {
 	return nil, fmt.Errorf("%d sessions are called %q. Use one's id: %s", len(found), idOrName, strings.Join(ids, ", "))
 }
 
-// Status describes the browsers and the sessions. What the browser has not answered when ctx ends is left empty.
+// Status describes the browsers and the sessions. Fields that the browser has not supplied when ctx ends stay empty.
 func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.SessionStatus) {
 	sessions := []wire.SessionStatus{}
 	for _, s := range h.Sessions() {
@@ -112,8 +112,7 @@ func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.Session
 	return h.pool.Status(ctx), sessions
 }
 
-// Close shuts the browsers down, and returns once they have gone. Sessions that are ending
-// get a moment first: they save the profile's logins, and close their tabs in the user's browser.
+// Close shuts the browsers down and waits for them. First it gives sessions closeTimeout to save logins and close their tabs in the user's browser.
 func (h *Host) Close() {
 	timeout := time.After(closeTimeout)
 	for _, s := range h.Sessions() {

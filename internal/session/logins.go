@@ -17,8 +17,7 @@ type Logins struct {
 	visited logins.Visited
 }
 
-// Read returns the logins of the sites that the session's pages have shown, and those sites.
-// It leaves out the rest, which is a copy of the profile's and may be stale by now.
+// Read returns the logins of the sites that the session has visited, and those sites. The rest is a copy of the profile's, and may be stale.
 func (l *Logins) Read(ctx context.Context) (state logins.State, sites []string, err error) {
 	s := l.session
 	if err := s.Browser().Require(upstream.FullProtocol, "Copying logins"); err != nil {
@@ -42,9 +41,9 @@ func (l *Logins) Read(ctx context.Context) (state logins.State, sites []string, 
 		sites = append(sites, hostname.Site(hostname.InBrowser(origin)))
 	}
 	state, rest := state.Split(sites)
-	if userOwned { // the rest is the user's
+	if userOwned { // the other sites' cookies are the user's
 		state.Cookies = slices.DeleteFunc(state.Cookies, func(c logins.Cookie) bool { return !s.Policy.SeesCookiesOf(c.Domain) })
-	} else { // an identity provider that a redirect only passed through has set cookies without showing a page
+	} else { // add new cookies of other sites: an identity provider sets them in a redirect, without showing a page
 		state.Cookies = append(state.Cookies, rest.CookiesMissingFrom(logins.State{Cookies: main.copiedCookies})...)
 	}
 	return state, sites, nil

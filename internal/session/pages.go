@@ -21,13 +21,13 @@ const MaxPages = 100
 
 var errTooManyPages = remedy.ClosePages.Errorf("this session has %d pages, which is its limit", MaxPages)
 
-// Page is a tab under its session's id.
+// Page is a tab and its id in a session.
 type Page struct {
 	ID  int
 	Tab *tab.Tab
 	// ContextName is its isolatedContext, or MainContext.
 	ContextName string
-	// Borrowed says that it is the user's tab, and goes back to them.
+	// Borrowed marks a tab of the user's, which is returned instead of closed.
 	Borrowed atomic.Bool
 
 	firstOpener int // for a popup, the id of the first page in its chain of openers
@@ -35,7 +35,7 @@ type Page struct {
 	announced   atomic.Bool // the client knows of it
 }
 
-// family is the same for a page and its popups.
+// family returns an id that a page shares with its popups.
 func (p *Page) family() int { return cmp.Or(p.firstOpener, p.ID) }
 
 // Listing is a session's pages at one moment.
@@ -74,7 +74,7 @@ func (p *Pages) add(page *Page) (err error) {
 	return err
 }
 
-// lock first removes the pages that have closed, so that no lookup returns one.
+// lock removes the pages that have closed, so that no lookup returns one, and then takes the mutex.
 func (p *Pages) lock() (unlock func()) {
 	for _, entry := range p.table.Peek().Entries {
 		ended := entry.Page.Tab.Session().Err()
@@ -130,7 +130,7 @@ func (p *Pages) lookUp(id *int) (ownership.Entry[*Page], error) {
 	return p.table.Resolve(*id)
 }
 
-// Select makes the page with this id the one that calls without an id act on.
+// Select sets the page for calls without a page id.
 func (p *Pages) Select(id int) { p.table.Select(id) }
 
 // Selected returns the id of the selected page, which may have closed, or 0.

@@ -61,7 +61,7 @@ func (s *Session) askAboutSite(site, url string) {
 	}
 }
 
-// applySites brings every session in line with changed site rules.
+// applySites applies changed site rules to every session.
 func (h *Host) applySites() {
 	for _, s := range h.Sessions() {
 		for _, page := range s.Pages.All() {

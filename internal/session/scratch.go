@@ -22,13 +22,13 @@ const (
 	scratchLife = 7 * 24 * time.Hour
 )
 
-// scratchFolders names one daemon's sessions' folders, and removes those that its predecessors have left.
+// scratchFolders names the sessions' scratch folders, and removes stale ones that earlier daemons have left.
 type scratchFolders struct {
-	// ofSocket starts the names of all daemons' on this socket. Another socket's may be in use, whatever their age.
+	// ofSocket is the name prefix for all daemons on this socket. Another socket's folders may be in use, whatever their age.
 	ofSocket string
-	// ofRun starts the names of this daemon's.
+	// ofRun is the name prefix for this daemon.
 	ofRun  string
-	pruned sync.Map // the temp folders, which only clients know
+	pruned sync.Map // the temp folders pruned so far; each client names its own
 }
 
 func newScratchFolders(socket string) *scratchFolders {
@@ -55,7 +55,7 @@ func (f *scratchFolders) prune(tempDir string) {
 
 // scratchIn returns the sessions' folders in a temp folder, whichever daemon has made them.
 func scratchIn(tempDir string) (dirs []string) {
-	entries, _ := os.ReadDir(tempDir) // one that cannot be listed shows none
+	entries, _ := os.ReadDir(tempDir) // an unreadable folder counts as empty
 	for _, entry := range entries {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), scratchPrefix) {
 			dirs = append(dirs, filepath.Join(tempDir, entry.Name()))
@@ -66,7 +66,7 @@ func scratchIn(tempDir string) (dirs []string) {
 
 func isStale(dir string) bool {
 	stale := true
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, unread error) error { // what cannot be read counts as fresh
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, unread error) error { // an unreadable entry counts as fresh
 		if info, err := os.Lstat(path); unread != nil || err != nil || time.Since(info.ModTime()) < scratchLife {
 			stale = false
 			return fs.SkipAll

@@ -26,7 +26,7 @@ type Client struct {
 	Options     config.Options
 	Environment wire.Environment
 	Log         *slog.Logger
-	// Restarts counts the daemons that the client has outlived.
+	// Restarts counts the daemon restarts since the client started.
 	Restarts int
 	// ForUser says that the user drives the session, so no site rule applies and no overlay is shown.
 	ForUser bool
@@ -117,7 +117,7 @@ func (s *Session) Browser() upstream.Request {
 	return request
 }
 
-// Arrive queues a call. Calls look up their pages, and queue for them, in this order.
+// Arrive queues a call. Calls look up their page and join its queue in order of arrival.
 func (s *Session) Arrive() *fifo.Turn { return s.arrivals.Join() }
 
 // SetClientName records what the client calls itself.
@@ -134,7 +134,7 @@ func (s *Session) BeginCall(tool string) (end func()) {
 	return func() {
 		s.lastCall.CompareAndSwap(call, &wire.CallStatus{Tool: tool, Started: call.Started})
 		if state := s.Contexts.state.Load(); state != nil {
-			state.prepareSpare() // only now, or it would slow the call that took the last spare
+			state.prepareSpare() // after the call, so as not to slow down the call that took the last spare
 		}
 	}
 }

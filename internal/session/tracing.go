@@ -6,14 +6,14 @@ import (
 	"sync"
 )
 
-// traceLease says whose turn it is to trace, since a browser records one trace at a time.
+// traceLease records which session is tracing, since a browser records one trace at a time.
 type traceLease struct {
 	mu     sync.Mutex // guards the fields below
 	holder *Session
-	holds  int // a tool's call and the trace that it starts are one each
+	holds  int // a tool call and the trace that it starts each count once
 }
 
-// LeaseTracing keeps other sessions from tracing until release is called, or says who is tracing.
+// LeaseTracing keeps other sessions from tracing until release is called. It fails if another session is tracing.
 func (s *Session) LeaseTracing(ctx context.Context) (release func(), err error) {
 	if _, err := s.Contexts.Root(ctx); err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ const (
 	hideTimeout = 500 * time.Millisecond
 )
 
-// UserTab is a tab that no session has.
+// UserTab is a tab that no session owns.
 type UserTab struct {
 	Target     target.ID
 	Title, URL string
@@ -74,8 +74,7 @@ func (p *Page) GiveToUser(ctx context.Context) error {
 	return p.Tab.Session().Wait(ctx)
 }
 
-// Linger keeps the tabs that the user has taken over from closing with their client.
-// It returns once the user has resumed the session or closed those tabs.
+// Linger keeps an ejected session's tabs open after its client has left, until the user resumes the session or closes them.
 func (s *Session) Linger(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, lingerTimeout)
 	defer cancel()
@@ -85,10 +84,10 @@ func (s *Session) Linger(ctx context.Context) {
 	})
 }
 
-// canLeaveToUser reports whether a page can stay in front of the user without its session.
+// canLeaveToUser reports whether a page can stay open and visible after its session ends.
 func (s *Session) canLeaveToUser(page *Page) bool { return page.Tab.InProfile() && s.isVisible() }
 
-// isVisible is for a session that has had a page, and so a browser.
+// isVisible requires that the session has a browser.
 func (s *Session) isVisible() bool { return !s.Contexts.state.Load().browser.Headless() }
 
 func (s *Session) leavePagesToUser() {

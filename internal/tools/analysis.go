@@ -19,7 +19,7 @@ import (
 // analysisTimeout leaves time for the first use's installation.
 const analysisTimeout = 6 * time.Minute
 
-// throttlingLine is where a trace's summary says how the page was slowed, of which its writer knows nothing.
+// throttlingLine matches the throttling lines of a trace summary. We rewrite them, because the analysis process does not know the tab's emulation.
 var throttlingLine = regexp.MustCompile(`(?m)^CPU throttling: .*\nNetwork throttling: .*$`)
 
 func analysisTools() []*Tool {
@@ -55,7 +55,7 @@ type thirdPartyArguments struct {
 	Params   string `json:"params,omitempty" secret:"text" help:"A JSON object"`
 }
 
-// forwarded is the handler of a tool that the analysis process runs without our help.
+// forwarded returns a handler that passes the call to the analysis process unchanged.
 func forwarded[A any](tool string) handler {
 	return handle(func(ctx context.Context, c *call, args A) error {
 		c.arrival.Done() // the session's other calls need not wait for this one
@@ -64,12 +64,12 @@ func forwarded[A any](tool string) handler {
 }
 
 func asObject(args any) (object map[string]any) {
-	encoded, _ := json.Marshal(args)     // it has just been decoded
-	_ = json.Unmarshal(encoded, &object) // from an object
+	encoded, _ := json.Marshal(args)     // cannot fail: it has just been decoded
+	_ = json.Unmarshal(encoded, &object) // likewise
 	return object
 }
 
-// callAnalysis adds the delegate's answer to the reply, as text that may be a page's.
+// callAnalysis calls a tool of the analysis process, and adds its output to the reply as untrusted text.
 func (c *call) callAnalysis(ctx context.Context, turn analysis.Turn, tool string, arguments map[string]any) error {
 	if c.tab != nil {
 		defer c.tab.HideOverlay(ctx)()
@@ -84,8 +84,8 @@ func (c *call) callAnalysis(ctx context.Context, turn analysis.Turn, tool string
 	return err
 }
 
-// whileTracing runs f with the session's delegate and the browser's one recorder. The lease comes
-// before the work, which starts by leaving the page, and after the installation, which nobody should wait for.
+// whileTracing runs f with the analysis process and the browser's trace lease. The lease is taken before f, which navigates away
+// from the page, and after the installation, so that other sessions do not wait for npm.
 func (c *call) whileTracing(ctx context.Context, f func(analysis.Turn) error) error {
 	return analysis.Use(ctx, c.session, func(turn analysis.Turn) error {
 		if turn.Tracing != nil {
@@ -119,7 +119,7 @@ func lighthouseAudit(ctx context.Context, c *call, args lighthouseArguments) err
 		err := c.callAnalysis(ctx, turn, "lighthouse_audit", asObject(args))
 		return cmp.Or(err, c.tab.RestoreEmulation(ctx))
 	}
-	if args.Mode == "snapshot" { // which records no trace
+	if args.Mode == "snapshot" { // this mode records no trace
 		return analysis.Use(ctx, c.session, audit)
 	}
 	return c.whileTracing(ctx, audit)

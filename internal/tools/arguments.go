@@ -14,7 +14,7 @@ import (
 	"cdmcp-mux/internal/config"
 )
 
-// invalidArgument is a call that is refused before anything is done.
+// invalidArgument is a validation error: the call has done nothing.
 type invalidArgument struct{ field, problem string }
 
 func (e *invalidArgument) Error() string { return e.field + " " + e.problem }
@@ -23,8 +23,7 @@ func invalid(field, format string, args ...any) error {
 	return &invalidArgument{field, fmt.Sprintf(format, args...)}
 }
 
-// check returns the arguments as their schema has them. Models send
-// numbers, booleans and lists as strings; what is unambiguous is converted.
+// check validates the arguments against the schema. Models send numbers, booleans and lists as strings, so unambiguous ones are converted.
 func (s *Schema) check(options config.Options, encoded json.RawMessage) (map[string]any, error) {
 	given, err := decodeJSON(encoded)
 	if len(encoded) == 0 || err == nil && given == nil {
@@ -107,7 +106,7 @@ func (s *Schema) convertObject(field string, given map[string]any) (any, error) 
 		if property == nil {
 			return nil, invalid(within(text.Cut(name, 100, "…")), "is not an argument. The arguments are: %s", strings.Join(s.order, ", "))
 		}
-		if given[name] == nil { // how some clients leave an argument out
+		if given[name] == nil { // some clients send null for an omitted argument
 			continue
 		}
 		var err error

@@ -24,7 +24,7 @@ const (
 	longTimeout = 3 * time.Minute
 	// longestWait bounds a caller's own timeout.
 	longestWait = time.Hour
-	// ownTimeout is for a tool with a timeout argument. It leaves the tool time to report that timeout itself.
+	// ownTimeout is for a tool with a timeout argument. It is longer than any such timeout, so that the tool reports its own.
 	ownTimeout = longestWait + defaultTimeout
 )
 
@@ -50,7 +50,7 @@ type call struct {
 	arrival *fifo.Turn
 	page    *session.Page // nil for a tool that uses none
 	tab     *tab.Tab      // the page's
-	turn    *fifo.Turn    // at the tab, if the tool takes one
+	turn    *fifo.Turn    // in the tab's queue; nil unless the tool is exclusive
 }
 
 // Call is the one way to run a tool: validate, find the page, queue for it, apply the policy, run, report, record.
@@ -72,7 +72,7 @@ func (t *Tool) Call(ctx context.Context, request Request) (result Result) {
 
 // run validates and records the arguments, and runs the tool until it ends or the user takes over.
 func (c *call) run(ctx context.Context, encoded json.RawMessage) error {
-	if c.schema = c.tool.accepted(); c.shell != nil { // which names its tab in its own way
+	if c.schema = c.tool.accepted(); c.shell != nil { // the shell selects the tab with Shell.Tab
 		c.schema.Required = slices.DeleteFunc(c.schema.Required, func(name string) bool { return name == "pageId" })
 	}
 	arguments, err := c.schema.check(c.session.Options, encoded)
@@ -138,7 +138,7 @@ func (c *call) findPage(ctx context.Context, given any) error {
 	return c.usePage(ctx, page, c.tool.page)
 }
 
-// usePage lets the session's next call start, and waits for the page's turn if the use is exclusive.
+// usePage binds the call to a page, unblocks the session's next call, and waits in the tab's queue if the use is exclusive.
 func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) error {
 	c.page, c.tab = page, page.Tab
 	c.showCall()
@@ -207,7 +207,7 @@ func (c *call) runHandler(ctx context.Context, arguments map[string]any) (err er
 	return c.tool.run.call(ctx, c, encoded)
 }
 
-// timeoutOf reads a timeout argument, in which 0 and less ask for the default.
+// timeoutOf converts a timeout argument. Zero or less means the default.
 func timeoutOf(milliseconds int, otherwise time.Duration) time.Duration {
 	if milliseconds <= 0 {
 		return otherwise

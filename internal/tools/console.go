@@ -20,7 +20,7 @@ import (
 	"cdmcp-mux/internal/tab/pagelog"
 )
 
-// pageQueryTimeout is how long a list or a detail waits for what only a running page can tell.
+// pageQueryTimeout bounds the wait for optional details that need a responsive page.
 const pageQueryTimeout = time.Second
 
 func consoleTools() []*Tool {
@@ -42,7 +42,7 @@ type consoleArguments struct {
 	paging
 }
 
-// repeated is a message and how many times in a row it came.
+// repeated is a message and its number of consecutive repeats.
 type repeated struct {
 	*pagelog.Message
 	times int
@@ -85,7 +85,7 @@ func listConsoleMessages(ctx context.Context, c *call, args consoleArguments) er
 	return nil
 }
 
-// messages leaves out the same as requests.
+// messages omits what the tab logged at denied sites, as requests does.
 func (c *call) messages(preserved bool) (_ []*pagelog.Message, dropped int) {
 	all, dropped := c.tab.Log.Messages(preserved)
 	return withoutDenied(c.session, all, func(m *pagelog.Message) string { return m.Document }), dropped
@@ -120,7 +120,7 @@ func (m repeated) line() string {
 	return fmt.Sprintf("%s (%d args)", line, m.ArgCount)
 }
 
-// issueCollection starts once for a tab. Chrome then reports the issues that it has kept, and later ones.
+// issueCollection enables the Audits domain once per tab. Chrome then reports both earlier and later issues.
 type issueCollection struct{ once sync.Once }
 
 func (c *call) collectIssues(ctx context.Context) {
@@ -133,11 +133,11 @@ func (c *call) collectIssues(ctx context.Context) {
 		}
 		ctx, stop := c.whileResponsive(ctx)
 		defer stop()
-		_ = cdp.All(ctx, replies...) // a page that is busy reports its issues to a later list
+		_ = cdp.All(ctx, replies...) // a busy page's issues appear in a later list
 	})
 }
 
-// whileResponsive bounds a question to a page whose turn the call does not have.
+// whileResponsive returns a context that ends after the timeout, or when a dialog or a crash stops the page.
 func (c *call) whileResponsive(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(ctx, pageQueryTimeout)
 	ctx, stop := c.tab.WhileRunning(ctx)
@@ -182,7 +182,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 	for i, argument := range m.Arguments {
 		value := argument.Preview
 		if argument.Object != "" {
-			// Errors, elements and maps have no JSON to speak of, and an object may be gone with its document.
+			// Keep the preview for errors, elements and maps, whose JSON is {}, and for objects that went with their document.
 			if whole, err := tab.JSON(ctx, m.Session, argument.Object); err == nil && whole != "{}" && whole != "undefined" {
 				value = whole
 			}

@@ -12,7 +12,7 @@ import (
 
 const (
 	rulesPerPage = 10
-	// maxCSSText cuts a selector or a value, which may be a whole image.
+	// maxCSSText bounds a selector or a value, which may hold an image as a data: URL.
 	maxCSSText = 300
 )
 
@@ -52,7 +52,7 @@ func getCSSStyles(ctx context.Context, c *call, args cssArguments) error {
 	return nil
 }
 
-// addRule indents every line, so that no selector can pass for a line of ours.
+// addRule indents every line, so that a selector cannot imitate a line of the result.
 func addRule(to *lines, rule css.Rule) {
 	depth := 1
 	add := func(line string) { to.add("%s%s", strings.Repeat("  ", depth), line) }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Arguments describes each of an object's properties in one line of Markdown, for people.
+// Arguments describes each of an object's properties in one line of Markdown, for the reference and the help.
 func (s *Schema) Arguments() (described []string) {
 	for _, name := range s.order {
 		property := s.Properties[name]

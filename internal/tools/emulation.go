@@ -73,13 +73,13 @@ func parseViewport(raw string) (*tab.Viewport, error) {
 	if raw == "" {
 		return nil, nil
 	}
-	wrong := invalid("viewport", "must be such as 390x844x3,mobile,touch, with sides up to %d and a ratio up to 10", maxViewportSide)
+	wrong := invalid("viewport", "must look like 390x844x3,mobile,touch, with sides up to %d and a ratio up to 10", maxViewportSide)
 	words := strings.Split(strings.ToLower(strings.ReplaceAll(raw, " ", "")), ",")
 	size := append(strings.Split(words[0], "x"), "1")
 	if len(size) != 3 && len(size) != 4 {
 		return nil, wrong
 	}
-	var v tab.Viewport // what does not parse stays 0, and is refused as that
+	var v tab.Viewport // a number that does not parse stays 0, which is refused below
 	v.Width, _ = strconv.Atoi(size[0])
 	v.Height, _ = strconv.Atoi(size[1])
 	v.DeviceScaleFactor, _ = strconv.ParseFloat(size[2], 64)
@@ -104,7 +104,7 @@ func parsePosition(raw string) (*tab.Position, error) {
 	latitude, errNorth := strconv.ParseFloat(strings.TrimSpace(north), 64)
 	longitude, errEast := strconv.ParseFloat(strings.TrimSpace(east), 64)
 	if errNorth != nil || errEast != nil || !within(latitude, -90, 90) || !within(longitude, -180, 180) {
-		return nil, invalid("geolocation", "must be such as 48.85,2.35, within ±90 and ±180")
+		return nil, invalid("geolocation", "must look like 48.85,2.35, within ±90 and ±180")
 	}
 	return &tab.Position{Latitude: latitude, Longitude: longitude}, nil
 }
@@ -136,7 +136,7 @@ func addEmulation(all *lines, e tab.Emulation) {
 		all.add("Emulating geolocation: latitude=%v, longitude=%v", at.Latitude, at.Longitude)
 	}
 	if e.Viewport != nil {
-		viewport, _ := json.Marshal(e.Viewport) // numbers and booleans
+		viewport, _ := json.Marshal(e.Viewport) // cannot fail
 		all.add("Emulating viewport: %s", viewport)
 	}
 	if e.UserAgent != "" {

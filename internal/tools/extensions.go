@@ -49,7 +49,7 @@ type extensionID struct {
 }
 
 func loadExtension(ctx context.Context, root *cdp.Session, folder files.Path) (string, error) {
-	// To an extension, a session's own context is an incognito one.
+	// Extensions treat a session's browser context as incognito.
 	loaded, err := cdp.Call(ctx, root, extensions.LoadUnpacked, extensions.LoadUnpackedParams{Path: folder.String(), EnableInIncognito: new(true)})
 	return loaded.ID, err
 }
@@ -96,7 +96,7 @@ func reloadExtension(ctx context.Context, c *call, root *cdp.Session, args exten
 	if err != nil {
 		return err
 	}
-	folder, err := c.session.Policy.Files.Resolve(ctx, e.Path) // no argument names it, and another session may have installed it
+	folder, err := c.session.Policy.Files.Resolve(ctx, e.Path) // the path is not an argument, so admit has not checked it, and another session may have installed it
 	if err != nil {
 		return err
 	}
@@ -138,10 +138,10 @@ func triggerExtension(ctx context.Context, c *call, root *cdp.Session, args exte
 	return err
 }
 
-// tabTarget finds the tab that holds a page, by its window and its address, since Chrome does not link the two.
+// tabTarget finds a page's tab target by window and URL, since CDP does not link the two.
 func tabTarget(ctx context.Context, root *cdp.Session, page *session.Page) (target.ID, error) {
 	windowOf := func(id target.ID) browser.WindowID {
-		window, _ := cdp.Call(ctx, root, browser.GetWindowForTarget, browser.GetWindowForTargetParams{TargetID: id}) // 0 for one that has gone
+		window, _ := cdp.Call(ctx, root, browser.GetWindowForTarget, browser.GetWindowForTargetParams{TargetID: id}) // 0 for a closed target
 		return window.WindowID
 	}
 	own, err := cdp.Call(ctx, root, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: page.Tab.Target})

@@ -16,7 +16,7 @@ import (
 //
 //	path:"read"    the file must exist
 //	path:"write"   ext, if given, replaces its extension
-//	path:"folder"  holds lists the files that another program writes in it
+//	path:"folder"  the holds tag lists the files that another program writes in it
 //
 // A string with a url tag is a URL:
 //
@@ -62,7 +62,7 @@ func (c *call) admitPath(ctx context.Context, path files.Path, tag reflect.Struc
 		path = path.WithExtension(extension)
 	}
 	path, err := rules.Resolve(ctx, path.String())
-	for name := range strings.FieldsSeq(tag.Get("holds")) { // each could be a link
+	for name := range strings.FieldsSeq(tag.Get("holds")) { // each file could be a symbolic link
 		if err == nil {
 			_, err = rules.Resolve(ctx, path.Join(name).String())
 		}

@@ -11,10 +11,10 @@ import (
 	"cdmcp-mux/internal/tab/screencast"
 )
 
-// gifFrameTimeout is how long a call waits for a frame of a GIF. It goes on without.
+// gifFrameTimeout is how long a call waits for a GIF frame before it skips the frame.
 const gifFrameTimeout = 5 * time.Second
 
-// activeGIF holds a tab's GIF while that takes frames. Calls without the tab's turn read it too.
+// activeGIF holds the GIF that a tab is recording. It is atomic because calls outside the tab's queue read it too.
 type activeGIF struct{ atomic.Pointer[screencast.GIF] }
 
 // withGIFFrames runs a tool. If that may change the page, the page's GIF, if any, gets a frame before the call, at each click and afterwards.
@@ -31,7 +31,7 @@ func (c *call) withGIFFrames(ctx context.Context, run func(context.Context) erro
 	return run(tab.BeforeClicks(ctx, func(at tab.Point) { c.addFrame(ctx, gif, &at) }))
 }
 
-// addFrame leaves out a page that cannot be seen now, or may not be.
+// addFrame skips the frame if the page cannot be captured now, or is at a denied site.
 func (c *call) addFrame(ctx context.Context, gif *screencast.GIF, click *tab.Point) {
 	if feature.Get[activeGIF](&c.tab.Features).Load() != gif || c.tab.NavigationPending() {
 		return

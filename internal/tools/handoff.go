@@ -15,7 +15,7 @@ import (
 
 const handOffTimeout = 5 * time.Minute
 
-var errHandOffTimeout = errors.New("nobody came")
+var errHandOffTimeout = errors.New("the hand-off timed out")
 
 func handOffTools() []*Tool {
 	return []*Tool{
@@ -59,7 +59,7 @@ func waitForHuman(ctx context.Context, c *call, args handOffArguments) error {
 
 func (c *call) waitForUser() string { return c.word("call wait_for_human", "run wait --human") }
 
-// tryCapture is nil for a page that cannot be read now, which a person may be needed for all the more.
+// tryCapture returns nil if the page cannot be read now. That must not fail the hand-off, since the user may be needed to fix it.
 func (c *call) tryCapture(ctx context.Context) *snapshot.Node {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
@@ -71,7 +71,7 @@ func (c *call) tryCapture(ctx context.Context) *snapshot.Node {
 
 func (c *call) reportHandOff(ctx context.Context, before *snapshot.Node, url string) error {
 	c.verdict = &verdictLine{kind: Succeeded, reason: "the user is done, and the page has changed"}
-	if err := c.tab.AwaitLoad(ctx); err != nil { // Done may follow the last click at once
+	if err := c.tab.AwaitLoad(ctx); err != nil { // the user may press Done right after a click that navigates
 		return err
 	}
 	if c.tab.URL() != url {

@@ -45,7 +45,7 @@ type thenSnapshot struct {
 	IncludeSnapshot bool `json:"includeSnapshot,omitempty"`
 }
 
-// acted reports an action that was done, with a snapshot if one is wanted and the page can give it.
+// acted reports a completed action, and adds a snapshot if one was requested and can be taken.
 func (c *call) acted(ctx context.Context, outcome *tab.Outcome, then thenSnapshot, headline string) error {
 	c.lead.add("%s", headline)
 	c.report(outcome)
@@ -199,7 +199,7 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 			break
 		}
 	}
-	for _, uid := range filled { // one field may reset another, as a country does a postcode
+	for _, uid := range filled { // one field may reset another, as a country resets the postcode
 		if now := c.tab.Reread(ctx, uid); now != nil && !now.Matches {
 			problems = append(problems, uid+": the field now holds "+now.Holds)
 			if overall.kind == Succeeded {

@@ -17,7 +17,7 @@ import (
 	"cdmcp-mux/internal/tab"
 )
 
-// maxUnwrittenChunks bounds the parts of a heap snapshot, of up to 1 MB each, that wait for the disk. Chrome cannot be asked to slow down.
+// maxUnwrittenChunks bounds the heap snapshot chunks (up to 1 MB each) that wait for the disk. CDP has no backpressure.
 const maxUnwrittenChunks = 256
 
 var errSlowDisk = errors.New("the heap snapshot came faster than it could be written. Try again, with a filePath on a local disk")
@@ -45,7 +45,7 @@ func takeHeapSnapshot(ctx context.Context, c *call, args heapArguments) error {
 func writeHeap(ctx context.Context, t *tab.Tab, w io.Writer) error {
 	s := t.Session()
 	defer cdp.Post(s, heapprofiler.Disable, cdptypes.Empty{})
-	// The reply comes after the last chunk of any snapshot that an earlier call has given up on.
+	// Waiting for this reply drains the remaining chunks of any snapshot that an earlier call abandoned.
 	if err := cdp.Do(ctx, s, heapprofiler.Enable, cdptypes.Empty{}); err != nil {
 		return err
 	}

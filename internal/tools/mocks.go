@@ -22,7 +22,7 @@ func mockTools() []*Tool {
 	}
 }
 
-// mockFilter is the arguments that name mocks.
+// mockFilter is the arguments that select mocks.
 type mockFilter struct {
 	Route        string `json:"route,omitempty" help:"Such as https://example.com/api/*"`
 	ResourceType string `json:"resourceType,omitempty" enum:"document,stylesheet,image,media,font,script,texttrack,xhr,fetch,prefetch,eventsource,manifest,signedexchange,ping,cspviolationreport,preflight,fedcm,other"`

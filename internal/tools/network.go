@@ -47,7 +47,7 @@ func listNetworkRequests(_ context.Context, c *call, args requestListArguments) 
 	}
 	requests, dropped := c.requests(args.Preserved)
 	requests = slices.DeleteFunc(requests, func(r pagelog.Request) bool {
-		// What is masked is not searched, or a pattern could spell it out.
+		// Search only the masked URL, or a pattern could probe a secret character by character.
 		return len(args.Types) > 0 && !slices.Contains(args.Types, r.Type) ||
 			!pattern.MatchString(c.session.Policy.MaskTraffic(r.URL)) && !pattern.MatchString(c.requestLine(r))
 	})
@@ -63,13 +63,13 @@ func listNetworkRequests(_ context.Context, c *call, args requestListArguments) 
 	return nil
 }
 
-// requests leaves out what the tab did at a site that the session may not use, as when the user had it.
+// requests omits what the tab loaded at denied sites, which it may have visited while the user was driving.
 func (c *call) requests(preserved bool) (_ []pagelog.Request, dropped int) {
 	all, dropped := c.tab.Log.Requests(preserved)
 	return withoutDenied(c.session, all, func(r pagelog.Request) string { return r.Document }), dropped
 }
 
-// withoutDenied asks once about each run of entries from the same document.
+// withoutDenied removes the entries of denied sites. It checks the policy once for each run of entries from the same document.
 func withoutDenied[T any](s *session.Session, entries []T, document func(T) string) []T {
 	var last string
 	var denied bool
@@ -118,7 +118,7 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	r := hops[hop]
 	c.body.add("## Request %s", r.URL)
 	c.body.add("Status: %s", requestStatus(r))
-	// A page may send requests to any site. What the user's login adds to them is not for an agent that may not go there.
+	// A page can send requests to any site. For a denied site, withhold cookies, and the body of a response to a request that had them.
 	denied := c.session.Policy.SiteError(r.URL) != nil
 	signedIn := slices.ContainsFunc(r.RequestHeaders, isCookie)
 	c.addHeaders("Request", r.RequestHeaders, denied)
@@ -156,7 +156,7 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	return nil
 }
 
-// missingBody is why a body cannot be had.
+// missingBody is the reason why a body is unavailable.
 type missingBody string
 
 func (m missingBody) Error() string { return string(m) }
@@ -212,7 +212,7 @@ func (c *call) addBody(ctx context.Context, side string, path files.Path, fetch 
 	case !utf8.Valid(body) || bytes.ContainsRune(body, 0):
 		c.body.add("<binary data>")
 	default:
-		// Twice the length, so that a secret which straddles the cut is still seen whole.
+		// Mask twice the shown length, so that a secret that straddles the cut is still recognised.
 		shown := c.session.Policy.MaskBody(text.Cut(string(body), 2*maxInlineBody, ""))
 		c.body.addBlock(text.Cut(shown, maxInlineBody, "... <truncated>"))
 	}

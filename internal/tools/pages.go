@@ -46,7 +46,7 @@ func listPages(ctx context.Context, c *call, args listArguments) error {
 
 type newPageArguments struct {
 	URL             string `json:"url" url:"page"`
-	Background      bool   `json:"background,omitempty"` // always so: a page never takes the desktop's focus
+	Background      bool   `json:"background,omitempty"` // accepted and ignored: a new page never takes the desktop's focus
 	IsolatedContext string `json:"isolatedContext,omitempty" needs:"pageIdRouting" help:"Pages with one name share cookies and storage of their own"`
 	Timeout         int    `json:"timeout,omitempty" help:"ms"`
 }
@@ -57,12 +57,12 @@ func newPage(ctx context.Context, c *call, args newPageArguments) error {
 	if err != nil {
 		return err
 	}
-	c.session.Pages.Select(page.ID) // now, so that calls which were sent behind this one queue for it
+	c.session.Pages.Select(page.ID) // before navigating, so that calls sent after this one act on the new page
 	err = c.usePage(ctx, page, replacedPage)
 	if err == nil {
 		err = c.navigate(ctx, tab.Navigation{Type: "url", URL: args.URL, Timeout: timeoutOf(args.Timeout, 0)})
 	}
-	if err != nil && c.session.Oversight.Ejected() { // the page stays for the person
+	if err != nil && c.session.Oversight.Ejected() { // the page stays for the user
 		return err
 	}
 	if err != nil {
@@ -151,7 +151,7 @@ func navigatePage(ctx context.Context, c *call, args navigateArguments) error {
 	return cmp.Or(failure, c.listPages(ctx))
 }
 
-// navigate fails if no document came, and gives a verdict on the one that did.
+// navigate returns an error if no document loaded, and otherwise sets the verdict.
 func (c *call) navigate(ctx context.Context, n tab.Navigation) error {
 	outcome, err := c.tab.Navigate(ctx, n)
 	if err != nil {
@@ -161,7 +161,7 @@ func (c *call) navigate(ctx context.Context, n tab.Navigation) error {
 		return fmt.Errorf("%s at %s. Check the address, and that its server is up", failure, text.URL(outcome.Document.URL))
 	}
 	if outcome.URL == "" && outcome.Downloads == 0 && outcome.Dialog == nil && n.URL == c.tab.URL() {
-		outcome.URL = n.URL // to the fragment at which it stood
+		outcome.URL = n.URL // a navigation to the fragment that the page was already at
 	}
 	c.report(outcome)
 	return nil

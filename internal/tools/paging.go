@@ -8,7 +8,7 @@ type paging struct {
 	PageIdx  int `json:"pageIdx,omitempty" min:"0"`
 }
 
-// onePage returns the chosen part of a list that is not empty, and writes the lines that say which it is.
+// onePage returns the requested page of a non-empty list, and adds the "Showing" lines.
 func onePage[T any](to *lines, items []T, p paging) []T {
 	if p.PageSize == 0 {
 		p = paging{PageSize: len(items)}
@@ -30,7 +30,7 @@ func onePage[T any](to *lines, items []T, p paging) []T {
 	return items[start:end]
 }
 
-// filtering is the argument that keeps a list's matching lines.
+// filtering is the argument that filters a list by a regular expression.
 type filtering struct {
 	Pattern string `json:"pattern,omitempty" help:"A regular expression"`
 }

@@ -45,7 +45,7 @@ func (s *Schema) mapStrings(value any, replace func(field *Schema, value string)
 	return value
 }
 
-// isSecret reports whether a value of this field is something that a person might type.
+// isSecret reports whether a value of this field could be a typed secret.
 func (s *Schema) isSecret(value string) bool {
 	switch s.secret {
 	case "key": // a password can be pressed key by key, or be sent as a key by mistake
@@ -83,7 +83,7 @@ func (c *call) beginRecord(arguments map[string]any) {
 	c.showCall()
 }
 
-// showCall tells the person what the call is doing, or how it has ended.
+// showCall updates the call in the recent calls that the user sees.
 func (c *call) showCall() {
 	r := c.record.Entry
 	if c.page != nil {
@@ -107,9 +107,9 @@ func (c *call) describeElements(ctx context.Context) {
 	}).(map[string]any)
 }
 
-// formatTarget writes a target without what was typed. A name that looks like a mask is escaped, so that it stays a name.
+// formatTarget formats a target with typed values masked. A name that only looks like a mask is escaped, so that replay does not take it for one.
 func (c *call) formatTarget(target snapshot.Target) string {
-	const placeholder = "\U0010FFFD" // of private use, and left alone by quoting
+	const placeholder = "\U0010FFFD" // a private-use character, which quoting leaves unchanged
 	target.Name = c.session.Policy.Typed.Scrub(strings.ReplaceAll(target.Name, "<redacted", placeholder))
 	return strings.ReplaceAll(target.String(), placeholder, `\u003credacted`)
 }
@@ -134,7 +134,7 @@ func (c *call) endRecord(ctx context.Context, result Result, failure error) {
 
 var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*("|$)`) })
 
-// withoutSecrets words an error for the journal. One may quote a value in part or escaped, so no quotation is kept.
+// withoutSecrets formats an error for the journal. An error may quote part of a secret, or escape it, so all quoted text is masked if there could be one.
 func (c *call) withoutSecrets(failure error) string {
 	message := c.describe(failure)
 	if _, refused := errors.AsType[*invalidArgument](failure); refused || c.record.hadSecret {

@@ -31,7 +31,7 @@ type Result struct {
 	// Verdict is the word of the last line, or "" if the tool gives none.
 	Verdict Verdict
 
-	// siteUndecided says that the call has waited in vain for the person to allow its site.
+	// siteUndecided means that the call did nothing, because the user did not allow or deny its site in time.
 	siteUndecided bool
 }
 
@@ -49,7 +49,7 @@ type reply struct {
 	bare    bool // leave out the lines about the page's emulation
 }
 
-// lines is text in which nothing from a page can start a line.
+// lines is result text in which page content cannot start a new line.
 type lines []line
 
 type line struct {
@@ -57,7 +57,7 @@ type line struct {
 	verbatim bool
 }
 
-// add appends one line, whatever its arguments hold.
+// add appends exactly one line: line breaks in the arguments are escaped.
 func (l *lines) add(format string, args ...any) {
 	*l = append(*l, line{text: text.Line(fmt.Sprintf(format, args...))})
 }
@@ -69,11 +69,11 @@ func (l *lines) addVerbatim(texts ...string) {
 	}
 }
 
-// addBlock appends text of several lines. They are indented, so that none can pass for one of ours.
+// addBlock appends multi-line text, indented so that it cannot imitate a line of the result.
 func (l *lines) addBlock(block string) {
 	for line := range strings.Lines(block) {
 		line = strings.TrimRight(line, "\r\n")
-		if strings.IndexAny(line, `{}[]"<`) != 0 { // no line of ours starts so, and JSON then stays as it is
+		if strings.IndexAny(line, `{}[]"<`) != 0 { // our lines never start with these, so JSON can stay unindented
 			line = "  " + line
 		}
 		l.add("%s", line)
@@ -129,7 +129,7 @@ func (c *call) lastLine(message string) string {
 	return text.Cut(c.mask(lines{{text: text.Line(message)}}, nil), maxLine, "…")
 }
 
-// fit adds the last line to a result's text. A text that is too long goes to a file, and the result has its start.
+// fit appends the last line. If the text is too long, it is saved to a file and the result keeps only its start.
 func (c *call) fit(whole, last string) string {
 	if len(whole)+len(last)+1 > MaxText {
 		path := c.session.ScratchFile("result", ".txt")
@@ -203,7 +203,7 @@ func (c *call) addListing(ctx context.Context, all *lines, listing session.Listi
 	}
 }
 
-// markerEscaper keeps a page's title or URL from passing for the marks that follow it.
+// markerEscaper keeps a page's title or URL from imitating the markers that follow it in the page list.
 var markerEscaper = strings.NewReplacer("[selected]", "(selected)", " isolatedContext=", " isolatedContext:")
 
 func (c *call) pageLine(ctx context.Context, page *session.Page) string {

@@ -41,8 +41,7 @@ type scenarioArguments struct {
 	Variables []string `json:"variables,omitempty" secret:"text" help:"NAME=VALUE"`
 }
 
-// replay is one run of a scenario. It keeps its call's place in the session's line
-// to the end, so that no later call changes the selection or opens a page between two steps.
+// replay is one run of a scenario. It blocks the session's later calls, so that none changes the selection or opens a page between steps.
 type replay struct {
 	*call
 	turns fifo.Queue
@@ -83,7 +82,7 @@ func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
 	return nil
 }
 
-// prepare finds every fault that can be known before the first step.
+// prepare loads the scenario, and reports every error that can be found before the first step.
 func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
 	for _, assignment := range args.Variables { // a step may put a value where the journal expects no secret
 		_, value, _ := strings.Cut(assignment, "=")
@@ -105,7 +104,7 @@ func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
 	return steps, err
 }
 
-// requestRoots asks before the first step, because a stateless client answers by repeating the whole call.
+// requestRoots fetches the MCP roots before the first step, because a stateless client supplies them by repeating the whole call.
 func (r *replay) requestRoots(ctx context.Context, steps []script.Step) error {
 	namesFile := func(step script.Step) bool {
 		return Find(r.session.Options, step.Call.Tool).accepted().namesFile(step.Call.Arguments)
@@ -130,7 +129,7 @@ func (r *replay) run(ctx context.Context, step script.Step) Result {
 	if closes && !r.has(page) && page <= r.lastPage {
 		return closedItself
 	}
-	arguments, _ := json.Marshal(step.Call.Arguments) // words, or decoded JSON
+	arguments, _ := json.Marshal(step.Call.Arguments) // cannot fail
 	result := Find(r.session.Options, step.Call.Tool).Call(ctx, Request{Session: r.session, Arguments: arguments, Arrival: r.turns.Join(), Shell: shell})
 	if r.firstPage == 0 && step.Call.Tool == "new_page" {
 		r.firstPage = r.session.Pages.Selected()
@@ -141,7 +140,7 @@ func (r *replay) run(ctx context.Context, step script.Step) Result {
 	return result
 }
 
-// has reports whether the page is open, and notes how far the ids have come.
+// has reports whether the page is open, and updates lastPage.
 func (r *replay) has(page int) (found bool) {
 	for _, open := range r.session.Pages.All() {
 		r.lastPage, found = max(r.lastPage, open.ID), found || open.ID == page

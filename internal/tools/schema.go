@@ -11,7 +11,7 @@ import (
 	"cdmcp-mux/internal/policy/files"
 )
 
-// Schema is as much of JSON Schema as every client and model accepts.
+// Schema is the subset of JSON Schema that every client and model accepts.
 //
 // It is derived from an argument struct's tags. json names the field, which is required unless it says omitempty or omitzero.
 // help, enum, min and max describe it; for a list, enum applies to its items and min to its length. needs names a switch that it depends on.
@@ -45,7 +45,7 @@ func (t *Tool) Schema(options config.Options) *Schema {
 	return schema
 }
 
-// accepted describes every argument that the tool knows. The caller may change all but the properties' own schemas.
+// accepted returns the schema of all arguments, offered or not. The caller may modify it, except for the properties' schemas.
 func (t *Tool) accepted() *Schema {
 	schema := new(*t.run.schema())
 	schema.Properties, schema.Required, schema.order = maps.Clone(schema.Properties), slices.Clone(schema.Required), slices.Clone(schema.order)

@@ -26,7 +26,7 @@ func screencastTools() []*Tool {
 	}
 }
 
-// activeRecording is a tab's recording, from screencast_start until screencast_stop has reported on it. The tab's turn guards it.
+// activeRecording is a tab's recording, from screencast_start until screencast_stop has reported it. The tab's turn guards it.
 type activeRecording struct{ recording *screencast.Recording }
 
 type screencastArguments struct {
@@ -39,7 +39,7 @@ func (args *screencastArguments) prepare(config.Options) error {
 	if args.extension = ".mp4"; strings.EqualFold(filepath.Ext(args.FilePath.String()), ".gif") {
 		args.extension = ".gif"
 	}
-	if args.FilePath = args.FilePath.WithExtension(args.extension); args.FilePath.String() == args.extension { // it names only the format
+	if args.FilePath = args.FilePath.WithExtension(args.extension); args.FilePath.String() == args.extension { // a bare ".gif" only selects the format
 		args.FilePath = files.Path{}
 	}
 	return nil
@@ -79,10 +79,10 @@ func (c *call) newMP4(context.Context) (_ screencast.Recorder, stop func(), err 
 	return &screencast.MP4{Page: c.tab.Session(), Slot: feature.Get[screencast.Slot](&c.tab.Features), FPS: c.session.Options.ScreencastFPS}, func() {}, nil
 }
 
-// noteEarlyEnd tells the client of a recording that it has not stopped itself.
+// noteEarlyEnd waits for the recording to end, and adds a note if it ended before screencast_stop.
 func noteEarlyEnd(s *session.Session, page *session.Page, recording *screencast.Recording) {
 	untilEject := s.Oversight.UntilEject()
-	defer context.AfterFunc(untilEject, recording.Stop)() // what the person does is not filmed
+	defer context.AfterFunc(untilEject, recording.Stop)() // do not record the user
 	cut, err := recording.Result()
 	if untilEject.Err() != nil {
 		cut = "the user took over"
@@ -90,7 +90,7 @@ func noteEarlyEnd(s *session.Session, page *session.Page, recording *screencast.
 	switch {
 	case cut != "" && err == nil:
 		s.Note(fmt.Sprintf("the recording of page %d has ended early: %s. It is saved to %s.", page.ID, cut, recording.Path))
-	case err != nil && page.Tab.Session().Err() != nil: // an open page's screencast_stop tells the error
+	case err != nil && page.Tab.Session().Err() != nil: // for an open page, screencast_stop reports the error
 		s.Note(fmt.Sprintf("the recording of page %d is lost: %v.", page.ID, err))
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"cdmcp-mux/internal/tab"
 )
 
-// Models refuse larger images, and a conversation that holds one cannot go on.
+// Models reject larger images, and then every later request of that conversation.
 const (
 	maxInlineSide   = 2000
 	maxInlineBase64 = 2_000_000 * 4 / 3

@@ -71,7 +71,7 @@ func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error 
 	return nil
 }
 
-// evaluate fails if the script did not get as far as a result.
+// evaluate fails if the script was interrupted before it returned.
 func (c *call) evaluate(ctx context.Context, script tab.Script) (string, *tab.Outcome, error) {
 	value, outcome, err := c.tab.Evaluate(ctx, script)
 	if err == nil && value == "" {

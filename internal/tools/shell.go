@@ -13,7 +13,7 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-// replayTimeout is how long a step of a script waits for its target, which a person had time to wait for.
+// replayTimeout is how long a replayed step waits for its target, as the user did when recording it.
 const replayTimeout = 5 * time.Second
 
 // Shell is what the command line adds to a call.
@@ -22,10 +22,10 @@ type Shell struct {
 	Tab string
 	// Diff adds what the call has changed in the page.
 	Diff bool
-	// WaitForTarget waits for a target that is not on the page yet.
+	// WaitForTarget retries if the target is not on the page yet.
 	WaitForTarget bool
 
-	// fromMCP marks a step of a scenario that a tool's caller has started, and will read the result of.
+	// fromMCP marks a step of a scenario that an MCP client started. Its result is worded for MCP.
 	fromMCP bool
 }
 
@@ -35,7 +35,7 @@ func (c *call) pickTab() (*int, error) {
 		return nil, nil
 	}
 	pages := c.session.Pages.All()
-	// A short number is an id and nothing else, or it would find some port or path.
+	// Treat a small number only as an id, or it would match a port or a path.
 	if id, err := strconv.Atoi(c.shell.Tab); err == nil && (id < 1000 || slices.ContainsFunc(pages, func(p *session.Page) bool { return p.ID == id })) {
 		return &id, nil
 	}
@@ -48,9 +48,9 @@ func (c *call) pickTab() (*int, error) {
 	return &page.ID, nil
 }
 
-// withRetry repeats a search of a script's step that fails, and says that it is worth trying again.
+// withRetry repeats a failed search while it returns again, up to replayTimeout. It retries only for WaitForTarget.
 func (c *call) withRetry(ctx context.Context, search func() (again bool, err error)) error {
-	for deadline := time.Now().Add(replayTimeout); ; time.Sleep(100 * time.Millisecond) { // a capture is too dear to take at each change
+	for deadline := time.Now().Add(replayTimeout); ; time.Sleep(100 * time.Millisecond) { // polls, because a snapshot at each DOM change would cost too much
 		if again, err := search(); err == nil || !again || c.shell == nil || !c.shell.WaitForTarget || time.Now().After(deadline) || ctx.Err() != nil {
 			return err
 		}

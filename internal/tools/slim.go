@@ -10,7 +10,7 @@ import (
 	"cdmcp-mux/internal/tab"
 )
 
-// slimTools are all that --slim offers. Their results hold little but the answer.
+// slimTools are the only tools with --slim. Their results are minimal.
 func slimTools() []*Tool {
 	return []*Tool{
 		{Name: "navigate", Description: "Load a URL.",

@@ -133,7 +133,7 @@ func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style
 	return snapshot.Render(root, style), nil
 }
 
-// snapshotIfPossible follows an action, which a snapshot that fails must not turn into a failure.
+// snapshotIfPossible adds a snapshot after an action. A failed snapshot is noted, and does not fail the action.
 func (c *call) snapshotIfPossible(ctx context.Context) {
 	ctx, stop := c.tab.WhileRunning(ctx)
 	defer stop()
@@ -165,7 +165,7 @@ func waitFor(ctx context.Context, c *call, args waitArguments) error {
 	}
 	c.lead.add("Element matching one of %s found.", texts)
 
-	// The wait left the page to other calls, one of which may be what brought the text.
+	// The wait held no turn, so that another call could produce the text. The snapshot needs one.
 	ctx, cancel = context.WithTimeoutCause(ctx, defaultTimeout, errors.New("the page is busy"))
 	defer cancel()
 	if err := c.usePage(ctx, c.page, readPage); err != nil {

@@ -13,7 +13,7 @@ import (
 	"cdmcp-mux/upstream"
 )
 
-// Instructions tell a model what holds for all tools.
+// Instructions is the MCP server's guidance on all tools.
 const Instructions = `You have your own tabs, cookies and storage in a shared browser. ` +
 	`take_snapshot lists a page's elements with uids, which the input tools take; a uid holds until the page navigates. ` +
 	`Without pageId a tool acts on the selected page. Actions wait for their effects and end with a verdict: ` +
@@ -37,12 +37,12 @@ type Tool struct {
 	run          handler
 }
 
-// Effect is the most that a tool does, as MCP's annotations tell it.
+// Effect is a tool's strongest side effect, as reported in MCP's annotations.
 type Effect int
 
 // The effects.
 const (
-	// Changes nothing but the session's own browser, and files that the caller names.
+	// Changes affects only the session's own browser state, and files that the caller names.
 	Changes Effect = iota
 	ReadOnly
 	// Destructive tools act on a site, or discard a page's state.
@@ -52,7 +52,7 @@ const (
 // pageUse is what a tool needs of the page that pageId names. The zero value is for a tool that needs none.
 type pageUse struct {
 	needed       bool
-	changesTable bool // pageId is required, and the session's later calls wait, since it changes which page they find
+	changesTable bool // pageId is required, and the session's later calls wait, since the call changes the page table
 	readsContent bool // the site rules must allow the page's current URL
 	mustRun      bool // a dialog or a crash fails the call
 	exclusive    bool // the call waits for the tab's turn
@@ -75,7 +75,7 @@ type handler struct {
 	call   func(ctx context.Context, c *call, arguments []byte) error
 }
 
-// handle makes a handler of a function that takes its arguments as a struct. They reach it only through admit.
+// handle wraps a function that takes its arguments as a struct. admit checks them first.
 func handle[A any](run func(context.Context, *call, A) error) handler {
 	schema := sync.OnceValue(func() *Schema { return schemaOf(reflect.TypeFor[A]()) })
 	return handler{schema, func(ctx context.Context, c *call, encoded []byte) error {

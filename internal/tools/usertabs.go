@@ -11,7 +11,7 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// userTabTools pass tabs between a session and the person whose browser it is in.
+// userTabTools move tabs between a session and the user.
 func userTabTools() []*Tool {
 	navigation := needs(config.Navigation)
 	return []*Tool{
@@ -74,16 +74,16 @@ func releasePage(ctx context.Context, c *call, _ noArguments) error {
 	}
 	c.lead.add("Page %d is the user's now.", c.page.ID)
 	left := len(c.session.Pages.All())
-	if c.session.Pages.Selected() == c.page.ID || left == 0 { // or it would be reported as closed
+	if c.session.Pages.Selected() == c.page.ID || left == 0 { // otherwise it would be reported as closed
 		c.session.Pages.Select(0)
 	}
-	if left == 0 { // a list would open a blank one
+	if left == 0 { // listing the pages would open a blank page
 		return nil
 	}
 	return c.listPages(ctx)
 }
 
-// chooseOne returns the one item that has the match among its names, or else in one of them, whatever the case.
+// chooseOne returns the only item with a name equal to match, or else containing it. Case is ignored.
 func chooseOne[T any](items []T, match, what string, line func(T) string, names func(T) []string) (none T, _ error) {
 	var found []T
 	for _, fits := range []func(name, match string) bool{func(name, match string) bool { return name == match }, strings.Contains} {

@@ -11,7 +11,7 @@ import (
 	"cdmcp-mux/internal/tab/pagelog"
 )
 
-// Verdict says how far an action that was done has reached its aim.
+// Verdict says whether a completed action had an effect, or what stopped it.
 type Verdict string
 
 // The verdicts.
@@ -22,7 +22,7 @@ const (
 	Blocked    Verdict = "blocked"
 )
 
-// verdictLine is a verdict with its evidence.
+// verdictLine is a verdict with its evidence: the last line of an action's result.
 type verdictLine struct {
 	kind       Verdict
 	reason     string
@@ -135,7 +135,7 @@ func whyUncertain(o *tab.Outcome) string {
 		return "the field now holds " + o.Field.Holds
 	case o.Invalid != "" && !o.NewDocument && o.Field == nil:
 		return "the form was not sent, because a field is invalid: " + o.Invalid
-	case o.Wall.Still: // only a doubt, as a page that has accepted the answer may take its time to move on
+	case o.Wall.Still: // only uncertain, because a page that has accepted the login may be slow to navigate
 		return loginReason(o) + stillBusy(o)
 	}
 	return ""
@@ -201,7 +201,7 @@ func asksForCredentials(document *pagelog.Request) bool {
 	return document != nil && (document.Status == http.StatusUnauthorized || strings.Contains(document.Failure, "ERR_INVALID_AUTH_CREDENTIALS"))
 }
 
-// loadFailure is why no document came. An HTTP error with an empty body is a failure to Chrome, and a status to us.
+// loadFailure returns why the document did not load, or "". Chrome treats an HTTP error with an empty body as a failure; we report its status.
 func loadFailure(document *pagelog.Request) string {
 	if document == nil || document.Canceled || asksForCredentials(document) || strings.Contains(document.Failure, "ERR_HTTP_RESPONSE_CODE_FAILURE") {
 		return ""

@@ -62,7 +62,7 @@ func launchWebApp(ctx context.Context, c *call, root *cdp.Session, args webAppLa
 	if err != nil {
 		return err
 	}
-	// Chrome refuses a URL outside the app. It answers with a tab's id, from which the page's does not follow.
+	// Chrome refuses a URL outside the app. It returns a tab target's id, which does not identify the page, so we compare the lists.
 	if err := cdp.Do(ctx, root, pwa.Launch, pwa.LaunchParams{ManifestID: args.ManifestID, URL: args.URL}); err != nil {
 		return err
 	}

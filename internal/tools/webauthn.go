@@ -31,7 +31,7 @@ type webAuthnArguments struct {
 	IsUserVerified      *bool                           `json:"isUserVerified,omitempty"`
 }
 
-// authenticator is a tab's virtual one. The tab's turn guards it.
+// authenticator is a tab's virtual authenticator. The tab's turn guards it.
 type authenticator struct {
 	id      webauthn.AuthenticatorID // "" while there is none
 	options webauthn.VirtualAuthenticatorOptions
@@ -42,7 +42,7 @@ var defaultAuthenticator = webauthn.VirtualAuthenticatorOptions{
 	HasResidentKey: true, HasUserVerification: true, IsUserVerified: true, AutomaticPresenceSimulation: true,
 }
 
-// applyTo returns the options with the arguments that were given laid over them.
+// applyTo returns the options, overridden by the arguments that were given.
 func (args webAuthnArguments) applyTo(o webauthn.VirtualAuthenticatorOptions) (webauthn.VirtualAuthenticatorOptions, error) {
 	o.Protocol = cmp.Or(args.Protocol, o.Protocol)
 	isU2F := o.Protocol == webauthn.AuthenticatorProtocolU2f
@@ -89,7 +89,7 @@ func configureWebAuthn(ctx context.Context, c *call, args webAuthnArguments) err
 	return a.describe(ctx, s, &c.body)
 }
 
-// apply keeps the credentials if it can: only IsUserVerified changes on a living authenticator.
+// apply replaces the authenticator, which loses its credentials, unless only IsUserVerified changes.
 func (a *authenticator) apply(ctx context.Context, s *cdp.Session, wanted webauthn.VirtualAuthenticatorOptions) error {
 	if a.options.IsUserVerified = wanted.IsUserVerified; a.options == wanted {
 		return cdp.Do(ctx, s, webauthn.SetUserVerified, webauthn.SetUserVerifiedParams{AuthenticatorID: a.id, IsUserVerified: wanted.IsUserVerified})

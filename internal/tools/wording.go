@@ -5,7 +5,7 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-// remedies words each next step for a client with tools, and for one with shell commands.
+// remedies has the sentence for each remedy, for MCP and for the shell.
 var remedies = map[remedy.Remedy]struct{ mcp, shell string }{
 	remedy.ListPages:      {"Call list_pages to see its pages", "Run tabs to see its pages"},
 	remedy.ListOtherPages: {"Call list_pages to see the others", "Run tabs to see the others"},
@@ -25,10 +25,10 @@ var remedies = map[remedy.Remedy]struct{ mcp, shell string }{
 	remedy.StopRecording:  {"Call screencast_stop first", "Run gif stop first"},
 }
 
-// inShell reports whether the result's reader has shell commands rather than tools.
+// inShell reports whether the result goes to a shell user rather than an MCP client.
 func (c *call) inShell() bool { return c.shell != nil && !c.shell.fromMCP }
 
-// word chooses the wording for the result's reader.
+// word picks the MCP or the shell wording.
 func (c *call) word(mcp, shell string) string {
 	if c.inShell() {
 		return shell
@@ -44,7 +44,7 @@ func (c *call) describe(err error) string {
 	return err.Error()
 }
 
-// style is how the result's reader expects uids in a snapshot.
+// style returns the uid format for MCP or for the shell.
 func (c *call) style() snapshot.Style {
 	if c.inShell() {
 		return snapshot.RefLast

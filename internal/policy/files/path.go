@@ -12,8 +12,8 @@ import (
 	"syscall"
 )
 
-// Path is a file name, with the folder that access to it is confined to. One that was decoded from
-// a tool's arguments has no such folder, and cannot be opened until Rules.Resolve has allowed it.
+// Path is a file name and the root folder that confines access to it. A Path decoded from tool arguments has no root,
+// and cannot be opened until Rules.Resolve has allowed it.
 type Path struct{ name, root string }
 
 // Trusted returns a path that we or the user chose, and to which no rule applies.
@@ -33,7 +33,7 @@ func (p *Path) UnmarshalText(name []byte) error {
 	return nil
 }
 
-// WithExtension replaces the extension, so that a tool never overwrites a file of another kind. The result must be resolved anew.
+// WithExtension replaces the extension, so that a tool never overwrites a file of another type. A changed path must be resolved again.
 func (p Path) WithExtension(extension string) Path {
 	if old := filepath.Ext(p.name); !p.IsZero() && !strings.EqualFold(old, extension) {
 		return Path{name: strings.TrimSuffix(p.name, old) + extension}
@@ -60,7 +60,7 @@ func (p Path) Open() (file *os.File, err error) {
 	return file, err
 }
 
-// Save writes a file that only the user can read. It appears whole or not at all, and its folders are created.
+// Save atomically writes a file that only the user can read, and creates its folders.
 func (p Path) Save(content []byte) error {
 	return p.SaveFrom(func(w io.Writer) error {
 		_, err := w.Write(content)
@@ -123,7 +123,7 @@ func (p Path) inParent(create bool, f func(dir *os.Root, name string) error) err
 }
 
 // openNoLink refuses a symbolic link. A resolved path has none, so any link has appeared since the check.
-// os.Root alone would follow one that stays inside the root, where it could lead to another session's files.
+// os.Root alone would follow a link that stays inside the root, which could lead to another session's files.
 func openNoLink[T io.Closer](dir *os.Root, name string, open func(string) (T, error), stat func(T) (fs.FileInfo, error)) (none T, _ error) {
 	entry, err := dir.Lstat(name)
 	if err != nil {

@@ -23,17 +23,17 @@ type Rules struct {
 	Dir string
 	// Folders are allowed besides Dir and the roots.
 	Folders []string
-	// Roots asks the client for its MCP roots, if it can have any. It is called only for a path that is outside the rest.
+	// Roots, if set, asks the client for its MCP roots. It is called only for a path outside Dir and Folders.
 	Roots func(ctx context.Context) ([]string, error)
 	// Unrestricted allows everything to a client without roots.
 	Unrestricted bool
-	// Private returns the folders that are refused even inside an allowed one.
+	// Private returns the folders that are refused even inside an allowed folder.
 	Private func() []string
 }
 
 type dirKey struct{}
 
-// WithDir gives one call another working directory, as each command of a shell has its own.
+// WithDir overrides the working directory for one call, since each shell command has its own.
 func WithDir(ctx context.Context, dir string) context.Context {
 	return context.WithValue(ctx, dirKey{}, dir)
 }
@@ -121,7 +121,7 @@ func resolveLinks(path string) (string, error) {
 	return filepath.Join(parent, filepath.Base(path)), err
 }
 
-// within confines a resolved name to the first of the folders that holds it.
+// within returns the name with the first folder that contains it as its root.
 func within(name string, folders []string) (Path, bool) {
 	for _, folder := range folders {
 		folder, err := resolveLinks(folder)

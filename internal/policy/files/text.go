@@ -31,5 +31,5 @@ func readText(file *os.File, err error) ([]byte, error) {
 	return io.ReadAll(Text(file))
 }
 
-// LineAt is the number, from 1, of the line in which a decoder has stopped.
+// LineAt returns the 1-based line number of a byte offset.
 func LineAt(content []byte, offset int64) int { return 1 + bytes.Count(content[:offset], []byte("\n")) }

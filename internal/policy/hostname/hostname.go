@@ -14,17 +14,16 @@ import (
 
 var plain = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
 
-// Of reads a host name as people paste it, in any case, with a scheme, a port or a path,
-// and returns it as Chrome writes it. It is "" if there is none, or if it has marks that no site's name has.
+// Of extracts the host from pasted text (any case, with a scheme, port or path) in Chrome's canonical form. It returns "" if there is no valid host.
 func Of(pasted string) string {
 	host := InBrowser(pasted)
-	if _, err := netip.ParseAddr(host); err != nil && !plain.MatchString(host) || host == "http" || host == "https" { // a scheme that has lost a slash
+	if _, err := netip.ParseAddr(host); err != nil && !plain.MatchString(host) || host == "http" || host == "https" { // "https:/a.example" parses as the host "https"
 		return ""
 	}
 	return host
 }
 
-// InBrowser is Of for what a browser has, or may load. That takes odder names, and the rules of the domains above them still hold.
+// InBrowser is Of without the validation. A browser loads unusual host names too, and their parent domains' rules must still apply.
 func InBrowser(address string) string {
 	address = strings.TrimSpace(address)
 	if ip, err := netip.ParseAddr(address); err == nil {
@@ -53,7 +52,7 @@ func InBrowser(address string) string {
 // IsUnder reports whether a host is the other one, or a subdomain of it.
 func IsUnder(host, other string) bool { return host == other || strings.HasSuffix(host, "."+other) }
 
-// Site is the part of a host that someone has registered, such as example.co.uk.
+// Site returns a host's registrable domain, such as example.co.uk.
 func Site(host string) string {
 	if _, err := netip.ParseAddr(host); err == nil {
 		return host

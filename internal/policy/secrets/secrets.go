@@ -1,4 +1,4 @@
-// Package secrets masks credentials by the names under which they travel.
+// Package secrets masks credentials, which it recognises by header, parameter and key names.
 package secrets
 
 import (
@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// Mask stands for a value that was removed.
+// Mask replaces a removed value.
 const Mask = "<redacted>"
 
 // name matches the name of a header, a parameter or a key that holds a credential.
@@ -44,7 +44,7 @@ var passwords = sync.OnceValue(func() (p struct{ inURL, inText *regexp.Regexp })
 	return p
 })
 
-// MaskPassword masks the password that a form sent by GET has put in a URL. The rest stays, so that the URL can be used.
+// MaskPassword masks the password that a GET form has put in a URL. The rest stays, so that the URL remains usable.
 func MaskPassword(url string) string {
 	if !strings.Contains(url, "?") {
 		return url
@@ -60,7 +60,7 @@ func MaskPasswordsIn(text string) string {
 	return passwords().inText.ReplaceAllString(text, "${1}"+Mask+"${2}")
 }
 
-// sloppyUserInfo matches credentials in what is not quite a URL: without a scheme, or with a slash in the password.
+// sloppyUserInfo matches credentials in a malformed URL: without a scheme, or with a slash in the password.
 var sloppyUserInfo = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(^|"|://)[^\s"/:@]+:(?:[^\s"/@\d]|\d+[^\s"/@\d?#])[^\s"@]*@`)
 })

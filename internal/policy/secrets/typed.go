@@ -11,15 +11,14 @@ import (
 
 const (
 	maxTyped = 200
-	// A value outside these lengths is not looked for again: a short one is in every other word.
+	// Scrub ignores values outside these lengths. A short value would match inside ordinary words.
 	shortestTyped, longestTyped = 4, 1000
 )
 
 // Masks matches Mask, and the numbered masks of Typed.
 var Masks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<redacted(?::\d+)?>`) })
 
-// Typed is what one session has typed. Pages repeat it in names and errors, so it is remembered, in memory alone.
-// Its zero value is ready to use.
+// Typed remembers, in memory only, what one session has typed, because pages repeat it in names and errors. Its zero value is ready to use.
 type Typed struct {
 	mu     sync.Mutex
 	count  int
@@ -28,7 +27,7 @@ type Typed struct {
 
 type typedValue struct{ value, mask string }
 
-// Remove returns a new numbered mask to stand for the value.
+// Remove remembers the value for Scrub, and returns a new numbered mask for it.
 func (t *Typed) Remove(value string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -25,7 +25,7 @@ type stored struct {
 }
 
 func save(path string, byHost map[string]Decision) error {
-	encoded, _ := json.MarshalIndent(stored{fileVersion, byHost}, "", "  ") // strings and a number
+	encoded, _ := json.MarshalIndent(stored{fileVersion, byHost}, "", "  ") // cannot fail
 	return files.Save(path, append(encoded, '\n'))
 }
 
@@ -46,17 +46,17 @@ func load(path string) (map[string]Decision, error) {
 		host, decision := hostname.Of(site), Decision(strings.ToLower(strings.TrimSpace(string(word))))
 		if host == "" || decision != Allow && decision != Deny {
 			err = fmt.Errorf("%q: %q is not a host with allow or deny", site, word)
-		} else if byHost[host] != Deny { // of two spellings, the stricter
+		} else if byHost[host] != Deny { // if two entries name the same host, deny wins
 			byHost[host] = decision
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the site rules in %s cannot be read: %w. The user must mend or remove that file", path, err)
+		return nil, fmt.Errorf("the site rules in %s cannot be read: %w. The user must fix or remove that file", path, err)
 	}
 	return byHost, nil
 }
 
-// decode refuses what would drop a denial unnoticed: a rule outside "sites", or a host that is named twice.
+// decode rejects files in which a deny rule would be lost silently: a rule outside "sites", or a duplicate key.
 func decode(content []byte) (file stored, _ error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, &file)); ok {
 		return file, fmt.Errorf("it is not plain JSON at line %d", files.LineAt(content, syntax.Offset))
@@ -66,7 +66,7 @@ func decode(content []byte) (file stored, _ error) {
 	if strict.Decode(&file) != nil || file.Sites == nil {
 		return file, errors.New("it does not have the form " + fileExample)
 	}
-	if jsonv2.Unmarshal(content, new(stored)) != nil { // which alone notices that
+	if jsonv2.Unmarshal(content, new(stored)) != nil { // only json/v2 rejects duplicate keys
 		return file, errors.New("it has a name twice")
 	}
 	return file, nil

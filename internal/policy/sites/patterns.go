@@ -39,7 +39,7 @@ func compile(sources []string) (patterns []*urlpattern.URLPattern, _ error) {
 // IsEmpty reports whether every URL passes.
 func (p Patterns) IsEmpty() bool { return len(p.allowed)+len(p.blocked) == 0 }
 
-// Check says why a URL may not be loaded, if it may not. Blocking wins. URLs that load nothing, such as data: ones, pass.
+// Check returns an error if the URL may not be loaded. Blocked patterns win. URLs that fetch nothing, such as data:, always pass.
 func (p Patterns) Check(url string) error {
 	if scheme, rest, _ := strings.Cut(url, ":"); strings.EqualFold(scheme, "view-source") {
 		return p.Check(rest)

@@ -22,13 +22,13 @@ const (
 	Deny      Decision = "deny"
 )
 
-// Rule holds for a host and its subdomains, unless one of those has a rule of its own.
+// Rule applies to a host and its subdomains, unless a subdomain has its own rule.
 type Rule struct {
 	Site     string   `json:"site"`
 	Decision Decision `json:"decision"`
 }
 
-// Rules is the file of rules, as it was at the last Refresh. Lookups take no lock, because the CDP reader makes them.
+// Rules is the rules file as of the last Refresh. Lookups take no lock, because they run on the CDP reader.
 type Rules struct {
 	path     string
 	onChange func()
@@ -37,11 +37,11 @@ type Rules struct {
 	disk     sync.Mutex // held while the file is read or written
 }
 
-// ruleSet is one reading of the file. It never changes.
+// ruleSet is an immutable copy of the file.
 type ruleSet struct {
 	file      fs.FileInfo // nil if there is none
 	byHost    map[string]Decision
-	err       error // no site is allowed while the file cannot be read, since it may deny any
+	err       error // while the file is unreadable every site is denied, since any might have a deny rule
 	deniesAny bool
 }
 
@@ -87,7 +87,7 @@ func (r *Rules) Decide(host string) (Decision, error) {
 // DeniesAny reports whether there is a site that no session may visit.
 func (r *Rules) DeniesAny() bool { return r.current.Load().deniesAny || r.reserved.Load() != nil }
 
-// Reserve keeps agents from the dashboard's origin, whatever the rules say.
+// Reserve denies agents the dashboard's origin, whatever the rules say.
 func (r *Rules) Reserve(origin string) {
 	r.reserved.Store(&origin)
 	r.onChange()

@@ -8,13 +8,13 @@ import (
 	"cdmcp-mux/internal/policy/hostname"
 )
 
-// HostOf returns the site whose content a URL shows, and "" for one such as about:blank that has none.
+// HostOf returns the host whose content a URL shows, or "" for a URL such as about:blank.
 func HostOf(url string) string {
 	url = webURL(url)
-	if parsed, err := whatwg.Parse(url); err == nil { // as Chrome does, where Go's parser would give up
+	if parsed, err := whatwg.Parse(url); err == nil { // parses as Chrome does; net/url rejects some of these URLs
 		url = parsed.Host()
 	}
-	return hostname.InBrowser(url) // Chrome also loads some that the standard refuses
+	return hostname.InBrowser(url) // Chrome also loads some URLs that the standard rejects
 }
 
 // OriginOf is HostOf with the scheme and the port.
@@ -25,7 +25,7 @@ func OriginOf(url string) string {
 	return ""
 }
 
-// webURL returns the address on the web that a URL stands for, or "".
+// webURL unwraps view-source:, blob: and filesystem: URLs. It returns "" for anything but an HTTP or WebSocket URL.
 func webURL(url string) string {
 	switch scheme, rest, _ := strings.Cut(url, ":"); strings.ToLower(scheme) {
 	case "view-source", "blob", "filesystem":

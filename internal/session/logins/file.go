@@ -12,7 +12,7 @@ import (
 	"cdmcp-mux/internal/policy/files"
 )
 
-// fileVersion is the format of a profile's logins: storageState with this number.
+// fileVersion is the version of a profile's logins file, which is storageState plus a version field.
 const fileVersion = 1
 
 type stored struct {
@@ -39,7 +39,7 @@ func Load(path string) (State, error) {
 	return file.State, nil
 }
 
-// Store replaces a profile's logins, whole or not at all.
+// Store atomically replaces a profile's logins.
 func Store(path string, state State) error {
 	encoded, err := json.Marshal(stored{fileVersion, state})
 	if err != nil {
@@ -52,7 +52,7 @@ func Store(path string, state State) error {
 func Export(path string, state State) error {
 	exported := State{Cookies: append([]Cookie{}, state.Cookies...), Origins: append([]Origin{}, state.Origins...)}
 	for i, c := range exported.Cookies {
-		if c.SameSite == "" { // Playwright requires it, and this is how Chrome treats none
+		if c.SameSite == "" { // Playwright requires the field, and Lax is Chrome's default
 			exported.Cookies[i].SameSite = "Lax"
 		}
 	}
@@ -87,7 +87,7 @@ func Import(path string) (State, error) {
 	}
 	for i, o := range state.Origins {
 		if state.Origins[i].Origin = OriginOf(o.Origin); state.Origins[i].Origin == "" {
-			return State{}, fmt.Errorf("%s: origin %d is not such as https://example.com", path, i+1)
+			return State{}, fmt.Errorf("%s: origin %d is not an origin such as https://example.com", path, i+1)
 		}
 	}
 	return state, nil

@@ -24,7 +24,7 @@ func (j Jar) Read(ctx context.Context, origins []string) (state State, err error
 		return state, err
 	}
 	for _, c := range listed.Cookies {
-		if !c.PartitionKeyOpaque { // such a cookie dies with its frame
+		if !c.PartitionKeyOpaque { // such a cookie lasts only as long as its frame
 			state.Cookies = append(state.Cookies, fromChrome(c))
 		}
 	}
@@ -56,7 +56,7 @@ func (j Jar) Remove(ctx context.Context, state State) error {
 	})
 }
 
-// setCookies halves a batch that is refused, since one bad cookie makes Chrome set none.
+// setCookies bisects a refused batch, because one bad cookie makes Chrome set none.
 func (j Jar) setCookies(ctx context.Context, cookies []Cookie) (refused []Cookie, err error) {
 	if len(cookies) == 0 {
 		return nil, nil

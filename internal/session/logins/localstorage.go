@@ -17,7 +17,7 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// UtilityPageURL is the first address of the pages that exist only for the sake of storage. They are no session's.
+// UtilityPageURL is the initial URL of the pages that we open only to access storage. They belong to no session.
 const UtilityPageURL = "about:blank#cdmcp-mux-errand"
 
 func localStorageOf(origin string) *domstorage.StorageID {
@@ -49,8 +49,7 @@ func (j Jar) writeLocalStorage(ctx context.Context, origins []Origin) error {
 	})
 }
 
-// visit gives each origin in turn an empty document, since Chrome opens localStorage only to a live frame.
-// No request reaches a server.
+// visit loads an empty document at each origin, because Chrome exposes localStorage only through a live frame. No request reaches a server.
 func (j Jar) visit(ctx context.Context, origins []string, each func(page *cdp.Session, i int) error) error {
 	if len(origins) == 0 {
 		return nil
@@ -77,11 +76,11 @@ func (j Jar) visit(ctx context.Context, origins []string, each func(page *cdp.Se
 		cdp.Start(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}),
 		cdp.Start(s, fetch.Enable, fetch.EnableParams{}))
 	for i := 0; err == nil && i < len(origins); i++ {
-		// Chrome holds back the commands after a navigation until its document is there.
+		// Chrome delays the commands after a navigation until the document has committed.
 		if err = cdp.Do(ctx, s, page.Navigate, page.NavigateParams{URL: origins[i] + "/"}); err == nil {
 			err = each(s, i)
 		}
-		if err == nil { // a round trip, after which the renderer has passed its changes on
+		if err == nil { // a round trip, so that the renderer has flushed its changes to the browser
 			err = cdp.Do(ctx, s, page.GetFrameTree, cdptypes.Empty{})
 		}
 		if err != nil {
@@ -91,13 +90,13 @@ func (j Jar) visit(ctx context.Context, origins []string, each func(page *cdp.Se
 	return err
 }
 
-// openUtilityPage runs to its end even if the caller leaves, or the page would stay.
+// openUtilityPage ignores the caller's cancellation, or the page would leak.
 func (j Jar) openUtilityPage(ctx context.Context) (target.CreateTargetResult, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
 	params := target.CreateTargetParams{URL: UtilityPageURL, BrowserContextID: j.Context, Hidden: new(true), Background: new(true)}
 	created, err := cdp.Call(ctx, j.Browser, target.CreateTarget, params)
-	if cdp.Refused(err) { // Chrome makes no hidden page while it has no other
+	if cdp.Refused(err) { // Chrome cannot create a hidden page while it has no other page
 		params.Hidden, params.NewWindow, params.WindowState = nil, new(true), target.WindowStateMinimized
 		return cdp.Call(ctx, j.Browser, target.CreateTarget, params)
 	}

@@ -39,7 +39,7 @@ func NewProfile(browser *cdp.Session, dir string) *Profile {
 	return p
 }
 
-// use runs f with the turn, once the browser has the file's cookies.
+// use runs f in the queue, after restoring the file's cookies at first use.
 func (p *Profile) use(ctx context.Context, f func() error) error {
 	return p.turns.Do(ctx, func() error {
 		if !p.loaded && p.file != "" {
@@ -64,8 +64,7 @@ func (p *Profile) restore(ctx context.Context) (err error) {
 	return err
 }
 
-// keepOpen gives the profile a minimised window for the rest of the browser's
-// life, because Chrome drops session cookies when a profile's last window closes.
+// keepOpen keeps a minimised window in the profile, because Chrome drops session cookies when a profile's last window closes.
 func (p *Profile) keepOpen(ctx context.Context) error {
 	root := p.jar.Browser
 	if p.file == "" || p.anchor != "" && cdp.Do(ctx, root, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: p.anchor}) == nil {
@@ -136,7 +135,7 @@ func (p *Profile) Join(ctx context.Context, visited *Visited) error {
 	})
 }
 
-// Leave unregisters such a session, and saves the localStorage of the origins that it visited.
+// Leave undoes Join, and saves the localStorage of the origins that the session visited.
 func (p *Profile) Leave(visited *Visited) error {
 	ctx, cancel := context.WithTimeout(context.Background(), CopyTimeout)
 	defer cancel()
@@ -146,7 +145,7 @@ func (p *Profile) Leave(visited *Visited) error {
 	})
 }
 
-// Replace makes state the logins of these hosts, and adds what it has for other hosts.
+// Replace replaces these hosts' logins with those in state, and adds state's logins for other hosts.
 // It returns what the hosts had before, and the cookies that the browser has refused.
 func (p *Profile) Replace(ctx context.Context, hosts []string, state State) (before State, refused []Cookie, err error) {
 	all, err := p.Read(ctx)

@@ -1,4 +1,4 @@
-// Package logins holds cookies and localStorage: their format, their file, and their way into and out of a browser.
+// Package logins stores cookies and localStorage, and copies them into and out of a browser.
 package logins
 
 import (
@@ -11,7 +11,7 @@ import (
 	"cdmcp-mux/internal/policy/hostname"
 )
 
-// State is what sites know a person by. As JSON it is Playwright's storageState. It is never changed in place.
+// State is a set of cookies and localStorage. As JSON it is Playwright's storageState. It is never changed in place.
 type State struct {
 	Cookies []Cookie `json:"cookies"`
 	Origins []Origin `json:"origins"`
@@ -76,14 +76,14 @@ func (s State) Split(hosts []string) (theirs, rest State) {
 	return theirs, rest
 }
 
-// Site is how much is kept for one site. It holds no secret.
+// Site counts the cookies and items of one site. It holds no secret.
 type Site struct {
 	Name    string `json:"site"`
 	Cookies int    `json:"cookies"`
 	Items   int    `json:"localStorageItems"`
 }
 
-// Sites sums the state up, in order of name.
+// Sites summarises the state by site, sorted by name.
 func (s State) Sites() []Site {
 	sites := map[string]Site{}
 	count := func(host string, cookies, items int) {

@@ -8,7 +8,7 @@ import (
 
 const maxVisited = 200
 
-// Visited is the origins at which a session may have localStorage, since Chrome cannot list them. Its zero value is ready to use.
+// Visited records the origins where a session may have localStorage, since Chrome cannot list them. Its zero value is ready to use.
 type Visited struct {
 	mu      sync.Mutex // taken under a tab's mutex; nothing is called while it is held
 	origins map[string]bool

@@ -14,10 +14,10 @@ import (
 
 const maxRecent, maxQuestions = 20, 20
 
-// ErrEjected is the error of every call from Eject until Resume.
+// ErrEjected is the error of every call between Eject and Resume.
 var ErrEjected = errors.New("the user took over this session's tabs. Stop, and do not work around it: calls fail until the user resumes the session")
 
-// Color marks a session wherever the user sees it. Its name is that of a tab group's colour.
+// Color identifies a session in the UI. Name is a Chrome tab group colour.
 type Color struct{ Name, Hex string }
 
 var colors = []Color{
@@ -115,7 +115,7 @@ func (o *State) UntilEject() context.Context {
 // Ejected reports whether the user has taken over.
 func (o *State) Ejected() bool { return o.UntilEject().Err() != nil }
 
-// CancelOnEject returns a child of ctx that also ends as UntilEject does.
+// CancelOnEject returns a child of ctx that is also cancelled, with ErrEjected, when the user takes over.
 func (o *State) CancelOnEject(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	untilEject := o.UntilEject()
@@ -156,7 +156,7 @@ func (o *State) HandOff(ctx context.Context, page int, reason string) error {
 	})
 }
 
-// Await returns once the condition holds. It tests that after each Notify, without the mutex.
+// Await blocks until the condition is true. It tests the condition after each Notify, without holding the mutex.
 func (o *State) Await(ctx context.Context, condition func() bool) error {
 	changes, stop := o.Watch()
 	defer stop()
