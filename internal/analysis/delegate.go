@@ -1,5 +1,4 @@
-// Package analysis runs Lighthouse, trace insights and heap queries in their makers' code: a pinned
-// chrome-devtools-mcp, one process for a session, connected to an endpoint of that session's.
+// Package analysis runs Lighthouse, trace insights and heap queries in a pinned chrome-devtools-mcp: one process per session, on its own CDP endpoint.
 package analysis
 
 import (
@@ -20,7 +19,7 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// idleTimeout is how long a process stays without a call. It also ends a trace that nobody stops.
+// idleTimeout is how long a process lives without a call. It also ends a trace that is never stopped.
 var idleTimeout = 10 * time.Minute
 
 var (
@@ -28,17 +27,17 @@ var (
 	tabLine    = regexp.MustCompile(`(?m)^Tab ID: (\w+)$`)
 )
 
-// runner is a session's process, if it has one.
+// runner manages a session's analysis process.
 type runner struct {
 	turns fifo.Queue // guards the fields below
 	*process
 	idle  *time.Timer
 	state State
-	// cancelEjectNote calls off the note about a trace that an eject has ended.
+	// cancelEjectNote cancels the note that reports a trace as lost to an eject.
 	cancelEjectNote func() bool
 }
 
-// Close is the feature's teardown. The session's calls have been cancelled by then, so the turn comes soon.
+// Close runs when the session ends. Its calls have been cancelled by then, so the wait is short.
 func (r *runner) Close() {
 	_ = r.turns.Do(context.Background(), func() error {
 		if r.process != nil {
@@ -62,14 +61,14 @@ type State struct {
 // traceIsLost reports whether the traced page has closed, after which the process may refuse to start another trace.
 func (s State) traceIsLost() bool { return s.Tracing != nil && s.Tracing.Tab.Session().Err() != nil }
 
-// Turn is one caller's use of a session's delegate.
+// Turn is one caller's exclusive use of a session's analysis process.
 type Turn struct {
 	*State
 	session *session.Session
 	runner  *runner
 }
 
-// Use runs f once the session's earlier deep calls have ended.
+// Use runs f once the session's earlier analysis calls have ended.
 func Use(ctx context.Context, s *session.Session, f func(Turn) error) error {
 	r := feature.Get[runner](&s.Features)
 	turn := r.turns.Join()
@@ -95,7 +94,7 @@ func Use(ctx context.Context, s *session.Session, f func(Turn) error) error {
 	return f(Turn{&r.state, s, r})
 }
 
-// Start starts the process if it does not run, and installs it if it never has.
+// Start installs and starts the process, if need be.
 func (t Turn) Start(ctx context.Context) error {
 	if t.runner.process != nil {
 		return nil
@@ -107,7 +106,7 @@ func (t Turn) Start(ctx context.Context) error {
 	return err
 }
 
-// Call runs one of the package's tools, on the page unless that is nil. What it returns may come from a page.
+// Call runs one of the process's tools, on the page unless that is nil. The output may contain page content.
 func (t Turn) Call(ctx context.Context, tool string, page *session.Page, arguments map[string]any) (string, error) {
 	if err := t.Start(ctx); err != nil {
 		return "", err
@@ -123,7 +122,7 @@ func (t Turn) Call(ctx context.Context, tool string, page *session.Page, argumen
 	return p.call(ctx, tool, arguments)
 }
 
-// pageID finds the process's own id for a page, by the identity of its tab.
+// pageID returns the process's id for a page, which it finds by the tab's target id.
 func (p *process) pageID(ctx context.Context, page, traced *session.Page) (int, error) {
 	tab := cdpproxy.TabID(page.Tab.Target)
 	if id, known := p.pageIDs[tab]; known && p.endpoint.Shows(page) {
@@ -131,13 +130,13 @@ func (p *process) pageID(ctx context.Context, page, traced *session.Page) (int, 
 	}
 	delete(p.pageIDs, tab) // a page that is shown again gets a new id
 	p.endpoint.Show(page, traced)
-	for attempt := range 20 { // it takes a moment to attach, and does not say when it has
+	for attempt := range 20 { // the process takes a moment to attach, and sends no notification
 		select {
 		case <-time.After(time.Duration(attempt) * 25 * time.Millisecond):
 		case <-page.Tab.Session().Done():
 			return 0, page.Tab.Session().Err()
 		}
-		// The first listing can fail on a page that is being taken out of its sight.
+		// The first listing can fail on a page that Show is hiding.
 		if err := p.refreshPageIDs(ctx, tab); err != nil && (attempt > 0 || !p.running()) {
 			return 0, err
 		}
@@ -148,7 +147,7 @@ func (p *process) pageID(ctx context.Context, page, traced *session.Page) (int, 
 	return 0, errors.New("the page cannot be analysed in its present state. Reload it, and try again")
 }
 
-// refreshPageIDs asks for the tab of each page that is new to us, newest first, until it has the wanted one.
+// refreshPageIDs lists the process's pages, and asks for the tab id of each new page, newest first, until it has the wanted one.
 func (p *process) refreshPageIDs(ctx context.Context, wanted target.ID) error {
 	listing, err := p.call(ctx, "list_pages", struct{}{})
 	if err != nil {
@@ -158,11 +157,11 @@ func (p *process) refreshPageIDs(ctx context.Context, wanted target.ID) error {
 	for tab, id := range p.pageIDs {
 		tabs[id] = tab
 	}
-	clear(p.pageIDs) // of pages that have closed
+	clear(p.pageIDs) // drops the pages that have closed
 	for _, match := range slices.Backward(listedPage.FindAllStringSubmatch(listing, -1)) {
 		id, _ := strconv.Atoi(match[1])
 		if _, found := p.pageIDs[wanted]; tabs[id] == "" && !found {
-			// A page that fails here is not the one to analyse, or is asked for again.
+			// Ignore errors: either this is not the wanted page, or pageID retries.
 			if message, err := p.call(ctx, "get_tab_id", map[string]int{"pageId": id}); err == nil {
 				if match := tabLine.FindStringSubmatch(message); match != nil {
 					tabs[id] = target.ID(match[1])

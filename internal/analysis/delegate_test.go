@@ -13,7 +13,7 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// fakeProcess is a process that runs until it is stopped.
+// fakeProcess returns a process that runs until it is stopped.
 func fakeProcess(t *testing.T, s *session.Session) *process {
 	t.Helper()
 	endpoint, err := cdpproxy.Listen(s, cdpproxy.Options{ForAnalysis: true})

@@ -42,7 +42,7 @@ func find(name, path string) (string, error) {
 		"The other tools work without it", name)
 }
 
-// NodeVersion names the Node.js in this PATH, if it will do.
+// NodeVersion returns the version and path of the Node.js in this PATH, or an error if it is missing or too old.
 func NodeVersion(ctx context.Context, path string) (string, error) {
 	node, err := find("node", path)
 	if _, noNPM := find("npm", path); err != nil || noNPM != nil {
@@ -58,7 +58,7 @@ func NodeVersion(ctx context.Context, path string) (string, error) {
 	return version + ", at " + node, nil
 }
 
-// install returns the package's script, which it fetches at first use. The folder appears whole or not at all.
+// install returns the package's script, and installs the package atomically at first use.
 func install(ctx context.Context, path string) (string, error) {
 	home := filepath.Join(xdg.CacheHome, "cdmcp-mux", packageName+"-"+Version)
 	script := filepath.Join(home, filepath.FromSlash(entryPoint))
@@ -80,7 +80,7 @@ func install(ctx context.Context, path string) (string, error) {
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return "", errors.Join(context.Cause(ctx), err)
 	}
-	if exists(script) { // whoever had the lock has done it
+	if exists(script) { // another process installed it while we waited for the lock
 		return script, nil
 	}
 	partial := home + ".partial"

@@ -29,10 +29,10 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// maxStderr is how much is kept of the end of what the process prints.
+// maxStderr is how many bytes of the end of stderr are kept.
 const maxStderr = 600
 
-// quietEnv keeps it from calling home, and from reading settings that are meant for the user's own copy.
+// quietEnv turns off telemetry, update checks, and the configuration files of the user's own copy.
 var quietEnv = []string{
 	"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS=1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1", "CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY=1",
 }
@@ -43,22 +43,22 @@ var node20 []byte
 // process is one run of the package: an MCP server that gets one request at a time.
 type process struct {
 	endpoint   *cdpproxy.Endpoint
-	untilEject context.Context // an eject ends the process, since its pages and its trace go with its connection
+	untilEject context.Context // an eject ends the process, since it loses its pages and its trace with its connection
 	kill       context.CancelFunc
 	exited     chan struct{}
 	client     *client.Client
 	out        lineLimiter
 	stderr     tail
-	pageIDs    map[target.ID]int // the process's own page ids, by tab; guarded by the delegate's turn
+	pageIDs    map[target.ID]int // the process's page ids, by tab; guarded by the runner's queue
 }
 
-// settings is its configuration file.
+// settings is the process's configuration file.
 type settings struct {
 	Endpoint   string `json:"wsEndpoint"`
 	Statistics bool   `json:"usageStatistics"`
 	CrUX       bool   `json:"performanceCrux"`
-	SourceMaps bool   `json:"sourceMaps"`             // it would fetch them past the session's proxy
-	AnyPath    bool   `json:"allowUnrestrictedPaths"` // each has passed the session's rules
+	SourceMaps bool   `json:"sourceMaps"`             // off: it would fetch them without the session's proxy
+	AnyPath    bool   `json:"allowUnrestrictedPaths"` // on: every path has already passed the session's rules
 	TabIDs     bool   `json:"experimentalInteropTools"`
 	PageIDs    bool   `json:"pageIdRouting"`
 	Heap       bool   `json:"memoryDebugging"`
@@ -108,7 +108,7 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 	return p, p.initialize(ctx)
 }
 
-// writeSettings keeps the token off the command line, which every user can read, in a folder that no tool may.
+// writeSettings passes the token in a file, in a folder that tools cannot read, because every user can read a command line.
 func writeSettings(s *session.Session, endpoint *cdpproxy.Endpoint) (string, error) {
 	file, err := os.CreateTemp(paths.State(), "deep-*.json")
 	if err != nil {
@@ -122,7 +122,7 @@ func writeSettings(s *session.Session, endpoint *cdpproxy.Endpoint) (string, err
 	return file.Name(), errors.Join(err, file.Close())
 }
 
-// run starts the command, which also ends by itself if the daemon dies, since its input then does.
+// run starts the command. If the daemon dies, the process exits at the EOF on its stdin.
 func (p *process) run(cmd *exec.Cmd) error {
 	in, errIn := cmd.StdinPipe()
 	out, errOut := cmd.StdoutPipe()
@@ -135,7 +135,7 @@ func (p *process) run(cmd *exec.Cmd) error {
 		return fmt.Errorf("%s could not be started: %w", cmd.Path, err)
 	}
 	safe.Go(func() {
-		_ = cmd.Wait() // a call that is under way reports it
+		_ = cmd.Wait() // a call in progress reports the exit
 		close(p.exited)
 	})
 	return p.client.Start(context.Background())

@@ -15,10 +15,10 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// selectionTimeout is short, since a page with a dialog answers nothing.
+// selectionTimeout is short, because a page with an open dialog does not answer.
 const selectionTimeout = 2 * time.Second
 
-// keyPress is what Chrome looks at to find a key's editing command.
+// keyPress is the fields from which Chrome derives a key's editing command.
 type keyPress struct {
 	Type      string      `json:"type"`
 	Key       string      `json:"key"`
@@ -27,7 +27,7 @@ type keyPress struct {
 	Commands  []string    `json:"commands"`
 }
 
-// Windows' codes for the keys that use the clipboard. A letter's is its capital.
+// Windows virtual key codes of the clipboard keys. A letter's code is its upper-case ASCII value.
 const (
 	insertKey = 45
 	deleteKey = 46
@@ -54,7 +54,7 @@ func (k keyPress) copies() bool {
 	return k.runs("copy") || k.runs("cut") || k.isShortcut('C') || k.isShortcut('X') || k.isShortcut(insertKey) || k.isShifted(deleteKey)
 }
 
-// pressKey holds a consumer to the tools' rule: a session pastes only what it has copied.
+// pressKey enforces the same rule as the tools: a session may paste only what it has copied.
 func (c *client) pressKey(ctx context.Context, cmd *command) (any, error) {
 	key, err := cdp.Decode[keyPress](cmd.Params)
 	switch {

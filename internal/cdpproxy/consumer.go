@@ -21,16 +21,16 @@ import (
 )
 
 const (
-	// commandTimeout bounds the commands that we carry out ourselves, and a launch of the browser.
+	// commandTimeout bounds the commands that the proxy handles itself, including a browser launch.
 	commandTimeout = time.Minute
 	maxCommand     = 64 << 20
-	// maxInFlight keeps one consumer from filling the queue to the browser, which all sessions share.
+	// maxInFlight keeps one client from filling the queue to the browser, which all sessions share.
 	maxInFlight = 4096
 )
 
 var errDisconnected = errors.New("it has disconnected")
 
-// client is one WebSocket connection.
+// client is one CDP client's WebSocket connection.
 type client struct {
 	endpoint *Endpoint
 	session  *session.Session
@@ -43,12 +43,11 @@ type client struct {
 	pauses   atomic.Bool
 	inFlight atomic.Int32
 
-	// commandMu is held while a command is handled or the page table is caught up with.
-	// Its holder waits for the browser, so the connection's reader never takes it.
+	// commandMu is held while a command is handled or the pages are synced. Its holder waits for the browser, so the CDP reader never takes it.
 	commandMu sync.Mutex
-	windows   map[int64]*session.Page // those that the consumer has been told of
+	windows   map[int64]*session.Page // the windows whose ids the client has been given
 
-	mu            sync.Mutex // guards the fields below and the links' own; the reader takes it. Order: turn, mu
+	mu            sync.Mutex // guards the fields below and those of each proxySession; the CDP reader takes it. Order: commandMu, mu
 	proxySessions map[target.SessionID]*proxySession
 	pages         map[target.ID]*knownPage
 	attaching     *attachment
@@ -69,7 +68,7 @@ func newClient(e *Endpoint) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Not given up with the endpoint, or nobody would detach it.
+	// Not cancelled with the endpoint, or the attached session would leak.
 	attaching, stop := context.WithTimeout(context.Background(), commandTimeout)
 	defer stop()
 	attached, err := cdp.Call(attaching, root, target.AttachToBrowserTarget, cdptypes.Empty{})
@@ -89,7 +88,7 @@ func newClient(e *Endpoint) (*client, error) {
 	return c, nil
 }
 
-// close undoes what the consumer has set up. Its pages and contexts stay with the session.
+// close undoes what the client has set up. Its pages and contexts stay with the session.
 func (c *client) close() {
 	c.end(errDisconnected)
 	c.commandMu.Lock()
@@ -123,15 +122,15 @@ func (c *client) serve(socket *websocket.Conn) {
 	}
 }
 
-// command is a consumer's message on its way through.
+// command is a client's message while it is being handled.
 type command struct {
 	message
 	proxySession *proxySession
-	then         func()    // if set, the reader calls it with the reply to a relayed command
+	then         func()    // if set, the CDP reader calls it when the reply to a relayed command arrives
 	args         arguments // decoded only for a method that has a handler
 }
 
-// answered is the result of a handler that has seen to the reply itself.
+// answered is returned by a handler that sends the reply itself.
 type answered struct{}
 
 // handle answers a command or passes it on. Commands are handled one by one, so Chrome gets them in order.
@@ -212,9 +211,9 @@ func (c *client) relay(to *cdp.Session, cmd *command) (any, error) {
 	return answered{}, nil
 }
 
-// set replaces one of the command's parameters, or for nil takes it out.
+// set replaces one of the command's parameters, or removes it if value is nil.
 func (cmd *command) set(name string, value any) {
-	params, _ := cdp.Decode[map[string]jsonv2.Value](cmd.Params) // dispatch has seen that it is an object
+	params, _ := cdp.Decode[map[string]jsonv2.Value](cmd.Params) // dispatch has checked that it is an object
 	if params[name] = encode(value); value == nil {
 		delete(params, name)
 	}

@@ -17,24 +17,23 @@ const tabPrefix = "TAB"
 // browserInfo describes the browser target, which Puppeteer looks for.
 var browserInfo = &target.Info{TargetID: "browser", Type: browserKind, Attached: true}
 
-// TabID is the id under which consumers know the tab of a page. Chrome does not
-// say which tab holds which page, so tab targets are made up here, one for each.
+// TabID returns the id of a page's tab target. Chrome does not say which tab holds which page, so the proxy synthesises a tab for each page.
 func TabID(page target.ID) target.ID { return tabPrefix + page }
 
-// knownPage is a page that the consumer may know of. consumer.mu guards info, which is replaced whole.
+// knownPage is a page that is visible to the client. client.mu guards info, which is replaced, never modified.
 type knownPage struct {
 	*session.Page
 	info *target.Info
 }
 
-// infos describes the page's tab and the page.
+// infos returns the target infos of the page's tab and of the page.
 func (p *knownPage) infos() []*target.Info {
 	tab := *p.info
 	tab.TargetID, tab.Type = TabID(tab.TargetID), tabKind
 	return []*target.Info{&tab, p.info}
 }
 
-// orDefault fills in what Chrome takes for a filter that is left out.
+// orDefault returns Chrome's default filter if none is given.
 func orDefault(filter target.Filter) target.Filter {
 	if filter == nil {
 		return target.Filter{{Type: browserKind, Exclude: true}, {Type: tabKind, Exclude: true}, {}}
@@ -77,8 +76,7 @@ func (c *client) followPages() {
 	}
 }
 
-// syncPages tells the consumer of the pages that have come and gone, and attaches it where it has asked for that.
-// The caller has the turn.
+// syncPages reports new and closed pages to the client, and performs its auto-attachments. The caller holds c.commandMu.
 func (c *client) syncPages(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
@@ -92,7 +90,7 @@ func (c *client) syncPages(ctx context.Context) {
 			c.addPage(ctx, page)
 		}
 		for _, a := range c.takeAutoAttachments(page.Tab.Target) {
-			_, _ = c.attachTo(ctx, a) // a page that has just closed is forgotten the next time
+			_, _ = c.attachTo(ctx, a) // fails for a page that has just closed, which the next sync removes
 		}
 	}
 }
@@ -103,7 +101,7 @@ func (c *client) known(id target.ID) *knownPage {
 	return c.pages[id]
 }
 
-// addPage announces a page from the connection's reader, so that no change of its URL falls between.
+// addPage records and announces a page. It does so on the CDP reader, so that no URL change is missed in between.
 func (c *client) addPage(ctx context.Context, page *session.Page) {
 	added := make(chan struct{})
 	forget, err := c.browser.Relay(target.GetTargetInfo.Method, target.GetTargetInfoParams{TargetID: page.Tab.Target}, func(reply *cdproto.Message) {
@@ -134,7 +132,7 @@ func (c *client) addPage(ctx context.Context, page *session.Page) {
 	}
 }
 
-// announce sends an event about a page and its tab to the links that discover such. The caller holds c.mu.
+// announce sends an event about a page and its tab to the proxy sessions whose discovery filter matches. The caller holds c.mu.
 func (c *client) announce(p *knownPage, method string, params func(*target.Info) any) {
 	for _, ps := range c.proxySessions {
 		for _, info := range p.infos() {
@@ -167,7 +165,7 @@ func (c *client) forgetClosed() {
 	}
 }
 
-// takeAutoAttachments returns, once each, the attachments to a page and its tab that auto-attach owes.
+// takeAutoAttachments returns the outstanding auto-attachments to a page and its tab, and marks them as done.
 func (c *client) takeAutoAttachments(id target.ID) (due []attachment) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -194,7 +192,7 @@ func (c *client) attachTo(ctx context.Context, a attachment) (target.SessionID, 
 	return c.attach(ctx, a)
 }
 
-// syntheticTarget describes the browser or a tab, and returns nil for any other target.
+// syntheticTarget describes the browser target or a tab target, which exist only in the proxy. It returns nil for any other.
 func (c *client) syntheticTarget(id target.ID) *target.Info {
 	if id == browserInfo.TargetID {
 		return browserInfo
@@ -207,7 +205,7 @@ func (c *client) syntheticTarget(id target.ID) *target.Info {
 	return nil
 }
 
-// browserEvent runs on the connection's reader. It hears of every session's pages, and passes on only what is ours.
+// browserEvent runs on the CDP reader. It receives events of every session's pages, and forwards only this session's.
 func (c *client) browserEvent(event cdp.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -215,7 +213,7 @@ func (c *client) browserEvent(event cdp.Event) {
 		if a := c.attaching; a != nil && a.target == e.TargetInfo.TargetID {
 			e.WaitingForDebugger = a.waiting
 			c.adopt(c.browser, a.parent, a.page, e)
-		} else { // it was given up on
+		} else { // the attach call was cancelled or timed out
 			cdp.Post(c.browser, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: e.SessionID})
 		}
 	})

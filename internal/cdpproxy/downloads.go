@@ -16,8 +16,7 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// downloadRule is what a consumer wants of one context's downloads. Chrome keeps one rule for
-// a context, which stays the session's: the consumer gets a copy of each file.
+// downloadRule is a client's download behaviour for one context. Chrome keeps only the session's, so the client gets a copy of each file.
 type downloadRule struct {
 	behavior browser.SetDownloadBehaviorBehavior
 	dir      files.Path
@@ -74,7 +73,7 @@ func (c *client) DownloadBegan(page *session.Page, e *browser.EventDownloadWillB
 	})
 }
 
-// collect puts a finished download where the rule wants it.
+// collect copies a finished download to the rule's folder, if it has one.
 func (r downloadRule) collect(e *browser.EventDownloadWillBegin, saved string) (path string, size int64, err error) {
 	file, err := os.Open(saved)
 	if err != nil {

@@ -1,7 +1,7 @@
 // Package cdpproxy serves one session's share of a browser over CDP, as if it were a whole browser.
 //
-// Each consumer has a browser-level CDP session of its own, so that detaching it undoes all that the consumer
-// has set up. Discovery and auto-attach are played from the session's page table; commands pass an allowlist.
+// Each client has its own browser-level CDP session, so detaching it undoes all that the client has set up.
+// Discovery and auto-attach are emulated from the session's page table. Commands pass an allowlist.
 package cdpproxy
 
 import (
@@ -28,15 +28,15 @@ import (
 
 const (
 	maxClients = 32
-	// pathPrefix is Chrome's own, by which chromedp knows that it need not look the address up.
+	// pathPrefix is the same as Chrome's. chromedp then connects directly, without asking /json/version.
 	pathPrefix = "/devtools/browser/"
 )
 
-// Options says whom an endpoint is for.
+// Options configures an endpoint.
 type Options struct {
-	// ForAnalysis is for the deep tools, which must leave the session's pages and emulation as they are.
+	// ForAnalysis marks the endpoint of the analysis process, which must not change the session's pages or emulation.
 	ForAnalysis bool
-	// Hold, if set, is called as a consumer connects, and its result as that leaves.
+	// Hold, if set, is called when a client connects, and release when it disconnects.
 	Hold func() (release func())
 }
 
@@ -50,7 +50,7 @@ type Endpoint struct {
 	end     context.CancelFunc
 	clients atomic.Int32
 	tempDir atomic.Pointer[string]
-	shown   sync.Map // of an analyst's: the pages that it may see, as keys
+	shown   sync.Map // with ForAnalysis: the visible pages, as keys
 }
 
 // Listen opens an endpoint for the session.
@@ -65,22 +65,22 @@ func Listen(s *session.Session, options Options) (*Endpoint, error) {
 	server := &http.Server{Handler: e, ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 16 << 10, ErrorLog: log.New(io.Discard, "", 0)}
 	server.SetKeepAlivesEnabled(false)
 	safe.Go(func() { _ = server.Serve(listener) })           // it ends with the Close below
-	context.AfterFunc(e.life, func() { _ = server.Close() }) // consumers end with e.life
+	context.AfterFunc(e.life, func() { _ = server.Close() }) // clients end with e.life
 	return e, nil
 }
 
-// URL holds the token, so it belongs in no log.
+// URL contains the token, so it must not be logged.
 func (e *Endpoint) URL() string { return "ws://127.0.0.1:" + e.port + pathPrefix + e.token }
 
 // Redact takes the token out of a text.
 func (e *Endpoint) Redact(text string) string { return strings.ReplaceAll(text, e.token, "…") }
 
-// AllowDownloadsIn adds a temporary folder to those in which consumers may collect downloads.
-// Playwright names one as it connects, and an MCP client may not have passed on where it is.
+// AllowDownloadsIn adds a temporary folder to those in which clients may collect downloads.
+// Playwright names such a folder when it connects, and an MCP client may not have passed on TMPDIR.
 func (e *Endpoint) AllowDownloadsIn(tempDir string) { e.tempDir.Store(&tempDir) }
 
-// Show lets an analyst see a page. It would wait for any that is stopped at a dialog, so it sees only
-// those that it has been shown, and loses sight here of the stopped ones, except the one that it is tracing.
+// Show makes a page visible to the analysis process, which sees no others because it would hang on a page with an open dialog.
+// For the same reason Show hides earlier pages that now have a dialog, except the traced page.
 func (e *Endpoint) Show(page, traced *session.Page) {
 	for key := range e.shown.Range {
 		if p := key.(*session.Page); p.Tab.Session().Err() != nil || p != page && p != traced && p.Tab.Dialog() != nil {
@@ -91,16 +91,16 @@ func (e *Endpoint) Show(page, traced *session.Page) {
 	e.session.Clients.Wake()
 }
 
-// Shows reports whether consumers may see one of the session's pages.
+// Shows reports whether clients may see one of the session's pages.
 func (e *Endpoint) Shows(page *session.Page) bool {
 	_, shown := e.shown.Load(page)
 	return (shown || !e.options.ForAnalysis) && e.session.Policy.SiteError(page.Tab.URL()) == nil
 }
 
-// Close stops listening, and disconnects the consumers.
+// Close stops listening, and disconnects the clients.
 func (e *Endpoint) Close() { e.end() }
 
-// ServeHTTP is a consumer's whole life.
+// ServeHTTP serves one client until it disconnects.
 func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if status, err := e.check(r); err != nil {
 		http.Error(w, err.Error(), status)
@@ -130,7 +130,7 @@ func (e *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	e.session.Log.Info("CDP consumer left", "reason", context.Cause(c.life).Error())
 }
 
-// check keeps web pages out: they always send an Origin, and one that has rebound its name sends that as the Host.
+// check keeps web pages out: they always send an Origin, and after DNS rebinding they send their own name as the Host.
 func (e *Endpoint) check(r *http.Request) (status int, err error) {
 	switch {
 	case r.Host != "127.0.0.1:"+e.port && r.Host != "localhost:"+e.port:

@@ -14,7 +14,7 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// The kinds of target that we tell apart.
+// The target types that the proxy distinguishes.
 const (
 	browserKind = "browser"
 	tabKind     = "tab"
@@ -25,32 +25,32 @@ const maxProxySessions = 4096
 
 var errNoSession = &cdproto.Error{Code: codeNoSession, Message: "Session with given id not found."}
 
-// proxySession is one CDP session as the consumer sees it. Those of the browser and of tabs exist only here.
+// proxySession is one CDP session as the client sees it. Browser and tab sessions are synthetic: Chrome does not know them.
 type proxySession struct {
 	id     target.SessionID
 	kind   string
 	target target.ID
 	parent *proxySession
-	page   *session.Page // the one that it is part of; nil for the browser's
-	real   *cdp.Session  // nil for the browser's and a tab's
-	via    *cdp.Session  // the one from which real was attached
+	page   *session.Page // the page that the target belongs to; nil for the browser
+	real   *cdp.Session  // Chrome's session; nil if synthetic
+	via    *cdp.Session  // the session from which real was attached
 
-	// consumer.mu guards the fields below.
-	pending         map[*command]func() // each with the function that forgets it
-	discoverFilter  target.Filter       // nil while that is off
-	attachFilter    target.Filter       // likewise
-	waitForDebugger bool                // it has asked for new targets to be paused
-	autoAttached    map[target.ID]bool  // the targets to which it has been attached automatically
+	// client.mu guards the fields below.
+	pending         map[*command]func() // relayed commands, each with the function that drops its reply
+	discoverFilter  target.Filter       // nil while discovery is off
+	attachFilter    target.Filter       // nil while auto-attach is off
+	waitForDebugger bool                // the client has asked for new targets to start paused
+	autoAttached    map[target.ID]bool  // the targets that auto-attach has already handled
 	trace           *trace
 }
 
-// inProfile reports whether the link's page shares its storage with the person and other sessions.
+// inProfile reports whether the page shares its storage with the user and other sessions.
 func (ps *proxySession) inProfile() bool { return ps.page != nil && ps.page.Tab.InProfile() }
 
-// inTab reports whether the link has come from a tab's, as Puppeteer's lasting ones do.
+// inTab reports whether the session descends from a tab session, as Puppeteer's long-lived sessions do.
 func (ps *proxySession) inTab() bool { return ps != nil && (ps.kind == tabKind || ps.parent.inTab()) }
 
-// attachment is the Target.attachToTarget that is under way. There is one at most, since it needs the turn.
+// attachment is a Target.attachToTarget in progress. commandMu ensures that there is at most one.
 type attachment struct {
 	target  target.ID
 	parent  *proxySession
@@ -58,12 +58,12 @@ type attachment struct {
 	waiting bool
 }
 
-// attach gives the consumer a CDP session of a page or of a part of one.
+// attach gives the client a CDP session of a page, or of one of its frames or workers.
 func (c *client) attach(ctx context.Context, a attachment) (target.SessionID, error) {
 	if err := c.beginAttaching(&a); err != nil {
 		return "", err
 	}
-	defer func() { _ = c.beginAttaching(nil) }() // nothing is refused for nil
+	defer func() { _ = c.beginAttaching(nil) }() // cannot fail for nil
 	attached, err := cdp.Call(ctx, c.browser, target.AttachToTarget, target.AttachToTargetParams{TargetID: a.target, Flatten: new(true)})
 	return attached.SessionID, err
 }
@@ -80,7 +80,7 @@ func (c *client) beginAttaching(a *attachment) error {
 	return nil
 }
 
-// attachSynthetic gives the consumer a CDP session of the browser or of a tab.
+// attachSynthetic gives the client a CDP session of the browser or of a tab.
 func (c *client) attachSynthetic(parent *proxySession, info *target.Info, page *session.Page) (target.SessionID, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -97,14 +97,14 @@ func (c *client) attachSynthetic(parent *proxySession, info *target.Info, page *
 func (c *client) adopt(via *cdp.Session, parent *proxySession, page *session.Page, e *target.EventAttachedToTarget) {
 	ps := &proxySession{id: e.SessionID, kind: e.TargetInfo.Type, target: e.TargetInfo.TargetID, parent: parent, page: page, real: via.Child(e.SessionID), via: via}
 	c.proxySessions[ps.id] = ps
-	if ps.kind == pageKind && !c.endpoint.options.ForAnalysis { // a client looks and aims in ways that we cannot tell from any script
+	if ps.kind == pageKind && !c.endpoint.options.ForAnalysis { // we cannot tell a client's screenshots and hit tests from other scripts, so hide the overlay throughout
 		ps.real.AfterEnd(page.Tab.StartHidingOverlay())
 	}
 	ps.real.Handle(func(event cdp.Event) { c.pageEvent(ps, event) })
 	c.emit(parent, target.AttachedToTarget.Method, e)
 }
 
-// pageEvent runs on the connection's reader.
+// pageEvent runs on the CDP reader.
 func (c *client) pageEvent(ps *proxySession, event cdp.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -121,14 +121,14 @@ func (c *client) pageEvent(ps *proxySession, event cdp.Event) {
 	}
 }
 
-// detached hears of a session that Chrome has ended. The caller holds c.mu.
+// detached handles a session that Chrome has ended. The caller holds c.mu.
 func (c *client) detached(e *target.EventDetachedFromTarget) {
 	if ps := c.proxySessions[e.SessionID]; ps != nil && ps != c.root {
 		c.removeSession(ps)
 	}
 }
 
-// detachAll ends the chosen links. The caller holds c.mu.
+// detachAll ends the chosen proxy sessions. The caller holds c.mu.
 func (c *client) detachAll(chosen func(*proxySession) bool) {
 	for _, ps := range c.proxySessions {
 		if !chosen(ps) {
@@ -144,7 +144,7 @@ func (c *client) detachAll(chosen func(*proxySession) bool) {
 	}
 }
 
-// removeSession forgets a link and those under it, and tells the consumer. The caller holds c.mu.
+// removeSession removes a proxy session and its descendants, and notifies the client. The caller holds c.mu.
 func (c *client) removeSession(ps *proxySession) {
 	delete(c.proxySessions, ps.id)
 	c.detachAll(func(child *proxySession) bool { return child.parent == ps })
@@ -157,7 +157,7 @@ func (c *client) removeSession(ps *proxySession) {
 			ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 			defer cancel()
 			if t := ps.page.Tab; t.Session().Err() == nil {
-				_ = t.RestoreEmulation(ctx) // fails only with the page
+				_ = t.RestoreEmulation(ctx) // fails only if the page has gone
 			}
 		})
 	}

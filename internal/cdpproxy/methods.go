@@ -19,7 +19,7 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// arguments are the parameters that some handler looks at.
+// arguments is the union of the parameters that the handlers read.
 type arguments struct {
 	TargetID               target.ID                 `json:"targetId"`
 	SessionID              target.SessionID          `json:"sessionId"`
@@ -56,7 +56,7 @@ type arguments struct {
 // handler returns a command's result: nil for an empty one, or answered.
 type handler func(*client, context.Context, *command) (any, error)
 
-// browserMethods are the methods that reach past a page, and are confined to the session on whichever link they come.
+// browserMethods affect more than a page. Their handlers confine them to the session, on whichever CDP session they arrive.
 var browserMethods = map[string]handler{
 	"Target.getTargets":            (*client).getTargets,
 	"Target.getTargetInfo":         (*client).getTargetInfo,
@@ -94,7 +94,7 @@ var browserMethods = map[string]handler{
 	"Tracing.start":                   (*client).startTrace,
 }
 
-// pageMethods are the methods of a page that need a check, and the single ones that are allowed of other domains.
+// pageMethods are the page methods that need a check, and the individually allowed methods of domains outside pageDomains.
 var pageMethods = map[string]handler{
 	"Page.navigate":               (*client).navigate,
 	"Page.navigateToHistoryEntry": (*client).navigateInHistory,
@@ -120,27 +120,27 @@ var pageMethods = map[string]handler{
 	"Storage.overrideQuotaForOrigin": (*client).forward,
 }
 
-// pageDomains stay within a page and its context.
+// pageDomains affect only a page and its context, and are forwarded.
 var pageDomains = strings.Fields(`Accessibility Animation Audits Autofill CSS CacheStorage Console DOM DOMDebugger DOMSnapshot
 	DOMStorage Debugger DeviceAccess DeviceOrientation Emulation EventBreakpoints FedCm Fetch HeapProfiler IO IndexedDB Input
 	Inspector LayerTree Log Media Network Overlay Page Performance PerformanceTimeline Preload Profiler Runtime Schema Security
 	ServiceWorker WebAudio WebAuthn WebMCP`)
 
-// browserWide are the methods of those domains that do not.
+// browserWide are the methods of pageDomains that affect the whole browser, and are refused.
 var browserWide = strings.Fields(`Emulation.addScreen Emulation.removeScreen Emulation.updateScreen Emulation.setPrimaryScreen
 	Network.continueInterceptedRequest Network.setRequestInterception`)
 
-// contextWide would change the profile for the person and every other session.
+// contextWide methods are refused in the profile, where they would affect the user and every other session.
 var contextWide = strings.Fields(`Storage.clearCookies Storage.clearDataForOrigin Storage.clearDataForStorageKey
 	Storage.overrideQuotaForOrigin Network.clearBrowserCookies Network.clearBrowserCache Browser.resetPermissions Page.crash
 	DOMStorage.clear IndexedDB.deleteDatabase IndexedDB.clearObjectStore CacheStorage.deleteCache
 	ServiceWorker.unregister ServiceWorker.stopWorker ServiceWorker.stopAllWorkers ServiceWorker.setForceUpdateOnPageLoad`)
 
-// sessionEmulation is the emulation that the deep tools would reset, and that holds while they run.
+// sessionEmulation is ignored when the analysis process sends it, because it would reset the session's emulation.
 var sessionEmulation = strings.Fields(`Emulation.setCPUThrottlingRate Emulation.setEmulatedMedia Emulation.setGeolocationOverride
 	Emulation.clearGeolocationOverride Network.emulateNetworkConditions Network.emulateNetworkConditionsByRule Network.overrideNetworkState`)
 
-// deviceEmulation is the emulation that only an audit may change, on the CDP session that it attaches for that time.
+// deviceEmulation is ignored likewise, except on the temporary CDP session of a Lighthouse audit.
 var deviceEmulation = strings.Fields(`Emulation.setUserAgentOverride Network.setUserAgentOverride Emulation.setDeviceMetricsOverride
 	Emulation.clearDeviceMetricsOverride Emulation.setTouchEmulationEnabled`)
 
@@ -251,13 +251,13 @@ func (c *client) onOwnWindow(ctx context.Context, cmd *command) (any, error) {
 	}
 	if p.Tab.InProfile() && cmd.Method != browser.GetWindowBounds.Method {
 		if theirs, err := c.holdsOthersTab(ctx, cmd.args.WindowID); theirs || err != nil {
-			return nil, err // the person's window stays as it is, and the viewport is emulated anyway
+			return nil, err // the user's window stays as it is, and the viewport is emulated anyway
 		}
 	}
 	return c.relay(c.browser, cmd)
 }
 
-// holdsOthersTab reports whether a window has a tab that is not the session's own. A borrowed tab's links open in such a one.
+// holdsOthersTab reports whether a window has a tab that the session does not own. Links in a borrowed tab open in such a window.
 func (c *client) holdsOthersTab(ctx context.Context, id int64) (bool, error) {
 	all, err := cdp.Call(ctx, c.browser, target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: pageKind}}})
 	for _, info := range all.TargetInfos {
@@ -282,7 +282,7 @@ func (c *client) navigate(ctx context.Context, cmd *command) (any, error) {
 	return c.forward(ctx, cmd)
 }
 
-// navigateInHistory checks the entry, since a tab of the person's may have been anywhere.
+// navigateInHistory checks the entry's URL, since a borrowed tab's history may hold any site.
 func (c *client) navigateInHistory(ctx context.Context, cmd *command) (any, error) {
 	history, err := cdp.Call(ctx, cmd.proxySession.page.Tab.Session(), page.GetNavigationHistory, cdptypes.Empty{})
 	if err != nil {
@@ -297,7 +297,7 @@ func (c *client) navigateInHistory(ctx context.Context, cmd *command) (any, erro
 	return nil, errors.New("No entry with passed id") //nolint:staticcheck // Chrome's words
 }
 
-// guardFiles keeps an allowed file from linking to or framing one that is not.
+// guardFiles keeps an allowed file from linking to or framing a file that is not allowed.
 func guardFiles(ctx context.Context, p *session.Page, url string) error {
 	if !strings.HasPrefix(strings.ReplaceAll(strings.ToLower(url), "view-source:", ""), "file:") {
 		return nil

@@ -14,14 +14,14 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// What may wait for a consumer before it is dropped. Chrome cannot be asked to slow down.
+// A client is disconnected if its unsent messages exceed these bounds, because CDP has no backpressure.
 const (
 	maxQueued      = 32768
 	maxQueuedBytes = 64 << 20
 	writeTimeout   = time.Minute
 )
 
-// Chrome's codes, which clients tell apart.
+// Chrome's error codes, which clients check.
 const (
 	codeRefused   = -32000
 	codeNoSession = -32001
@@ -30,7 +30,7 @@ const (
 
 var errNotReading = errors.New("it did not read its messages")
 
-// message is what goes either way. Unlike cdproto's, it can have the id 0.
+// message is a CDP message in either direction. Unlike cdproto.Message, it can have the id 0.
 type message struct {
 	ID        *int64           `json:"id,omitzero"`
 	SessionID target.SessionID `json:"sessionId,omitzero"`
@@ -49,7 +49,7 @@ type outbox struct {
 	bytes atomic.Int64
 }
 
-// send never blocks, so the connection's reader may call it.
+// send never blocks, so the CDP reader may call it.
 func (c *client) send(m *message) {
 	if c.life.Err() != nil {
 		return
@@ -65,7 +65,7 @@ func (c *client) send(m *message) {
 	}
 }
 
-// sendAndWait is for those who can wait for the consumer to read.
+// sendAndWait blocks until the message is written. The CDP reader must not call it.
 func (c *client) sendAndWait(m *message) {
 	m.written = make(chan struct{})
 	c.send(m)
@@ -79,7 +79,7 @@ func (c *client) emit(on *proxySession, method string, params any) {
 	c.send(&message{SessionID: on.id, Method: method, Params: encode(params)})
 }
 
-// encode is for our own values and those that have just been decoded, which cannot fail.
+// encode ignores errors: it gets only our own values and values that have just been decoded.
 func encode(value any) jsonv2.Value {
 	encoded, _ := cdp.Encode(value)
 	return encoded

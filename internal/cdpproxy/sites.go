@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	// siteExempt are the methods that show nothing of a page, and so need no right to its site.
+	// siteExempt methods reveal nothing of a page, so they are allowed at a denied site.
 	siteExempt = strings.Fields("Page.navigate Page.close Runtime.runIfWaitingForDebugger Target.detachFromTarget Fetch.continueRequest Fetch.failRequest")
 	// storageDomains reach the data of whichever origin they name.
 	storageDomains = strings.Fields("Storage DOMStorage IndexedDB CacheStorage")
@@ -23,7 +23,7 @@ type storageOrigin struct {
 	StorageKey     string `json:"storageKey"`
 }
 
-// checkSites holds a command to the site rules: that of its page, and that of any storage that it names.
+// checkSites applies the site rules to the command's page, and to any storage origin that it names.
 func (c *client) checkSites(cmd *command) error {
 	var urls []string
 	if p := cmd.proxySession.page; p != nil && !slices.Contains(siteExempt, cmd.Method) {
@@ -57,7 +57,7 @@ func (c *client) withoutDeniedCookies(method string, result jsonv2.Value) jsonv2
 	}
 	jar, _ := cdp.Decode[struct {
 		Cookies []jsonv2.Value `json:"cookies"`
-	}](result) // one that does not decode has none
+	}](result) // a result that does not decode yields no cookies
 	jar.Cookies = slices.DeleteFunc(jar.Cookies, func(encoded jsonv2.Value) bool {
 		cookie, err := cdp.Decode[struct {
 			Domain string `json:"domain"`

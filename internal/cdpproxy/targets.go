@@ -15,7 +15,7 @@ import (
 	"cdmcp-mux/internal/session"
 )
 
-// The first two are Chrome's words for ids that it does not know, which foreign ones get too.
+// The first two are Chrome's messages for unknown ids. Another session's ids get the same.
 var (
 	errNoTarget = errors.New("No target with given id found") //nolint:staticcheck // clients match it
 	errNoChild  = errors.New("No session with given id")      //nolint:staticcheck // clients match it
@@ -23,7 +23,7 @@ var (
 	errBorrowed = errors.New("that tab is the user's own, so it cannot be closed. Leave it open")
 )
 
-// pageOf returns the session's page that the target is, holds or is a part of. Without an id, it is the link's own.
+// pageOf returns the page for the command's targetId, which may name the page, its tab, a frame or a worker. The default is the proxy session's page.
 func (c *client) pageOf(ctx context.Context, cmd *command) (*session.Page, error) {
 	id := cmd.args.TargetID
 	if id == "" && cmd.proxySession.page != nil {
@@ -106,7 +106,7 @@ func (c *client) setAutoAttach(ctx context.Context, cmd *command) (any, error) {
 		return nil, errNotFlat
 	}
 	if ps.real != nil {
-		if args.AutoAttach && ps.inProfile() { // these serve others' tabs too, which pausing them would stop
+		if args.AutoAttach && ps.inProfile() { // these workers also serve others' tabs, which pausing them would block
 			cmd.set("filter", append(target.Filter{{Type: "service_worker", Exclude: true}, {Type: "shared_worker", Exclude: true}}, orDefault(args.Filter)...))
 		}
 		return c.forward(ctx, cmd)
@@ -158,7 +158,7 @@ func (c *client) detachFromTarget(_ context.Context, cmd *command) (any, error) 
 	return nil, nil
 }
 
-// runIfWaiting also ends the pause in which the session holds a popup for its guests.
+// runIfWaiting also resumes a popup that the session has kept paused for its CDP clients.
 func (c *client) runIfWaiting(ctx context.Context, cmd *command) (any, error) {
 	if cmd.proxySession.real == nil {
 		return nil, nil
@@ -209,7 +209,7 @@ func (c *client) closeTarget(ctx context.Context, cmd *command) (any, error) {
 	return c.relay(c.browser, cmd)
 }
 
-// onOwnPage passes on a browser's command about one of the session's pages.
+// onOwnPage forwards a browser-level command if its target is one of the session's pages.
 func (c *client) onOwnPage(ctx context.Context, cmd *command) (any, error) {
 	p, err := c.pageOf(ctx, cmd)
 	if err != nil {

@@ -28,10 +28,10 @@ const (
 	traceTimeout = 5 * time.Minute
 )
 
-// trace is a recording that a link has started.
+// trace is a recording that a proxy session has started.
 type trace struct {
-	release  func() // the browser's lease
-	asStream bool   // otherwise the consumer wants events
+	release  func() // ends the trace lease
+	asStream bool   // otherwise the client wants events
 }
 
 // stream is a temporary file with a trace.
@@ -42,7 +42,7 @@ func (c *client) newStream() (*stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(file.Name()) // nobody else can open it now; Windows refuses, and close tries again
+	_ = os.Remove(file.Name()) // unlinked, so that no other process can open it; this fails on Windows, where close tries again
 	return &stream{file}, nil
 }
 
@@ -51,7 +51,7 @@ func (s *stream) close() {
 	_ = os.Remove(s.Name())
 }
 
-// startTrace always asks Chrome for a stream, since a trace must be whole before it can be filtered.
+// startTrace always asks Chrome for a stream, since a trace must be complete before it can be filtered.
 func (c *client) startTrace(ctx context.Context, cmd *command) (any, error) {
 	ps, args := cmd.proxySession, cmd.args
 	switch {
@@ -76,7 +76,7 @@ func (c *client) startTrace(ctx context.Context, cmd *command) (any, error) {
 	return nil, nil
 }
 
-// traceEnded runs on the connection's reader. The caller holds c.mu.
+// traceEnded runs on the CDP reader. The caller holds c.mu.
 func (c *client) traceEnded(ps *proxySession, e *tracing.EventTracingComplete) {
 	t := ps.trace
 	if ps.trace = nil; t == nil {
@@ -98,7 +98,7 @@ func (c *client) traceEnded(ps *proxySession, e *tracing.EventTracingComplete) {
 	})
 }
 
-// deliverTrace sends the page's own part of a trace, or returns the handle from which to read that.
+// deliverTrace filters a trace to the page's events, and sends them or returns a stream handle for them.
 func (c *client) deliverTrace(ps *proxySession, t *trace, recorded cdpio.StreamHandle) (cdpio.StreamHandle, error) {
 	ctx, cancel := context.WithTimeout(c.life, traceTimeout)
 	defer cancel()
@@ -126,7 +126,7 @@ func (c *client) deliverTrace(ps *proxySession, t *trace, recorded cdpio.StreamH
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.streams) >= maxStreams {
-		err = errors.New("the consumer has not closed its earlier traces")
+		err = errors.New("the client has not closed its earlier traces")
 	}
 	if err = errors.Join(err, c.life.Err()); err != nil {
 		kept.close()
@@ -138,7 +138,7 @@ func (c *client) deliverTrace(ps *proxySession, t *trace, recorded cdpio.StreamH
 }
 
 func writeEvents(to io.Writer, each func(func(jsonv2.Value)) error) error {
-	w := bufio.NewWriter(to) // which keeps its first error for Flush
+	w := bufio.NewWriter(to) // Flush returns the first write error
 	_, _ = w.WriteString(`{"traceEvents":[`)
 	separator := "\n"
 	err := each(func(event jsonv2.Value) {
@@ -204,7 +204,7 @@ func (c *client) closeStream(ctx context.Context, cmd *command) (any, error) {
 	return nil, nil
 }
 
-// unfiltered is the handles of a session's traces as Chrome has recorded them. Handles are easily guessed.
+// unfiltered holds the stream handles of a session's raw traces. Handles are easy to guess, so clients are refused these.
 type unfiltered struct{ sync.Map }
 
 type pageStream struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 )
 
-// traceEvent is as much of an event as says whose it is. Arguments have no fixed types, so those that do not fit stay empty.
+// traceEvent is the fields that attribute an event to a page. Args has no fixed types, so fields that do not match stay empty.
 type traceEvent struct {
 	Name       string `json:"name"`
 	Categories string `json:"cat"`
@@ -39,8 +39,8 @@ type tracedFrame struct {
 
 // filterTrace calls keep for the events of one page. Chrome traces every process, and so every session.
 //
-// The page's renderers are kept whole, unless they are shared: in the profile, one may also draw others' tabs of
-// the same site. Of all other processes, only events that name one of the page's frames are kept.
+// All events of the page's renderers are kept, unless shared is set: in the profile, a renderer may also host others' tabs of
+// the same site. From other processes, only events that name one of the page's frames are kept.
 func filterTrace(trace io.ReadSeeker, mainFrame string, shared bool, keep func(jsonv2.Value)) error {
 	var seen []tracedFrame
 	err := eachEvent(trace, func(e *traceEvent, _ jsonv2.Value) {
@@ -80,7 +80,7 @@ func filterTrace(trace io.ReadSeeker, mainFrame string, shared bool, keep func(j
 			encoded, own = scrub.event(e, encoded)
 		case renderers[e.PID]:
 			own = !shared || frames[frame]
-		default: // the browser writes the two named ones for the traced page alone
+		default: // the browser writes these two events only for the traced page
 			own = frames[frame] || e.Name == "TracingStartedInBrowser" || e.Name == "Screenshot"
 		}
 		if own {
@@ -89,7 +89,7 @@ func filterTrace(trace io.ReadSeeker, mainFrame string, shared bool, keep func(j
 	})
 }
 
-// eachEvent reads a trace from its start without holding it.
+// eachEvent streams a trace's events from the start.
 func eachEvent(trace io.ReadSeeker, visit func(*traceEvent, jsonv2.Value)) error {
 	if _, err := trace.Seek(0, io.SeekStart); err != nil {
 		return err
@@ -106,7 +106,7 @@ func eachEvent(trace io.ReadSeeker, visit func(*traceEvent, jsonv2.Value)) error
 			return err
 		}
 		var event traceEvent
-		_ = json.Unmarshal(encoded, &event) // it is valid JSON, and what fits is filled in
+		_ = json.Unmarshal(encoded, &event) // it is valid JSON, and mismatched fields are skipped
 		visit(&event, jsonv2.Value(encoded))
 	}
 	return nil

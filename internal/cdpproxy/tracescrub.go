@@ -10,17 +10,16 @@ import (
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 )
 
-// scrubber clears the events that name no frame, in a renderer that may also have drawn others' tabs.
-// They cannot be dropped, since tasks and CPU samples are among them.
+// scrubber redacts the events without a frame, in a renderer that may also host others' tabs. They include tasks and CPU samples, so they cannot be dropped.
 type scrubber struct {
-	urls   map[string]bool // those that the page's own events name
-	shared bool            // another tab has been at work in the renderer
+	urls   map[string]bool // the URLs in the page's own events
+	shared bool            // another tab has events in the renderer
 }
 
-// pageTexts are the arguments that hold a page's own words, with no sign of which page's.
+// pageTexts are the arguments that hold page content without identifying the page.
 var pageTexts = []string{"sourceText", "mark_name"}
 
-// sensitiveMarkers spare most events from being decoded again.
+// sensitiveMarkers are a quick test that avoids decoding most events again.
 var sensitiveMarkers = append([]string{"://", `:\/\/`, `"data:`}, pageTexts...)
 
 func newScrubber(trace io.ReadSeeker, frames map[string]bool, renderers map[int]bool) (*scrubber, error) {
@@ -34,7 +33,7 @@ func newScrubber(trace io.ReadSeeker, frames map[string]bool, renderers map[int]
 	})
 }
 
-// decodeIfSensitive returns nil for an event that can give nothing away.
+// decodeIfSensitive returns nil for an event without URLs or page content.
 func decodeIfSensitive(encoded jsonv2.Value) (event any) {
 	if slices.ContainsFunc(sensitiveMarkers, func(sign string) bool { return bytes.Contains(encoded, []byte(sign)) }) {
 		decoder := json.NewDecoder(bytes.NewReader(encoded))
@@ -67,7 +66,7 @@ func (s *scrubber) collectURLs(value any) {
 
 func (s *scrubber) foreign(text string) bool { return holdsURL(text) && !s.urls[text] }
 
-// event returns what may be shown of an event, and whether any of it may.
+// event returns the redacted event, or false if it must be dropped.
 func (s *scrubber) event(e *traceEvent, encoded jsonv2.Value) (jsonv2.Value, bool) {
 	namedByPage := strings.Contains(e.Categories, "blink.user_timing") || strings.Contains(e.Categories, "blink.console")
 	if namedByPage && s.shared {

@@ -18,35 +18,33 @@ const (
 	smallSide = 720
 	largeSide = 2048
 	quality   = 80
-	// frameCheckInterval is how often a viewer that gets no frames looks for the reason.
+	// frameCheckInterval is how often a viewer without frames checks whether the screencast is taken or has failed to start.
 	frameCheckInterval = 500 * time.Millisecond
-	// maxWaits is the most such waits between two tries at a screencast that stays blank.
+	// maxWaits caps the backoff, in such intervals, between restarts of a screencast that stays blank.
 	maxWaits = 120
-	// maxUnacked is more frames than Chrome sends without waiting.
+	// maxUnacked is more frames than Chrome sends without an acknowledgement.
 	maxUnacked = 8
 )
 
-// liveView is a tab's one screencast, shared by its viewers. Chrome is told to go on only when
-// a viewer has used the newest frame, so it encodes nothing for a watcher that is stuck.
-//
-// It runs on the tab's own CDP session: a second one would reset the tab's emulation as it left.
+// liveView is a tab's screencast, shared by its viewers. A frame is acknowledged only after a viewer has used it, so Chrome encodes
+// nothing for a stuck viewer. It uses the tab's CDP session, because detaching a second session would reset the tab's emulation.
 type liveView struct {
 	following sync.Once
 	page      *cdp.Session
 	slot      *screencast.Slot
 
-	mu      sync.Mutex   // guards the fields below; the connection's reader takes it. Order: Tab.mu, camera.mu, Slot.mu
-	viewers map[bool]int // by whether they want it large
+	mu      sync.Mutex   // guards the fields below; the CDP reader takes it. Order: Tab.mu, liveView.mu, Slot.mu
+	viewers map[bool]int // counts, keyed by view.Large
 	side    int64        // of the running screencast's frames; 0 for none
 	newest  *frame
 	unacked []*frame
 	changed chan struct{} // closed at the next frame
 }
 
-// frame is decoded by the first viewer that needs it, which spares the connection's reader.
+// frame is decoded by the first viewer that needs it, to keep that work off the CDP reader.
 type frame struct{ decoded func() frameEvent }
 
-// frameEvent leaves the picture in base64, which is how it goes on to the watcher.
+// frameEvent keeps the image in base64, as it is sent to the watcher.
 type frameEvent struct {
 	Data      string                       `json:"data"`
 	Metadata  page.ScreencastFrameMetadata `json:"metadata"`
@@ -79,7 +77,7 @@ func (lv *liveView) receive(_ *cdp.Session, event cdp.Event) {
 		return
 	}
 	lv.publish(&frame{sync.OnceValue(func() frameEvent {
-		e, _ := cdp.Decode[frameEvent](event.Params) // a protocol that has drifted shows as a blank picture
+		e, _ := cdp.Decode[frameEvent](event.Params) // after a protocol change, the picture is blank
 		return e
 	})})
 	lv.unacked = append(lv.unacked[max(len(lv.unacked)+1-maxUnacked, 0):], lv.newest)
@@ -113,7 +111,7 @@ func (lv *liveView) count(large bool, change int) {
 	}
 }
 
-// restart is called with c.mu held.
+// restart requires that the caller holds lv.mu.
 func (lv *liveView) restart(side int64) {
 	lv.side, lv.newest, lv.unacked = side, nil, nil
 	var live *page.StartScreencastParams
@@ -125,7 +123,7 @@ func (lv *liveView) restart(side int64) {
 	lv.slot.SetLive(lv.page, live)
 }
 
-// next returns the newest frame once that is another than the last, or nil when ctx ends.
+// next waits for a frame other than last, and returns nil when ctx ends.
 func (lv *liveView) next(ctx context.Context, last *frame) *frame {
 	for waits, retryAt := 0, 2; ; {
 		lv.mu.Lock()
@@ -154,7 +152,7 @@ func (lv *liveView) next(ctx context.Context, last *frame) *frame {
 	}
 }
 
-// restartIfBlank is for a start that Chrome has refused, as it does between two documents.
+// restartIfBlank retries a start that Chrome has refused, as it does during a navigation.
 func (lv *liveView) restartIfBlank() {
 	lv.mu.Lock()
 	defer lv.mu.Unlock()

@@ -66,7 +66,7 @@ func cardOf(ctx context.Context, s *session.Session) card {
 	return c
 }
 
-// pause reports whether ctx has outlasted it.
+// pause sleeps, and reports whether ctx is still live.
 func pause(ctx context.Context, length time.Duration) bool {
 	select {
 	case <-time.After(length):

@@ -40,7 +40,7 @@ func (w *watcher) decide(r request) error {
 	return err
 }
 
-// resumeEjected undoes "Eject all" and no more: it finishes no hand-off, and closes no tabs whose client has left.
+// resumeEjected undoes "Eject all". It skips sessions that only wait in a hand-off, and those whose client has left, whose tabs would close.
 func (w *watcher) resumeEjected() {
 	for _, s := range w.host.Sessions() {
 		if state := s.Oversight.View(); state.Ejected && !state.Left {
@@ -56,7 +56,7 @@ func (w *watcher) resume(r request) error {
 	}
 	var kept []string
 	if r.KeepLogins && s.Oversight.View().CanKeepLogins { // first, since a session whose client has left ends with Resume
-		// The person may close the dashboard right after Done.
+		// The user may close the dashboard right after Done.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.life), keepLoginsTimeout)
 		defer cancel()
 		if kept, err = s.Logins.Keep(ctx); err != nil {

@@ -17,7 +17,7 @@ import (
 
 const (
 	inputTimeout = 5 * time.Second
-	// motionBatch is how many moves and wheel turns share one wait. Chrome answers them only once a frame.
+	// motionBatch is how many mouse moves and wheel events are sent per awaited reply. Chrome answers them only once per frame.
 	motionBatch = 16
 )
 
@@ -26,14 +26,13 @@ var (
 	errUnresponsive = errors.New("the page does not answer. Wait, or reload it")
 )
 
-// inputForwarder carries out a watcher's gestures in tabs, one at a time.
-// It takes no turn at the tab: an agent that waits for the person may hold that.
+// inputForwarder sends a watcher's input to tabs, in order. It bypasses the tab's queue, which an agent that waits for the user may hold.
 type inputForwarder struct {
 	*watcher
 	motions int
 	// menuOwner is the document whose <select> the watcher was last shown.
 	menuOwner *isolatedworld.World
-	// unresponsive is the tab that last failed to answer. What was queued for it meanwhile is dropped until dropUntil.
+	// unresponsive is the tab that last timed out. Input that queued up for it is dropped until dropUntil.
 	unresponsive *tab.Tab
 	dropUntil    time.Time
 }
@@ -44,7 +43,7 @@ func (f *inputForwarder) perform(r request) error {
 		return nil
 	}
 	if state := s.Oversight.View(); !state.Ejected && len(state.HandOffs) == 0 {
-		if r.Kind == "move" { // on its way while Done was pressed
+		if r.Kind == "move" { // sent before Done was pressed
 			return nil
 		}
 		return errAgentDrives
@@ -70,7 +69,7 @@ func (f *inputForwarder) perform(r request) error {
 	case errors.Is(err, tab.ErrCrashed):
 		return errors.New("the page has crashed. Reload it")
 	case errors.Is(err, tab.ErrDialog), t.Session().Err() != nil, cdp.Refused(err), isolatedworld.Gone(err):
-		return nil // the gesture has opened a dialog, or ended its document
+		return nil // the input has opened a dialog, or unloaded the document
 	}
 	return err
 }
@@ -117,7 +116,7 @@ func (f *inputForwarder) move(ctx context.Context, t *tab.Tab, event mouseEvent)
 	return nil
 }
 
-// mouseEvent keeps a delta of 0, which cdproto leaves out and without which Chrome refuses a wheel turn.
+// mouseEvent keeps a delta of 0. cdproto omits it, and Chrome then refuses the wheel event.
 type mouseEvent struct {
 	input.DispatchMouseEventParams
 	DeltaX float64 `json:"deltaX"`
@@ -126,7 +125,7 @@ type mouseEvent struct {
 
 var dispatchMouse = cdptypes.Command[mouseEvent, cdptypes.Empty]{Method: input.DispatchMouseEvent.Method}
 
-// event knows the left button alone. The right one opens a menu that no picture shows, and the middle one may paste.
+// event supports only the left button. The right button opens a menu that the screencast does not show, and the middle button may paste.
 func (m mouse) event(kind input.DispatchMouseEventType) mouseEvent {
 	event := mouseEvent{input.DispatchMouseEventParams{Type: kind, X: m.X, Y: m.Y, Modifiers: m.Modifiers, ClickCount: m.Clicks}, m.DeltaX, m.DeltaY}
 	if m.Held {
@@ -138,7 +137,7 @@ func (m mouse) event(kind input.DispatchMouseEventType) mouseEvent {
 	return event
 }
 
-// press leaves out keys that Chrome's table lacks, and a paste: the browser's clipboard is the agents'.
+// press ignores unknown keys, and paste shortcuts because the browser's clipboard holds the agents' data.
 func press(ctx context.Context, t *tab.Tab, combination string) error {
 	var replies []cdp.Pending
 	if chord, err := keys.Parse(combination); err == nil && !chord.Pastes() {

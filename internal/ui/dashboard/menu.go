@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// menuTimeout is short, as a page that the click has sent elsewhere answers nothing until it is there.
+	// menuTimeout is short, because a page that the click has navigated does not answer until the navigation commits.
 	menuTimeout   = time.Second
 	maxFrameDepth = 8
 )
@@ -28,8 +28,7 @@ var (
 	opensMenu = map[string]bool{" ": true, "Enter": true, "F4": true, "Alt+ArrowDown": true, "Alt+ArrowUp": true, "ArrowDown": true, "ArrowUp": true}
 )
 
-// offerMenu hands the list of a <select> that has just opened to the watcher.
-// Chrome draws that list in a window of its own, which no screencast shows.
+// offerMenu sends the watcher the options of a <select> that has just opened. Chrome draws them in a separate window, outside the screencast.
 func (f *inputForwarder) offerMenu(ctx context.Context, t *tab.Tab) error {
 	bounded, cancel := context.WithTimeout(ctx, menuTimeout)
 	defer cancel()
@@ -37,13 +36,13 @@ func (f *inputForwarder) offerMenu(ctx context.Context, t *tab.Tab) error {
 	if owner == nil {
 		return nil
 	}
-	open, _ := isolatedworld.Call[*menu](bounded, owner, "openMenu") // a page that does not answer shows none
+	open, _ := isolatedworld.Call[*menu](bounded, owner, "openMenu") // on an error, no menu is shown
 	if open == nil {
 		return nil
 	}
 	f.menuOwner = owner
 	f.send(update{Menu: open})
-	return press(ctx, t, "Escape") // the unseen list would swallow the next click
+	return press(ctx, t, "Escape") // close Chrome's popup, which would swallow the next click
 }
 
 func (f *inputForwarder) choose(ctx context.Context, index int) error {
@@ -54,7 +53,7 @@ func (f *inputForwarder) choose(ctx context.Context, index int) error {
 	return err
 }
 
-// focusedDocument follows the focus down through frames. It is nil if the page cannot tell.
+// focusedDocument follows the focus down through frames. It returns nil if the page does not answer.
 func focusedDocument(ctx context.Context, t *tab.Tab) *isolatedworld.World {
 	frame := cdptypes.FrameID(t.Target)
 	for range maxFrameDepth {
@@ -76,7 +75,7 @@ func focusedDocument(ctx context.Context, t *tab.Tab) *isolatedworld.World {
 	return nil
 }
 
-// openFrame asks each of the tab's processes, and all but the frame's own refuse.
+// openFrame tries each of the tab's CDP sessions, since only the one that hosts the frame accepts.
 func openFrame(ctx context.Context, t *tab.Tab, frame cdptypes.FrameID) *isolatedworld.World {
 	for _, s := range t.FrameSessions() {
 		if w, err := isolatedworld.Open(ctx, s, frame, bundle()); err == nil {

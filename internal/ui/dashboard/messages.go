@@ -40,7 +40,7 @@ type mouse struct {
 	Modifiers int64   `json:"modifiers"`
 }
 
-// update is to the watcher, and has one of its fields.
+// update is a message to the watcher. Exactly one field is set.
 type update struct {
 	Cards   []card   `json:"cards,omitzero"`
 	Picture *picture `json:"picture,omitempty"`

@@ -1,7 +1,6 @@
-// Package dashboard shows a person what the sessions do, and lets them help or stop each.
+// Package dashboard shows the user what the sessions do, and lets them help or stop each one.
 //
-// The page in web/ holds no secret and is served to anybody on loopback. Everything
-// else goes over one WebSocket for each watcher, and that takes the token.
+// The page in web/ holds no secret, and is served to anybody on loopback. All data goes over a WebSocket, which requires the token.
 package dashboard
 
 import (
@@ -35,7 +34,7 @@ const (
 //go:embed web/*.html web/*.css web/*.js web/*.svg
 var web embed.FS
 
-// Server is the dashboard, on a port of loopback.
+// Server is the dashboard, on a loopback port.
 type Server struct {
 	host     *session.Host
 	hold     func() (release func(), ok bool)
@@ -44,8 +43,7 @@ type Server struct {
 	watchers atomic.Int32
 }
 
-// Listen serves the dashboard until life ends. Each watcher calls hold as it
-// comes, and release as it leaves; it is turned away if hold says no.
+// Listen serves the dashboard until life ends. hold is called when a watcher connects, and may refuse it; release is called when it disconnects.
 func Listen(life context.Context, host *session.Host, hold func() (release func(), ok bool)) (*Server, error) {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
@@ -67,12 +65,12 @@ func Listen(life context.Context, host *session.Host, hold func() (release func(
 	return s, nil
 }
 
-// URL belongs in no log. The token is its fragment, which a browser sends to nobody.
+// URL contains the token, so it must not be logged. The token is in the fragment, which browsers do not send.
 func (s *Server) URL() string { return s.origin() + "/#" + s.token }
 
 func (s *Server) origin() string { return "http://" + s.address }
 
-// guard keeps other pages out. One that has rebound its name to loopback sends that name as the Host.
+// guard sets the security headers and keeps other pages out. After DNS rebinding, a page sends its own name as the Host.
 func (s *Server) guard(next http.Handler) http.Handler {
 	policy := "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src ws://" + s.address +
 		"; worker-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"

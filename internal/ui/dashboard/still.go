@@ -15,7 +15,7 @@ import (
 
 const screenshotTimeout = 3 * time.Second
 
-// screenshotFrame stands in for a frame while a recording has the screencast. It is nil if the page gives none.
+// screenshotFrame takes a screenshot to use as a frame while a recording occupies the screencast. It returns nil on failure.
 func screenshotFrame(ctx context.Context, tab *cdp.Session) *frame {
 	ctx, cancel := context.WithTimeout(ctx, screenshotTimeout)
 	defer cancel()
@@ -28,7 +28,7 @@ func screenshotFrame(ctx context.Context, tab *cdp.Session) *frame {
 	if err != nil || errSize != nil || metrics.CSSVisualViewport == nil {
 		return nil
 	}
-	// The metrics leave scroll bars out and the picture does not, so the side without one tells the scale.
+	// The metrics exclude scroll bars and the image includes them, so take the scale from the side without one.
 	width, height := float64(size.Width), float64(size.Height)
 	scale := max(metrics.CSSVisualViewport.ClientWidth/width, metrics.CSSVisualViewport.ClientHeight/height)
 	event := frameEvent{

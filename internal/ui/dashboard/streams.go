@@ -16,13 +16,13 @@ const (
 	largeInterval = 40 * time.Millisecond
 )
 
-// stream is the pictures of one view. The next is sent when the watcher has seen the last, so none queue up.
+// stream sends the pictures of one view. Each waits for the watcher's acknowledgement of the last, so none queue up.
 type stream struct {
 	stop context.CancelFunc
 	seen chan struct{}
 }
 
-// show makes these the views that are streamed.
+// show starts and stops streams to match these views.
 func (w *watcher) show(views []view) {
 	views = views[:min(len(views), maxStreams)]
 	for v, s := range w.streams {
@@ -50,7 +50,7 @@ func (w *watcher) show(views []view) {
 func (w *watcher) confirm(v view) {
 	select {
 	case w.streams[v].seen <- struct{}{}:
-	default: // twice, or for a stream that has ended
+	default: // a duplicate, or for a stream that has ended
 	}
 }
 

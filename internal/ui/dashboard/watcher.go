@@ -21,18 +21,17 @@ const (
 	maxGestures  = 512
 )
 
-// watcher is one open dashboard. Cards, decisions, gestures and each stream have
-// a goroutine of their own, so that a page that hangs holds up nothing else.
+// watcher is one open dashboard. Cards, decisions, input and each stream have their own goroutine, so that a hung page blocks nothing else.
 type watcher struct {
 	host    *session.Host
 	socket  *websocket.Conn
 	life    context.Context
 	end     context.CancelFunc
 	tasks   sync.WaitGroup
-	streams map[view]stream // the reader's alone
+	streams map[view]stream // used only by the read loop
 }
 
-// watch is a watcher's whole life.
+// watch serves one watcher until it disconnects.
 func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 	w := &watcher{host: host, socket: socket, streams: map[view]stream{}}
 	w.life, w.end = context.WithCancel(ctx)
@@ -52,7 +51,7 @@ func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 			w.show(r.Views)
 		case "seen":
 			w.confirm(r.view)
-		case "eject", "ejectAll": // these wait behind nothing
+		case "eject", "ejectAll": // never queued, so that they take effect at once
 			w.eject(r)
 		case "resume", "resumeAll", "allow", "deny":
 			decide(r)
@@ -62,7 +61,7 @@ func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 	}
 }
 
-// worker returns the way into a queue whose requests are carried out in order.
+// worker starts a goroutine that handles requests in order, and returns the function that queues one.
 func (w *watcher) worker(size int, handle func(request) error) func(request) {
 	queue := make(chan request, size)
 	w.tasks.Go(safe.Func(func() {
@@ -80,7 +79,7 @@ func (w *watcher) worker(size int, handle func(request) error) func(request) {
 	return func(r request) {
 		select {
 		case queue <- r:
-		default: // it is stuck at a page, and its time-outs tell the person so
+		default: // the worker is stuck on a page, and its timeouts notify the user
 		}
 	}
 }

@@ -11,14 +11,14 @@ import (
 	"cdmcp-mux/internal/tab"
 )
 
-// update is one state of a pill. The mirror of PillDrawing in pill.js.
+// update is one state of the overlay. Keep in sync with OverlayUpdate in js/overlay.js.
 type update struct {
 	Number int64           `json:"number"`
 	View   view            `json:"view"`
 	Mode   tab.OverlayMode `json:"mode"`
 }
 
-// keepDrawn has one drawing and one letter on their way to a document at most, so nothing piles up before a frozen page.
+// keepDrawn redraws at each change and heartbeat. At most one update and one drag message are in flight, so none pile up for a frozen page.
 func (o *overlay) keepDrawn(life context.Context) {
 	changes, stop := o.session.Oversight.Watch()
 	defer stop()
@@ -37,7 +37,7 @@ func (o *overlay) keepDrawn(life context.Context) {
 	}
 }
 
-// awaitUpdate returns false if a new document has come meanwhile.
+// awaitUpdate waits for the page's reply. It returns false if a new document arrives first.
 func (o *overlay) awaitUpdate(life context.Context, drawn cdp.Pending) bool {
 	waiting, stop := context.WithCancel(life)
 	defer stop()
@@ -54,7 +54,7 @@ func (o *overlay) awaitUpdate(life context.Context, drawn cdp.Pending) bool {
 	}
 }
 
-// draw runs with the overlay's mutex held, so the numbers are in the stances' order.
+// draw runs under the tab's overlay mutex, so updates are numbered in the order of the mode changes.
 func (o *overlay) draw(shown view, mode tab.OverlayMode) cdp.Pending {
 	id := o.world.Load()
 	encoded, err := cdp.Encode(update{o.lastUpdate.Add(1), shown, mode})

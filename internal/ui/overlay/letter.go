@@ -13,17 +13,17 @@ import (
 
 const dragMessageInterval = 250 * time.Millisecond
 
-// dragMessage is the little that a pill must know during a navigation. It has no history,
-// because a frame in the viewport's corner would get it instead. The mirror of PillLetter in pill.js.
+// dragMessage is the minimal update during a navigation. It omits the call history, because a frame in the viewport's corner
+// would receive the drag instead. Keep in sync with OverlayDragMessage in js/overlay.js.
 type dragMessage struct {
-	// After is the number of the last drawing. The page passes over a letter that a later one has overtaken.
+	// After is the number of the last update. The page ignores the message if it has seen a later update.
 	After   int64  `json:"after"`
 	Site    string `json:"site"`
 	Ejected bool   `json:"ejected"`
 }
 
-// sendDragMessages keeps a pill alive during a navigation, which a site question holds for long.
-// Chrome then keeps every command from the page, except input. So a letter travels as the type of a drag's data.
+// sendDragMessages keeps the overlay alive during a navigation, which a site question can block for a long time.
+// Chrome then delivers only input to the page, so the message is encoded in the MIME type of a drag event.
 func (o *overlay) sendDragMessages(waiting context.Context) {
 	for ticks := time.Tick(dragMessageInterval); ; {
 		select {
@@ -40,10 +40,10 @@ func (o *overlay) sendDragMessages(waiting context.Context) {
 func (o *overlay) sendDragMessage(ctx context.Context) {
 	t, shown, after := o.page.Tab, o.view(), o.lastUpdate.Load()
 	encoded, err := cdp.Encode(dragMessage{after, shown.Site, shown.Ejected})
-	if err != nil || t.OverlayMode() != tab.OverlayInteractive { // the agent or a CDP client has the pointer
+	if err != nil || t.OverlayMode() != tab.OverlayInteractive { // the agent or a CDP client is using the pointer
 		return
 	}
 	data := &input.DragData{Items: []*input.DragDataItem{{MimeType: o.dragPrefix + hex.EncodeToString(encoded), Data: "letter"}}}
 	defer cdp.Post(t.Session(), input.DispatchDragEvent, input.DispatchDragEventParams{Type: input.DispatchDragEventTypeDragCancel, Data: data})
-	_ = cdp.Do(ctx, t.Session(), input.DispatchDragEvent, input.DispatchDragEventParams{Type: input.DispatchDragEventTypeDragEnter, Data: data}) // the next one tries again
+	_ = cdp.Do(ctx, t.Session(), input.DispatchDragEvent, input.DispatchDragEventParams{Type: input.DispatchDragEventTypeDragEnter, Data: data}) // the next tick tries again
 }

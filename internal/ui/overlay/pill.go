@@ -1,4 +1,4 @@
-// Package overlay shows a person, in each visible tab of a session, who drives it, and lets them step in.
+// Package overlay shows, in each visible tab of a session, which agent drives it, and lets the user take over.
 package overlay
 
 import (
@@ -22,9 +22,9 @@ import (
 
 const (
 	worldName = "pill of cdmcp-mux"
-	// binding exists only in the pill's world.
+	// binding exists only in the overlay's isolated world.
 	binding = "tellDaemon"
-	// heartbeat keeps a pill in its page. One that misses a few takes itself out, so none outlives the daemon.
+	// heartbeat is the redraw interval. An overlay that misses a few removes itself, so none outlives the daemon.
 	heartbeat  = time.Second
 	maxPresses = 8
 )
@@ -43,22 +43,22 @@ func (o *overlay) source() string {
 	return "if (window === top) globalThis.pill = " + bundle() + ".makeOverlay(" + string(css) + ", '" + o.dragPrefix + "')"
 }
 
-// overlay is one tab's.
+// overlay is the daemon's side of one tab's overlay.
 type overlay struct {
 	host       *session.Host
 	session    *session.Session
 	page       *session.Page
-	dragPrefix string // starts each letter, and tells it from a real drag
+	dragPrefix string // a random prefix that distinguishes a dragMessage from a real drag
 	lastUpdate atomic.Int64
 
-	// world is the unique id of the pill's context in the newest document. A plain id could name a page's own world after a navigation.
+	// world is the unique id of the overlay's execution context in the newest document. After a navigation, a numeric id could name the page's main world.
 	world    atomic.Pointer[string]
 	newWorld chan struct{}
 	presses  chan press
 	problem  atomic.Pointer[string] // why the last press has failed
 }
 
-// Show gives a page its pill, for as long as the session has the page.
+// Show shows the overlay on a page, and returns when the page closes or leaves the session.
 func Show(host *session.Host, s *session.Session, p *session.Page) {
 	o := &overlay{
 		host: host, session: s, page: p,
@@ -76,7 +76,7 @@ func Show(host *session.Host, s *session.Session, p *session.Page) {
 	o.keepDrawn(life)
 }
 
-// handleEvent runs on the connection's reader.
+// handleEvent runs on the CDP reader.
 func (o *overlay) handleEvent(from *cdp.Session, event cdp.Event) {
 	if from != o.page.Tab.Session() {
 		return

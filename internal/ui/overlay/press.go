@@ -14,14 +14,14 @@ import (
 
 const keepLoginsTimeout = time.Minute
 
-// press is what the person has done to a pill. The mirror of PillPress in pill.js.
+// press is a user action on the overlay. Keep in sync with OverlayPress in js/overlay.js.
 type press struct {
 	Action string `json:"action"`
 	Site   string `json:"site"`
 	Place  place  `json:"place"`
 }
 
-// handlePresses runs beside the drawing, which may be waiting for the page.
+// handlePresses runs in its own goroutine, because keepDrawn may be waiting for the page.
 func (o *overlay) handlePresses(life context.Context) {
 	for {
 		select {
@@ -42,7 +42,7 @@ func (o *overlay) handlePress(ctx context.Context, pressed press) error {
 	switch {
 	case pressed.Action == "eject":
 		s.Oversight.Eject()
-	case o.page.Tab.OverlayMode() == tab.OverlayHidden: // nobody can have pressed it, and a CDP client can reach the binding
+	case o.page.Tab.OverlayMode() == tab.OverlayHidden: // the user cannot press a hidden overlay, but a CDP client can call the binding
 	case pressed.Action == "move":
 		feature.Get[chosenPlace](&s.Features).Store(&pressed.Place)
 	case pressed.Action == "resume":
@@ -62,7 +62,7 @@ func (o *overlay) handlePress(ctx context.Context, pressed press) error {
 	return nil
 }
 
-// answer decides a site only while it is asked about.
+// answer stores the decision only if the session has an open question about the site.
 func (o *overlay) answer(site string, decision sites.Decision) (err error) {
 	if slices.ContainsFunc(o.session.Oversight.View().Questions, func(q wire.Question) bool { return q.Site == site }) {
 		_, err = o.host.Sites.Set(site, decision)

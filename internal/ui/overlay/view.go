@@ -11,7 +11,7 @@ import (
 
 const shownCalls = 8
 
-// view is what a pill shows. The mirror of PillView in render.js.
+// view is what the overlay shows. Keep in sync with OverlayView in js/render.js.
 type view struct {
 	Name          string            `json:"name"`
 	Color         string            `json:"color"`
@@ -24,13 +24,13 @@ type view struct {
 	Place         place             `json:"place"`
 }
 
-// place is where in the viewport a pill stands, from 0 to 1.
+// place is the overlay's position in the viewport, from 0 to 1.
 type place struct {
 	X float64 `json:"x"`
 	Y float64 `json:"y"`
 }
 
-// chosenPlace is where the person has dragged one of a session's pills. All of them follow.
+// chosenPlace is where the user has dragged the overlay. It applies to all the session's pages.
 type chosenPlace struct{ atomic.Pointer[place] }
 
 func (o *overlay) view() view {

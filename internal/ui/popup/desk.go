@@ -1,4 +1,4 @@
-// Package popup is the daemon's side of the extension's popup: it shows the sessions there, and carries out what the person presses.
+// Package popup is the daemon's side of the extension's popup: it sends the sessions' state, and handles the user's actions.
 package popup
 
 import (
@@ -23,7 +23,7 @@ const (
 	showTimeout  = 5 * time.Second
 )
 
-// The messages, as extension/worker/messages.d.ts has them.
+// Keep these messages in sync with extension/worker/messages.d.ts.
 var (
 	show    = cdptypes.Command[view, cdptypes.Empty]{Method: "Desk.show"}
 	asked   = cdptypes.Event[cdptypes.Empty]{Method: "Desk.asked"}
@@ -53,7 +53,7 @@ type popup struct {
 	host    *session.Host
 	profile *extbridge.Profile
 	log     *slog.Logger
-	asked   chan struct{} // a new worker wants the view
+	asked   chan struct{} // a restarted worker has requested the view
 }
 
 // Open serves a profile's popup for as long as the profile is connected.
@@ -63,7 +63,7 @@ func Open(host *session.Host, profile *extbridge.Profile, log *slog.Logger) {
 	safe.Go(p.keepShowing)
 }
 
-// handle runs on the connection's reader, so an eject is in force before the events that follow it.
+// handle runs on the CDP reader, so an eject is in force before the events that follow it.
 func (p *popup) handle(event cdp.Event) {
 	cdp.On(event, asked, func(*cdptypes.Empty) {
 		select {

@@ -18,7 +18,7 @@ import (
 
 const recorderTimeout = 20 * time.Second
 
-// The messages, as extension/worker/recorder.js has them.
+// Keep these messages in sync with extension/worker/recorder.js.
 var (
 	startRecording   = cdptypes.Command[scenarioName, cdptypes.Empty]{Method: "Recorder.start"}
 	pauseRecording   = cdptypes.Command[cdptypes.Empty, recording]{Method: "Recorder.pause"}
@@ -38,14 +38,14 @@ type recording struct {
 	Events []recorder.Event `json:"events"`
 }
 
-// settlement tells the extension what has become of a recording. Only one that is done is dropped.
+// settlement reports the result of saving a recording. The extension drops the recording only if Done is set.
 type settlement struct {
 	ID     string `json:"id"`
 	Done   bool   `json:"done"`
 	Notice string `json:"notice"`
 }
 
-// Recorder is a profile's recorder. Its methods return what to tell the person.
+// Recorder is a profile's recorder. Its methods return a message for the user.
 type Recorder struct{ Profile *extbridge.Profile }
 
 func call[P, R any](ctx context.Context, r Recorder, command cdptypes.Command[P, R], params P) (R, error) {
@@ -58,7 +58,7 @@ func call[P, R any](ctx context.Context, r Recorder, command cdptypes.Command[P,
 	return result, err
 }
 
-// Start begins a recording. Its name may be left for Stop to give.
+// Start begins a recording. The name may be empty, and given to Stop instead.
 func (r Recorder) Start(ctx context.Context, name string) (string, error) {
 	if name != "" {
 		if err := scenario.CheckFree(name); err != nil {
@@ -69,13 +69,13 @@ func (r Recorder) Start(ctx context.Context, name string) (string, error) {
 	return "Recording in " + r.Profile.Info().Name + ". Finish with cdmcp-mux record stop " + cmp.Or(name, "NAME"), err
 }
 
-// Pause leaves out what the person does until Resume.
+// Pause stops recording the user's actions until Resume.
 func (r Recorder) Pause(ctx context.Context, _ string) (string, error) {
 	_, err := call(ctx, r, pauseRecording, cdptypes.Empty{})
 	return "The recording is paused.", err
 }
 
-// Resume goes on after Pause, or after a Stop that has failed.
+// Resume continues after Pause, or after a failed Stop.
 func (r Recorder) Resume(ctx context.Context, _ string) (string, error) {
 	_, err := call(ctx, r, resumeRecording, cdptypes.Empty{})
 	return "Recording.", err
@@ -116,7 +116,7 @@ func store(name string, events []recorder.Event) (notice string, err error) {
 	return fmt.Sprintf("Saved %s. Replay with: cdmcp-mux scenario run %s", text.Count(commands, "step"), name), err
 }
 
-// saveRecording carries out the popup's Save.
+// saveRecording handles the popup's Save button.
 func (p *popup) saveRecording(name string) {
 	if _, err := (Recorder{p.profile}).Stop(context.Background(), name); err != nil {
 		p.log.Warn("a recording was not saved", "error", err)
