@@ -21,19 +21,19 @@ import (
 // maxTracked bounds the dialogs, popups and downloads that one action keeps track of.
 const maxTracked = 20
 
-// Outcome is what came of an action.
+// Outcome is the observed effects of an action.
 type Outcome struct {
 	Report
 	pagelog.Effects
 
-	// URL is where the page is now, if it has moved.
+	// URL is the page's new URL, if it has navigated.
 	URL string
-	// Document is the request that brought a new document; nil if there is none, or it took no request.
+	// Document is the request for the new document; nil if there is no new document, or it needed no request.
 	Document     *pagelog.Request
 	NewDocument  bool
 	FrameMoved   bool // a frame inside the page has navigated
 	Loading      bool // a navigation is still under way
-	FrameLoading bool // so is one of a frame inside the page
+	FrameLoading bool // likewise for a frame inside the page
 	Closed       bool
 	FileChooser  bool
 	Dialog       *Dialog
@@ -50,20 +50,19 @@ type action struct {
 	url     string
 	loader  cdptypes.LoaderID
 	watched []*document // the target's first
-	// remote are the documents in other processes. They may hang, so they are asked only if no other has seen anything.
+	// remote are the documents in other processes. They may hang, so they are queried only if the others report no effect.
 	remote []*document
-	// recheck spends two more frames before it says that nothing happened.
+	// recheck waits two more animation frames before reporting that nothing happened.
 	recheck bool
-	settled bool // so its scripts guard no press any more
+	settled bool // settling has finished, so the page scripts no longer intercept a click
 	report  Report
-	// The main document's wall is learnt ahead of the input, since that may be gone after it:
-	// with the step that aims, or else by a question.
+	// The main document's Wall is read before the input, which may unload it: from the action's first step, or else by a separate call.
 	wallBefore     string
 	wallReply      *isolatedworld.Reply[string]
 	restoreOverlay func() // see passThroughOverlay
 
 	// Guarded by Tab.mu, as events fill them in.
-	navigations    map[*frame]int // the frames that began to navigate, with their moves before that
+	navigations    map[*frame]int // the frames that began to navigate, each with its commit count before that
 	answered       []Answered
 	popupsExpected []string // by URL
 	popups         []*Tab
@@ -71,8 +70,8 @@ type action struct {
 	downloads      []<-chan struct{} // each is closed when its download is over
 	chooser        *page.EventFileChooserOpened
 	drag           *input.DragData
-	holds          int   // navigations that wait for leave
-	refusal        error // why one got none
+	holds          int   // navigations that wait for a site decision
+	refusal        error // why such a navigation was denied
 }
 
 func (t *Tab) beginAction() *action {
@@ -81,7 +80,7 @@ func (t *Tab) beginAction() *action {
 	return a
 }
 
-// resumeAction goes on with the documents of the action that a dialog interrupted, if one did.
+// resumeAction begins an action that takes over the watched documents of the action that a dialog interrupted, if any.
 func (t *Tab) resumeAction() *action {
 	interrupted := read(t, func() *action { return t.action })
 	a := t.beginAction()
@@ -128,10 +127,10 @@ func (a *action) run(ctx context.Context, send func(context.Context) error) (*Ou
 	return outcome, nil
 }
 
-// acted tells an action whose own input closed the page from one that found it closed.
+// acted distinguishes an action whose input closed the page from one that found it closed.
 func (a *action) acted(err error) bool { return err == nil || len(a.watched) > 0 }
 
-// end sums the action up. One that a dialog has interrupted stays, for HandleDialog to go on with.
+// end returns the outcome. An action that a dialog has interrupted stays current, for HandleDialog to resume.
 func (a *action) end() *Outcome {
 	t := a.tab
 	if a.wallReply != nil {
@@ -163,7 +162,7 @@ func (a *action) end() *Outcome {
 		}
 		if a.settled {
 			t.unwatchSoon()
-		} else { // a press may still be guarded, and the next one be the person's
+		} else { // the page scripts may still intercept a click, and the next click could be the user's
 			t.unwatch()
 		}
 	})
@@ -173,7 +172,7 @@ func (a *action) end() *Outcome {
 	return outcome
 }
 
-// unwatchSoon spares an action that follows at once a command: its watches replace these. The caller holds t.mu.
+// unwatchSoon delays unwatch, which saves a command if another action follows at once and replaces the watches. The caller holds t.mu.
 func (t *Tab) unwatchSoon() {
 	if t.unwatching != nil {
 		t.unwatching.Stop()
@@ -181,7 +180,7 @@ func (t *Tab) unwatchSoon() {
 	t.unwatching = time.AfterFunc(idleDelay, safe.Func(func() { t.update(t.unwatch) }))
 }
 
-// unwatch ends the watches that actions have left, unless one is under way. The caller holds t.mu.
+// unwatch ends the watches of finished actions, unless an action is in progress. The caller holds t.mu.
 func (t *Tab) unwatch() {
 	for _, f := range t.frames {
 		if t.action == nil && f.doc != nil && f.doc.isWatched {
@@ -191,8 +190,7 @@ func (t *Tab) unwatch() {
 	}
 }
 
-// watch notes a document whose scripts have started to watch, and starts the
-// documents around it and beside it, to which it may pass the action on.
+// watch records that the target document is being watched, and starts watching the tab's other documents, which the action may also affect.
 func (a *action) watch(target *document) {
 	t := a.tab
 	t.update(func() {
@@ -223,7 +221,7 @@ func (a *action) watch(target *document) {
 	})
 }
 
-// The methods below run with Tab.mu held, and on nil between actions.
+// The two methods below run with Tab.mu held. Between actions their receiver is nil.
 
 func (a *action) navigates(f *frame) {
 	if a == nil {
@@ -234,7 +232,7 @@ func (a *action) navigates(f *frame) {
 	}
 }
 
-// abandons expects a download after a navigation that got content and did not show it.
+// abandons expects a download after a navigation that got HTTP 200 and did not commit.
 func (a *action) abandons(hops []pagelog.Request) {
 	if a != nil && len(hops) > 0 && hops[len(hops)-1].Status == http.StatusOK {
 		a.wantsDownload = true
@@ -275,7 +273,7 @@ func (t *Tab) popupBlocked(popup *Tab) {
 	})
 }
 
-// DownloadBegan tells the action under way, here or in the opener, of a download that is over when done closes.
+// DownloadBegan adds a download to the current action of this tab or its opener. done is closed when the download ends.
 func (t *Tab) DownloadBegan(done <-chan struct{}) {
 	note := func(t *Tab) {
 		if a := t.action; a != nil && len(a.downloads) < maxTracked {

@@ -29,15 +29,14 @@ var (
 	takeSliceScript string
 )
 
-// What Chrome may keep of one renderer's response bodies, and send of a request body unasked.
+// How much response body data Chrome keeps per renderer and per response, and how much of a request body it includes in events.
 const (
 	bodyBuffer       = 64 << 20
 	singleBodyBuffer = 16 << 20
 	eagerRequestBody = 1 << 10
 )
 
-// attach sets up a paused page, frame or worker. It waits for nothing, because
-// a paused target may answer nothing. The caller holds t.mu.
+// attach sets up a paused page, frame or worker. It waits for no reply, because a paused target may not answer. The caller holds t.mu.
 func (t *Tab) attach(s *cdp.Session, kind string) {
 	t.sessions[s] = kind
 	s.Handle(func(event cdp.Event) { t.handle(s, event) })
@@ -62,10 +61,8 @@ func attachChildren() target.SetAutoAttachParams {
 	return target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: "iframe"}, {Type: "worker"}}}
 }
 
-// EmulateFocus makes the page act as if it were in front: otherwise it draws no
-// frames, and its fields take no focus. The tab does this by itself at first use.
-//
-// It is not part of attach because a renderer crashes if this command is still unanswered when a navigation commits.
+// EmulateFocus makes the page act as if it were in front: otherwise it draws no frames, and its fields take no focus. The tab calls it at first use.
+// It is not part of attach, because a renderer crashes if this command is still unanswered when a navigation commits.
 func (t *Tab) EmulateFocus(ctx context.Context) error {
 	if read(t, func() bool { return t.emulatesFocus || t.crashed || t.main.pending != "" }) {
 		return nil
@@ -79,7 +76,7 @@ func (t *Tab) applySettings(s *cdp.Session) {
 	if urls := t.settings.URLs; len(urls.Allowed)+len(urls.Blocked) > 0 {
 		usual, _ := t.emulation.Network.conditions()
 		cdp.Post(s, network.EmulateNetworkConditionsByRule, urls.withConditions(usual))
-		cdp.Post(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}) // whose requests no interceptor sees
+		cdp.Post(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}) // interceptors do not see a service worker's requests
 	}
 	if t.settings.AcceptInsecureCerts {
 		cdp.Post(s, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})
@@ -88,7 +85,7 @@ func (t *Tab) applySettings(s *cdp.Session) {
 
 func resume(s *cdp.Session) { cdp.Post(s, runtime.RunIfWaitingForDebugger, cdptypes.Empty{}) }
 
-// childAttached brings a frame of another process, or a worker, into line with the rest of the tab.
+// childAttached applies the tab's settings to a new out-of-process frame or worker.
 func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget) {
 	s := parent.Child(e.SessionID)
 	t.attach(s, e.TargetInfo.Type)
@@ -96,7 +93,7 @@ func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget
 	if e.TargetInfo.Type == "iframe" {
 		f := t.frame(cdptypes.FrameID(e.TargetInfo.TargetID), t.frames[e.TargetInfo.ParentFrameID])
 		f.session, f.doc = s, nil
-		if !e.WaitingForDebugger { // a document that takes no request, such as a srcdoc, has loaded without us
+		if !e.WaitingForDebugger { // a document without a request, such as a srcdoc, has already loaded
 			f.url, f.pending = e.TargetInfo.URL, ""
 			f.commits++
 		}
@@ -113,7 +110,7 @@ func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget
 	resume(s)
 }
 
-// handle runs on the connection's reader.
+// handle runs on the CDP reader.
 func (t *Tab) handle(s *cdp.Session, event cdp.Event) {
 	t.Log.Record(s, event)
 	var blockedOpener *Tab
@@ -140,8 +137,7 @@ func (t *Tab) handle(s *cdp.Session, event cdp.Event) {
 	}
 }
 
-// Follower lets a feature outside this package take part in a tab's life. Its
-// functions run on the connection's reader: they must not block or call the tab.
+// Follower subscribes another package to a tab's events. Its functions run on the CDP reader: they must not block or call the tab.
 type Follower struct {
 	// Attached gets each frame in another process that appears from now on, while it is still paused.
 	Attached func(s *cdp.Session)
@@ -168,7 +164,7 @@ func (t *Tab) frameSessions() []*cdp.Session {
 	return sessions
 }
 
-// drop gives up on replies that the reader may not wait for.
+// drop discards replies, for callers that must not block.
 func drop(replies []cdp.Pending) {
 	for _, reply := range replies {
 		reply.Drop()

@@ -14,9 +14,9 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// CatchUp learns, in the background, the documents of a page that was running before the tab took it over.
+// CatchUp loads, in the background, the frames and load state of a page that was running before we attached.
 func (t *Tab) CatchUp() {
-	// Answered on the reader, so that the load event cannot overtake the answer.
+	// Relay handles the reply on the CDP reader, so that a later load event cannot be processed before it.
 	forget, _ := t.session.Relay(runtime.Evaluate.Method, runtime.EvaluateParams{Expression: "document.readyState"}, func(reply *cdproto.Message) {
 		if state, err := cdp.Decode[runtime.EvaluateResult](reply.Result); err == nil && state.Result != nil && string(state.Result.Value) != `"complete"` {
 			t.update(func() { t.main.loading, t.main.stopped = true, false })
@@ -25,17 +25,16 @@ func (t *Tab) CatchUp() {
 	t.loadFramesAsync(func(context.Context) { forget() })
 }
 
-// restored follows the commit of a page from the back/forward cache, which a person's browser
-// has. Such a page loads no more, and its frames are not announced. The caller holds t.mu.
+// restored handles a commit from the back/forward cache, which is on in the user's browser. No load or frame events follow it. The caller holds t.mu.
 func (t *Tab) restored() {
 	t.main.pending, t.main.loading, t.main.stopped = "", false, true
-	t.loadFramesAsync(func(ctx context.Context) { // those in other processes were attached before the commit, which has forgotten them
+	t.loadFramesAsync(func(ctx context.Context) { // attach again: out-of-process frames were attached before the commit, which removed them
 		cdp.Post(t.session, target.SetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)})
-		_ = cdp.Do(ctx, t.session, target.SetAutoAttach, attachChildren()) // a page that hangs is learnt at its next navigation
+		_ = cdp.Do(ctx, t.session, target.SetAutoAttach, attachChildren()) // a hung page's frames are found at its next navigation
 	})
 }
 
-// loadFramesAsync asks for the frames, and keeps the tab's next call waiting for them.
+// loadFramesAsync fetches the frame tree in the background. The tab's next call waits for it.
 func (t *Tab) loadFramesAsync(then func(context.Context)) {
 	asked := cdp.Start(t.session, page.GetFrameTree, cdptypes.Empty{})
 	turn := t.Queue()
@@ -43,7 +42,7 @@ func (t *Tab) loadFramesAsync(then func(context.Context)) {
 		defer turn.Done()
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
-		if found, err := asked.Wait(ctx); err == nil { // a page that hangs is learnt at its next navigation
+		if found, err := asked.Wait(ctx); err == nil { // a hung page's frames are found at its next navigation
 			t.update(func() { t.addFrames(found.FrameTree, nil) })
 		}
 		then(ctx)
@@ -52,7 +51,7 @@ func (t *Tab) loadFramesAsync(then func(context.Context)) {
 
 func (t *Tab) addFrames(tree *page.FrameTree, parent *frame) {
 	f := t.frame(tree.Frame.ID, parent)
-	if f.commits > 0 && f.loader != tree.Frame.LoaderID { // events have told of a newer document
+	if f.commits > 0 && f.loader != tree.Frame.LoaderID { // events have already reported a newer document
 		return
 	}
 	if url := tree.Frame.URL + tree.Frame.URLFragment; f.commits == 0 && url != "" && url != ":" && url != "about:blank" {

@@ -33,7 +33,7 @@ type Answer struct {
 	Text   *string // for a prompt; nil sends its default
 }
 
-// Answered is a dialog that an action answered by itself.
+// Answered is a dialog that an action answered automatically.
 type Answered struct {
 	Dialog
 	Accepted bool
@@ -71,7 +71,7 @@ func (a Answer) params(dialog Dialog) page.HandleJavaScriptDialogParams {
 
 // HandleDialog answers the open dialog, and finishes the action that it had interrupted. It needs no turn.
 func (t *Tab) HandleDialog(ctx context.Context, answer Answer) (*Outcome, error) {
-	turn := t.Queue() // before the answer, so that no other call gets between it and its effects
+	turn := t.Queue() // before answering, so that no other call runs between the answer and its effects
 	defer turn.Done()
 	dialog := t.Dialog()
 	if dialog == nil {
@@ -83,7 +83,7 @@ func (t *Tab) HandleDialog(ctx context.Context, answer Answer) (*Outcome, error)
 		return nil, err
 	}
 	t.update(func() {
-		if t.dialog == dialog { // and not the next one already
+		if t.dialog == dialog { // the page may have opened another dialog already
 			t.dialog = nil
 		}
 	})
@@ -94,8 +94,7 @@ func (t *Tab) HandleDialog(ctx context.Context, answer Answer) (*Outcome, error)
 	return a.run(ctx, func(context.Context) error { return nil })
 }
 
-// WhileRunning returns a context that ends, with ErrDialog or ErrCrashed as its
-// cause, as soon as the page can no longer answer. Chrome would leave commands hanging.
+// WhileRunning returns a context that ends, with ErrDialog or ErrCrashed, as soon as the page cannot answer. Chrome would leave commands hanging.
 func (t *Tab) WhileRunning(ctx context.Context) (context.Context, context.CancelFunc) {
 	return t.untilInterrupted(ctx, true)
 }
@@ -123,7 +122,7 @@ func (t *Tab) interrupt(cause error) {
 	}
 }
 
-// Unblock stops what an abandoned call may have left running, so that the tab takes the next one.
+// Unblock terminates any script that a cancelled call has left running, so that the tab can take the next call.
 func (t *Tab) Unblock() { t.stopRunawayScripts(context.Background(), 250*time.Millisecond) }
 
 // stopRunawayScripts ends the script of each renderer that does not answer in time.
@@ -136,7 +135,7 @@ func (t *Tab) stopRunawayScripts(ctx context.Context, timeout time.Duration) {
 	defer cancel()
 	for s, probe := range probes {
 		silent := errors.Is(probe.Err(probing), context.DeadlineExceeded) && ctx.Err() == nil
-		// A dialog and a navigation keep a healthy renderer silent too.
+		// A healthy renderer does not answer during a dialog or a navigation either.
 		if silent && read(t, func() bool { return t.dialog == nil && t.main.pending == "" }) {
 			cdp.Post(s, runtime.TerminateExecution, cdptypes.Empty{})
 		}

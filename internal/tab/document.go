@@ -21,7 +21,7 @@ import (
 
 var bundle = sync.OnceValue(func() string { return isolatedworld.Bundle(snapshot.Scripts, scripts) })
 
-// document is our scripts in one document of one frame.
+// document is our isolated world in one document of one frame.
 type document struct {
 	frame     *frame
 	world     *isolatedworld.World
@@ -30,7 +30,7 @@ type document struct {
 	isWatched bool       // by an action that has ended; guarded by Tab.mu
 	// Guarded by the turn.
 	uids []uidRange
-	wall string // the one at which the last step has found the document
+	wall string // the Wall kind that the last step reported
 }
 
 func (d *document) findClosedRoots(ctx context.Context) error {
@@ -77,7 +77,7 @@ func (t *Tab) checkSite(f *frame) error {
 	return t.currentSettings().CheckSite(read(t, func() string { return f.url }))
 }
 
-// inDocument runs f in the frame's current document, and again if a navigation replaces that meanwhile.
+// inDocument runs do in the frame's current document, and retries if a navigation replaces the document meanwhile.
 func inDocument[T any](ctx context.Context, t *Tab, f *frame, do func(*document) (T, error)) (result T, err error) {
 	const attempts = 8 // a chain of redirecting pages is seldom longer
 	for range attempts {
@@ -163,7 +163,7 @@ func describeNode(ctx context.Context, doc *document, function string, args ...a
 	return described.Node, err
 }
 
-// Node is an element as Chrome's own domains name it.
+// Node is an element as CDP identifies it.
 type Node struct {
 	Session *cdp.Session
 	*cdptypes.Node
@@ -196,7 +196,7 @@ func (t *Tab) childFrame(ctx context.Context, doc *document, function string, ar
 	return read(t, func() *frame { return t.frame(node.FrameID, doc.frame) }), nil
 }
 
-// owner returns the parent's document, and a handle in it to the frame's element. Release the parent's world after.
+// owner returns the parent document, and a handle to the frame's element in it. Release the parent's world afterwards.
 func (t *Tab) owner(ctx context.Context, f *frame) (*document, runtime.RemoteObjectID, error) {
 	parent, err := t.document(ctx, read(t, func() *frame { return f.parent }))
 	if err != nil {
@@ -219,7 +219,7 @@ func (t *Tab) owner(ctx context.Context, f *frame) (*document, runtime.RemoteObj
 	return parent, handles[0], nil
 }
 
-// nextFrame returns once the page has drawn a frame, and so has heard of what changed before.
+// nextFrame waits for an animation frame, by which time the page has seen earlier changes.
 func (t *Tab) nextFrame(ctx context.Context) error {
 	_, err := inDocument(ctx, t, t.main, func(doc *document) (struct{}, error) {
 		return isolatedworld.Call[struct{}](ctx, doc.world, "nextFrame")

@@ -19,14 +19,14 @@ func (t *Tab) Drag(ctx context.Context, fromUID, toUID string) (*Outcome, error)
 		return nil, errors.Join(errFrom, errTo)
 	}
 	return t.act(ctx, func(ctx context.Context, a *action) error {
-		if _, _, err := a.actionPoint(ctx, to, "drop"); err != nil { // so that nothing is picked up that cannot be put down
+		if _, _, err := a.actionPoint(ctx, to, "drop"); err != nil { // check the drop target first, so that a drag is not started in vain
 			return err
 		}
 		start, _, err := a.actionPoint(ctx, from, "drop")
 		if err != nil {
 			return err
 		}
-		// Chrome would hand an HTML drag to the desktop, out of our reach.
+		// Otherwise Chrome starts a native drag, which CDP cannot control.
 		cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
 		defer cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{})
 		end, err := a.dragTo(ctx, start, to)
@@ -69,7 +69,7 @@ func (a *action) dragTo(ctx context.Context, start Point, to element) (end Point
 	}
 	dragged := read(t, data)
 	if dragged == nil {
-		if err := t.mouse(moved, end, 1).Err(ctx); err != nil { // widgets take the place of the move before the last
+		if err := t.mouse(moved, end, 1).Err(ctx); err != nil { // repeat the move, because some widgets use the position of the previous one
 			return end, err
 		}
 		_, err := isolatedworld.Call[struct{}](ctx, to.doc.world, "waitForDragPoll")

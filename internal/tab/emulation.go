@@ -16,7 +16,7 @@ import (
 	"cdmcp-mux/internal/config"
 )
 
-// Emulation is what a tab pretends. Its zero value pretends nothing. It is replaced whole, never changed.
+// Emulation is a tab's emulated conditions. The zero value emulates nothing. It is replaced, never modified.
 type Emulation struct {
 	Network     NetworkPreset
 	CPURate     float64 // above 1 slows the page down
@@ -61,7 +61,7 @@ func (p NetworkPreset) conditions() (c network.Conditions, slowness float64) {
 	}
 }
 
-// Stretch lengthens a time limit by as much as the emulation slows the page down.
+// Stretch scales a timeout by the slowdown of the emulated network and CPU.
 func (e Emulation) Stretch(timeout time.Duration) time.Duration {
 	_, slowness := e.Network.conditions()
 	return time.Duration(math.Round(float64(timeout) * slowness * max(e.CPURate, 1)))
@@ -70,13 +70,13 @@ func (e Emulation) Stretch(timeout time.Duration) time.Duration {
 // NavigationTimeout is the default time that a navigation may take.
 func (e Emulation) NavigationTimeout() time.Duration { return e.Stretch(navigationTimeout) }
 
-// Emulation returns what the tab pretends now.
+// Emulation returns the tab's current emulation.
 func (t *Tab) Emulation() Emulation { return read(t, func() Emulation { return t.emulation }) }
 
-// Emulate replaces what the tab pretends, in all its frames, and waits for the page to adjust.
+// Emulate replaces the emulation in all the tab's frames, and waits for the page to adjust.
 func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
 	if e.Geolocation != nil {
-		var origin string // all, unless other origins' pages may be the person's
+		var origin string // "" grants every origin, which in the profile would include the user's pages
 		if t.InProfile() {
 			origin = t.URL()
 		}
@@ -93,7 +93,7 @@ func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
 		before := t.emulation
 		t.emulation = e
 		for _, s := range t.frameSessions()[1:] {
-			drop(e.apply(s, before, t.settings.URLs)) // a frame that hangs or goes must not fail the call
+			drop(e.apply(s, before, t.settings.URLs)) // a frame that hangs or is removed must not fail the call
 		}
 		replies = e.apply(t.session, before, t.settings.URLs)
 		if e.Viewport != nil || before.Viewport != nil {
@@ -106,11 +106,11 @@ func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
 	return t.nextFrame(ctx)
 }
 
-// Resize sets the size of the page's viewport, and of its window where there is one to see.
+// Resize sets the size of the page's viewport, and of its window if it has one.
 func (t *Tab) Resize(ctx context.Context, size config.Size) error {
 	root := t.session.Root()
 	if window, err := cdp.Call(ctx, root, browser.GetWindowForTarget, browser.GetWindowForTargetParams{TargetID: t.Target}); err == nil {
-		// A window has a least size and may be maximised, so the override below is what makes the size exact.
+		// A window has a minimum size and may be maximised, so only the override below makes the size exact.
 		_ = cdp.Do(ctx, root, browser.SetContentsSize, browser.SetContentsSizeParams{WindowID: window.WindowID, Width: int64(size.Width), Height: int64(size.Height)})
 	}
 	var replies []cdp.Pending
@@ -129,7 +129,7 @@ func (t *Tab) Resize(ctx context.Context, size config.Size) error {
 	return t.nextFrame(ctx)
 }
 
-// apply sends what differs from the emulation before.
+// apply sends the commands for the settings that differ from before.
 func (e Emulation) apply(s *cdp.Session, before Emulation, urls URLPatterns) (replies []cdp.Pending) {
 	add := func(reply cdp.Pending) { replies = append(replies, reply) }
 	if e.Network != before.Network {
@@ -145,7 +145,7 @@ func (e Emulation) apply(s *cdp.Session, before Emulation, urls URLPatterns) (re
 	if at := e.Geolocation; at != nil {
 		add(cdp.Start(s, emulation.SetGeolocationOverride, emulation.SetGeolocationOverrideParams{Latitude: &at.Latitude, Longitude: &at.Longitude, Accuracy: new(1.0)}))
 	} else if before.Geolocation != nil {
-		// Clearing the override would give the page, which keeps its permission, the machine's true place.
+		// Clearing the override would reveal the real location, because the page keeps its permission.
 		add(cdp.Start(s, emulation.SetGeolocationOverride, emulation.SetGeolocationOverrideParams{}))
 	}
 	if e.UserAgent != before.UserAgent {

@@ -19,7 +19,7 @@ import (
 const (
 	evaluationGroup = "cdmcp-mux evaluation"
 	maxValue        = 64 << 20
-	// valueSlice is how many characters of a long value cross the pipe at once, where other sessions' replies wait behind them.
+	// valueSlice is how many characters of a long value are fetched at once. Other sessions' replies queue behind them on the pipe.
 	valueSlice = 256 << 10
 )
 
@@ -32,8 +32,7 @@ type Script struct {
 	Settle     bool     // wait for the work that it starts
 }
 
-// Evaluate runs a script and returns its result as JSON, or "undefined". The
-// result is "" if the script was stopped at a dialog, or left its document, before it had one.
+// Evaluate runs a script and returns its result as JSON, or "undefined". The result is "" if a dialog or a navigation interrupted the script.
 func (t *Tab) Evaluate(ctx context.Context, script Script) (value string, outcome *Outcome, err error) {
 	outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
 		a.recheck = false

@@ -22,14 +22,14 @@ type frame struct {
 	doc       *document            // nil until our scripts are needed in the current document
 	preloaded *isolatedworld.World // the main frame's scripts, from a document's start until they are needed
 
-	// A navigation is requested, then pending until it commits or is given up, then loading.
+	// A navigation is requested, then pending until it commits or is aborted, then loading.
 	requested time.Time
 	pending   cdptypes.LoaderID
 	loader    cdptypes.LoaderID // of the current document
 	loading   bool
 	stopped   bool // Chrome has reported the end of the current document's load
 	aborted   bool // a navigation has ended without a document
-	commits   int  // counts commits, within a document too
+	commits   int  // includes same-document navigations
 }
 
 // frame returns the frame with this id, which starts in its parent's process.
@@ -103,7 +103,7 @@ func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
 		known(e.FrameID, func(f *frame) {
 			f.url, f.requested = e.URL, time.Time{}
 			f.commits++
-			if len(t.Log.Chain(network.RequestID(f.pending))) == 0 { // it was this one that was pending
+			if len(t.Log.Chain(network.RequestID(f.pending))) == 0 { // the pending navigation has no request, so it was this one
 				f.pending = ""
 			}
 		})
@@ -119,7 +119,7 @@ func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
 	}
 	cdp.On(event, page.FrameStoppedLoading, func(e *page.EventFrameStoppedLoading) {
 		known(e.FrameID, func(f *frame) {
-			// The first stop after a commit is that document's, and may arrive behind the next navigation's start.
+			// The first stop after a commit belongs to that document, even if it arrives after the next navigation has started.
 			if f.stopped && len(t.Log.Chain(network.RequestID(f.pending))) == 0 {
 				f.pending = ""
 			}
@@ -154,7 +154,7 @@ func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
 	}
 }
 
-// abandoned ends a navigation that leaves the document as it is: a download, a 204, or one that was stopped.
+// abandoned ends a navigation that did not commit: a download, a 204, or a stopped load.
 func (t *Tab) abandoned(loader cdptypes.LoaderID) {
 	for _, f := range t.frames {
 		if f.pending == loader {
@@ -164,7 +164,7 @@ func (t *Tab) abandoned(loader cdptypes.LoaderID) {
 	}
 }
 
-// navigationStartTimeout is how long a requested navigation may take to start. The page can cancel it without a word.
+// navigationStartTimeout is how long a requested navigation may take to start. The page can cancel it without any event.
 const navigationStartTimeout = 500 * time.Millisecond
 
 func (f *frame) navigating() bool {

@@ -10,8 +10,7 @@ import (
 	"cdmcp-mux/internal/config"
 )
 
-// RestoreEmulation sends again what the tab pretends. A page has one screen, one
-// processor and one set of media features, which any CDP client resets as it leaves.
+// RestoreEmulation sends the tab's emulation again. Chrome keeps device, CPU and media emulation per page, and resets them when any CDP client detaches.
 func (t *Tab) RestoreEmulation(ctx context.Context) error {
 	var replies []cdp.Pending
 	t.update(func() {
@@ -26,5 +25,5 @@ func (t *Tab) RestoreEmulation(ctx context.Context) error {
 	return cdp.All(ctx, replies...)
 }
 
-// GuardFiles holds what a file: page loads to the session's file rules. Call it before another client navigates to one.
+// GuardFiles applies the session's file rules to whatever a file: page loads. Call it before a CDP client navigates to such a page.
 func (t *Tab) GuardFiles(ctx context.Context) error { return cdp.All(ctx, t.guardFiles()...) }

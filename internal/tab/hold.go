@@ -10,8 +10,8 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// HoldNavigation tells the action under way, here or in the opener of a new popup, that its
-// navigation waits for leave. Release it with nil or the refusal, and it reports whether there was an action to tell.
+// HoldNavigation makes the current action, here or in a new popup's opener, wait while its navigation awaits a site decision.
+// Call release with nil or the refusal. It reports whether an action is still running and will return that refusal.
 func (t *Tab) HoldNavigation() (release func(refusal error) (reported bool)) {
 	tabs := []*Tab{t}
 	opener := read(t, func() *Tab { return t.opener })
@@ -47,7 +47,7 @@ func (t *Tab) HoldNavigation() (release func(refusal error) (reported bool)) {
 // isHeld runs with t.mu held.
 func (t *Tab) isHeld() bool { return t.action != nil && t.action.holds > 0 }
 
-// WithTimeout is context.WithTimeoutCause whose time starts again if it runs out on a held navigation. The hold has its own bound.
+// WithTimeout is context.WithTimeoutCause, but restarts the timeout if it expires during HoldNavigation, which has its own timeout.
 func (t *Tab) WithTimeout(ctx context.Context, timeout time.Duration, cause error) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(timeout, safe.Func(func() {
@@ -65,7 +65,7 @@ func (t *Tab) WithTimeout(ctx context.Context, timeout time.Duration, cause erro
 	}
 }
 
-// settleHeld is settle that outwaits a held navigation.
+// settleHeld is settle that also waits for a held navigation, and then settles again.
 func (a *action) settleHeld(ctx context.Context) error {
 	t := a.tab
 	err := a.settle(ctx)

@@ -22,16 +22,16 @@ type Interceptor struct {
 	// Pattern is Chrome's wildcard for the URLs to pause. Another interceptor's requests reach Decide too.
 	Pattern       string
 	DocumentsOnly bool
-	// Decide runs in a goroutine of its own. It answers the request and returns true, or passes it on.
+	// Decide runs in its own goroutine. It answers the request and returns true, or returns false to pass it to the next interceptor.
 	Decide func(ctx context.Context, s *cdp.Session, request *fetch.EventRequestPaused) bool
 }
 
-// Intercept puts an interceptor behind those that the tab has.
+// Intercept adds an interceptor after the existing ones.
 func (t *Tab) Intercept(ctx context.Context, interceptor *Interceptor) error {
 	return cdp.All(ctx, t.changeIntercepts(func(all []*Interceptor) []*Interceptor { return append(all, interceptor) })...)
 }
 
-// Guard puts an interceptor before all others, for good. It does not wait, so it may be called for a paused page.
+// Guard permanently adds an interceptor before all others. It does not wait, so it may be called for a paused page.
 func (t *Tab) Guard(guard *Interceptor) {
 	drop(t.changeIntercepts(func(all []*Interceptor) []*Interceptor { return slices.Insert(all, 0, guard) }))
 }
@@ -87,8 +87,7 @@ func (t *Tab) guardsFiles() bool {
 	return slices.ContainsFunc(t.intercepts, func(i *Interceptor) bool { return i.Pattern == filePattern })
 }
 
-// guardFiles holds a local page's links, frames and scripts to the session's
-// file rules. Chrome itself keeps web pages from files, so other tabs need no guard.
+// guardFiles applies the session's file rules to a local page's links, frames and scripts. Chrome itself keeps web pages from loading files.
 func (t *Tab) guardFiles() []cdp.Pending {
 	if read(t, t.guardsFiles) {
 		return nil

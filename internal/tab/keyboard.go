@@ -40,7 +40,7 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 		if err != nil {
 			return err
 		}
-		if submit == nil && !strings.ContainsAny(text, "\n\t") { // these may rightly empty the field
+		if submit == nil && !strings.ContainsAny(text, "\n\t") { // Enter and Tab may legitimately empty the field
 			isolatedworld.Start[struct{}](doc.world, "expectTyped", text).Drop()
 		}
 		mayHaveMoved := true
@@ -49,7 +49,7 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 				secret = t.focusHoldsSecret(ctx)
 			}
 			mayHaveMoved = r == '\t' || r == '\n'
-			// One at a time: input outranks the page's other tasks, and its answer to one key must come before the next.
+			// Wait for each key: input has priority over the page's other tasks, and the page must react to one key before the next.
 			if err := t.press(ctx, keys.ForRune(r)); err != nil {
 				return err
 			}
@@ -65,7 +65,7 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 	return outcome, err
 }
 
-// focusHoldsSecret is true also where the page cannot tell.
+// focusHoldsSecret reports whether the focus is in a password field. It returns true on any error.
 func (t *Tab) focusHoldsSecret(ctx context.Context) bool {
 	for f := t.main; ; {
 		doc, err := t.document(ctx, f)
@@ -82,7 +82,7 @@ func (t *Tab) focusHoldsSecret(ctx context.Context) bool {
 	}
 }
 
-// findFocus follows the focus down through frames, and starts to watch where it ends.
+// findFocus follows the focus down through frames, and starts watching the focused document.
 func (a *action) findFocus(ctx context.Context, forText bool) (*document, error) {
 	t := a.tab
 	for f := t.main; ; {
@@ -115,7 +115,7 @@ func (t *Tab) press(ctx context.Context, chord keys.Chord) error {
 	return cdp.All(ctx, replies...)
 }
 
-// Fill replaces a field's value, and reads it back once the page has had its say.
+// Fill replaces a field's value, and reads it back after the page's handlers have run.
 func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 	e, err := t.element(uid)
 	if err != nil {
@@ -158,13 +158,13 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 	return outcome, err
 }
 
-// requireFrameUncovered checks what a field's own document cannot see.
+// requireFrameUncovered checks that no ancestor document covers the field, which its own document cannot detect.
 func (t *Tab) requireFrameUncovered(ctx context.Context, e element) error {
 	if e.doc.frame == t.main {
 		return nil
 	}
 	at, err := step[Point](ctx, e.doc, "dropPoint", e.id)
-	if _, own := errors.AsType[Obstacle](err); own { // planFill names it, or knows a way round it
+	if _, own := errors.AsType[Obstacle](err); own { // planFill reports this obstacle, or works around it
 		return nil
 	}
 	if err != nil {
@@ -173,7 +173,7 @@ func (t *Tab) requireFrameUncovered(ctx context.Context, e element) error {
 	return t.throughFrames(ctx, e.doc, "pointThroughFrame", &at, func(outer placeInParent) { at = outer.Point })
 }
 
-// Reread says what a field that was filled holds now. It is nil if the field has gone, or the page cannot tell.
+// Reread returns the current value of a filled field, or nil if the field has gone or the page does not answer.
 func (t *Tab) Reread(ctx context.Context, uid string) *Field {
 	e, err := t.element(uid)
 	if err != nil {
@@ -185,8 +185,8 @@ func (t *Tab) Reread(ctx context.Context, uid string) *Field {
 	return field
 }
 
-// rewrite replaces an editor's text. It selects with the key, since an editor's
-// model holds more than its DOM shows, and learns of the selection a frame later.
+// rewrite replaces an editor's text. It selects all by keyboard, since an editor's model holds more than its DOM shows.
+// It then waits a frame, for the editor to notice the selection.
 func (t *Tab) rewrite(ctx context.Context, doc *document, text string) error {
 	selectAll, toEnd := "Control+a", "Control+End"
 	if runtime.GOOS == "darwin" {
@@ -213,8 +213,7 @@ func (t *Tab) pressNamed(ctx context.Context, combination string) error {
 	return t.press(ctx, chord)
 }
 
-// replaceSelection enters text as an on-screen keyboard does: all at once,
-// between a press and a release that wake the widgets which listen for keys.
+// replaceSelection inserts text at once, as an on-screen keyboard does, between a key down and a key up for widgets that listen for keys.
 func (t *Tab) replaceSelection(ctx context.Context, text string) error {
 	if text == "" {
 		return t.press(ctx, keys.ForRune('\b'))

@@ -23,7 +23,7 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 	if err != nil {
 		return nil, err
 	}
-	// A press that would have missed is kept from the page, so it is safe to aim again.
+	// The page scripts swallow a click that would hit another element, so it is safe to retry.
 	const attempts = 2
 	var outcome *Outcome
 	for range attempts {
@@ -72,8 +72,7 @@ func (t *Tab) Hover(ctx context.Context, uid string) (*Outcome, error) {
 	})
 }
 
-// actionPoint finds where in the tab's viewport the element can be hit. An option of a
-// closed select has no such place: it is chosen instead, and the action is done.
+// actionPoint returns where to hit the element in the tab's viewport. An option of a closed select has no such point: it is selected directly, and done is true.
 func (a *action) actionPoint(ctx context.Context, e element, purpose string) (at Point, done bool, err error) {
 	a.passThroughOverlay(ctx)
 	request := struct {
@@ -95,14 +94,13 @@ func (a *action) actionPoint(ctx context.Context, e element, purpose string) (at
 	return at, false, err
 }
 
-// toViewport turns a place in a document into one in the tab's viewport.
+// toViewport converts a point in a document to the tab's viewport.
 func (t *Tab) toViewport(ctx context.Context, doc *document, at Point) (Point, error) {
 	err := t.throughFrames(ctx, doc, "pointThroughFrame", &at, func(outer placeInParent) { at = outer.Point })
 	if err != nil || doc.world.Session == t.session {
 		return at, err
 	}
-	// The browser routes input to a frame of another process by the last picture
-	// that it drew, which may be older than our scrolling. Moves are harmless, so try with those.
+	// Chrome routes input to an out-of-process frame by the last frame it drew, which may predate our scrolling. Probe with harmless mouse moves.
 	for deadline := time.Now().Add(2 * time.Second); time.Now().Before(deadline); {
 		if err := t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0).Err(ctx); err != nil {
 			return at, err
@@ -119,7 +117,7 @@ type placeInParent struct {
 	Scale float64 `json:"scale"`
 }
 
-// throughFrames calls a script in each document around this one, innermost first, with the frame's element and arg.
+// throughFrames calls a script in each ancestor document, innermost first, with the child frame's element and arg.
 func (t *Tab) throughFrames(ctx context.Context, doc *document, function string, arg any, each func(placeInParent)) error {
 	for doc.frame != t.main {
 		parent, owner, err := t.owner(ctx, doc.frame)
@@ -139,7 +137,7 @@ func (t *Tab) throughFrames(ctx context.Context, doc *document, function string,
 
 type beforeClickKey struct{}
 
-// BeforeClicks returns a context under which each click calls look once it has aimed, and waits for it.
+// BeforeClicks returns a context under which each click first calls callback with its point.
 func BeforeClicks(ctx context.Context, callback func(at Point)) context.Context {
 	return context.WithValue(ctx, beforeClickKey{}, callback)
 }

@@ -23,7 +23,7 @@ type Navigation struct {
 	Timeout     time.Duration // 0 for the default
 }
 
-// ErrStayed means that the page asked before it was left, and was allowed to stay.
+// ErrStayed means that the page's beforeunload dialog was dismissed, which cancelled the navigation.
 var ErrStayed = errors.New("the page asked whether to leave, and its beforeunload dialog was dismissed")
 
 // Navigate goes to a page and waits for it to load. An HTTP error status is an outcome,
@@ -45,7 +45,7 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 	if loaded {
 		err = a.settleHeld(running)
 	}
-	// Once the page is there, it is no failure if time runs out on its images or its start-up work.
+	// Once the document is parsed, a timeout on its images or start-up work is not an error.
 	if errors.Is(err, timedOut) && (a.checkParsed(ctx) || loaded) {
 		err = nil
 	}
@@ -106,7 +106,7 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 	return err
 }
 
-// prepareToLeave deals with what would keep the old document from going.
+// prepareToLeave dismisses a dialog and stops runaway scripts, which would block the navigation. It also sets up focus emulation and the file guard.
 func (t *Tab) prepareToLeave(ctx context.Context, n Navigation) error {
 	if t.Dialog() != nil {
 		if err := cdp.Do(ctx, t.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}); err != nil && !cdp.Refused(err) {

@@ -7,19 +7,19 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// OverlayMode is how an overlay, which is drawn over the page for the person's eyes only, must keep out of the agent's way.
+// OverlayMode says whether the user's overlay is shown and takes pointer events. It must not affect the agent's input or screenshots.
 type OverlayMode string
 
-// The stances.
+// The overlay modes.
 const (
 	OverlayInteractive OverlayMode = "interactive"
-	OverlayPassthrough OverlayMode = "passthrough" // it shows, and the pointer goes through it
+	OverlayPassthrough OverlayMode = "passthrough" // visible, but takes no pointer events
 	OverlayHidden      OverlayMode = "hidden"
 )
 
-// overlay is a tab's, and counts what needs it out of the way.
+// overlay counts the outstanding requests for each mode. The most restrictive mode wins.
 type overlay struct {
-	mu       sync.Mutex // held while draw posts, which keeps the stances in order; the reader takes it
+	mu       sync.Mutex // held while draw posts, which keeps mode changes in order; the CDP reader takes it
 	draw     func(OverlayMode) cdp.Pending
 	requests map[OverlayMode]int
 }
@@ -42,7 +42,7 @@ func (o *overlay) redrawAfter(change func()) cdp.Pending {
 	return o.draw(o.mode())
 }
 
-// request returns the page's answer to the new stance, or nil if there is no overlay. back may be called again.
+// request asks for a mode until restore, which is idempotent. drawn is the page's reply, or nil if there is no overlay.
 func (o *overlay) request(mode OverlayMode) (drawn cdp.Pending, restore func()) {
 	drawn = o.redrawAfter(func() {
 		if o.requests == nil {
@@ -60,28 +60,27 @@ func (o *overlay) request(mode OverlayMode) (drawn cdp.Pending, restore func()) 
 func (o *overlay) await(ctx context.Context, mode OverlayMode) (restore func()) {
 	drawn, restore := o.request(mode)
 	if drawn != nil {
-		_ = drawn.Err(ctx) // a document that has gone has no overlay, and the caller's next step fails with ctx
+		_ = drawn.Err(ctx) // an unloaded document has no overlay, and if ctx has ended the caller's next step fails
 	}
 	return restore
 }
 
-// DrawOverlay draws the overlay now, and keeps draw for each change of stance.
-// draw must not wait or call the tab. It returns the page's answer, or nil if it has sent nothing.
+// DrawOverlay calls draw now and at each change of mode. draw must not block or call the tab. It returns the pending reply, or nil if it sent nothing.
 func (t *Tab) DrawOverlay(draw func(OverlayMode) cdp.Pending) cdp.Pending {
 	return t.overlay.redrawAfter(func() { t.overlay.draw = draw })
 }
 
-// NavigationPending reports whether the main frame waits for its next document.
+// NavigationPending reports whether the main frame has a navigation that has not committed yet.
 func (t *Tab) NavigationPending() bool { return read(t, func() bool { return t.main.pending != "" }) }
 
-// OverlayMode is the one that holds now.
+// OverlayMode returns the current mode.
 func (t *Tab) OverlayMode() OverlayMode {
 	t.overlay.mu.Lock()
 	defer t.overlay.mu.Unlock()
 	return t.overlay.mode()
 }
 
-// HideOverlay takes the overlay out of the page, and keeps it from later documents, until back is called.
+// HideOverlay removes the overlay from the page, and from later documents, until restore is called.
 func (t *Tab) HideOverlay(ctx context.Context) (restore func()) {
 	return t.overlay.await(ctx, OverlayHidden)
 }
@@ -95,14 +94,14 @@ func (t *Tab) StartHidingOverlay() (restore func()) {
 	return restore
 }
 
-// passThroughOverlay lets the action's pointer through the overlay, until its input has been sent.
+// passThroughOverlay makes the overlay ignore pointer events until the action's input has been sent.
 func (a *action) passThroughOverlay(ctx context.Context) {
 	if a.restoreOverlay == nil {
 		a.restoreOverlay = a.tab.overlay.await(ctx, OverlayPassthrough)
 	}
 }
 
-// sendInput runs the part of an action that may need passThroughOverlay.
+// sendInput runs send, and then undoes any passThroughOverlay.
 func (a *action) sendInput(ctx context.Context, send func(context.Context) error) error {
 	defer func() {
 		if a.restoreOverlay != nil {

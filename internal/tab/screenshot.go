@@ -26,7 +26,7 @@ type Shot struct {
 	Quality  *int
 	UID      string
 	FullPage bool
-	// Fit is the largest size in pixels, to which a larger picture is scaled down. A side of 0 is free.
+	// Fit is the largest size in pixels, to which a larger picture is scaled down. A side of 0 is unlimited.
 	Fit config.Size
 }
 
@@ -36,7 +36,7 @@ type Picture struct {
 	Size   config.Size
 }
 
-// captureScreenshot leaves the picture in base64, which is how it goes on to the client.
+// captureScreenshot keeps the image in base64, as it is sent to the client.
 var captureScreenshot = cdptypes.Command[page.CaptureScreenshotParams, struct {
 	Data string `json:"data"`
 }]{Method: page.CaptureScreenshot.Method}
@@ -98,7 +98,7 @@ func fitScale(width, height float64, fit config.Size) float64 {
 type shotArea struct {
 	page.Viewport          // in the page's CSS pixels
 	ratio          float64 // device pixels per CSS pixel
-	pinch          float64 // how a phone has scaled the page
+	pinch          float64 // the visual viewport's scale, under mobile emulation
 	beyondViewport bool
 }
 

@@ -45,10 +45,10 @@ type Field struct {
 	Holds   string `json:"holds"` // quoted; for a password, its length
 }
 
-// Wall is a page that has come between the agent and its aim.
+// Wall is a login, CAPTCHA or block page that keeps the agent from continuing.
 type Wall struct {
 	Kind string `json:"kind"` // "login", "second factor", "captcha", "block", or "" for none
-	// Still means that the action began at such a wall, and sent its form or left its document.
+	// Still means that the action began at the same kind of wall, and submitted its form or navigated.
 	Still bool `json:"still"`
 }
 
@@ -62,21 +62,20 @@ func (r *Report) add(other Report) {
 	}
 }
 
-// errWaitTimeout ends a wait that is allowed to fail: the outcome then says what is still under way.
+// errWaitTimeout ends a wait that is allowed to time out. The outcome then says what is still in progress.
 var errWaitTimeout = errors.New("waited long enough")
 
-// within runs a wait for at most the limit, which is no error.
+// within runs wait for at most the timeout. Reaching the timeout is not an error.
 func within(ctx context.Context, timeout time.Duration, wait func(context.Context) error) error {
 	bounded, cancel := context.WithTimeoutCause(ctx, timeout, errWaitTimeout)
 	defer cancel()
 	if err := wait(bounded); !errors.Is(err, errWaitTimeout) {
 		return err
 	}
-	return context.Cause(ctx) // the limit that was reached may be that of a wait around this one
+	return context.Cause(ctx) // the timeout may be that of an enclosing within
 }
 
-// settle waits for the action's effects: the work in its documents, the code
-// and the navigations that this work asks for, and what those start in turn.
+// settle waits for the action's effects: work in its documents, the scripts and navigations that this triggers, and their effects in turn.
 func (a *action) settle(ctx context.Context) error {
 	t := a.tab
 	stretch := t.Emulation().Stretch
@@ -99,7 +98,7 @@ func (a *action) settle(ctx context.Context) error {
 	return within(ctx, stretch(workTimeout), a.awaitPopupsAndDownloads)
 }
 
-// checkParsed reads a new main document whose load event has not come in time, and reports whether its DOM is parsed.
+// checkParsed reports whether a new main document that is still loading has been parsed. It also reads the document's Wall.
 func (a *action) checkParsed(ctx context.Context) bool {
 	t := a.tab
 	// Chrome holds back every command to a page whose navigation is pending.
@@ -128,7 +127,7 @@ func (a *action) compareWalls(ctx context.Context) {
 		return
 	}
 	if a.wallReply != nil {
-		a.wallBefore, _ = a.wallReply.Wait(ctx) // a document that did not answer had no wall to speak of
+		a.wallBefore, _ = a.wallReply.Wait(ctx) // on an error, assume that there was none
 		a.wallReply = nil
 	}
 	a.report.Wall.Still = a.wallBefore == a.report.Wall.Kind
@@ -139,7 +138,7 @@ type settleRequest struct {
 	Recheck bool  `json:"recheck"`
 }
 
-// askRemote adds what those of the remote documents have seen that answer in time.
+// askRemote adds the reports of the out-of-process documents that answer in time.
 func (a *action) askRemote(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*remoteTimeout)
 	defer cancel()
@@ -165,7 +164,7 @@ func (a *action) settleDocuments(ctx context.Context, docs []*document, timeout 
 			if err != nil && !isolatedworld.Gone(err) {
 				return err
 			}
-			// A javascript: URL replaces a document without a navigation. Only the next one's world tells of it.
+			// A javascript: URL replaces a document without a navigation. The only sign is the new document's preloaded world.
 			report.DOM = report.DOM || err != nil && read(t, func() bool { return doc.frame.doc == doc && doc.frame.preloaded != nil })
 			a.report.add(report)
 		}
@@ -185,8 +184,7 @@ func (a *action) hasVisibleEffect() bool {
 	return len(a.navigations)+len(a.popupsExpected)+len(a.answered) > 0 || a.chooser != nil
 }
 
-// settleNavigations waits for the frames that the action has set going, and for
-// the start-up work of a new main document, which may navigate again.
+// settleNavigations waits for the navigations that the action started, and for a new main document's start-up work, which may navigate again.
 func (a *action) settleNavigations(ctx context.Context) error {
 	t := a.tab
 	stretch := t.Emulation().Stretch
@@ -199,7 +197,7 @@ func (a *action) settleNavigations(ctx context.Context) error {
 			break
 		}
 		settled = loader
-		// What the old document showed or held is moot now.
+		// The old document's wall and field no longer apply.
 		a.report.Wall, a.report.Field, a.recheck = Wall{}, nil, false
 		doc, err := t.document(ctx, t.main)
 		if err == nil {
@@ -226,7 +224,7 @@ func (a *action) awaitFrames(ctx context.Context, chosen func(*frame) bool) erro
 		return true
 	}
 	for !read(t, arrived) {
-		// No event marks the moment at which a request to navigate has waited too long.
+		// Poll, because no event marks the expiry of navigationStartTimeout.
 		if err := within(ctx, navigationStartTimeout, func(ctx context.Context) error { return t.await(ctx, arrived) }); err != nil {
 			return err
 		}

@@ -13,28 +13,28 @@ import (
 )
 
 const (
-	// frameTimeout keeps one frame that hangs from taking the whole snapshot with it.
+	// frameTimeout keeps one hung frame from failing the whole snapshot.
 	frameTimeout = 3 * time.Second
 	maxFrames    = 100
-	// idleDelay is longer than a script takes between two calls, and shorter than a model does.
+	// idleDelay is longer than a script takes between two calls, and shorter than a model takes.
 	idleDelay = 200 * time.Millisecond
 )
 
 // snapshotState is what a tab remembers of its snapshots.
 type snapshotState struct {
 	taken    bool
-	whole    *snapshot.Node // the last one of the whole page
+	whole    *snapshot.Node // the last snapshot of the whole page
 	verbose  bool
 	outdated bool           // an action has followed the last capture
-	peeked   *snapshot.Node // a later one that the agent has not seen
+	peeked   *snapshot.Node // a later PeekSnapshot, which the agent has not seen
 }
 
-// Capture is a snapshot, with the one of the whole page before it if that is comparable.
+// Capture is a snapshot, with the previous whole-page snapshot if the two are comparable.
 type Capture struct {
 	Root, Previous *snapshot.Node
 }
 
-// warmUpSnapshot uses the time in which the agent thinks to prepare the snapshot that nearly always follows a navigation.
+// warmUpSnapshot uses the idle time after a navigation to prepare the snapshot that nearly always follows.
 func (t *Tab) warmUpSnapshot() {
 	loader := t.Document()
 	time.AfterFunc(idleDelay, safe.Func(func() {
@@ -99,7 +99,7 @@ func (w *snapshotWalk) document(ctx context.Context, doc *document, rootID int) 
 	if err := turn.Wait(ctx); err != nil {
 		return nil, err
 	}
-	w.tab.update(w.tab.unwatch) // or a watch's listeners would pass for the page's
+	w.tab.update(w.tab.unwatch) // otherwise a watch's listeners would be taken for the page's
 	root, err := doc.snapshot.Capture(ctx, snapshot.Options{Root: rootID, Verbose: w.verbose})
 	if err != nil {
 		return nil, err

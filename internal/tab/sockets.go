@@ -2,10 +2,10 @@ package tab
 
 import "github.com/chromedp/cdproto/network"
 
-// URLPatterns is where a tab's WebSockets may connect. No interceptor sees those, so Chrome is told that other places are offline.
+// URLPatterns restricts a tab's WebSockets. Interceptors do not see those, so disallowed URLs are emulated as offline.
 type URLPatterns struct{ Allowed, Blocked []string }
 
-// withConditions returns the rules under which what is allowed has these conditions. The first rule that matches wins.
+// withConditions returns network rules that give allowed URLs these conditions, and take the others offline. The first matching rule wins.
 func (u URLPatterns) withConditions(usual network.Conditions) (rules network.EmulateNetworkConditionsByRuleParams) {
 	add := func(conditions network.Conditions, patterns ...string) {
 		for _, conditions.URLPattern = range patterns {

@@ -1,5 +1,4 @@
-// Package tab drives one browser tab: its frames, navigation, input, snapshots
-// and scripts, and the wait for what an action has caused.
+// Package tab drives one browser tab: its frames, navigation, input, snapshots and scripts, and the wait for an action's effects.
 package tab
 
 import (
@@ -21,11 +20,10 @@ import (
 	"cdmcp-mux/internal/tab/pagelog"
 )
 
-// Tab is one page target. Methods that read or act on the page's content need
-// the caller's Turn; the others may be called at any time.
+// Tab is one page target. Methods that read or act on the page's content need a turn from Queue; the others may be called at any time.
 type Tab struct {
 	Target target.ID
-	// ContextID names the tab's browser context in commands. Those take no id for the profile's own context.
+	// ContextID is the tab's browser context, or "" for the profile's default context, for which commands take no id.
 	ContextID cdptypes.BrowserContextID
 	Log       *pagelog.Log
 	// Features holds other packages' state, which is torn down when the tab closes.
@@ -36,8 +34,7 @@ type Tab struct {
 	snapshots snapshotState // guarded by the turn
 	overlay   overlay
 
-	// mu guards the fields below and the frames' own. The reader of the CDP
-	// connection takes it, so it is never held while waiting. Order: Tab.mu, Log's.
+	// mu guards the fields below and each frame. The CDP reader takes it, so it is never held while waiting. Order: Tab.mu, Log's mutex.
 	mu            sync.Mutex
 	changed       chan struct{} // closed at the next event; nil while nobody waits
 	settings      Settings
@@ -64,7 +61,7 @@ type Settings struct {
 	AcceptInsecureCerts bool
 	KeptNavigations     int
 	URLs                URLPatterns
-	// UIDs counts element ids for the whole session, so that one page's never hit another's elements.
+	// UIDs counts element ids for the whole session, so that a uid from one page never matches an element of another.
 	UIDs      *atomic.Int64
 	Clipboard Clipboard
 	// CheckFile says whether a file: URL may be loaded.
@@ -75,9 +72,9 @@ type Settings struct {
 
 // Clipboard guards the one clipboard that all contexts of a browser share.
 type Clipboard interface {
-	// Copied records that this session has filled it.
+	// Copied records that this session has written to the clipboard.
 	Copied()
-	// IsOurs reports whether it was this session that filled it last.
+	// IsOurs reports whether this session was the last to write to it.
 	IsOurs() bool
 }
 
@@ -138,7 +135,7 @@ func (t *Tab) Session() *cdp.Session { return t.session }
 // Queue takes the next turn to use the page.
 func (t *Tab) Queue() *fifo.Turn { return t.turns.Join() }
 
-// Close closes the tab without asking its page, and waits until it has gone.
+// Close closes the tab without running beforeunload, and waits until it has gone.
 func (t *Tab) Close(ctx context.Context) error {
 	cdp.Post(t.session.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: t.Target})
 	return t.session.Wait(ctx)
@@ -156,7 +153,7 @@ func (t *Tab) Document() cdptypes.LoaderID {
 	return read(t, func() cdptypes.LoaderID { return t.main.loader })
 }
 
-// Title is the page's title, or "". The browser answers, so a page that hangs does not matter.
+// Title is the page's title, or "". The browser process answers, so it works for a hung page too.
 func (t *Tab) Title(ctx context.Context) string {
 	history, err := cdp.Call(ctx, t.session, page.GetNavigationHistory, cdptypes.Empty{})
 	if err != nil || history.CurrentIndex < 0 || int(history.CurrentIndex) >= len(history.Entries) {
@@ -170,7 +167,7 @@ func (t *Tab) BringToFront(ctx context.Context) error {
 	return cdp.Do(ctx, t.session, page.BringToFront, cdptypes.Empty{})
 }
 
-// await returns once the condition holds. It is tested with t.mu held, after each event.
+// await blocks until the condition is true. It tests the condition with t.mu held, after each event.
 func (t *Tab) await(ctx context.Context, condition func() bool) error {
 	for {
 		t.mu.Lock()
@@ -193,7 +190,7 @@ func (t *Tab) await(ctx context.Context, condition func() bool) error {
 	}
 }
 
-// update changes the tab's state and wakes those who await it.
+// update changes the tab's state under t.mu, and wakes the callers of await.
 func (t *Tab) update(change func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -204,7 +201,7 @@ func (t *Tab) update(change func()) {
 	}
 }
 
-// read looks at the tab's state.
+// read calls get under t.mu.
 func read[T any](t *Tab, get func() T) T {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -9,7 +9,7 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-// PeekSnapshot captures the whole page for our own use: the next diff still starts from the agent's last snapshot.
+// PeekSnapshot captures the whole page for internal use: the next diff still starts from the agent's last snapshot.
 func (t *Tab) PeekSnapshot(ctx context.Context) (*snapshot.Node, error) {
 	root, err := (&snapshotWalk{tab: t}).frame(ctx, t.main)
 	if err == nil {
@@ -44,7 +44,7 @@ func (t *Tab) Find(ctx context.Context, target snapshot.Target) (string, error) 
 	return uids[max(target.Nth, 1)-1], nil
 }
 
-// InvalidateSnapshot says that the page may have changed since its last capture.
+// InvalidateSnapshot records that the page may have changed since its last capture.
 func (t *Tab) InvalidateSnapshot() { t.snapshots.outdated = true }
 
 // Describe returns the target by which Find would get the element now, and false if there is none.
@@ -53,8 +53,7 @@ func (t *Tab) Describe(ctx context.Context, uid string) (snapshot.Target, bool) 
 	if err != nil {
 		return snapshot.Target{}, false
 	}
-	// The last capture will do unless the element has been renamed since, as Play becomes Pause,
-	// or one of its namesakes may have come or gone.
+	// Reuse the last capture, unless the element has been renamed (Play to Pause), or its index among equally named elements may have changed.
 	known := t.snapshots.peeked
 	if known == nil && !t.snapshots.verbose {
 		known = t.snapshots.whole

@@ -36,7 +36,7 @@ func (t *Tab) AwaitText(ctx context.Context, texts []string, visible bool) (stri
 				default:
 				}
 			}
-			if err != nil { // a frame between two documents: the next event may bring one
+			if err != nil { // the frame is between two documents, so retry after the next event
 				_ = within(ctx, searchRound, t.nextEvent)
 			}
 		}
@@ -68,7 +68,7 @@ func (t *Tab) nextEvent(ctx context.Context) error {
 	})
 }
 
-// AwaitLoad gives a navigation that no action has caused its time to finish.
+// AwaitLoad waits, up to navigationTimeout, for a navigation that no action has caused.
 func (t *Tab) AwaitLoad(ctx context.Context) error {
 	return within(ctx, navigationTimeout, func(ctx context.Context) error {
 		return t.await(ctx, func() bool { return t.dialog != nil || t.main.pending == "" && !t.main.loading })

@@ -11,7 +11,7 @@ class Obstacle extends Error {
 }
 
 /**
- * Makes a function answer Go with {obstacle}, or with {value} and the wall at which its action begins.
+ * Wraps a step so that it returns {obstacle} to Go, or {value} and the kind of login or block page at which the action began.
  * @param {(...args: any[]) => unknown} step
  * @returns {(...args: any[]) => Promise<{value?: unknown, wall?: string, obstacle?: string, remedy?: string}>}
  */
@@ -27,7 +27,7 @@ function reportingObstacles(step) {
 }
 
 /**
- * Tries again at each frame while an obstacle may pass, as a fading overlay does.
+ * Retries at each animation frame while the obstacle is transient, such as a fading overlay.
  * @template T
  * @param {() => T} attempt
  * @returns {Promise<T>}

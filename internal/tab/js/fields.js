@@ -1,9 +1,9 @@
 /* exported takesText, clickOption */
 
-/** @typedef {{matches: boolean, holds: string}} FieldState What a field holds after an action, and whether that is what was asked for. */
+/** @typedef {{matches: boolean, holds: string}} FieldState A field's value after an action, and whether it is the requested one. */
 
 const TYPED_INPUTS = ['text', 'search', 'email', 'password', 'tel', 'url', 'number'];
-/** @type {Record<string, string>} Inputs that take their value whole, and what it must look like. */
+/** @type {Record<string, string>} Input types whose value is set rather than typed, with its format. */
 const PICKED_INPUTS = {
   'date': 'YYYY-MM-DD', 'time': 'HH:MM', 'datetime-local': 'YYYY-MM-DDTHH:MM', 'month': 'YYYY-MM', 'week': 'YYYY-Www',
   'color': '#rrggbb', 'range': 'a number',
@@ -21,7 +21,7 @@ function isEditor(element) {
   return element instanceof HTMLElement && (element.isContentEditable || 'editContext' in element && element.editContext !== null);
 }
 
-/** The field that an agent means by a label, an option, a widget's wrapper or a line of an editor. @param {Element} element */
+/** Resolves a label, an option, a widget's wrapper or a line of an editor to its field. @param {Element} element */
 function fieldFor(element) {
   if (element instanceof HTMLLabelElement) return element.control ?? element;
   if (element instanceof HTMLOptionElement) return element.closest('select') ?? element;
@@ -38,7 +38,7 @@ function requireWritable(field) {
   if ('readOnly' in field && field.readOnly || field.ariaReadOnly === 'true') throw new Obstacle(`${describe(field)} is read-only`);
 }
 
-/** Editors and styled selects hide their real field, and no pointer could reach that. @param {HTMLElement} field */
+/** Editors and styled selects hide their real field, so a hidden field skips the hit test. @param {HTMLElement} field */
 async function focusField(field) {
   await withRetry(() => {
     requireWritable(field);
@@ -51,7 +51,7 @@ async function focusField(field) {
   return watch;
 }
 
-/** No trusted input can set a picker or a closed select, so this stands in for it. @param {Element} field */
+/** Trusted input cannot set a picker or a closed select, so their events are synthesised. @param {Element} field */
 function dispatchChange(field) {
   field.dispatchEvent(new Event('input', {bubbles: true, composed: true}));
   field.dispatchEvent(new Event('change', {bubbles: true}));
@@ -63,14 +63,14 @@ const showValue = (value, secret) => secret ? `${value.length} characters` : JSO
 /** @type {WeakMap<Element, () => FieldState | undefined>} How to read back each field that was filled. */
 const readBacks = new WeakMap();
 
-/** A page that draws itself anew puts a namesake in a field's place. @template {Element} E @param {E} field @param {string} name */
+/** Finds the field that replaced this one in a re-render, by tag and name. @template {Element} E @param {E} field @param {string} name */
 function replacementOf(field, name) {
   const matches = name ? selectAll(document, tagOf(field)).filter(other => nameOf(other) === name) : [];
   return matches.length === 1 ? /** @type {E} */ (matches[0]) : undefined;
 }
 
 /**
- * Makes the report say what a field holds in the end. Of one that has gone, it says nothing.
+ * Adds the field's final value to the action's report, unless the field has been removed.
  * @template {Element} E
  * @param {Watch} watch
  * @param {E} field
@@ -150,7 +150,7 @@ async function pickValue(input, value) {
   const valid = isRange ? isNumber(value) : input.type === 'color' ? /^#[\da-f]{6}$/i.test(value) : Boolean(probe.value) || !value;
   if (!valid) throw new Obstacle(`${JSON.stringify(value)} is not a valid ${input.type} for ${describe(input)}. Write it as ${PICKED_INPUTS[input.type]}`);
   expectValue(await focusField(input), input, now => now.value, isRange ? String(Number(value)) : probe.value);
-  input.value = value; // this world's setter, so a framework's own record of the value sees a change
+  input.value = value; // the isolated world's setter bypasses a framework's value tracking, so the framework sees a change
   dispatchChange(input);
 }
 
@@ -195,7 +195,7 @@ function drawsEndOf(editor, text) {
 /** @typedef {{step: 'none' | 'click' | 'type' | 'selectAllAndType', point?: Point}} FillPlan What Go must do with trusted input. */
 
 /**
- * Checks that a field can take the value, and readies it. Nothing changes if it cannot.
+ * Checks that a field can take the value, and prepares it. Nothing changes if it cannot.
  * @param {{id: number, value: string}} request
  * @returns {Promise<FillPlan>}
  */
@@ -219,8 +219,8 @@ async function planFill({id, value}) {
 }
 
 /**
- * Has Chrome fire the `change` that it holds back until a field is left; one of our own would be
- * followed by Chrome's. The page is not told of the leaving, which would close its suggestions.
+ * Blurs and refocuses the field, so that Chrome fires `change`. A synthetic event would be followed by Chrome's own.
+ * The focus events are hidden from the page, which would otherwise close its suggestions.
  * @param {Watch} watch
  * @param {HTMLElement} field
  */
@@ -245,9 +245,9 @@ function commit(watch, field) {
 }
 
 /**
- * A menu that shows by :focus-within hides its field once that is left, and a hidden field takes no focus.
+ * A menu that is shown by :focus-within hides its field on blur, and a hidden field cannot be focused.
  * @param {HTMLElement} field
- * @returns {() => void} Shows the field as it is now, for just as long as it takes to focus it.
+ * @returns {() => void} Temporarily restores the field's current visibility, and focuses it.
  */
 function forcedFocus(field) {
   /** @type {{element: HTMLElement, display: string}[]} */
@@ -270,10 +270,10 @@ function forcedFocus(field) {
 /** @param {HTMLElement} field @param {string} value @returns {Promise<FillPlan>} */
 async function planTyping(field, value) {
   const type = field instanceof HTMLInputElement ? field.type : '';
-  if (type === 'number' && value && !isNumber(value)) throw new Obstacle(`${describe(field)} takes a number, and the value is none`);
+  if (type === 'number' && value && !isNumber(value)) throw new Obstacle(`${describe(field)} takes a number, and the value is not one`);
   if (type && /[\r\n]/.test(value)) throw new Obstacle(`${describe(field)} holds one line, and the value has a line break`, {remedy: 'pressEnter'});
   const watch = await focusField(field);
-  // Some widgets pass the focus on to a field of their own; anywhere else, the text would go astray.
+  // Some widgets move the focus to an inner field. If it went anywhere else, the text would land in the wrong element.
   const focused = focusedElement();
   if (!focused || !isInside(focused, field) && !(takesText(focused) && !field.checkVisibility())) {
     throw new Obstacle(`${describe(field)} does not keep the focus${focused && focused !== document.body ? `: it went to ${describe(focused)}` : ''}`);
@@ -295,7 +295,7 @@ function focusedFrame() {
 }
 
 /**
- * Checks that keys have somewhere to go, and starts to watch.
+ * Checks that the focused element can receive keys, and starts watching the page.
  * @param {boolean} forText
  * @returns {boolean} Whether the focus is inside a frame, whose document must be asked instead.
  */
@@ -318,7 +318,7 @@ function expectTyped(text) {
   if (!watch || !isPlain) return;
   const wanted = field.value.slice(0, field.selectionStart ?? 0) + text;
   watch.checks.push(() => {
-    // A field that passed the focus on, as the boxes of a code do, holds just its share.
+    // A field that moved the focus on, like one box of a verification code, holds only part of the text.
     if (field.value.includes(wanted) || focusedElement() !== field) return;
     watch.report.field = {matches: false, holds: showValue(field.value, holdsSecret(field))};
   });

@@ -16,8 +16,7 @@ import (
 
 // debuggers keeps one set of points in each of a tab's renderers, and keeps those running.
 //
-// Chrome lets commands about breakpoints overtake others, so they are sent
-// only once the debugger is known to be on, by a goroutine for each renderer.
+// Chrome may run breakpoint commands ahead of earlier commands, so a goroutine per renderer sends them only after Debugger.enable has replied.
 type debuggers struct {
 	points   []Point
 	life     context.Context
@@ -40,7 +39,7 @@ func (d *debuggers) stop() {
 	d.binding.Wait()
 }
 
-// restart drops each renderer's breakpoints for ours. It returns the points with where they are bound.
+// restart replaces each renderer's breakpoints with the points, and returns the points with their bound locations.
 func (d *debuggers) restart(ctx context.Context, t *tab.Tab) ([]Point, error) {
 	type result struct {
 		bound []Place
@@ -55,7 +54,7 @@ func (d *debuggers) restart(ctx context.Context, t *tab.Tab) ([]Point, error) {
 		d.binding.Go(safe.Func(func() {
 			bound, err := d.bind(frame, enabled)
 			if frame != t.Session() {
-				err = nil // a frame may go at any time, or be new enough to have been adopted too
+				err = nil // a frame may be removed at any time, or be so new that adopt has set its points too
 			}
 			results <- result{bound, err}
 		}))
@@ -77,12 +76,12 @@ func (d *debuggers) restart(ctx context.Context, t *tab.Tab) ([]Point, error) {
 	return points, nil
 }
 
-// adopt holds a new frame's first script until the points are set. It runs on the connection's reader.
+// adopt pauses a new frame before its first script, until the points are set. It runs on the CDP reader.
 func (d *debuggers) adopt(frame *cdp.Session) {
 	enabled := enable(frame)
 	holding := cdp.Start(frame, debugger.SetInstrumentationBreakpoint, debugger.SetInstrumentationBreakpointParams{Instrumentation: "beforeScriptExecution"})
 	d.binding.Go(safe.Func(func() {
-		_, _ = d.bind(frame, enabled) // there is no call to fail
+		_, _ = d.bind(frame, enabled) // no tool call is waiting for an error
 		if hold, err := holding.Wait(d.life); err == nil {
 			cdp.Post(frame, debugger.RemoveBreakpoint, debugger.RemoveBreakpointParams(hold))
 			resume(frame)
@@ -122,12 +121,12 @@ func resume(frame *cdp.Session) {
 	cdp.Post(frame, debugger.Resume, debugger.ResumeParams{})
 }
 
-// keepRunning ends every pause but adopt's. Chrome forgets to skip debugger statements at each navigation.
+// keepRunning resumes from every pause except adopt's. Chrome resets setSkipAllPauses at each navigation.
 func keepRunning(from *cdp.Session, event cdp.Event) {
 	if event.Method != debugger.Paused.Method {
 		return
 	}
-	// Only the reason is decoded, so that no other field's drift can leave the page paused.
+	// Decode only the reason, so that a protocol change in another field cannot leave the page paused.
 	if pause, err := cdp.Decode[struct {
 		Reason debugger.PausedReason `json:"reason"`
 	}](event.Params); err != nil || pause.Reason != debugger.PausedReasonInstrumentation {

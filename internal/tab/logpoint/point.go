@@ -43,7 +43,7 @@ type Point struct {
 
 var syntax = regexp.MustCompile(`(?s)^(\S+?):(\d{1,9})(?::(\d{1,9}))?\s+(\S.*)$`)
 
-// Parse reads "url:line[:column] expression". Its error says what that must be.
+// Parse reads "url:line[:column] expression". Its error describes the expected syntax.
 func Parse(raw string) (Point, error) {
 	parts := syntax.FindStringSubmatch(strings.TrimSpace(raw))
 	if parts == nil {
@@ -57,7 +57,7 @@ func Parse(raw string) (Point, error) {
 	return Point{Place: Place{parts[1], line, column}, Expression: parts[4]}, nil
 }
 
-// breakpoint is one whose condition logs and is never true.
+// breakpoint returns a conditional breakpoint whose condition logs and is always false.
 func (p Point) breakpoint() debugger.SetBreakpointByURLParams {
 	label, _ := json.Marshal(fmt.Sprintf("The logpoint at %s threw", p.Place)) // a string always encodes
 	params := debugger.SetBreakpointByURLParams{

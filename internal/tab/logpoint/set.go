@@ -18,7 +18,7 @@ import (
 
 const (
 	maxPoints = 100
-	// maxScripts and maxURL bound what a page's list of scripts can take.
+	// maxScripts and maxURL bound the memory for a page's list of scripts.
 	maxScripts = 20_000
 	maxURL     = 2048
 )
@@ -28,8 +28,7 @@ type Set struct {
 	debuggers *debuggers // nil while there are no points
 }
 
-// Replace makes these the tab's logpoints, and returns them with whole URLs and where they are bound.
-// If one cannot be set, the earlier ones stay.
+// Replace sets the tab's logpoints, and returns them with full URLs and bound locations. If any cannot be set, the earlier points stay.
 func (s *Set) Replace(ctx context.Context, t *tab.Tab, wanted []Point) ([]Point, error) {
 	if len(wanted) == 0 {
 		return nil, s.clear(ctx, t)
@@ -47,7 +46,7 @@ func (s *Set) Replace(ctx context.Context, t *tab.Tab, wanted []Point) ([]Point,
 	if err == nil {
 		points, err = s.install(ctx, t, points)
 	}
-	// Both ways back run to their end even if nobody waits for them.
+	// Both rollbacks complete even if ctx has ended.
 	if err != nil && len(earlier) > 0 {
 		_, _ = s.install(ctx, t, earlier)
 	} else if err != nil {
@@ -56,7 +55,7 @@ func (s *Set) Replace(ctx context.Context, t *tab.Tab, wanted []Point) ([]Point,
 	return points, err
 }
 
-// compile finds a syntax error, over which Chrome would pass in silence at each hit.
+// compile checks for a syntax error, which Chrome would silently ignore at each hit.
 func compile(ctx context.Context, page *cdp.Session, point Point) error {
 	compiled, err := cdp.Call(ctx, page, runtime.CompileScript, runtime.CompileScriptParams{Expression: point.breakpoint().Condition})
 	if err == nil && compiled.ExceptionDetails != nil {
@@ -65,7 +64,7 @@ func compile(ctx context.Context, page *cdp.Session, point Point) error {
 	return err
 }
 
-// locate gives each point its script's URL. Of two at one place it keeps the later.
+// locate resolves each point's script URL. Of two points at the same place, it keeps the later.
 func (s *Set) locate(ctx context.Context, t *tab.Tab, wanted []Point) (points []Point, err error) {
 	scripts, err := s.scripts(ctx, t)
 	if err != nil {

@@ -38,7 +38,7 @@ func (f file) read() ([]byte, error) {
 
 func (f file) answer(_ context.Context, request *network.Request) (answer, error) {
 	header := http.Header{"Content-Type": {f.contentType}, "Cache-Control": {"no-store"}}
-	// A file has no way to say that another origin may read it, and a mocked API is often on one.
+	// Allow any CORS request, because a file cannot set headers and a mocked API is often cross-origin.
 	asked := headerOf(request)
 	for question, permission := range map[string]string{
 		"Origin":                         "Access-Control-Allow-Origin",

@@ -28,7 +28,7 @@ const (
 	logTimeout   = 2 * time.Second
 )
 
-// Source is where a mock's answers come from. It prints as the user should read it.
+// Source is where a mock's responses come from. String describes it for the user.
 type Source interface {
 	fmt.Stringer
 	answer(ctx context.Context, request *network.Request) (answer, error)
@@ -55,7 +55,7 @@ func (filter Key) selects(m *Mock) bool {
 	return (filter.Route == "" || filter.Route == m.Route) && (filter.ResourceType == "" || filter.ResourceType == m.ResourceType)
 }
 
-// Mock is one rule, and what has come of it.
+// Mock is one rule and its statistics.
 type Mock struct {
 	Key
 	Source       Source
@@ -88,7 +88,7 @@ func (s *Set) Add(ctx context.Context, t *tab.Tab, mock *Mock) error {
 	}
 	if s.interceptor == nil {
 		if err := s.intercept(ctx, t); err != nil {
-			_ = s.release(ctx, t) // its commands go out even if nobody waits for them
+			_ = s.release(ctx, t) // its commands are sent even if ctx has ended
 			return err
 		}
 	}
@@ -131,7 +131,7 @@ func (s *Set) replace(mocks []*Mock) {
 	s.mocks = mocks
 }
 
-// intercept also turns the cache off, since what a renderer finds in its memory it never requests.
+// intercept also disables the cache, since a renderer makes no request for a resource in its memory cache.
 func (s *Set) intercept(ctx context.Context, t *tab.Tab) error {
 	answering := semaphore.NewWeighted(maxAnswering)
 	s.interceptor = &tab.Interceptor{Pattern: "*", Decide: func(ctx context.Context, from *cdp.Session, paused *fetch.EventRequestPaused) bool {
@@ -184,8 +184,7 @@ func (s *Set) hit(url string, resourceType func() string) *Mock {
 	return mocks[i]
 }
 
-// resourceType is the type that the request has in the tab's log, which may hear of it
-// only after it has paused. The pause itself calls every request of a script XHR.
+// resourceType takes the type from the tab's log, where the request may appear only after the pause. Fetch.requestPaused reports fetch() as XHR.
 func resourceType(t *tab.Tab, paused *fetch.EventRequestPaused) string {
 	logged, giveUp := make(chan struct{}, 1), time.After(logTimeout)
 	defer t.Follow(tab.Follower{Event: func(*cdp.Session, cdp.Event) {
@@ -214,7 +213,7 @@ func (s *Set) failed(mock *Mock, err error) {
 }
 
 func fulfil(ctx context.Context, from *cdp.Session, paused *fetch.EventRequestPaused, source Source) error {
-	if err := from.Err(); err != nil { // it has waited in line for longer than its page lived
+	if err := from.Err(); err != nil { // the page closed while the request was queued
 		return err
 	}
 	answer, err := source.answer(ctx, paused.Request)

@@ -69,7 +69,7 @@ func globOrAny(pattern string, given bool) *regexp.Regexp {
 	return glob(escape(pattern))
 }
 
-// escape spells spaces and letters beyond ASCII as the browser's URLs do.
+// escape percent-encodes spaces and non-ASCII bytes, as the browser does in URLs.
 func escape(s string) string {
 	const hex = "0123456789ABCDEF"
 	var escaped []byte

@@ -21,7 +21,7 @@ const (
 	maxRedirects    = 10
 )
 
-// harmlessHeaders are those of a request that may go to another origin than the one it was for.
+// harmlessHeaders are the request headers that may be sent to a different origin.
 var harmlessHeaders = []string{"Accept", "Accept-Language", "Cache-Control", "Origin", "Pragma", "Range", "User-Agent"}
 
 type upstream struct {
@@ -30,8 +30,7 @@ type upstream struct {
 	transport *http.Transport
 }
 
-// Upstream answers with what another URL does, fetched under the session's options and from nowhere that it bars.
-// Its error says what the address must be.
+// Upstream answers from another URL, with the session's proxy and site rules. Its error describes a valid address.
 func Upstream(address string, options config.Options, siteError func(url string) error) (Source, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
@@ -80,7 +79,7 @@ func (u upstream) answer(ctx context.Context, request *network.Request) (answer,
 	return answer{response.StatusCode, response.Header, body}, err
 }
 
-// stripCredentials lets cookies and tokens go only to the origin that the page meant them for.
+// stripCredentials removes all but harmlessHeaders from a request that goes to a different origin than the page intended.
 func stripCredentials(request *http.Request, meantFor *url.URL) {
 	if request.URL.Scheme != meantFor.Scheme || request.URL.Host != meantFor.Host {
 		maps.DeleteFunc(request.Header, func(name string, _ []string) bool { return !slices.Contains(harmlessHeaders, name) })

@@ -25,23 +25,23 @@ const (
 	clickTime = 600 * time.Millisecond
 )
 
-// Frame is one picture of the viewport.
+// Frame is one screenshot of the viewport.
 type Frame struct {
 	PNG string // in base64
 	// Click is the pixel that is about to be clicked, if any.
 	Click *image.Point
 }
 
-// GIF makes an animation of the stills that it is given. It encodes them at each flush, so that no action waits for that.
+// GIF makes an animation of the frames that it is given. It encodes them in Flush, so that no action waits for the encoding.
 type GIF struct {
 	waiting   chan Frame
 	finished  chan struct{}
 	animation Animation
 	last      Frame
-	canvas    image.Rectangle // set by the first still
+	canvas    image.Rectangle // set by the first frame
 }
 
-// NewGIF starts with a still, so that the file is never empty.
+// NewGIF starts with a frame, so that the file is never empty.
 func NewGIF(first Frame) *GIF {
 	g := &GIF{waiting: make(chan Frame, maxWaiting), finished: make(chan struct{}), animation: Animation{Limit: maxGIFBytes}}
 	g.waiting <- first
@@ -96,7 +96,7 @@ func (g *GIF) encode(w io.Writer, shot Frame) error {
 		g.canvas, _ = fit(picture.Bounds(), image.Rect(0, 0, maxGIFSide, maxGIFSide))
 	}
 	frame := image.NewRGBA(g.canvas)
-	draw.Draw(frame, g.canvas, image.Black, image.Point{}, draw.Src) // shows beside a viewport that has changed its shape
+	draw.Draw(frame, g.canvas, image.Black, image.Point{}, draw.Src) // background for a viewport whose aspect ratio has changed
 	area, scale := fit(picture.Bounds(), g.canvas)
 	if scale == 1 {
 		draw.Draw(frame, area, picture, image.Point{}, draw.Over)

@@ -18,7 +18,7 @@ const (
 	maxBytes    = 1 << 30
 
 	flushInterval = time.Second
-	// stepTimeout bounds each call of a Recorder that no caller waits for.
+	// stepTimeout bounds each background call of a Recorder.
 	stepTimeout = 30 * time.Second
 )
 
@@ -36,7 +36,7 @@ type sizeLimit int
 
 func (l sizeLimit) Error() string { return fmt.Sprintf("it reached the limit of %d MiB", l>>20) }
 
-// Recording is a video on its way into a file.
+// Recording is a video that is being written to a file.
 type Recording struct {
 	Path files.Path
 
@@ -55,7 +55,7 @@ func Start(ctx context.Context, page *cdp.Session, recorder Recorder, path files
 		defer close(r.done)
 		r.err = path.SaveFrom(func(w io.Writer) error {
 			if err := recorder.Start(ctx); err != nil {
-				_ = step(recorder.Finish, io.Discard) // the start's error is the one to tell
+				_ = step(recorder.Finish, io.Discard) // report the error of Start instead
 				return err
 			}
 			close(started)

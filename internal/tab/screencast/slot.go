@@ -24,8 +24,8 @@ func (s *Slot) SetLive(tab *cdp.Session, live *page.StartScreencastParams) {
 	s.change(tab, func() { s.live = live })
 }
 
-// KeepDrawing fills the slot, whenever it is free, with a tiny screencast that nobody watches. Chrome draws a tab that
-// is being filmed at full speed, and any other in the background once a second, which stalls clicks and screenshots.
+// KeepDrawing runs a tiny screencast whenever the slot is free. Without a screencast, Chrome draws a background tab
+// only once a second, which stalls clicks and screenshots.
 func (s *Slot) KeepDrawing(tab *cdp.Session) {
 	s.change(tab, func() { s.idle = &page.StartScreencastParams{MaxWidth: 16, MaxHeight: 16} })
 }

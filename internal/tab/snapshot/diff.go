@@ -5,8 +5,7 @@ import (
 	"slices"
 )
 
-// Diff lists the lines that have gone ("- ") and come ("+ "), in reading order and without
-// indentation. A line that has changed or moved is both.
+// Diff lists the removed ("- ") and added ("+ ") lines, in reading order and without indentation. A changed or moved line appears as both.
 func Diff(before, after *Node, style Style) []string {
 	was, now := flatten(before, style), flatten(after, style)
 	var changes []string
@@ -31,7 +30,7 @@ type entry struct {
 	lines       []string
 }
 
-// match is a line's place in each snapshot.
+// match is a line's index in each snapshot.
 type match struct{ was, now int }
 
 func flatten(root *Node, style Style) []entry {
@@ -39,7 +38,7 @@ func flatten(root *Node, style Style) []entry {
 	var add func(n *Node, parent int)
 	add = func(n *Node, parent int) {
 		alone := n.with(nil)
-		alone.Fragment = false // out of its paragraph, it needs its uid
+		alone.Fragment = false // shown outside its paragraph, it needs its uid
 		entries = append(entries, entry{n.UID, parent, alone.lines(style)})
 		for _, child := range n.Children {
 			add(child, n.UID)
@@ -49,7 +48,7 @@ func flatten(root *Node, style Style) []entry {
 	return entries
 }
 
-// unmoved returns the longest series of unchanged lines that are in the same order in both snapshots.
+// unmoved returns the longest common subsequence of unchanged lines.
 func unmoved(was, now []entry) []match {
 	places := make(map[int]int, len(was))
 	for i, e := range was {
@@ -59,7 +58,7 @@ func unmoved(was, now []entry) []match {
 		match
 		previous *link
 	}
-	var ends []*link // ends[n] closes the best series of n+1 lines so far
+	var ends []*link // ends[n] is the end of the best subsequence of n+1 lines so far
 	for i, e := range now {
 		place, known := places[e.uid]
 		if !known || was[place].parent != e.parent || !slices.Equal(was[place].lines, e.lines) {

@@ -11,7 +11,7 @@ import (
 const (
 	// maxPiece is the most quoted text or value on one line. The rest follows on further lines.
 	maxPiece = 6000
-	// maxIndent keeps absurd nesting from filling lines with spaces.
+	// maxIndent keeps very deep nesting from filling lines with spaces.
 	maxIndent = 100
 )
 
@@ -43,7 +43,7 @@ func Render(root *Node, style Style) []string {
 	return lines
 }
 
-// withoutRepeatedHint explains a symbol once, for as long as it goes on meaning the same.
+// withoutRepeatedHint drops a control's hint if the previous control with the same role and name had the same hint.
 func withoutRepeatedHint(n *Node, last map[signature]string) *Node {
 	if !n.Control || n.Name == "" {
 		return n
@@ -105,7 +105,7 @@ func split(text string) []string {
 	}
 }
 
-// fitting returns the length of the longest start of text that fits in a piece.
+// fitting returns the length of the longest prefix of text that fits in a piece.
 func fitting(text string) int {
 	size := 0
 	for i, r := range text {
