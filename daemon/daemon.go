@@ -66,7 +66,7 @@ func Run(ctx context.Context, options config.Options) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	d := &daemon{socket: socket, started: time.Now(), logFile: logFile, debug: options.Debug, stop: stop, stopped: make(chan struct{})}
-	d.dashboard.life = ctx
+	d.dashboard.life, d.shells.byName = ctx, map[string]*shell{}
 	d.log = newLogger(logFile, d.debug)
 	slog.SetDefault(d.log) // for package safe
 	calls := journal.NewWriter(paths.Journal(), d.started)

@@ -25,7 +25,5 @@ func (r controlRequest) openDashboard(context.Context) (report, error) {
 			return report{}, err
 		}
 	}
-	return report{d.server.URL(), struct {
-		URL string `json:"url"`
-	}{d.server.URL()}}, nil
+	return report{d.server.URL(), map[string]string{"url": d.server.URL()}}, nil
 }

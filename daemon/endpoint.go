@@ -55,10 +55,7 @@ func (r controlRequest) openEndpoint(context.Context) (report, error) {
 		}
 	}
 	e.AllowDownloadsIn(r.hello.Client.TempDir)
-	return report{e.URL(), struct {
-		Session string `json:"session"`
-		URL     string `json:"url"`
-	}{s.ID, e.URL()}}, nil
+	return report{e.URL(), map[string]string{"session": s.ID, "url": e.URL()}}, nil
 }
 
 // endpointSession finds the session that the request names, or else joins or starts the shell session of that name.

@@ -84,23 +84,18 @@ func (r controlRequest) signInThrough(ctx context.Context, hello wire.Hello) (re
 	_ = page.Tab.BringToFront(ctx)                                         // on failure, the user can raise the window
 	_, _ = page.Tab.Navigate(ctx, tab.Navigation{Type: "url", URL: r.URL}) // the window shows any error
 	progress.Report(ctx, "Sign in, then close the window or press Enter here.")
-	r.awaitUser(ctx, s)
+	r.awaitUser(s)
 	if hello.Options.Storage != config.Shared {
 		return r.keepLogins(ctx, s, r.hello)
 	}
 	return r.keepLogins(ctx, s, hello)
 }
 
-func (r controlRequest) awaitUser(ctx context.Context, s *session.Session) {
-	limit := time.After(signInTimeout)
+func (r controlRequest) awaitUser(s *session.Session) {
+	ctx, cancel := context.WithTimeout(r.reading, signInTimeout)
+	defer cancel()
 	for pages := s.Pages.All(); len(pages) > 0; pages = s.Pages.All() {
-		select {
-		case <-pages[0].Tab.Session().Done():
-		case <-r.reading:
-			return
-		case <-limit:
-			return
-		case <-ctx.Done():
+		if pages[0].Tab.Session().Wait(ctx) != nil {
 			return
 		}
 	}

@@ -19,8 +19,8 @@ type controlRequest struct {
 	wire.ControlRequest
 	*daemon
 	hello wire.Hello
-	// reading ends when the client stops sending: the user has pressed Enter or disconnected.
-	reading <-chan struct{}
+	// reading ends when the daemon stops, or the client stops sending: the user has pressed Enter or disconnected.
+	reading context.Context
 }
 
 // report is a control request's result, as text and as data for --json.
@@ -60,9 +60,9 @@ func (d *daemon) serveControl(ctx context.Context, c *connection) {
 		return
 	}
 	c.welcome(wire.Welcome{})
-	reading := make(chan struct{})
+	reading, stop := context.WithCancel(ctx)
 	safe.Go(func() {
-		defer close(reading)
+		defer stop()
 		_, _ = io.Copy(io.Discard, c.in) // EOF and errors both mean that the client is done
 	})
 	ctx, answer := c.withAnswers(ctx)

@@ -122,9 +122,6 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 			return current == s && s.users == 0
 		})
 	}))
-	if all.byName == nil {
-		all.byName = map[string]*shell{}
-	}
 	all.byName[name] = s
 	return s, nil
 }
@@ -159,13 +156,11 @@ func (all *shells) end(name, why string, shouldEnd func(*shell) bool) bool {
 	return true
 }
 
-func always(*shell) bool { return true }
-
 func (all *shells) endAll(why string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.stopped = true
 	for name := range all.byName {
-		safe.Go(func() { all.end(name, why, always) }) // the host waits for its sessions
+		safe.Go(func() { all.end(name, why, func(*shell) bool { return true }) }) // the host waits for its sessions
 	}
 }

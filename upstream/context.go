@@ -132,10 +132,7 @@ func (c *Context) Dispose() {
 	// Repeat, because a closing page may open another.
 	for closing := c.endPages(); len(closing) > 0 && ctx.Err() == nil; closing = c.endPages() {
 		for _, s := range closing {
-			select {
-			case <-s.Done():
-			case <-ctx.Done():
-			}
+			_ = s.Wait(ctx) // the outer loop checks ctx
 		}
 	}
 	b.mu.Lock()

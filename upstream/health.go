@@ -32,10 +32,7 @@ func (b *Browser) watchHealth() {
 		} else {
 			silence += pingInterval
 		}
-		select {
-		case <-ctx.Done():
-		case <-b.Root().Done():
-		}
+		_ = b.Root().Wait(ctx) // sleeps for the rest of the interval
 		if cancel(); b.Root().Err() != nil {
 			return
 		}

@@ -115,10 +115,8 @@ func (c *client) addPage(ctx context.Context, page *session.Page) {
 		p := &knownPage{page, result.TargetInfo}
 		c.pages[page.Tab.Target] = p
 		safe.Go(func() {
-			select {
-			case <-page.Tab.Session().Done():
+			if page.Tab.Session().Wait(c.life) == nil {
 				c.PagesChanged()
-			case <-c.life.Done():
 			}
 		})
 		c.announce(p, target.TargetCreated.Method, func(info *target.Info) any { return target.EventTargetCreated{TargetInfo: info} })

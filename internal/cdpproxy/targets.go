@@ -65,9 +65,7 @@ func (c *client) getTargets(ctx context.Context, cmd *command) (any, error) {
 			infos[i] = fresh.TargetInfo
 		}
 	}
-	return struct {
-		TargetInfos []*target.Info `json:"targetInfos"`
-	}{infos}, nil
+	return map[string]any{"targetInfos": infos}, nil
 }
 
 func (c *client) getTargetInfo(ctx context.Context, cmd *command) (any, error) {

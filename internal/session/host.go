@@ -114,14 +114,13 @@ func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.Session
 
 // Close shuts the browsers down and waits for them. First it gives sessions closeTimeout to save logins and close their tabs in the user's browser.
 func (h *Host) Close() {
+	defer h.pool.Close()
 	timeout := time.After(closeTimeout)
 	for _, s := range h.Sessions() {
 		select {
 		case <-s.closed:
 		case <-timeout:
-			h.pool.Close()
 			return
 		}
 	}
-	h.pool.Close()
 }

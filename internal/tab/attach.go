@@ -99,7 +99,7 @@ func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget
 		}
 		drop(t.emulation.apply(s, Emulation{}, t.settings.URLs))
 		if len(t.intercepts) > 0 {
-			drop(t.applyIntercepts(s))
+			t.applyIntercepts(s).Drop()
 		}
 		for follower := range t.followers {
 			if follower.Attached != nil {

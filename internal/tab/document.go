@@ -1,6 +1,7 @@
 package tab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -209,14 +210,17 @@ func (t *Tab) owner(ctx context.Context, f *frame) (*document, runtime.RemoteObj
 	if err != nil {
 		return nil, "", err
 	}
-	handles, err := parent.world.Resolve(ctx, []cdptypes.BackendNodeID{found.BackendNodeID})
-	if err != nil {
-		return nil, "", err
+	handle, err := parent.resolve(ctx, found.BackendNodeID)
+	return parent, handle, err
+}
+
+// resolve returns a handle to a node in the document's world.
+func (d *document) resolve(ctx context.Context, node cdptypes.BackendNodeID) (runtime.RemoteObjectID, error) {
+	handles, err := d.world.Resolve(ctx, []cdptypes.BackendNodeID{node})
+	if err != nil || len(handles) == 0 {
+		return "", cmp.Or(err, isolatedworld.ErrGone)
 	}
-	if len(handles) == 0 {
-		return nil, "", isolatedworld.ErrGone
-	}
-	return parent, handles[0], nil
+	return handles[0], nil
 }
 
 // nextFrame waits for an animation frame, by which time the page has seen earlier changes.

@@ -52,11 +52,9 @@ func (a *action) dragTo(ctx context.Context, start Point, to element) (end Point
 	if err := t.mouse(moved, Point{start.X + 6, start.Y + 6}, 1).Err(ctx); err != nil {
 		return end, err
 	}
-	inner, err := step[Point](ctx, to.doc, "dropPoint", to.id)
-	if err != nil {
-		return end, err
+	if end, err = step[Point](ctx, to.doc, "dropPoint", to.id); err != nil {
+		return start, err
 	}
-	end = inner
 	if err := t.throughFrames(ctx, to.doc, "pointThroughFrame", &end, func(outer placeInParent) { end = outer.Point }); err != nil {
 		return start, err
 	}

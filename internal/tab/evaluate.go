@@ -47,8 +47,7 @@ func (t *Tab) Evaluate(ctx context.Context, script Script) (value string, outcom
 		})
 		if script.Settle {
 			if _, err := inDocument(ctx, t, f, func(doc *document) (bool, error) {
-				const judged = false
-				isolatedworld.Start[struct{}](doc.world, "watchPage", judged).Drop()
+				isolatedworld.Start[struct{}](doc.world, "watchPage", false).Drop() // false: a script gets no verdict
 				a.watch(doc)
 				return true, nil
 			}); err != nil {

@@ -47,15 +47,15 @@ func (t *Tab) changeIntercepts(change func([]*Interceptor) []*Interceptor) (repl
 	t.update(func() {
 		t.intercepts = change(slices.Clone(t.intercepts)) // requests in flight still range over the old list
 		for _, s := range t.frameSessions() {
-			replies = append(replies, t.applyIntercepts(s)...)
+			replies = append(replies, t.applyIntercepts(s))
 		}
 	})
 	return replies
 }
 
-func (t *Tab) applyIntercepts(s *cdp.Session) []cdp.Pending {
+func (t *Tab) applyIntercepts(s *cdp.Session) cdp.Pending {
 	if len(t.intercepts) == 0 {
-		return []cdp.Pending{cdp.Start(s, fetch.Disable, cdptypes.Empty{})}
+		return cdp.Start(s, fetch.Disable, cdptypes.Empty{})
 	}
 	var patterns []*fetch.RequestPattern
 	for _, interceptor := range t.intercepts {
@@ -65,7 +65,7 @@ func (t *Tab) applyIntercepts(s *cdp.Session) []cdp.Pending {
 		}
 		patterns = append(patterns, pattern)
 	}
-	return []cdp.Pending{cdp.Start(s, fetch.Enable, fetch.EnableParams{Patterns: patterns})}
+	return cdp.Start(s, fetch.Enable, fetch.EnableParams{Patterns: patterns})
 }
 
 func (t *Tab) trackIntercepts(s *cdp.Session, event cdp.Event) {

@@ -24,7 +24,7 @@ func (t *Tab) Press(ctx context.Context, chord keys.Chord) (*Outcome, error) {
 		if _, err := a.findFocus(ctx, false); err != nil {
 			return err
 		}
-		return t.press(ctx, chord)
+		return t.SendKeys(ctx, chord)
 	})
 }
 
@@ -50,14 +50,14 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 			}
 			mayHaveMoved = r == '\t' || r == '\n'
 			// Wait for each key: input has priority over the page's other tasks, and the page must react to one key before the next.
-			if err := t.press(ctx, keys.ForRune(r)); err != nil {
+			if err := t.SendKeys(ctx, keys.ForRune(r)); err != nil {
 				return err
 			}
 		}
 		if submit == nil {
 			return nil
 		}
-		return t.press(ctx, *submit)
+		return t.SendKeys(ctx, *submit)
 	})
 	if err == nil {
 		outcome.Secret = secret
@@ -107,7 +107,8 @@ func (a *action) findFocus(ctx context.Context, forText bool) (*document, error)
 	}
 }
 
-func (t *Tab) press(ctx context.Context, chord keys.Chord) error {
+// SendKeys dispatches a chord's key events. Unlike Press, it needs no turn and does not wait for effects.
+func (t *Tab) SendKeys(ctx context.Context, chord keys.Chord) error {
 	var replies []cdp.Pending
 	for _, event := range chord.Events() {
 		replies = append(replies, cdp.Start(t.session, input.DispatchKeyEvent, event))
@@ -125,14 +126,10 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 		if err := t.requireFrameUncovered(ctx, e); err != nil {
 			return err
 		}
-		request := struct {
-			ID    int    `json:"id"`
-			Value string `json:"value"`
-		}{e.id, value}
 		plan, err := step[struct {
 			Step  string `json:"step"`
 			Point Point  `json:"point"`
-		}](ctx, e.doc, "planFill", request)
+		}](ctx, e.doc, "planFill", map[string]any{"id": e.id, "value": value})
 		if err != nil {
 			return err
 		}
@@ -210,13 +207,13 @@ func (t *Tab) pressNamed(ctx context.Context, combination string) error {
 	if err != nil {
 		return err
 	}
-	return t.press(ctx, chord)
+	return t.SendKeys(ctx, chord)
 }
 
 // replaceSelection inserts text at once, as an on-screen keyboard does, between a key down and a key up for widgets that listen for keys.
 func (t *Tab) replaceSelection(ctx context.Context, text string) error {
 	if text == "" {
-		return t.press(ctx, keys.ForRune('\b'))
+		return t.SendKeys(ctx, keys.ForRune('\b'))
 	}
 	const composing = 229
 	press := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeRawKeyDown, Key: "Unidentified", WindowsVirtualKeyCode: composing}

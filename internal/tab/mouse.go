@@ -75,14 +75,10 @@ func (t *Tab) Hover(ctx context.Context, uid string) (*Outcome, error) {
 // actionPoint returns where to hit the element in the tab's viewport. An option of a closed select has no such point: it is selected directly, and done is true.
 func (a *action) actionPoint(ctx context.Context, e element, purpose string) (at Point, done bool, err error) {
 	a.passThroughOverlay(ctx)
-	request := struct {
-		ID      int    `json:"id"`
-		Purpose string `json:"purpose"`
-	}{e.id, purpose}
 	found, err := step[struct {
 		Point
 		Selected bool `json:"selected"`
-	}](ctx, e.doc, "actionPoint", request)
+	}](ctx, e.doc, "actionPoint", map[string]any{"id": e.id, "purpose": purpose})
 	if err != nil {
 		return at, false, err
 	}

@@ -44,12 +44,7 @@ func (o *overlay) redrawAfter(change func()) cdp.Pending {
 
 // request asks for a mode until restore, which is idempotent. drawn is the page's reply, or nil if there is no overlay.
 func (o *overlay) request(mode OverlayMode) (drawn cdp.Pending, restore func()) {
-	drawn = o.redrawAfter(func() {
-		if o.requests == nil {
-			o.requests = map[OverlayMode]int{}
-		}
-		o.requests[mode]++
-	})
+	drawn = o.redrawAfter(func() { o.requests[mode]++ })
 	return drawn, sync.OnceFunc(func() {
 		if drawn := o.redrawAfter(func() { o.requests[mode]-- }); drawn != nil {
 			drawn.Drop()

@@ -49,11 +49,10 @@ func (t *Tab) warmUpSnapshot() {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		turn := doc.walks.Join()
-		defer turn.Done()
-		if turn.Wait(ctx) == nil {
+		_ = doc.walks.Do(ctx, func() error { // skipped if the document stays busy
 			doc.snapshot.WarmUp(ctx)
-		}
+			return nil
+		})
 	}))
 }
 

@@ -84,6 +84,7 @@ func New(s *cdp.Session, info *target.Info, inProfile bool) *Tab {
 		Target:     info.TargetID,
 		Log:        pagelog.New(),
 		session:    s,
+		overlay:    overlay{requests: map[OverlayMode]int{}},
 		frames:     map[cdptypes.FrameID]*frame{},
 		sessions:   map[*cdp.Session]string{},
 		interrupts: map[*context.CancelCauseFunc]struct{}{},
@@ -142,11 +143,7 @@ func (t *Tab) Close(ctx context.Context) error {
 }
 
 // URL is the address of the main frame's document.
-func (t *Tab) URL() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.main.url
-}
+func (t *Tab) URL() string { return read(t, func() string { return t.main.url }) }
 
 // Document identifies the main frame's document.
 func (t *Tab) Document() cdptypes.LoaderID {

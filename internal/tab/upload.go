@@ -3,13 +3,11 @@ package tab
 import (
 	"context"
 
-	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/browser/cdp"
-	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // Upload hands files to a file input, or to the chooser that a click on the element opens.
@@ -67,12 +65,6 @@ func (a *action) openChooser(ctx context.Context, e element) (*document, runtime
 	if err != nil {
 		return nil, "", err
 	}
-	inputs, err := doc.world.Resolve(ctx, []cdptypes.BackendNodeID{opened.BackendNodeID})
-	if err != nil {
-		return nil, "", err
-	}
-	if len(inputs) == 0 {
-		return nil, "", isolatedworld.ErrGone
-	}
-	return doc, inputs[0], nil
+	input, err := doc.resolve(ctx, opened.BackendNodeID)
+	return doc, input, err
 }

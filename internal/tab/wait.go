@@ -14,10 +14,7 @@ const searchRound = 500 * time.Millisecond
 
 // AwaitText returns the first of the texts to appear in any frame, across navigations. It needs no turn.
 func (t *Tab) AwaitText(ctx context.Context, texts []string, visible bool) (string, error) {
-	search := struct {
-		Texts   []string `json:"texts"`
-		Visible bool     `json:"visible"`
-	}{texts, visible}
+	search := map[string]any{"texts": texts, "visible": visible}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	found := make(chan string, 1)

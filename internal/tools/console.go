@@ -131,15 +131,15 @@ func (c *call) collectIssues(ctx context.Context) {
 		for _, s := range c.tab.FrameSessions() {
 			replies = append(replies, enable(s))
 		}
-		ctx, stop := c.whileResponsive(ctx)
+		ctx, stop := c.whileResponsive(ctx, pageQueryTimeout)
 		defer stop()
 		_ = cdp.All(ctx, replies...) // a busy page's issues appear in a later list
 	})
 }
 
 // whileResponsive returns a context that ends after the timeout, or when a dialog or a crash stops the page.
-func (c *call) whileResponsive(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(ctx, pageQueryTimeout)
+func (c *call) whileResponsive(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	ctx, stop := c.tab.WhileRunning(ctx)
 	return ctx, func() {
 		stop()
@@ -177,7 +177,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 	if len(m.Arguments) > 0 {
 		c.body.add("### Arguments")
 	}
-	ctx, stop := c.whileResponsive(ctx)
+	ctx, stop := c.whileResponsive(ctx, pageQueryTimeout)
 	defer stop()
 	for i, argument := range m.Arguments {
 		value := argument.Preview

@@ -61,9 +61,7 @@ func (c *call) waitForUser() string { return c.word("call wait_for_human", "run 
 
 // tryCapture returns nil if the page cannot be read now. That must not fail the hand-off, since the user may be needed to fix it.
 func (c *call) tryCapture(ctx context.Context) *snapshot.Node {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	ctx, stop := c.tab.WhileRunning(ctx)
+	ctx, stop := c.whileResponsive(ctx, 3*time.Second)
 	defer stop()
 	root, _ := c.tab.PeekSnapshot(ctx)
 	return root

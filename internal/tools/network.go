@@ -82,7 +82,7 @@ func withoutDenied[T any](s *session.Session, entries []T, document func(T) stri
 }
 
 func (c *call) requestLine(r pagelog.Request) string {
-	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, text.Cut(c.session.Policy.MaskTraffic(r.URL), text.MaxURL, "... <truncated>"), requestStatus(r))
+	return fmt.Sprintf("reqid=%d %s %s [%s]", r.ID, r.Method, text.URL(c.session.Policy.MaskTraffic(r.URL)), requestStatus(r))
 }
 
 func requestStatus(r pagelog.Request) string {

@@ -31,8 +31,6 @@ func pageTools() []*Tool {
 	}
 }
 
-type noArguments struct{}
-
 type listArguments struct {
 	Scope string `json:"scope,omitempty" enum:"session,user"`
 }
@@ -92,7 +90,7 @@ func selectPage(ctx context.Context, c *call, args selectPageArguments) error {
 	return c.listPages(ctx)
 }
 
-func closePage(ctx context.Context, c *call, _ noArguments) error {
+func closePage(ctx context.Context, c *call, _ struct{}) error {
 	if c.page.Borrowed.Load() {
 		return remedy.ReleasePage.Errorf("page %d is the user's, and is not yours to close", c.page.ID)
 	}

@@ -24,7 +24,7 @@ func scenarioTools() []*Tool {
 	}
 }
 
-func listScenarios(_ context.Context, c *call, _ noArguments) error {
+func listScenarios(_ context.Context, c *call, _ struct{}) error {
 	c.arrival.Done()
 	all, err := scenario.List()
 	for _, s := range all {

@@ -68,7 +68,7 @@ func claimPage(ctx context.Context, c *call, args claimArguments) error {
 	return c.listPages(ctx)
 }
 
-func releasePage(ctx context.Context, c *call, _ noArguments) error {
+func releasePage(ctx context.Context, c *call, _ struct{}) error {
 	if err := c.page.GiveToUser(ctx); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package netmock
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -71,11 +72,10 @@ func globOrAny(pattern string, given bool) *regexp.Regexp {
 
 // escape percent-encodes spaces and non-ASCII bytes, as the browser does in URLs.
 func escape(s string) string {
-	const hex = "0123456789ABCDEF"
 	var escaped []byte
 	for _, b := range []byte(s) {
 		if b <= ' ' || b > '~' {
-			escaped = append(escaped, '%', hex[b>>4], hex[b&15])
+			escaped = fmt.Appendf(escaped, "%%%02X", b)
 		} else {
 			escaped = append(escaped, b)
 		}

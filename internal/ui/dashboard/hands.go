@@ -139,13 +139,11 @@ func (m mouse) event(kind input.DispatchMouseEventType) mouseEvent {
 
 // press ignores unknown keys, and paste shortcuts because the browser's clipboard holds the agents' data.
 func press(ctx context.Context, t *tab.Tab, combination string) error {
-	var replies []cdp.Pending
-	if chord, err := keys.Parse(combination); err == nil && !chord.Pastes() {
-		for _, event := range chord.Events() {
-			replies = append(replies, cdp.Start(t.Session(), input.DispatchKeyEvent, event))
-		}
+	chord, err := keys.Parse(combination)
+	if err != nil || chord.Pastes() {
+		return nil //nolint:nilerr // see above
 	}
-	return cdp.All(ctx, replies...)
+	return t.SendKeys(ctx, chord)
 }
 
 func navigateHistory(ctx context.Context, t *tab.Tab, steps int64) error {

@@ -65,9 +65,8 @@ func Show(host *session.Host, s *session.Session, p *session.Page) {
 		dragPrefix: strings.ToLower(rand.Text()), newWorld: make(chan struct{}, 1), presses: make(chan press, maxPresses),
 	}
 	target := p.Tab.Session()
-	life, end := context.WithCancel(context.Background())
+	life, end := target.Bound(context.Background())
 	defer end()
-	defer target.AfterEnd(end)()
 	defer p.Tab.Follow(tab.Follower{Event: o.handleEvent})()
 	cdp.Post(target, runtime.AddBinding, runtime.AddBindingParams{Name: binding, ExecutionContextName: worldName})
 	cdp.Post(target, page.AddScriptToEvaluateOnNewDocument,
