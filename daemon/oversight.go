@@ -50,19 +50,18 @@ func (r controlRequest) resume(ctx context.Context) (report, error) {
 		if !before.Ejected && len(before.HandOffs) == 0 {
 			continue
 		}
+		kept, err := s.Resume(ctx, before.CanKeepLogins && r.KeepLogins)
 		var aboutLogins string
-		if before.CanKeepLogins && r.KeepLogins { // first, since a session whose client has left ends with Resume
-			kept, err := s.Logins.Keep(ctx)
-			if err != nil {
-				return report{}, fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)
-			}
-			if aboutLogins = " It had no logins to keep."; len(kept) > 0 {
-				aboutLogins = text.Line(" Its logins are kept for later sessions: " + strings.Join(kept, ", ") + ".")
-			}
-		} else if before.CanKeepLogins && !before.Left {
+		switch {
+		case err != nil:
+			return report{}, err
+		case len(kept) > 0:
+			aboutLogins = text.Line(" Its logins are kept for later sessions: " + strings.Join(kept, ", ") + ".")
+		case before.CanKeepLogins && r.KeepLogins:
+			aboutLogins = " It had no logins to keep."
+		case before.CanKeepLogins && !before.Left:
 			aboutLogins = " To keep its logins for later sessions, run cdmcp-mux login --from " + s.ID + "."
 		}
-		s.Oversight.Resume()
 		outcome := "goes on"
 		if before.Left {
 			outcome = "ends, as its client has left"

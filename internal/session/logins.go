@@ -68,6 +68,17 @@ func (l *Logins) Keep(ctx context.Context) (names []string, _ error) {
 	return names, nil
 }
 
+// Resume ends an eject and every hand-off. With keepLogins it saves the logins first, because a session whose client has left then ends.
+func (s *Session) Resume(ctx context.Context, keepLogins bool) (keptSites []string, err error) {
+	if keepLogins {
+		if keptSites, err = s.Logins.Keep(ctx); err != nil {
+			return nil, fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)
+		}
+	}
+	s.Oversight.Resume()
+	return keptSites, nil
+}
+
 // Profile returns the logins that the session's browser keeps, and launches the browser if need be.
 func (l *Logins) Profile(ctx context.Context) (*logins.Profile, error) {
 	if l.session.Browser().Can(upstream.UserOwned) {

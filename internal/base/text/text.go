@@ -48,11 +48,11 @@ func Cut(s string, most int, marker string) string {
 	return s
 }
 
-// MaxURL is the longest URL shown in a list. A data: URL can be megabytes long.
-const MaxURL = 255
+// maxURL is the longest URL shown in a list. A data: URL can be megabytes long.
+const maxURL = 255
 
 // URL shortens a URL.
-func URL(url string) string { return Cut(url, MaxURL, "... <truncated>") }
+func URL(url string) string { return Cut(url, maxURL, "... <truncated>") }
 
 // Count is "1 page" or "2 pages".
 func Count(n int, noun string) string {

@@ -3,7 +3,6 @@ package dashboard
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -54,18 +53,11 @@ func (w *watcher) resume(r request) error {
 	if err != nil {
 		return err
 	}
-	var kept []string
-	if r.KeepLogins && s.Oversight.View().CanKeepLogins { // first, since a session whose client has left ends with Resume
-		// The user may close the dashboard right after Done.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.life), keepLoginsTimeout)
-		defer cancel()
-		if kept, err = s.Logins.Keep(ctx); err != nil {
-			return fmt.Errorf("session %s still waits, because its logins were not kept: %w", s.ID, err)
-		}
-	}
-	s.Oversight.Resume()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.life), keepLoginsTimeout) // the user may close the dashboard right after Done
+	defer cancel()
+	kept, err := s.Resume(ctx, r.KeepLogins && s.Oversight.View().CanKeepLogins)
 	if len(kept) > 0 {
 		w.send(update{Notice: "Later sessions start signed in to " + strings.Join(kept, ", ") + "."})
 	}
-	return nil
+	return err
 }

@@ -2,7 +2,6 @@ package overlay
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -45,15 +44,11 @@ func (o *overlay) handlePress(ctx context.Context, pressed press) error {
 	case o.page.Tab.OverlayMode() == tab.OverlayHidden: // the user cannot press a hidden overlay, but a CDP client can call the binding
 	case pressed.Action == "move":
 		feature.Get[chosenPlace](&s.Features).Store(&pressed.Place)
-	case pressed.Action == "resume":
-		s.Oversight.Resume()
-	case pressed.Action == "keep":
+	case pressed.Action == "resume" || pressed.Action == "keep":
 		ctx, cancel := context.WithTimeout(ctx, keepLoginsTimeout)
 		defer cancel()
-		if _, err := s.Logins.Keep(ctx); err != nil {
-			return fmt.Errorf("the login was not kept: %w", err)
-		}
-		s.Oversight.Resume()
+		_, err := s.Resume(ctx, pressed.Action == "keep")
+		return err
 	case pressed.Action == "allow":
 		return o.answer(pressed.Site, sites.Allow)
 	case pressed.Action == "deny":
