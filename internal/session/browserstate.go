@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -94,3 +95,55 @@ func (b *browserState) takeSpare(ctx context.Context, origins []logins.Origin) *
 	}
 	return c
 }
+
+// traceLease records which session is tracing, since a browser records one trace at a time.
+type traceLease struct {
+	mu     sync.Mutex // guards the fields below
+	holder *Session
+	holds  int // a tool call and the trace that it starts each count once
+}
+
+// LeaseTracing keeps other sessions from tracing until release is called. It fails if another session is tracing.
+func (s *Session) LeaseTracing(ctx context.Context) (release func(), err error) {
+	if _, err := s.Contexts.Root(ctx); err != nil {
+		return nil, err
+	}
+	lease := &s.Contexts.state.Load().tracing
+	lease.mu.Lock()
+	defer lease.mu.Unlock()
+	if lease.holds > 0 && lease.holder != s {
+		return nil, fmt.Errorf("session %s is recording a trace, and the browser records one at a time. "+
+			"Try again when it has finished, or use another --profile", lease.holder.ID)
+	}
+	lease.holder = s
+	lease.holds++
+	return sync.OnceFunc(func() {
+		lease.mu.Lock()
+		defer lease.mu.Unlock()
+		if lease.holds--; lease.holds == 0 {
+			lease.holder = nil
+		}
+	}), nil
+}
+
+// Clipboard is one session's view of the clipboard that all contexts of a browser share.
+type Clipboard struct {
+	state   *browserState
+	session *Session
+}
+
+// Clipboard requires that the session has a browser.
+func (s *Session) Clipboard() Clipboard { return Clipboard{s.Contexts.state.Load(), s} }
+
+// Copied records that the session has written to the clipboard.
+func (c Clipboard) Copied() { c.state.lastCopier.Store(c.session) }
+
+// MayHaveCopied records a copy that may have failed. The clipboard could now hold either session's text, so neither may paste.
+func (c Clipboard) MayHaveCopied() {
+	if !c.IsOurs() {
+		c.state.lastCopier.Store(nil)
+	}
+}
+
+// IsOurs reports whether this session was the last to write to the clipboard.
+func (c Clipboard) IsOurs() bool { return c.state.lastCopier.Load() == c.session }

@@ -188,3 +188,38 @@ func (t *Tab) applyViewport() []cdp.Pending {
 	}
 	return []cdp.Pending{touch, cdp.Start(t.session, emulation.SetDeviceMetricsOverride, metrics)}
 }
+
+// RestoreEmulation sends the tab's emulation again. Chrome keeps device, CPU and media emulation per page, and resets them when any CDP client detaches.
+func (t *Tab) RestoreEmulation(ctx context.Context) error {
+	var replies []cdp.Pending
+	t.update(func() {
+		t.emulatesFocus = false
+		replies = t.emulation.apply(t.session, Emulation{}, t.settings.URLs)
+		if t.emulation.Viewport != nil || t.size != (config.Size{}) {
+			// Chrome skips metrics that equal the last ones from the same client.
+			cdp.Post(t.session, emulation.ClearDeviceMetricsOverride, cdptypes.Empty{})
+			replies = append(replies, t.applyViewport()...)
+		}
+	})
+	return cdp.All(ctx, replies...)
+}
+
+// URLPatterns restricts a tab's WebSockets. Interceptors do not see those, so disallowed URLs are emulated as offline.
+type URLPatterns struct{ Allowed, Blocked []string }
+
+// withConditions returns network rules that give allowed URLs these conditions, and take the others offline. The first matching rule wins.
+func (u URLPatterns) withConditions(usual network.Conditions) (rules network.EmulateNetworkConditionsByRuleParams) {
+	add := func(conditions network.Conditions, patterns ...string) {
+		for _, conditions.URLPattern = range patterns {
+			rules.MatchedNetworkConditions = append(rules.MatchedNetworkConditions, new(conditions))
+		}
+	}
+	offline := network.Conditions{Offline: true}
+	add(offline, u.Blocked...)
+	if len(u.Allowed) > 0 {
+		add(usual, u.Allowed...)
+		add(offline, "ws://*:*/*", "wss://*:*/*")
+	}
+	add(usual, "")
+	return rules
+}

@@ -101,3 +101,6 @@ func (t *Tab) guardFiles() []cdp.Pending {
 	}}
 	return t.changeIntercepts(func(all []*Interceptor) []*Interceptor { return slices.Insert(all, 0, guard) })
 }
+
+// GuardFiles applies the session's file rules to whatever a file: page loads. Call it before a CDP client navigates to such a page.
+func (t *Tab) GuardFiles(ctx context.Context) error { return cdp.All(ctx, t.guardFiles()...) }

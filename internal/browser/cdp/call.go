@@ -7,6 +7,8 @@ import (
 
 	"github.com/chromedp/cdproto"
 	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/chromedp"
 )
 
 // Error is Chrome's error response to a command.
@@ -121,3 +123,13 @@ func All(ctx context.Context, replies ...Pending) error {
 	}
 	return first
 }
+
+// Relay sends a command for another client. answer runs on the CDP reader, which keeps replies and events in order, and must not block.
+// Call forget if the reply is no longer needed: Chrome never replies for a closed page.
+func (s *Session) Relay(method string, params any, answer func(*cdproto.Message)) (forget func(), err error) {
+	id, err := s.conn.send(s, method, params, answer)
+	return func() { s.conn.takePending(id) }, err
+}
+
+// Encode writes protocol JSON.
+func Encode(value any) ([]byte, error) { return jsonv2.Marshal(value, chromedp.DefaultMarshalOptions) }
