@@ -36,9 +36,9 @@ func Registrations(userDataDir string) (all []Registration) {
 	if userDataDir != "" {
 		return []Registration{{userDataDir, manifestPath(userDataDir)}}
 	}
-	for _, daily := range chrome.DefaultProfiles() {
-		if _, err := os.Stat(daily.Dir); err == nil || daily.Channel == "stable" {
-			all = append(all, Registration{daily.Name, manifestPath(daily.Dir)})
+	for _, profile := range chrome.DefaultProfiles() {
+		if _, err := os.Stat(profile.Dir); err == nil || profile.Channel == "stable" {
+			all = append(all, Registration{profile.Name, manifestPath(profile.Dir)})
 		}
 	}
 	return all

@@ -56,7 +56,7 @@ func (b *Browser) discovered(e *target.EventTargetCreated) {
 }
 
 func (b *Browser) attached(e *target.EventAttachedToTarget) {
-	if e.TargetInfo.Type != "page" || e.TargetInfo.URL == logins.UtilityPageURL && !e.WaitingForDebugger { // package logins handles the utility pages that it attaches to
+	if e.TargetInfo.Type != "page" || e.TargetInfo.URL == logins.UtilityPageURL && !e.WaitingForDebugger { // package logins owns these
 		return
 	}
 	id, s := e.TargetInfo.TargetID, b.Root().Child(e.SessionID)

@@ -141,7 +141,7 @@ func (m mouse) event(kind input.DispatchMouseEventType) mouseEvent {
 func press(ctx context.Context, t *tab.Tab, combination string) error {
 	chord, err := keys.Parse(combination)
 	if err != nil || chord.Pastes() {
-		return nil //nolint:nilerr // see above
+		return nil //nolint:nilerr // ignored, not an error
 	}
 	return t.SendKeys(ctx, chord)
 }
