@@ -55,7 +55,7 @@ type connection struct {
 // external is embedded by the sources whose browser we did not launch. All clients share one connection to it.
 type external struct{}
 
-func (external) accept(previous *Browser) (bool, string, error) {
+func (external) accept(previous *Browser) (bool, string, error) { //nolint:unparam // implements source
 	return previous != nil && !previous.ended(), "", nil
 }
 

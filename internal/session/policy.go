@@ -41,8 +41,8 @@ func (s *Session) newPolicy() (*policy.Policy, error) {
 
 // privateFolders returns the folders that the session's tools must stay out of.
 func (s *Session) privateFolders() []string {
-	others := slices.DeleteFunc(scratchIn(s.Environment.TempDir), func(dir string) bool { return dir == s.scratch.dir })
-	folders := append(others, paths.State(), paths.SnapProfiles())
+	folders := slices.DeleteFunc(scratchIn(s.Environment.TempDir), func(dir string) bool { return dir == s.scratch.dir })
+	folders = append(folders, paths.State(), paths.SnapProfiles())
 	for _, other := range s.host.Sessions() {
 		if other != s {
 			folders = append(folders, other.scratch.dir)

@@ -132,7 +132,7 @@ type startTraceArguments struct {
 	FilePath    files.Path `json:"filePath,omitzero" path:"write" help:".json or .json.gz"`
 }
 
-func (args *startTraceArguments) prepare(config.Options) error {
+func (args *startTraceArguments) prepare(config.Options) error { //nolint:unparam // implements preparer
 	args.FilePath = withTraceExtension(args.FilePath)
 	return nil
 }
@@ -162,7 +162,7 @@ type stopTraceArguments struct {
 	FilePath files.Path `json:"filePath,omitzero" path:"write"`
 }
 
-func (args *stopTraceArguments) prepare(config.Options) error {
+func (args *stopTraceArguments) prepare(config.Options) error { //nolint:unparam // implements preparer
 	args.FilePath = withTraceExtension(args.FilePath)
 	return nil
 }
