@@ -39,7 +39,7 @@ func TestAPopupIsConfiguredBeforeCallsCanFindIt(t *testing.T) {
 				looked <- fmt.Errorf("the tab has no settings: %v", value)
 			}
 		}()
-		_, err := pages[len(pages)-1].Tab.Look(ctx)
+		_, err := pages[len(pages)-1].Tab.PeekSnapshot(ctx)
 		looked <- err
 	}})()
 	h.Browser.OpenPopup(string(opener.Tab.Target))

@@ -21,7 +21,7 @@ import (
 func named(name string) *Tool { return Find(config.Default(), name) }
 
 func testTool(use pageUse, run func(context.Context, *call) error) *Tool {
-	return &Tool{Name: "test", page: use, run: handle(func(ctx context.Context, c *call, _ noArguments) error { return run(ctx, c) })}
+	return &Tool{Name: "test", page: use, run: handle(func(ctx context.Context, c *call, _ struct{}) error { return run(ctx, c) })}
 }
 
 func TestAPanicAtAnyStepFailsOnlyItsCall(t *testing.T) {
