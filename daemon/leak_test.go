@@ -15,11 +15,13 @@ import (
 
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/testkit/agent"
+	"cdmcp-mux/internal/testkit/browsertest"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )
 
 func TestADaemonLeavesNoGoroutineBehind(t *testing.T) {
+	browsertest.Need(t)
 	sandbox, err := agent.NewSandbox(os.Args[0])
 	require.NoError(t, err)
 	defer os.RemoveAll(sandbox.Home)

@@ -18,6 +18,7 @@ import (
 )
 
 func pythonManual(t testing.TB) string {
+	browsertest.Need(t)
 	folder, err := browsertest.PythonManual()
 	require.NoError(t, err)
 	return folder

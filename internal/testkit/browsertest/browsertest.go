@@ -3,7 +3,9 @@ package browsertest
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"flag"
+	"log"
 	"os"
 	"sync"
 	"testing"
@@ -22,42 +24,40 @@ import (
 
 var browser *chrome.Process
 
-// Executable finds the browser to test with: CDMCP_MUX_CHROMIUM, or an installed one.
-func Executable() (string, error) {
-	return chrome.Find(os.Getenv("CDMCP_MUX_CHROMIUM"), "stable", os.Getenv("PATH"))
+// Need skips the test under -short. Every helper that hands out a browser calls it.
+func Need(t testing.TB) {
+	if testing.Short() {
+		t.Skip("needs a browser")
+	}
 }
 
-// Main runs the tests beside a browser and exits. A missing browser is a failure.
+// Main runs the tests beside CDMCP_MUX_CHROMIUM or an installed browser. Except under -short, a missing one is a failure.
 func Main(m *testing.M) {
-	code, err := run(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
+	if flag.Parse(); testing.Short() {
+		m.Run()
+	} else if err := runWithBrowser(m); err != nil {
+		log.Fatal(err)
 	}
-	os.Exit(code)
 }
 
-func run(m *testing.M) (int, error) {
-	executable, err := Executable()
-	if err != nil {
-		return 0, err
-	}
+func runWithBrowser(m *testing.M) error {
+	executable, errFind := chrome.Find(os.Getenv("CDMCP_MUX_CHROMIUM"), "stable", os.Getenv("PATH"))
 	profile, err := os.MkdirTemp("", "browsertest")
-	if err != nil {
-		return 0, err
-	}
 	defer os.RemoveAll(profile)
-	browser, err = chrome.Start(context.Background(), chrome.Command{Executable: executable, Profile: profile, Headless: true, Args: chrome.OfflineArgs})
-	if err != nil {
-		return 0, err
+	if err = errors.Join(errFind, err); err == nil {
+		browser, err = chrome.Start(context.Background(), chrome.Command{Executable: executable, Profile: profile, Headless: true, Args: chrome.OfflineArgs})
 	}
-	defer browser.Close()
-	return m.Run(), nil
+	if err == nil {
+		defer browser.Close()
+		m.Run()
+	}
+	return err
 }
 
 // Page opens the URL in a 1280x720 tab and waits for it to load. The tab closes with the test.
 func Page(t testing.TB, url string) (*cdp.Session, cdptypes.FrameID) {
 	t.Helper()
+	Need(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	root := browser.Conn.Root()
