@@ -23,6 +23,7 @@ func TestWhatVersion1StoredStillOpens(t *testing.T) {
 	m.succeeds(t, "login", "--export", exported)
 	assert.Contains(t, readFile(t, exported), "token-ada")
 	assert.Regexp(t, "its daemon died.*--storage", m.run(t, "tabs", "--session=shop").stderr)
+	assert.Contains(t, m.succeeds(t, "tabs", "--session=shop"), "30001: about:blank", "page ids skip those of the three daemons that died")
 	assert.Contains(t, m.succeeds(t, "batch", filepath.Join(m.State(), "greet.batch"), "--config", filepath.Join(m.State(), "config.json")), "at 900")
 	assert.Contains(t, m.succeeds(t, "scenario", "run", "greet", "--session=replay"), "Hello Grace")
 }
