@@ -12,8 +12,8 @@ import (
 // onApp opens a page that is built with libraries from npm, which it finds under /npm/.
 func onApp(t *testing.T, library, page string) *client {
 	t.Helper()
-	require.DirExists(t, "../node_modules/"+library, "run make test")
 	c := connect(t)
+	require.DirExists(t, "../node_modules/"+library, "run make test")
 	c.open(serve(t, routes{"/": page, "/npm/": http.StripPrefix("/npm/", http.FileServer(http.Dir("../node_modules")))}).URL)
 	return c
 }

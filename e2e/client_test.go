@@ -37,7 +37,7 @@ type client struct {
 // connect joins the shared daemon.
 func connect(t *testing.T, flags ...string) *client {
 	t.Helper()
-	return shared.connect(t, flags...)
+	return shared(t).connect(t, flags...)
 }
 
 // onPage joins the shared daemon, and opens a page with this content.

@@ -65,7 +65,7 @@ func TestTheDaemonOutlivesItsFirstClientsProcessGroup(t *testing.T) {
 
 func TestTheToolListNeedsNoBrowser(t *testing.T) {
 	t.Parallel()
-	m := newMux(t, "CDMCP_MUX_CHROMIUM=/nowhere/chromium")
+	m := newMuxWithoutBrowser(t, "CDMCP_MUX_CHROMIUM=/nowhere/chromium")
 	c := m.connect(t)
 	assert.Contains(t, c.tools(), "new_page")
 	assert.Empty(t, m.status(t).Browsers)
@@ -76,7 +76,7 @@ func TestTheToolListNeedsNoBrowser(t *testing.T) {
 
 func TestASlowLaunchDelaysNoHandshake(t *testing.T) {
 	t.Parallel()
-	m := newMux(t, "CDMCP_MUX_CHROMIUM="+writeFile(t, t.TempDir(), "slow", "#!/bin/sh\nexec cat <&3 >/dev/null\n"))
+	m := newMuxWithoutBrowser(t, "CDMCP_MUX_CHROMIUM="+writeFile(t, t.TempDir(), "slow", "#!/bin/sh\nexec cat <&3 >/dev/null\n"))
 	m.connect(t).later(t.Context(), "list_pages", nil)
 	eventually(t, "the browser is starting", func() bool { return len(m.status(t).Browsers) == 1 })
 	assert.Contains(t, m.connect(t).tools(), "new_page")
@@ -96,11 +96,11 @@ func TestALaunchFailureGivesChromesReasonAndTheRemedy(t *testing.T) {
 func TestTheBrowserIsOnAPipeAndAPersistentProfile(t *testing.T) {
 	t.Parallel()
 	connect(t).ok("list_pages", nil)
-	browser := shared.status(t).Browsers[0]
+	browser := shared(t).status(t).Browsers[0]
 	command := processes(t, "")[browser.PID]
 	assert.Contains(t, command, "--remote-debugging-pipe")
 	assert.NotContains(t, command, "--remote-debugging-port")
-	assert.Contains(t, command, "--user-data-dir="+filepath.Join(shared.State(), "profiles", "default"))
+	assert.Contains(t, command, "--user-data-dir="+filepath.Join(shared(t).State(), "profiles", "default"))
 	assert.Equal(t, os.Geteuid() == 0, strings.Contains(command, "--no-sandbox"))
 }
 
@@ -184,7 +184,7 @@ func TestClientsWithAnyEnvironmentReachOneDaemon(t *testing.T) {
 	t.Parallel()
 	for name, state := range map[string]string{"short": "state", "long": strings.Repeat("very-long-", 15)} {
 		t.Run(name, func(t *testing.T) {
-			m := newMux(t)
+			m := newMuxWithoutBrowser(t)
 			m.Env = append(m.Env, "XDG_STATE_HOME="+filepath.Join(m.Home, state))
 			for _, env := range [][]string{{"TMPDIR=" + t.TempDir()}, {"TMPDIR="}, {"XDG_RUNTIME_DIR=" + t.TempDir()}} {
 				shim := m.command(t)
@@ -239,7 +239,7 @@ func TestConflictingLaunchFlagsNameTheHolder(t *testing.T) {
 func TestTheStateIsPrivateUnderAnyUmask(t *testing.T) {
 	t.Parallel()
 	for _, umask := range []string{"000", "002"} {
-		m := newMux(t)
+		m := newMuxWithoutBrowser(t)
 		shim := m.command(t)
 		shim.Path, shim.Args = "/bin/sh", slices.Concat([]string{"sh", "-c", "umask " + umask + `; exec "$0"`}, shim.Args)
 		m.start(t, shim)
@@ -253,7 +253,7 @@ func TestTheStateIsPrivateUnderAnyUmask(t *testing.T) {
 
 func TestALinkedStateFolderIsRefused(t *testing.T) {
 	t.Parallel()
-	m := newMux(t)
+	m := newMuxWithoutBrowser(t)
 	require.NoError(t, os.MkdirAll(filepath.Dir(m.State()), 0o700))
 	require.NoError(t, os.Symlink(t.TempDir(), m.State()))
 	refused := m.run(t)

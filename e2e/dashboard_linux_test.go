@@ -14,7 +14,7 @@ func TestTheDashboardListensOnLoopbackOnceAskedAndOpensPrivately(t *testing.T) {
 	t.Parallel()
 	tools := t.TempDir()
 	writeFile(t, tools, "xdg-open", "#!/bin/sh\necho \"$@\" > "+tools+"/opened\n")
-	m := newMux(t, "PATH="+tools+":"+os.Getenv("PATH"), "DISPLAY=:999")
+	m := newMuxWithoutBrowser(t, "PATH="+tools+":"+os.Getenv("PATH"), "DISPLAY=:999")
 	m.connect(t).tools()
 	pid := m.status(t).PID
 	assert.Empty(t, tcpListeners(t, pid))

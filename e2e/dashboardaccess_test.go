@@ -20,7 +20,7 @@ const personOnly = "the dashboard is for the user alone"
 
 func TestTheDashboardChecksTokenOriginAndHost(t *testing.T) {
 	t.Parallel()
-	m := newMux(t)
+	m := newMuxWithoutBrowser(t)
 	origin, token, _ := strings.Cut(m.dashboardURL(t), "/#")
 	require.Regexp(t, `^http://127\.0\.0\.1:\d+$`, origin)
 	ask := func(path, host, from, token string) (int, http.Header) {

@@ -188,10 +188,10 @@ func TestDeepHeapQueryInstallsItsPackageOnce(t *testing.T) {
 
 func TestDeepToolsSayWhatIsMissing(t *testing.T) {
 	t.Parallel()
-	cmd := shared.command(t, "--categoryExtensions", "--categoryPwa")
+	cmd := shared(t).command(t, "--categoryExtensions", "--categoryPwa")
 	cmd.Env = append(cmd.Env, "PATH="+t.TempDir())
 	connect(t).snapshot() // the browser runs, so the bare PATH concerns Node alone
-	c := shared.start(t, cmd)
+	c := shared(t).start(t, cmd)
 	assert.Contains(t, c.fails("lighthouse_audit", nil), "install Node.js")
 	assert.Contains(t, c.fails("list_extensions", nil), "--profile")
 	assert.Contains(t, c.fails("get_os_app_state", args{"manifestId": "http://localhost/"}), "--profile")
@@ -230,7 +230,7 @@ func TestDeepPackageItselfUsesTheEndpointAndHasNoToolThatWeLack(t *testing.T) {
 		script, err := filepath.Abs("../node_modules/.bin/chrome-devtools-mcp")
 		require.NoError(t, err)
 		cmd := exec.Command("node", append([]string{script, "--no-usage-statistics", "--no-performance-crux"}, flags...)...)
-		cmd.Env = append(slices.Clone(shared.Env), "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1")
+		cmd.Env = append(slices.Clone(shared(t).Env), "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1")
 		a, err := agent.Start(t.Context(), cmd, t.Name())
 		require.NoError(t, err)
 		t.Cleanup(a.Kill)

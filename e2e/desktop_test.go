@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/testkit/browsertest"
 )
 
 // desktop is an X display with a window manager, and the eyes and hand of the person at it.
@@ -98,6 +100,7 @@ func areaOf(picture image.Image, hex string, width int) (area image.Rectangle) {
 // display starts an X server without a screen, and returns its variable.
 func display(t *testing.T) string {
 	t.Helper()
+	browsertest.Need(t)
 	server := exec.CommandContext(t.Context(), "Xvfb", "-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp")
 	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) }
 	announced, err := server.StdoutPipe()

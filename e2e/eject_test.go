@@ -23,7 +23,7 @@ func TestEjectStopsOneSessionUntilItIsResumed(t *testing.T) {
 	receive(t, slow.reached)
 	queued := c.later(bounded(t), "evaluate_script", args{"function": "() => document.title = 'Too late'"})
 
-	assert.Contains(t, shared.succeeds(t, "eject", id), "taken over "+id)
+	assert.Contains(t, shared(t).succeeds(t, "eject", id), "taken over "+id)
 	assert.Contains(t, receive(t, running).Text, tookOver)
 	assert.Contains(t, receive(t, queued).Text, tookOver)
 	raw.awaitEnd()
@@ -34,9 +34,9 @@ func TestEjectStopsOneSessionUntilItIsResumed(t *testing.T) {
 		assert.Contains(t, c.fails(name, nil), tookOver, name)
 	}
 	assert.Contains(t, neighbour.snapshot(), "Next door")
-	assert.Contains(t, shared.succeeds(t, "status"), id+" is ejected")
+	assert.Contains(t, shared(t).succeeds(t, "status"), id+" is ejected")
 
-	assert.Contains(t, shared.succeeds(t, "resume", id), "goes on")
+	assert.Contains(t, shared(t).succeeds(t, "resume", id), "goes on")
 	assert.Equal(t, `"Draft"`, c.eval("document.title"))
 	dialCDP(t, endpoint).firstPage()
 }

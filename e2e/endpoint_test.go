@@ -159,11 +159,11 @@ func TestEndpointTurnsAwayPagesAndStrangers(t *testing.T) {
 	assert.Equal(t, http.StatusForbidden, status(url, func(r *http.Request) { r.Header.Set("Origin", "http://"+r.Host) }))
 	assert.Equal(t, http.StatusForbidden, status(url, func(r *http.Request) { r.Host = "rebound.test:" + r.URL.Port() }))
 	dialCDP(t, url).ok("", "Browser.getVersion", nil)
-	assert.NotContains(t, shared.log(t), url[strings.LastIndex(url, "/")+1:])
+	assert.NotContains(t, shared(t).log(t), url[strings.LastIndex(url, "/")+1:])
 
 	restricted := connect(t, "--no-javascript-evaluation")
-	assert.Contains(t, shared.run(t, "cdp-url", "--session", restricted.session().Name).stderr, "--no-javascript-evaluation")
-	assert.Contains(t, shared.run(t, "cdp-url", "--session", "s99999").stderr, "there is no session")
+	assert.Contains(t, shared(t).run(t, "cdp-url", "--session", restricted.session().Name).stderr, "--no-javascript-evaluation")
+	assert.Contains(t, shared(t).run(t, "cdp-url", "--session", "s99999").stderr, "there is no session")
 }
 
 func TestEndpointDropsAConsumerThatDoesNotRead(t *testing.T) {
@@ -189,9 +189,9 @@ func TestEndpointDropsAConsumerThatDoesNotRead(t *testing.T) {
 func TestEndpointKeepsAShellSessionAliveAndItsEmulation(t *testing.T) {
 	t.Parallel()
 	alive := func(name string) bool {
-		return strings.Contains(shared.succeeds(t, "status", "--json"), `"`+name+`"`)
+		return strings.Contains(shared(t).succeeds(t, "status", "--json"), `"`+name+`"`)
 	}
-	held := dialCDP(t, strings.TrimSpace(shared.succeeds(t, "cdp-url", "--session=held-by-cdp", "--sessionTimeout=3s", "--viewport=500x400")))
+	held := dialCDP(t, strings.TrimSpace(shared(t).succeeds(t, "cdp-url", "--session=held-by-cdp", "--sessionTimeout=3s", "--viewport=500x400")))
 	_, page := held.firstPage()
 	held.ok(page, "Emulation.setDeviceMetricsOverride", args{"width": 900, "height": 700, "deviceScaleFactor": 1, "mobile": false})
 	held.ok("", "Target.detachFromTarget", args{"sessionId": page})
@@ -199,7 +199,7 @@ func TestEndpointKeepsAShellSessionAliveAndItsEmulation(t *testing.T) {
 	eventually(t, "the session's viewport is back", func() bool {
 		return strings.Contains(held.ok(page, "Runtime.evaluate", args{"expression": "innerWidth"}), `"value":500`)
 	})
-	shared.succeeds(t, "cdp-url", "--session=not-held-by-cdp", "--sessionTimeout=3s")
+	shared(t).succeeds(t, "cdp-url", "--session=not-held-by-cdp", "--sessionTimeout=3s")
 	eventually(t, "a later session has idled out", func() bool { return !alive("not-held-by-cdp") })
 	assert.True(t, alive("held-by-cdp"))
 	held.ok("", "Browser.close", nil)

@@ -43,7 +43,7 @@ func (v *victim) goesOn() (told string) {
 
 func TestACrashedRendererCostsOnlyItsTab(t *testing.T) {
 	t.Parallel()
-	v, neighbour := shared.newVictim(t), shared.newVictim(t)
+	v, neighbour := shared(t).newVictim(t), shared(t).newVictim(t)
 	inFlight := v.stall()
 	other := v.open(serve(t, routes{"/": "<p>Unharmed"}).Other)
 	raw := dialCDP(t, v.cdpURL())
@@ -85,7 +85,7 @@ func TestALostBrowserIsRelaunchedAndEachClientIsToldOnce(t *testing.T) {
 func TestABrowserThatKeepsDyingIsLaunchedOnlyByCallsAndEverLater(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	m := newMux(t, "CDMCP_MUX_CHROMIUM="+writeFile(t, dir, "dying", "#!/bin/sh\necho >>'"+dir+"/launches'\nexit 1\n"))
+	m := newMuxWithoutBrowser(t, "CDMCP_MUX_CHROMIUM="+writeFile(t, dir, "dying", "#!/bin/sh\necho >>'"+dir+"/launches'\nexit 1\n"))
 	c := m.connect(t)
 	for range 4 {
 		assert.Contains(t, c.fails("list_pages", nil), "ended as it started")

@@ -45,7 +45,7 @@ func TestPrivateFoldersAreRefusedEvenWhenAllElseIsOpen(t *testing.T) {
 	c.ok("take_snapshot", args{"filePath": filepath.Join(elsewhere(t), "a.txt")})
 	theirs := find(t, `saved to (.*)\.$`, neighbour.ok("evaluate_script", args{"function": "() => 'x'.repeat(60000)"}))
 	require.NoError(t, neighbour.Leave())
-	for _, path := range []string{theirs, filepath.Join(shared.State(), "mux.log")} {
+	for _, path := range []string{theirs, filepath.Join(shared(t).State(), "mux.log")} {
 		assert.Contains(t, c.fails("navigate_page", args{"url": "file://" + path}), "Access denied")
 	}
 }
@@ -55,7 +55,7 @@ func TestFileURLsFollowTheFileRules(t *testing.T) {
 	c := connect(t)
 	secret := writeFile(t, elsewhere(t), "secret.html", "<h1>Classified</h1>")
 	page := writeFile(t, c.dir, "own page.html", `<a href="file://`+secret+`">Out</a><iframe src="file://`+secret+`"></iframe>`)
-	for _, url := range []string{"file://" + secret, "FILE://localhost" + secret, "view-source:file://" + secret, "file://" + c.dir + "/%2e%2e/" + secret[len(shared.Home):]} {
+	for _, url := range []string{"file://" + secret, "FILE://localhost" + secret, "view-source:file://" + secret, "file://" + c.dir + "/%2e%2e/" + secret[len(shared(t).Home):]} {
 		assert.Contains(t, c.fails("new_page", args{"url": url}), "Access denied", url)
 	}
 	c.open("file://" + page)
@@ -66,7 +66,7 @@ func TestFileURLsFollowTheFileRules(t *testing.T) {
 
 func TestTheBrowsersOwnPagesAreRefused(t *testing.T) {
 	t.Parallel()
-	c := connect(t)
+	c := newMuxWithoutBrowser(t).connect(t)
 	for _, url := range []string{"chrome://history", " Chrome://inspect", "about:version", "view-source:chrome://settings"} {
 		assert.Contains(t, c.fails("new_page", args{"url": url}), "page of the browser itself")
 	}
@@ -84,7 +84,7 @@ func TestRootsAreWritable(t *testing.T) {
 	worktree := filepath.Join(elsewhere(t), "work tree")
 	for _, revision := range []string{mcp.LATEST_LEGACY_PROTOCOL_VERSION, mcp.LATEST_PROTOCOL_VERSION} {
 		withRoots := func(roots fixedRoots) *client {
-			return shared.start(t, shared.command(t), mcpclient.WithProtocolVersion(revision), mcpclient.WithRootsHandler(roots))
+			return shared(t).start(t, shared(t).command(t), mcpclient.WithProtocolVersion(revision), mcpclient.WithRootsHandler(roots))
 		}
 		c := withRoots(fixedRoots{{URI: "file://" + filepath.Dir(worktree) + "/work%20tree"}})
 		c.ok("take_snapshot", args{"filePath": filepath.Join(worktree, "a.txt")})
@@ -102,8 +102,8 @@ func TestAskingForRootsRepeatsNoStepOfAScenario(t *testing.T) {
 	for name, step := range map[string]string{
 		"roots-path": "shot " + filepath.Join(root, "shot.png"), "roots-url": "nav file://" + file, "roots-mock": "call mock_network route=*/api body=" + file,
 	} {
-		writeFile(t, shared.State(), "scenarios/"+name+".batch", "open "+site.URL+"\n"+step)
-		c := shared.start(t, shared.command(t, "--categoryNetworkMocks"),
+		writeFile(t, shared(t).State(), "scenarios/"+name+".batch", "open "+site.URL+"\n"+step)
+		c := shared(t).start(t, shared(t).command(t, "--categoryNetworkMocks"),
 			mcpclient.WithProtocolVersion(mcp.LATEST_PROTOCOL_VERSION), mcpclient.WithRootsHandler(fixedRoots{{URI: "file://" + root}}))
 		c.act("succeeded", "run_scenario", args{"name": name})
 		assert.NotContains(t, c.ok("list_pages", nil), "\n2: ", name)
@@ -112,7 +112,7 @@ func TestAskingForRootsRepeatsNoStepOfAScenario(t *testing.T) {
 
 func TestAClientThatNeverListsItsRootsIsNotWaitedFor(t *testing.T) {
 	t.Parallel()
-	r := shared.connectRaw(t, `{"roots": {}}`)
+	r := shared(t).connectRaw(t, `{"roots": {}}`)
 	r.sendCall(1, "navigate_page", args{"url": serve(t, routes{"/": ""}).URL})
 	assert.Contains(t, string(r.next().Result), "Successfully navigated", "and no request for the roots came first")
 	r.sendCall(2, "take_snapshot", args{"filePath": filepath.Join(elsewhere(t), "a.txt")})

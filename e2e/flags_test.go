@@ -36,7 +36,8 @@ func TestSessionFlagsLeaveTheNeighbourAlone(t *testing.T) {
 
 func TestFlagsChooseTheTools(t *testing.T) {
 	t.Parallel()
-	names := func(flags ...string) []string { return slices.Sorted(maps.Keys(connect(t, flags...).tools())) }
+	m := newMuxWithoutBrowser(t)
+	names := func(flags ...string) []string { return slices.Sorted(maps.Keys(m.connect(t, flags...).tools())) }
 	assert.Equal(t, []string{"evaluate", "navigate", "screenshot"}, names("--slim"))
 	assert.Equal(t, []string{"navigate", "screenshot"}, names("--slim", "--javascriptEvaluation=false"))
 	byDefault := names("--no-usage-statistics", "--isolated")
@@ -67,11 +68,12 @@ func TestRestrictionsAreEnforced(t *testing.T) {
 
 func TestBadFlagsAreUsageErrors(t *testing.T) {
 	t.Parallel()
+	m := newMuxWithoutBrowser(t)
 	for flag, says := range map[string]string{
 		"--viewport=wide": "--viewport must be a width and a height", "--flyTo=moon": "unknown flag: --flyTo",
 		"--watchConfig": "--watchConfig is not supported", "--config=/nowhere.json": "cannot be read", "stats": "unknown command",
 	} {
-		refused := shared.run(t, flag)
+		refused := m.run(t, flag)
 		assert.Equal(t, 2, refused.code, flag)
 		assert.Contains(t, refused.stderr, says)
 	}

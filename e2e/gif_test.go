@@ -103,8 +103,8 @@ func TestAnEjectSavesAGIFAndMakesWayForTheNext(t *testing.T) {
 	c := onPage(t, farButton)
 	c.ok("screencast_start", args{"filePath": "first.gif"})
 	id := c.session().ID
-	shared.succeeds(t, "eject", id)
-	shared.succeeds(t, "resume", id)
+	shared(t).succeeds(t, "eject", id)
+	shared(t).succeeds(t, "resume", id)
 	eventually(t, "the client is told", func() bool { return strings.Contains(c.ok("list_pages", nil), "ended early: the user took over") })
 	readGIF(t, filepath.Join(c.dir, "first.gif"))
 	c.ok("screencast_start", args{"filePath": "second.gif"})

@@ -30,22 +30,22 @@ func TestAHandOffReturnsWhatThePersonChanged(t *testing.T) {
 
 	waiting := c.later(bounded(t), "wait_for_human", args{"reason": "Confirm\nthe order"})
 	c.awaitHandOff()
-	assert.Regexp(t, id+` needs you at page 1: "Confirm.+the order"`, shared.succeeds(t, "status"))
+	assert.Regexp(t, id+` needs you at page 1: "Confirm.+the order"`, shared(t).succeeds(t, "status"))
 	c.byHand(`state.textContent = 'Confirmed by hand'`)
-	assert.Contains(t, shared.succeeds(t, "resume", id), "login --from "+id)
+	assert.Contains(t, shared(t).succeeds(t, "resume", id), "login --from "+id)
 	done := receive(t, waiting).Text
 	assert.Regexp(t, `(?s)The user is done.*## Changes.*Confirmed by hand.*Verdict: succeeded`, done)
 
 	waiting = c.later(bounded(t), "wait_for_human", nil)
 	c.awaitHandOff()
-	shared.succeeds(t, "resume", id)
+	shared(t).succeeds(t, "resume", id)
 	assert.Contains(t, receive(t, waiting).Text, "Verdict: uncertain - the user is done, and the page reads as before")
 
 	waiting = c.later(bounded(t), "wait_for_human", nil)
 	c.awaitHandOff()
-	shared.succeeds(t, "eject", id)
+	shared(t).succeeds(t, "eject", id)
 	assert.Contains(t, receive(t, waiting).Text, tookOver)
-	shared.succeeds(t, "resume", id)
+	shared(t).succeeds(t, "resume", id)
 }
 
 func TestResumeKeepsTheLoginIfAsked(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -20,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cdmcp-mux/internal/testkit/agent"
+	"cdmcp-mux/internal/testkit/browsertest"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -31,8 +33,8 @@ var (
 	fullSize = os.Getenv("FULL_SIZE") != ""
 
 	binary string
-	// shared is the daemon of the tests that need none of their own. They run side by side in it, as agents do.
-	shared *mux
+	// sharedMux is nil under -short. Tests get it from shared.
+	sharedMux *mux
 )
 
 func TestMain(m *testing.M) {
@@ -59,10 +61,13 @@ func runTests(m *testing.M) (int, error) {
 	if output, err := exec.Command("go", "build", fmt.Sprint("-race=", withRace), "-o", binary, "../cmd/cdmcp-mux").CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("building the binary: %w\n%s", err, output)
 	}
-	if shared, err = startMux(); err != nil {
+	if flag.Parse(); testing.Short() {
+		return m.Run(), nil
+	}
+	if sharedMux, err = startMux(); err != nil {
 		return 0, err
 	}
-	return m.Run(), shared.Close()
+	return m.Run(), sharedMux.Close()
 }
 
 // mux is one user's home folder and daemon.
@@ -81,11 +86,39 @@ func startMux() (*mux, error) {
 	return &mux{Sandbox: sandbox}, nil
 }
 
+// shared is the daemon of the tests that need none of their own. They run side by side in it, as agents do.
+// Under -short it skips the test.
+func shared(t *testing.T) *mux {
+	browsertest.Need(t)
+	return sharedMux
+}
+
 // newMux is for a test that needs a daemon to itself. Later variables win over the sandbox's.
+// Under -short it skips the test.
 func newMux(t *testing.T, env ...string) *mux {
 	t.Helper()
+	browsertest.Need(t)
 	m, err := startMux()
 	require.NoError(t, err)
+	return m.closeWithTest(t, env)
+}
+
+// newMuxWithoutBrowser is newMux for a test that also runs under -short. Its daemon cannot launch a browser.
+func newMuxWithoutBrowser(t *testing.T, env ...string) *mux {
+	t.Helper()
+	home, err := os.MkdirTemp("", "mux") // the path of t.TempDir can be too long for a socket
+	require.NoError(t, err)
+	home, err = filepath.EvalSymlinks(home)
+	require.NoError(t, err)
+	require.NoError(t, os.Mkdir(filepath.Join(home, "tmp"), 0o700))
+	m := &mux{Sandbox: &agent.Sandbox{Binary: binary, Home: home, Env: []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_STATE_HOME=" + filepath.Join(home, "state"), "TMPDIR=" + filepath.Join(home, "tmp"),
+		"CDMCP_MUX_CHROMIUM=" + filepath.Join(home, "no-browser"), "CDMCP_MUX_HEADLESS=true", "GORACE=atexit_sleep_ms=0",
+	}}}
+	return m.closeWithTest(t, env)
+}
+
+func (m *mux) closeWithTest(t *testing.T, env []string) *mux {
 	m.Env = append(m.Env, env...)
 	t.Cleanup(func() { require.NoError(t, m.Close()) })
 	return m
@@ -192,7 +225,7 @@ func (m *mux) stored(t *testing.T) string {
 
 // elsewhere is a folder that no client has been given.
 func elsewhere(t *testing.T) string {
-	dir, err := os.MkdirTemp(shared.Home, "elsewhere")
+	dir, err := os.MkdirTemp(shared(t).Home, "elsewhere")
 	require.NoError(t, err)
 	return dir
 }

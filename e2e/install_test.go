@@ -48,7 +48,7 @@ func TestSetupWritesWhatReachesThisDaemon(t *testing.T) {
 
 func TestSetupWritesPathsThatHoldInAnyFolder(t *testing.T) {
 	t.Parallel()
-	m := newMux(t)
+	m := newMuxWithoutBrowser(t)
 	command := m.command(t, "setup", "cursor", "--workspace", "site", "--logFile", "~/log", "-e", "chromium", "--profile", "work", "--workspace", "${workspaceFolder}")
 	command.Dir = m.Home
 	var configured struct{ MCPServers map[string]setup.Server }

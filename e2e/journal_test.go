@@ -45,9 +45,9 @@ func TestASessionReplaysFromItsJournal(t *testing.T) {
 	}
 	c.ok("handle_dialog", args{"pageId": form, "action": "accept", "promptText": "hidden-4"})
 	require.Equal(t, "second Play Pause |hidden-3|48151623429|hidden-4|token=hidden-1&page=2|hidden-2", receive(t, orders))
-	assert.NotRegexp(t, `hidden-[0-7]|4815162342|"key":"9"`, shared.stored(t))
+	assert.NotRegexp(t, `hidden-[0-7]|4815162342|"key":"9"`, shared(t).stored(t))
 
-	sh := shared.terminal(t)
+	sh := shared(t).terminal(t)
 	assert.Regexp(t, `(?m)^\S+ \S+ +s\d+ +recorded +ok +succeeded +\d+ ms +dialog 2 accept <redacted>\n\z`, sh.run("history", "--session", "recorded", "-n", "1"))
 	sh.run("history", "--session", "recorded", "--batch", "order.batch")
 	script := readFile(t, filepath.Join(sh.dir, "order.batch"))
@@ -87,9 +87,9 @@ func TestASignInAndWhatFollowsItReplay(t *testing.T) {
 	c.fails("press_key", args{"key": "typed-key"})
 	c.fails("navigate_page", args{"url": "user:typed-in-url@nowhere.invalid"})
 	c.fails("navigate_page", args{"url": "http://user:typed-in/url@nowhere.invalid/?pw=typed-parameter"})
-	assert.NotContains(t, shared.stored(t), "typed-")
+	assert.NotContains(t, shared(t).stored(t), "typed-")
 
-	sh := shared.terminal(t, "VALUE_1=another", "VALUE_2=secret")
+	sh := shared(t).terminal(t, "VALUE_1=another", "VALUE_2=secret")
 	sh.run("history", "--session", "signing-in", "--batch", "script")
 	sh.run("batch", "script")
 	assert.Contains(t, sh.run("eval", "[...rows.querySelectorAll('button')].map(b => b.title).join()"), `"1,3"`)
@@ -97,7 +97,7 @@ func TestASignInAndWhatFollowsItReplay(t *testing.T) {
 
 func TestABatchStopsAtAFailureAndResumes(t *testing.T) {
 	t.Parallel()
-	sh := shared.terminal(t)
+	sh := shared(t).terminal(t)
 	script := "open " + serve(t, routes{"/": "<script>let n = 0</script><button disabled>Go</button>"}).URL + "\neval ++n\n\nclick 'button \"Go\"'\neval 'n += 10'\n"
 	stopped := sh.feed(script, "batch")
 	assert.Equal(t, 1, stopped.code)

@@ -16,7 +16,7 @@ func TestEveryProtocolRevisionWorks(t *testing.T) {
 	t.Parallel()
 	for _, revision := range mcp.ValidProtocolVersions {
 		t.Run(revision, func(t *testing.T) {
-			c := shared.start(t, shared.command(t), mcpclient.WithProtocolVersion(revision))
+			c := shared(t).start(t, shared(t).command(t), mcpclient.WithProtocolVersion(revision))
 			assert.Equal(t, revision, c.ProtocolVersion())
 			assert.Contains(t, c.tools(), "click")
 			c.eval("window.kept = 42")
@@ -28,7 +28,7 @@ func TestEveryProtocolRevisionWorks(t *testing.T) {
 
 func TestResultsAreContentBlocksAlone(t *testing.T) {
 	t.Parallel()
-	r := shared.connectRaw(t, "{}")
+	r := shared(t).connectRaw(t, "{}")
 	for id, row := range []struct {
 		tool   string
 		blocks int
@@ -43,7 +43,7 @@ func TestResultsAreContentBlocksAlone(t *testing.T) {
 
 func TestMalformedMessagesAffectOnlyThemselves(t *testing.T) {
 	t.Parallel()
-	r := shared.connectRaw(t, "{}")
+	r := shared(t).connectRaw(t, "{}")
 	for line, code := range map[string]int{
 		`not JSON`: mcp.PARSE_ERROR,
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + strings.Repeat("[", 20_000): mcp.PARSE_ERROR,
@@ -63,7 +63,7 @@ func TestMalformedMessagesAffectOnlyThemselves(t *testing.T) {
 
 func TestARequestBeyondALimitIsRefusedByItsID(t *testing.T) {
 	t.Parallel()
-	r := shared.connectRaw(t, "{}")
+	r := newMuxWithoutBrowser(t).connectRaw(t, "{}")
 	for limit, params := range map[string]string{
 		"32 MiB":      `{"id":5,"text":"` + strings.Repeat("x", 33<<20) + `","id":6}`,
 		"10,000 deep": strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000),
@@ -80,7 +80,7 @@ func TestARequestBeyondALimitIsRefusedByItsID(t *testing.T) {
 
 func TestCallsSentTogetherKeepTheirOrder(t *testing.T) {
 	t.Parallel()
-	r := shared.connectRaw(t, "{}")
+	r := shared(t).connectRaw(t, "{}")
 	r.sendCall(1, "new_page", args{"url": serve(t, routes{"/": "<script>const seen = []</script>"}).URL})
 	for id := 2; id <= 9; id++ {
 		r.sendCall(id, "evaluate_script", args{"function": fmt.Sprintf("() => (seen.push(%d), seen.join(''))", id)})
@@ -95,7 +95,7 @@ func TestCallsSentTogetherKeepTheirOrder(t *testing.T) {
 
 func TestCallsInFlightAreLimited(t *testing.T) {
 	t.Parallel()
-	r := shared.connectRaw(t, "{}")
+	r := shared(t).connectRaw(t, "{}")
 	for id := 1; id <= 65; id++ {
 		r.sendCall(id, "evaluate_script", args{"function": "() => new Promise(() => {})"})
 	}
@@ -107,7 +107,7 @@ func TestCallsInFlightAreLimited(t *testing.T) {
 func TestLongCallsReportProgress(t *testing.T) {
 	t.Parallel()
 	slow := newGate("<h1>Here</h1>")
-	r := shared.connectRaw(t, "{}")
+	r := shared(t).connectRaw(t, "{}")
 	r.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"new_page","arguments":{"url":%q,"timeout":60000},"_meta":{"progressToken":"p"}}}`,
 		serve(t, routes{"/": slow}).URL)
 	progress := r.next()
@@ -139,7 +139,7 @@ func TestSchemasArePlain(t *testing.T) {
 			}
 		}
 	}
-	r := shared.connectRaw(t, "{}", everyFamily...)
+	r := newMuxWithoutBrowser(t).connectRaw(t, "{}", everyFamily...)
 	r.send(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
 	var listed struct {
 		Tools []struct {
@@ -160,7 +160,8 @@ func TestSchemasArePlain(t *testing.T) {
 
 func TestPageIDIsOptionalAndCanBeHidden(t *testing.T) {
 	t.Parallel()
-	routed, plain := connect(t).tools(), connect(t, "--no-page-id-routing").tools()
+	m := newMuxWithoutBrowser(t)
+	routed, plain := m.connect(t).tools(), m.connect(t, "--no-page-id-routing").tools()
 	assert.Contains(t, routed["click"].InputSchema.Properties, "pageId")
 	assert.Contains(t, routed["new_page"].InputSchema.Properties, "isolatedContext")
 	assert.NotContains(t, plain["new_page"].InputSchema.Properties, "isolatedContext")

@@ -62,7 +62,7 @@ const orderForm = `<title>Order</title><a href="/next">new</a> <label>Name <inpu
 
 func TestAShellDoesAllThatAClientDoes(t *testing.T) {
 	t.Parallel()
-	sh, site := shared.terminal(t), serve(t, routes{"/shop": orderForm, "/next": "<title>Next</title>"})
+	sh, site := shared(t).terminal(t), serve(t, routes{"/shop": orderForm, "/next": "<title>Next</title>"})
 	assert.Contains(t, sh.run("open", strings.TrimPrefix(site.URL, "http://")+"/shop"), "1: Order ("+site.URL+"/shop) [selected]")
 	page := sh.run("snap")
 	assert.Regexp(t, `(?m)^ +link "new" @e\d+$`, page)
@@ -106,7 +106,7 @@ func TestAShellDoesAllThatAClientDoes(t *testing.T) {
 
 func TestAFirstWordPicksTheTab(t *testing.T) {
 	t.Parallel()
-	sh, site := shared.terminal(t), markers(t)
+	sh, site := shared(t).terminal(t), markers(t)
 	for _, word := range []string{"apple", "apricot", "cherry"} {
 		sh.run("open", site.URL+"/m/"+word)
 	}
@@ -122,7 +122,7 @@ func TestAFirstWordPicksTheTab(t *testing.T) {
 
 func TestExitCodesAndJSON(t *testing.T) {
 	t.Parallel()
-	sh := shared.terminal(t)
+	sh := shared(t).terminal(t)
 	site := serve(t, routes{
 		"/": "<button>Idle</button>", "/busy": htmlWithStatus(http.StatusTooManyRequests, "Slow down"),
 		"/login": `<h1>Sign in</h1><form><input aria-label="User"><input type="password" aria-label="Password"><button>Sign in</button></form>`,
@@ -157,7 +157,7 @@ func TestExitCodesAndJSON(t *testing.T) {
 func TestShellSessionsAreTheirWorkingTrees(t *testing.T) {
 	t.Parallel()
 	site := markers(t)
-	one, two := shared.terminal(t), shared.terminal(t)
+	one, two := shared(t).terminal(t), shared(t).terminal(t)
 	for _, sh := range []*terminal{one, two} { // two checkouts of one name
 		sh.dir = filepath.Dir(writeFile(t, sh.dir, "app/.git", ""))
 	}
@@ -165,7 +165,7 @@ func TestShellSessionsAreTheirWorkingTrees(t *testing.T) {
 	two.run("open", site.URL+"/m/two")
 	assert.NotContains(t, one.run("tabs"), "two")
 
-	named := shared.terminal(t, "CDMCP_MUX_SESSION=Trees")
+	named := shared(t).terminal(t, "CDMCP_MUX_SESSION=Trees")
 	named.run("open", site.URL+"/m/named")
 	assert.Contains(t, one.run("tabs", "--session", "trees"), "1: named")
 
@@ -221,7 +221,7 @@ func TestAShellsIDsFromADeadDaemonHitNothing(t *testing.T) {
 
 func TestTheGuideAndCompletionKnowEveryCommand(t *testing.T) {
 	t.Parallel()
-	sh := shared.terminal(t)
+	sh := newMuxWithoutBrowser(t).terminal(t)
 	guide := sh.run("guide")
 	assert.Regexp(t, "^---\nname: cdmcp-mux\ndescription: .+\n---\n", guide)
 	for _, verb := range strings.Fields("open tabs close nav snap click fill type press hover scroll upload dialog wait eval console net shot gif human call batch end") {

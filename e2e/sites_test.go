@@ -242,7 +242,7 @@ func TestURLPatternsCoverSubresources(t *testing.T) {
 		assert.Empty(t, there.seen(), flag)
 		assert.JSONEq(t, `{"fetch": true, "worker": true, "workerSocket": true, "socket": true}`, reach(site.URL), flag)
 	}
-	refused := shared.run(t, "tabs", "--blockedUrlPattern", "example.com")
+	refused := shared(t).run(t, "tabs", "--blockedUrlPattern", "example.com")
 	require.Equal(t, 2, refused.code)
 	assert.Contains(t, refused.stderr, "is no URL pattern")
 }

@@ -67,7 +67,7 @@ func TestAClientThatDoesNotReadHoldsUpNobody(t *testing.T) {
 	t.Parallel()
 	const calls = 40 // far more than the pipe and the socket hold
 	last := openedGate()
-	deaf := shared.connectRaw(t, "{}")
+	deaf := shared(t).connectRaw(t, "{}")
 	deaf.sendCall(1, "new_page", args{"url": serve(t, routes{"/": "", "/started": last}).URL})
 	for id := 2; id < calls; id++ {
 		deaf.sendCall(id, "evaluate_script", args{"function": "() => 'x'.repeat(40000)"})

@@ -80,7 +80,7 @@ func TestWhatIsStoredStaysWholeOnAFullDisk(t *testing.T) {
 
 func TestWhatIsStoredStaysWholeWhenAKillLandsInAWrite(t *testing.T) {
 	t.Parallel()
-	m := newMux(t)
+	m := newMuxWithoutBrowser(t)
 	var confirmed []string
 	for round := range 5 {
 		m.succeeds(t, "sites", "list")

@@ -13,7 +13,7 @@ func TestOnATerminalTheShimPrintsHelp(t *testing.T) {
 	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
 	require.NoError(t, err)
 	defer terminal.Close()
-	m := newMux(t)
+	m := newMuxWithoutBrowser(t)
 	shim := m.Command(bounded(t))
 	shim.Stdin = terminal
 	assert.Contains(t, finish(t, shim).stdout, `{"mcpServers": {"chrome": {"command": "cdmcp-mux"}}}`)

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"cdmcp-mux/internal/testkit/browsertest"
 )
 
 // throughExtension, set to the binary, makes the shared daemon's clients work in a person's browser.
@@ -34,6 +36,7 @@ var beyondExtension = map[string]string{
 }
 
 func TestPageToolsThroughTheExtension(t *testing.T) {
+	browsertest.Need(t)
 	files := pageToolFiles
 	if fullSize {
 		files += morePageToolFiles
@@ -54,17 +57,17 @@ func TestPageToolsThroughTheExtension(t *testing.T) {
 }
 
 func runThroughExtension(m *testing.M) (code int, err error) {
-	if shared, err = startMux(); err != nil {
+	if sharedMux, err = startMux(); err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, shared.Close()) }()
-	shared.flags = []string{"--extension", "--sites=allow"}
-	if printed, err := shared.Command(context.Background(), "extension", "install").CombinedOutput(); err != nil {
+	defer func() { err = errors.Join(err, sharedMux.Close()) }()
+	sharedMux.flags = []string{"--extension", "--sites=allow"}
+	if printed, err := sharedMux.Command(context.Background(), "extension", "install").CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("installing the extension: %w\n%s", err, printed)
 	}
 	ctx, quit := context.WithCancel(context.Background())
 	defer quit()
-	browser := personsCommand(ctx, shared, filepath.Join(shared.Home, ".config", "chromium"), shared.loadExtension(),
+	browser := personsCommand(ctx, sharedMux, filepath.Join(sharedMux.Home, ".config", "chromium"), sharedMux.loadExtension(),
 		"--headless", "--hide-scrollbars", "--screen-info={3840x2160}", "--window-size=1280,807")
 	if err := browser.Start(); err != nil {
 		return 0, err
@@ -73,7 +76,7 @@ func runThroughExtension(m *testing.M) (code int, err error) {
 		quit()
 		_ = browser.Wait()
 	}()
-	for tries := 1; shared.Command(ctx, "extension", "status").Run() != nil; tries++ { // each waits some seconds
+	for tries := 1; sharedMux.Command(ctx, "extension", "status").Run() != nil; tries++ { // each waits some seconds
 		if tries == 10 {
 			return 0, errors.New("the extension did not connect")
 		}
