@@ -22,20 +22,17 @@ demo: build
 	scripts/need browser
 	go run ./demo $(if $(GIF),-gif $(GIF))
 
-# What costs most for what it adds is left to test-all, so that CI stays within 15 minutes on 2 cores.
-LONG_TESTS := Soak|HundredTabs|SixteenAtOnce|PopupStorm|SessionsAreLimited|KillLandsInAWrite|ConsumerThatDoesNotRead
-LONG_TESTS := $(LONG_TESTS)|EjectEndsA|DeepTraceIsLeased|TraceOfASharedRenderer|HeapQueryInstalls|SignsInThroughAWindow
-LONG_TESTS := $(LONG_TESTS)|TakingOver|WatchingDisturbs|DashboardAndThePill|KeepsToItsChromeProfile|DebuggingBar|WithoutFileAccess
 # One package at a time, and three tests: more browsers at once would starve a small machine.
-GO_TEST = go test -race -p 1 -parallel 3 -count 1 -timeout 30m
+GO_TEST = go test -race -p 1 -parallel 3 -count 1
 
 test: node_modules
 	scripts/need browser compiler desktop display pages ps
-	$(GO_TEST) -skip '$(LONG_TESTS)' ./...
+	$(GO_TEST) -timeout 25m ./...
 
+# The same tests, with larger counts and with more of them repeated through the extension.
 test-all: node_modules
 	scripts/need browser compiler desktop display pages ps
-	FULL_SIZE=1 $(GO_TEST) ./...
+	FULL_SIZE=1 $(GO_TEST) -timeout 60m ./...
 
 soak:
 	scripts/need browser ps

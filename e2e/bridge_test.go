@@ -186,13 +186,14 @@ func TestExtensionOutlivesRestarts(t *testing.T) {
 	person.awaitTabs("Work", 0)
 }
 
-func TestExtensionServesSixteenAtOnce(t *testing.T) {
+func TestExtensionServesManyAtOnce(t *testing.T) {
 	m := newMux(t)
 	site := serve(t, routes{"/{n}": func(w http.ResponseWriter, r *http.Request) { html("<title>Work "+r.PathValue("n")+".</title>")(w, r) }})
 	person := startWithExtension(t, m)
 	var clients []*client
 	var opening []<-chan result
-	for i := range 16 {
+	count := sized(6, 16)
+	for i := range count {
 		clients = append(clients, m.connect(t, "--extension", "--sites=allow"))
 		opening = append(opening, clients[i].later(t.Context(), "new_page", args{"url": fmt.Sprint(site.URL, "/", i), "timeout": patience.Milliseconds()}))
 	}
@@ -203,7 +204,7 @@ func TestExtensionServesSixteenAtOnce(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(listed, "Work"))
 	}
 	popup := person.popup()
-	popup.await(`(await chrome.tabGroups.query({})).length === 16`)
+	popup.await(fmt.Sprint(`(await chrome.tabGroups.query({})).length === `, count))
 	for _, c := range clients {
 		c.Kill()
 	}

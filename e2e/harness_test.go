@@ -29,13 +29,21 @@ import (
 const patience = time.Minute
 
 var (
-	// fullSize is for the few tests that make test runs smaller than make test-all does.
+	// fullSize is set by make test-all. It makes tests larger, and never decides whether one runs.
 	fullSize = os.Getenv("FULL_SIZE") != ""
 
 	binary string
 	// sharedMux is nil under -short. Tests get it from shared.
 	sharedMux *mux
 )
+
+// sized returns the first count in make test, and the second in make test-all.
+func sized(usual, full int) int {
+	if fullSize {
+		return full
+	}
+	return usual
+}
 
 func TestMain(m *testing.M) {
 	code, err := runTests(m)

@@ -56,10 +56,7 @@ func TestInterleavedCallsAnswerFromThePageNamed(t *testing.T) {
 func TestNoMarkerReachesAnotherClient(t *testing.T) {
 	t.Parallel()
 	site, marker := markers(t), regexp.MustCompile(`client(\d)`)
-	rounds := 13
-	if fullSize {
-		rounds = 50
-	}
+	rounds := sized(13, 50)
 	var clients sync.WaitGroup
 	for i := range 4 {
 		c := connect(t)

@@ -70,7 +70,7 @@ func (p *tap) sent() (all string) {
 	return all
 }
 
-func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
+func TestAgentsWorkBesideAPersonsManyTabs(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
 	var loads sync.Map
@@ -87,11 +87,12 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 	person := startPersonsBrowser(t, m, "--process-per-site")
 	person.open(site.URL + "/in/person")
 	var theirs []target.ID
-	for n := range 100 {
+	count := sized(20, 100)
+	for n := range count {
 		theirs = append(theirs, person.open(fmt.Sprintf("%s/tab/%d.", site.URL, n)))
 	}
 	busy := person.open(site.Other + "/busy")
-	eventually(t, "the person's tabs have loaded", func() bool { return len(person.tabs("Theirs")) == 101 })
+	eventually(t, "the person's tabs have loaded", func() bool { return len(person.tabs("Theirs")) == count+1 })
 	person.use(theirs[0]).do("Page.setWebLifecycleState", args{"state": "frozen"})
 
 	tapped := newTap(t, person.endpoint)
@@ -101,7 +102,7 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 	assert.Equal(t, "## Pages\n1: about:blank [selected]", a.ok("list_pages", nil))
 	assert.Equal(t, signedInAs("person"), a.whoIs(site.URL))
 	listed := a.ok("list_pages", args{"scope": "user"})
-	assert.Equal(t, 101, strings.Count(listed, ": Theirs "))
+	assert.Equal(t, count+1, strings.Count(listed, ": Theirs "))
 	assert.NotContains(t, listed, "person with")
 	cdp.Post(person.root, target.CloseTarget, target.CloseTargetParams{TargetID: busy}) // it has had its chance to hold us up
 
@@ -119,15 +120,15 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 	}
 	assert.NotRegexp(t, `bringToFront|activateTarget`, tapped.sent())
 
-	assert.Contains(t, a.fails("claim_page", args{"match": "/tab/5"}), "11 of the user's tabs match")
-	assert.Contains(t, a.ok("claim_page", args{"match": "/tab/57."}), "4: Theirs 57.")
-	assert.Contains(t, b.fails("claim_page", args{"match": "/tab/57."}), "none of the user's tabs")
+	assert.Contains(t, a.fails("claim_page", args{"match": "/tab/1"}), "11 of the user's tabs match")
+	assert.Contains(t, a.ok("claim_page", args{"match": "/tab/17."}), "4: Theirs 17.")
+	assert.Contains(t, b.fails("claim_page", args{"match": "/tab/17."}), "none of the user's tabs")
 	a.act("succeeded", "click", args{"uid": a.uid("Touch")})
 	assert.Len(t, a.call("take_screenshot", nil).Images, 1)
 	assert.Contains(t, a.fails("close_page", args{"pageId": 4}), "release_page")
 	a.act("succeeded", "click", args{"uid": a.uid("Write")})
 	a.ok("release_page", args{"pageId": 4})
-	assert.Contains(t, b.ok("claim_page", args{"match": find(t, `(\w+): Theirs 57. touched`, b.ok("list_pages", args{"scope": "user"}))}), "1: Theirs 57. touched")
+	assert.Contains(t, b.ok("claim_page", args{"match": find(t, `(\w+): Theirs 17. touched`, b.ok("list_pages", args{"scope": "user"}))}), "1: Theirs 17. touched")
 	a.ok("release_page", args{"pageId": 2})
 
 	person.use(person.open(site.Other + "/in/person")).await(`!!localStorage.token`)
@@ -148,7 +149,7 @@ func TestAgentsWorkBesideAPersonsHundredTabs(t *testing.T) {
 	assert.NotContains(t, m.succeeds(t, "status", "--json")+m.stored(t), "hidden")
 	m.succeeds(t, "stop")
 
-	assert.Len(t, person.tabs("Theirs"), 100, "the borrowed one too")
+	assert.Len(t, person.tabs("Theirs"), count, "the borrowed one too")
 	assert.Len(t, person.tabs("Work"), 1, "it was given to the person")
 	assert.Len(t, person.tabs("Draft"), 1, "a tab of the person's has opened it")
 	assert.Empty(t, person.tabs("person with"))

@@ -21,8 +21,8 @@ import (
 )
 
 var (
-	soakSessions = flag.Int("soak.sessions", 4, "how many sessions TestSoak runs at once")
-	soakCalls    = flag.Int64("soak.calls", 200, "how many calls they make in all")
+	soakSessions = flag.Int("soak.sessions", sized(4, 8), "how many sessions TestSoak runs at once")
+	soakCalls    = flag.Int64("soak.calls", int64(sized(200, 1000)), "how many calls they make in all")
 )
 
 // soak is sessions that work at random, while their shims, their renderers and the browser are killed.

@@ -49,7 +49,7 @@ func TestPageToolsThroughTheExtension(t *testing.T) {
 			}
 		}
 	}
-	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=8m", "-test.parallel=3", "-test.run=^("+strings.Join(names, "|")+")$")
+	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=20m", "-test.parallel=3", "-test.run=^("+strings.Join(names, "|")+")$")
 	again.Env = append(os.Environ(), throughExtension+"="+binary)
 	printed, err := again.CombinedOutput()
 	require.NoError(t, err, "%s", regexp.MustCompile(`(?m)^(=== |\s*--- PASS).*\n`).ReplaceAll(printed, nil))
