@@ -6,7 +6,7 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     container: golang:1.26-bookworm # Debian, for its chromium package
-    timeout-minutes: 30
+    timeout-minutes: 40 # above the Makefile's limit, so that go test can report a test that hangs
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5

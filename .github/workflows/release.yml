@@ -3,9 +3,14 @@ on:
   push:
     tags: ['v*']
 permissions:
-  contents: write
+  contents: read
 jobs:
+  test:
+    uses: ./.github/workflows/nightly.yml # make test-all, on the tagged commit
   release:
+    needs: test
+    permissions:
+      contents: write
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:

@@ -1,0 +1,21 @@
+name: nightly
+on:
+  schedule:
+    - cron: '17 3 * * *'
+  workflow_dispatch:
+  workflow_call: # from release.yml
+permissions:
+  contents: read
+jobs:
+  test-all:
+    runs-on: ubuntu-latest
+    container: golang:1.26-bookworm # Debian, for its chromium package
+    timeout-minutes: 75 # above the Makefile's limit, so that go test can report a test that hangs
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - run: make test-all
+        env:
+          GOFLAGS: -buildvcs=false
