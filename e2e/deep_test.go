@@ -50,6 +50,7 @@ func TestDeepLighthouseAuditsTheNamedPageAndKeepsItsEmulation(t *testing.T) {
 	assert.Regexp(t, `Accessibility: \d+`, report)
 	assert.Contains(t, report, "image-alt")
 	assert.Contains(t, readFile(t, filepath.Join(c.dir, "audit", "report.json")), site.URL)
+	assertPrivate(t, filepath.Join(c.dir, "audit"))
 
 	c.ok("select_page", args{"pageId": twin})
 	assert.Equal(t, "true", c.eval(`window.untouched`), "the page with the same URL was not reloaded")
@@ -116,6 +117,7 @@ func TestDeepTraceOfASharedRendererShowsNoOtherSession(t *testing.T) {
 	a.ok("take_screenshot", nil) // the page has been painted
 	summary := a.ok("performance_stop_trace", nil)
 	assert.Regexp(t, `LCP: \d+`, summary)
+	assertPrivate(t, filepath.Join(a.dir, "trace.json"))
 	saved := readFile(t, filepath.Join(a.dir, "trace.json"))
 	assert.Positive(t, strings.Count(saved, site.URL+"/own"))
 	assert.Empty(t, regexp.MustCompile(`.{0,200}confidential.{0,200}`).FindAllString(summary+saved, 3))
@@ -240,6 +242,11 @@ func TestDeepPackageItselfUsesTheEndpointAndHasNoToolThatWeLack(t *testing.T) {
 	ours, theirs := c.tools(), startPackage(flags...).tools()
 	for name, tool := range theirs {
 		require.Contains(t, ours, name)
+		if name == "evaluate_script" {
+			delete(tool.InputSchema.Properties, "serviceWorkerId") // we run no scripts in an extension's worker
+		}
+		assert.Subset(t, slices.Collect(maps.Keys(ours[name].InputSchema.Properties)), slices.Collect(maps.Keys(tool.InputSchema.Properties)), name)
+		assert.Subset(t, tool.InputSchema.Required, ours[name].InputSchema.Required, "%s requires more than theirs", name)
 		if strings.Contains(name, "heapsnapshot") || strings.HasPrefix(name, "performance") {
 			assert.ElementsMatch(t, slices.Collect(maps.Keys(tool.InputSchema.Properties)), slices.Collect(maps.Keys(ours[name].InputSchema.Properties)), name)
 		}

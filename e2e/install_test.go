@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,4 +68,28 @@ func TestASnapGetsAProfileThatItMayUse(t *testing.T) {
 	m.connect(t, "--executablePath", wrapper).ok("list_pages", nil)
 	assert.Equal(t, filepath.Join(m.Home, "snap/chromium/common/cdmcp-mux/default"), m.status(t).Browsers[0].Profile)
 	assert.Contains(t, m.succeeds(t, "doctor", "--executablePath", wrapper), "It is a snap")
+}
+
+func TestEachOfTheFourBrowsersIsFoundOnThePath(t *testing.T) {
+	t.Parallel()
+	m := newMux(t, "CDMCP_MUX_CHROMIUM=") // a browser that is not found on the PATH is looked for in the usual places
+	for _, name := range []string{"google-chrome", "chromium", "microsoft-edge", "brave-browser"} {
+		standIn := writeFile(t, t.TempDir(), name, "#!/bin/sh\n: >\"$0.ran\"\nexit 1\n")
+		shim := m.command(t, "--profile", name)
+		shim.Env = append(shim.Env, "PATH="+filepath.Dir(standIn))
+		m.start(t, shim).fails("list_pages", nil)
+		assert.FileExists(t, standIn+".ran")
+	}
+}
+
+func TestMakeInstallPutsAWorkingBinaryIntoTheUsersBin(t *testing.T) {
+	t.Parallel()
+	staging := t.TempDir()
+	install := exec.CommandContext(t.Context(), "make", "-C", "..", "install", "DESTDIR="+staging)
+	install.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PREFIX=") || strings.HasPrefix(v, "MAKEFLAGS=") })
+	built := finish(t, install)
+	require.Zero(t, built.code, built.stderr)
+	m := newMuxWithoutBrowser(t)
+	m.Binary = filepath.Join(staging, os.Getenv("HOME"), ".local", "bin", "cdmcp-mux")
+	assert.Contains(t, m.connect(t).tools(), "new_page")
 }

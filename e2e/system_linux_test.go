@@ -16,11 +16,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// descriptors returns what a process has open.
-func descriptors(t *testing.T, pid int) (open []string) {
+// descriptors returns what processes have open.
+func descriptors(t *testing.T, pids ...int) (open []string) {
 	t.Helper()
-	links, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
-	require.NoError(t, err)
+	var links []string
+	for _, pid := range pids {
+		found, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		require.NoError(t, err)
+		links = append(links, found...)
+	}
 	require.NotEmpty(t, links)
 	for _, link := range links {
 		if target, err := os.Readlink(link); err == nil {
@@ -30,12 +34,12 @@ func descriptors(t *testing.T, pid int) (open []string) {
 	return open
 }
 
-// tcpListeners returns a process's addresses as the kernel writes them.
-func tcpListeners(t *testing.T, pid int) (addresses []string) {
+// tcpListeners returns the addresses of processes as the kernel writes them.
+func tcpListeners(t *testing.T, pids ...int) (addresses []string) {
 	t.Helper()
-	open := descriptors(t, pid)
+	open := descriptors(t, pids...)
 	for _, table := range []string{"tcp", "tcp6"} {
-		rows, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", pid, table)) // a kernel may lack IPv6
+		rows, _ := os.ReadFile("/proc/net/" + table) // a kernel may lack IPv6
 		for row := range strings.Lines(string(rows)) {
 			if fields := strings.Fields(row); fields[3] == "0A" && slices.Contains(open, "socket:["+fields[9]+"]") {
 				addresses = append(addresses, fields[1])
