@@ -14,7 +14,8 @@ func checkPeer(conn *net.UnixConn, owner int) error {
 	}
 	var uid int
 	var failure error
-	if err := errors.Join(raw.Control(func(fd uintptr) { uid, failure = peerUID(int(fd)) }), failure); err != nil {
+	err = raw.Control(func(fd uintptr) { uid, failure = peerUID(int(fd)) })
+	if err := errors.Join(err, failure); err != nil {
 		return err
 	}
 	if uid != owner {

@@ -48,9 +48,7 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 	for {
 		select {
 		case call := <-calls:
-			if err := safe.Do(func() { answer(runCall(ctx, s.Session, call)) }); err != nil {
-				answer(wire.Failed(wire.ExitError, err))
-			}
+			answer(runCall(ctx, s.Session, call))
 		case <-ctx.Done():
 			return
 		}
@@ -69,7 +67,14 @@ func (c *connection) withAnswers(ctx context.Context) (context.Context, func(*wi
 		func(result *wire.Result) { send(wire.Answer{Result: result}) }
 }
 
-func runCall(ctx context.Context, s *session.Session, call wire.Call) *wire.Result {
+func runCall(ctx context.Context, s *session.Session, call wire.Call) (result *wire.Result) {
+	if err := safe.Do(func() { result = callTool(ctx, s, call) }); err != nil {
+		return wire.Failed(wire.ExitError, err)
+	}
+	return result
+}
+
+func callTool(ctx context.Context, s *session.Session, call wire.Call) *wire.Result {
 	tool := tools.Find(s.Options, call.Tool)
 	if tool == nil {
 		return wire.Failed(wire.ExitUsage, fmt.Errorf("this session has no tool %q. See them with cdmcp-mux call", call.Tool))

@@ -58,9 +58,7 @@ func TestEveryFileIsPrivateUnderAnOpenUmask(t *testing.T) {
 	}
 	c.ok("screencast_stop", nil)
 	assertPrivate(t, find(t, `saved to (.*)\.$`, c.ok("evaluate_script", args{"function": "() => 'x'.repeat(60000)"})))
-	downloads, err := os.Stat(filepath.Dir(find(t, `saved to (\S+\.csv)`, c.visit("succeeded", site.URL+"/report"))))
-	require.NoError(t, err)
-	assert.Equal(t, os.FileMode(0o700), downloads.Mode().Perm(), "Chrome chooses a download's mode, so its folder must be private")
+	assertPrivate(t, filepath.Dir(find(t, `saved to (\S+\.csv)`, c.visit("succeeded", site.URL+"/report"))))
 
 	for _, command := range [][]string{
 		{"login", "--from", "writer"}, {"login", "--export", filepath.Join(c.dir, "logins.json")},

@@ -13,7 +13,7 @@ import (
 func TestNoLaunchIsPlannedInAnEverydayProfile(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	for _, profile := range chrome.DefaultProfiles() {
-		request := Request{Launch: config.Launch{Channel: "stable", UserDataDir: profile.Dir}}
+		request := Request{Launch: config.Launch{Executable: "no-browser", UserDataDir: profile.Dir}}
 		_, err := NewPool(slog.New(slog.DiscardHandler)).Acquire(t.Context(), request, "test")
 		assert.ErrorContains(t, err, "everyday")
 		assert.Equal(t, profile.Dir, request.Profile())

@@ -95,5 +95,6 @@ func (in invocation) connectedExtensions() (connected []wire.Extension, _ error)
 	if result.IsError {
 		return nil, errors.New(result.Text)
 	}
-	return connected, json.Unmarshal(result.Data, &connected)
+	err = json.Unmarshal(result.Data, &connected)
+	return connected, err
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 )
@@ -58,7 +59,7 @@ func filterTrace(trace io.ReadSeeker, mainFrame string, shared bool, keep func(j
 	for known := 0; known != len(frames); { // events are in no order, so a child may come before its parent
 		known = len(frames)
 		for _, f := range seen {
-			if frames[f.Frame] || frames[f.Parent] {
+			if frames[f.Frame] || frames[f.Parent] && f.Frame != "" {
 				frames[f.Frame], renderers[f.ProcessID] = true, true
 			}
 		}
@@ -80,8 +81,8 @@ func filterTrace(trace io.ReadSeeker, mainFrame string, shared bool, keep func(j
 			encoded, own = scrub.event(e, encoded)
 		case renderers[e.PID]:
 			own = !shared || frames[frame]
-		default: // the browser writes these two events only for the traced page
-			own = frames[frame] || e.Name == "TracingStartedInBrowser" || e.Name == "Screenshot"
+		default: // the browser writes these two events only for the traced page; any page can give a mark their name, but not their category
+			own = frames[frame] || (e.Name == "TracingStartedInBrowser" || e.Name == "Screenshot") && strings.HasPrefix(e.Categories, "disabled-by-default-devtools.")
 		}
 		if own {
 			keep(encoded)

@@ -16,7 +16,7 @@ import (
 // In these traces, process 1 is the browser, 10 and 11 draw the traced page, and 20 draws another session's.
 // All that belongs to the other session has the word "secret".
 const (
-	traceStart = `{"name":"TracingStartedInBrowser","pid":1,"args":{"data":{"frames":[{"frame":"MAIN","processId":10,"url":"https://own.example/"}]}}}`
+	traceStart = `{"name":"TracingStartedInBrowser","cat":"disabled-by-default-devtools.timeline","pid":1,"args":{"data":{"frames":[{"frame":"MAIN","processId":10,"url":"https://own.example/"}]}}}`
 	// otherTabInRenderer shows that process 10 also draws a tab of the other session's.
 	otherTabInRenderer = `{"name":"Paint","pid":10,"args":{"data":{"frame":"OTHER","url":"https://secret.example/"}}}`
 )
@@ -61,6 +61,9 @@ var otherEvents = []string{
 	`{"name":"ResourceSendRequest","pid":20,"args":{"data":{"frame":"OTHER","url":"https://secret.example/data"}}}`,
 	`{"name":"NavigationRequest","pid":1,"args":{"url":"https://secret.example/next"}}`,
 	`{"name":"secret mark","cat":"blink.user_timing","pid":21,"args":{}}`,
+	`{"name":"Screenshot","cat":"blink.user_timing","pid":20,"args":{"data":{"detail":"secret"}}}`,
+	`{"name":"TracingStartedInBrowser","cat":"blink.user_timing","pid":20,"args":{"data":{"detail":"secret"}}}`,
+	`{"name":"FrameCommittedInBrowser","pid":1,"args":{"data":{"parent":"MAIN","name":"secret without a frame"}}}`,
 	`{"name":"secret task","pid":22}`,
 	`{"name":"secret without a process"}`,
 }

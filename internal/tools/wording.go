@@ -23,6 +23,8 @@ var remedies = map[remedy.Remedy]struct{ mcp, shell string }{
 	remedy.NameScript:     {"Name it as list_network_requests does; source maps are not read", "Name it as net does; source maps are not read"},
 	remedy.StartRecording: {"Call screencast_start first", "Run gif start first"},
 	remedy.StopRecording:  {"Call screencast_stop first", "Run gif stop first"},
+	remedy.Screenshot:     {"Use take_screenshot, or have the user update the browser", "Use shot, or have the user update the browser"},
+	remedy.RemoveMocks:    {"Remove some with remove_network_mock", "Remove some with call remove_network_mock"},
 }
 
 // inShell reports whether the result goes to a shell user rather than an MCP client.

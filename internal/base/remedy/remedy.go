@@ -27,6 +27,8 @@ const (
 	NameScript     Remedy = "nameScript"
 	StartRecording Remedy = "startRecording"
 	StopRecording  Remedy = "stopRecording"
+	Screenshot     Remedy = "screenshot"
+	RemoveMocks    Remedy = "removeMocks"
 )
 
 type withRemedy struct {

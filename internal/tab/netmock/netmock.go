@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"golang.org/x/sync/semaphore"
 
+	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 )
@@ -84,7 +85,7 @@ type Set struct {
 func (s *Set) Add(ctx context.Context, t *tab.Tab, mock *Mock) error {
 	others := slices.DeleteFunc(s.all(), func(m *Mock) bool { return m.Key == mock.Key })
 	if len(others) >= maxMocks {
-		return fmt.Errorf("this page has %d mocks, which is its limit. Remove some with remove_network_mock", maxMocks)
+		return remedy.RemoveMocks.Errorf("this page has %d mocks, which is its limit", maxMocks)
 	}
 	if s.interceptor == nil {
 		if err := s.intercept(ctx, t); err != nil {

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	cdpio "github.com/chromedp/cdproto/io"
 	"github.com/chromedp/cdproto/page"
 
+	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -36,7 +36,7 @@ func (m *MP4) Start(ctx context.Context) error {
 	started, err := cdp.Call(ctx, m.Page, page.StartScreenRecording,
 		page.StartScreenRecordingParams{MaxWidth: maxSide, MaxHeight: maxSide, FrameRate: int64(m.FPS)})
 	if cdp.Refused(err) {
-		return fmt.Errorf("the browser cannot record this page (%w). Use take_screenshot, or have the user update the browser", err)
+		return remedy.Screenshot.Errorf("the browser cannot record this page (%w)", err)
 	}
 	m.stream = started.Stream
 	return err

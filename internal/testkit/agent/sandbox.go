@@ -70,7 +70,7 @@ func (s *Sandbox) Status(ctx context.Context) (status wire.Status, err error) {
 	return status, json.Unmarshal(printed, &status)
 }
 
-// Close stops the daemon and removes the home folder. It fails if a daemon has printed anything, as a panic or a data race does.
+// Close stops the daemon and removes the home folder. It fails if a daemon has printed anything, as a data race does, or has logged a panic.
 func (s *Sandbox) Close() error {
 	err := s.Command(context.Background(), "stop").Run()
 	printed, _ := os.ReadFile(filepath.Join(s.State(), "daemon.err")) // there is none if no client came
@@ -78,6 +78,12 @@ func (s *Sandbox) Close() error {
 		if !strings.HasPrefix(line, "cdmcp-mux: ") {
 			err = errors.Join(err, fmt.Errorf("the daemon has printed:\n%s", printed))
 			break
+		}
+	}
+	log, _ := os.ReadFile(filepath.Join(s.State(), "mux.log"))
+	for line := range strings.Lines(string(log)) {
+		if strings.Contains(line, `"msg":"panic"`) && !strings.Contains(line, "internal/tools/panic.go") { // a test adds that file
+			err = errors.Join(err, fmt.Errorf("the daemon has recovered from a panic: %s", line))
 		}
 	}
 	_ = os.RemoveAll(s.Home) // a killed browser's helpers may still be writing
