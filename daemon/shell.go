@@ -10,6 +10,7 @@ import (
 
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tools"
@@ -45,13 +46,8 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 			}
 		}
 	})
-	for {
-		select {
-		case call := <-calls:
-			answer(runCall(ctx, s.Session, call))
-		case <-ctx.Done():
-			return
-		}
+	for call := range wait.Each(ctx, calls) {
+		answer(runCall(ctx, s.Session, call))
 	}
 }
 

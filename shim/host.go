@@ -13,6 +13,7 @@ import (
 
 	"cdmcp-mux/extension"
 	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/wire"
 )
@@ -80,10 +81,7 @@ func (h *nativeHost) forward(message []byte) {
 	switch {
 	case string(message) == wakeMessage:
 		if link == nil {
-			select {
-			case h.wake <- struct{}{}:
-			default:
-			}
+			wait.Offer(h.wake, struct{}{})
 		}
 	case link != nil && len(message) >= wire.MaxLine:
 		var reply struct {

@@ -15,6 +15,7 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/wire"
 )
@@ -78,14 +79,7 @@ func (b *Browser) Profile() string { return b.location.status.Profile }
 // ExtensionID names the Chrome profile of a browser that is reached through the extension, and is "" for any other.
 func (b *Browser) ExtensionID() string { return b.location.extensionID }
 
-func (b *Browser) opening() bool {
-	select {
-	case <-b.opened:
-		return false
-	default:
-		return true
-	}
-}
+func (b *Browser) opening() bool { return !wait.IsClosed(b.opened) }
 
 func (b *Browser) ended() bool {
 	return !b.opening() && (b.retired.Load() || b.openErr != nil || b.Root().Err() != nil)

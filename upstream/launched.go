@@ -10,6 +10,7 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/wire"
 )
@@ -74,9 +75,7 @@ func (l *launched) accept(previous *Browser) (reuse bool, notice string, err err
 func (l *launched) open(ctx context.Context, log *slog.Logger) (connection, error) {
 	if l.backOff > 0 {
 		log.Warn("the browser keeps dying", "backOff", l.backOff.String())
-		select {
-		case <-time.After(l.backOff):
-		case <-ctx.Done():
+		if wait.Sleep(ctx, l.backOff) != nil {
 			return connection{}, errClosed
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/wire"
 )
@@ -72,11 +73,8 @@ func (p *Pool) Acquire(ctx context.Context, request Request, holder string) (*Le
 	if at.slowNotice != "" {
 		defer time.AfterFunc(time.Second, safe.Func(func() { progress.Report(ctx, at.slowNotice) })).Stop()
 	}
-	select {
-	case <-lease.Browser.opened:
+	if err = wait.For(ctx, lease.Browser.opened); err == nil {
 		err = lease.Browser.openErr
-	case <-ctx.Done():
-		err = context.Cause(ctx)
 	}
 	if err != nil {
 		lease.Release()

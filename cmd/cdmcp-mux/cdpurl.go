@@ -12,11 +12,6 @@ func (a *app) cdpURLCommand() *cobra.Command {
 		RunE: a.run(func(in invocation) error {
 			hello := in.shellHello(wire.Control)
 			hello.Control = wire.ControlRequest{Action: wire.OpenEndpoint, Session: in.options.Name}
-			link, err := shim.Connect(hello)
-			if err != nil {
-				return err
-			}
-			defer link.Close()
-			return in.print(await(link))
+			return in.printOutcome(exchange(shim.Connect(hello)))
 		})}
 }

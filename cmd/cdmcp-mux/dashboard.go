@@ -12,6 +12,7 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/shim"
 )
 
 // openerTimeout is how long to wait for the system's URL opener to fail. Some openers run until the browser quits.
@@ -21,12 +22,10 @@ func (a *app) dashboardCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "dashboard", Short: "Watch the agents, help one, or stop them", GroupID: userGroup, Args: cobra.NoArgs}
 	noOpen := cmd.Flags().Bool("no-open", false, "Only print the address")
 	cmd.RunE = a.run(func(in invocation) error {
-		link, err := in.sendControl(wire.ControlRequest{Action: wire.OpenDashboard})
+		result, err := exchange(shim.Connect(in.controlHello(wire.ControlRequest{Action: wire.OpenDashboard})))
 		if err != nil {
 			return err
 		}
-		defer link.Close()
-		result := await(link)
 		if err := in.print(result); err != nil || *noOpen || !wire.CurrentEnvironment().HasDisplay() {
 			return err
 		}

@@ -31,17 +31,11 @@ func (a *app) sessionControl(cmd *cobra.Command, request *wire.ControlRequest) *
 		if !request.All {
 			request.Session = in.args[0]
 		}
-		hello := in.hello(wire.Control)
-		hello.Control = *request
-		link, err := shim.Dial(hello)
+		result, err := exchange(shim.Dial(in.controlHello(*request)))
 		if errors.Is(err, shim.ErrNoDaemon) && request.All {
 			return in.printText("There are no sessions.")
 		}
-		if err != nil {
-			return err
-		}
-		defer link.Close()
-		return in.print(await(link))
+		return in.printOutcome(result, err)
 	})
 	return cmd
 }

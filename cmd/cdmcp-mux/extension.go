@@ -86,12 +86,10 @@ func showExtension(in invocation) error {
 }
 
 func (in invocation) connectedExtensions() (connected []wire.Extension, _ error) {
-	link, err := in.sendControl(wire.ControlRequest{Action: wire.ListExtensions})
+	result, err := exchange(shim.Connect(in.controlHello(wire.ControlRequest{Action: wire.ListExtensions})))
 	if err != nil {
 		return nil, err
 	}
-	defer link.Close()
-	result := await(link)
 	if result.IsError {
 		return nil, errors.New(result.Text)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/wire"
+	"cdmcp-mux/shim"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -45,7 +46,7 @@ func (a *app) loginCommand() *cobra.Command {
 }
 
 func signIn(in invocation, url string) error {
-	link, err := in.sendControl(wire.ControlRequest{Action: wire.SignIn, URL: url})
+	link, err := shim.Connect(in.controlHello(wire.ControlRequest{Action: wire.SignIn, URL: url}))
 	if err != nil {
 		return err
 	}

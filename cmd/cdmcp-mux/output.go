@@ -24,6 +24,13 @@ func (in invocation) print(result *wire.Result) error {
 	return nil
 }
 
+func (in invocation) printOutcome(result *wire.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	return in.print(result)
+}
+
 // printText prints a result that did not come from the daemon.
 func (in invocation) printText(text string) error { return in.print(&wire.Result{Text: text}) }
 

@@ -12,7 +12,6 @@ import (
 	"cdmcp-mux/internal/replay/scenario"
 	"cdmcp-mux/internal/replay/script"
 	"cdmcp-mux/internal/wire"
-	"cdmcp-mux/shim"
 )
 
 func (a *app) scenarioCommand() *cobra.Command {
@@ -68,10 +67,5 @@ func runScenario(in invocation) error {
 	if _, err := s.Steps(assignments); err != nil {
 		return exit{wire.ExitUsage, fmt.Errorf("nothing was run: %w", err)}
 	}
-	link, err := shim.Connect(in.shellHello(wire.ServeShell))
-	if err != nil {
-		return err
-	}
-	defer link.Close()
-	return in.print(send(link, wire.Call{Tool: script.ScenarioTool, Arguments: map[string]any{"name": s.Name, "variables": assignments}}))
+	return in.callTool(wire.Call{Tool: script.ScenarioTool, Arguments: map[string]any{"name": s.Name, "variables": assignments}})
 }

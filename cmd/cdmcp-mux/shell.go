@@ -28,12 +28,7 @@ func (a *app) verbCommands() (commands []*cobra.Command) {
 			if err != nil {
 				return exit{wire.ExitUsage, err}
 			}
-			link, err := shim.Connect(in.shellHello(wire.ServeShell))
-			if err != nil {
-				return err
-			}
-			defer link.Close()
-			return in.print(send(link, call))
+			return in.callTool(call)
 		})}
 		verb.AddFlags(cmd.Flags())
 		if verb.Name == "call" {
@@ -49,16 +44,12 @@ func (a *app) endCommand() *cobra.Command {
 		RunE: a.run(func(in invocation) error {
 			hello := in.shellHello(wire.Control)
 			hello.Control.Action = wire.EndShell
-			link, err := shim.Dial(hello)
+			result, err := exchange(shim.Dial(hello))
 			if errors.Is(err, shim.ErrNoDaemon) {
 				daemon.EndDeadShell(hello.Options.Name)
 				return in.printText("Session " + hello.Options.Name + " is not running.")
 			}
-			if err != nil {
-				return err
-			}
-			defer link.Close()
-			return in.print(await(link))
+			return in.printOutcome(result, err)
 		})}
 }
 
@@ -113,18 +104,32 @@ func await(link *shim.Link) *wire.Result {
 
 // control sends a control request to the daemon, starting one if needed, and prints the result.
 func (in invocation) control(request wire.ControlRequest) error {
-	link, err := in.sendControl(request)
+	return in.printOutcome(exchange(shim.Connect(in.controlHello(request))))
+}
+
+func (in invocation) controlHello(request wire.ControlRequest) wire.Hello {
+	hello := in.hello(wire.Control)
+	hello.Control = request
+	return hello
+}
+
+// exchange takes the results of Connect or Dial, waits for the daemon's answer to the hello, and disconnects.
+func exchange(link *shim.Link, err error) (*wire.Result, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer link.Close()
+	return await(link), nil
+}
+
+// callTool makes one call in the shell's session, and prints its result.
+func (in invocation) callTool(call wire.Call) error {
+	link, err := shim.Connect(in.shellHello(wire.ServeShell))
 	if err != nil {
 		return err
 	}
 	defer link.Close()
-	return in.print(await(link))
-}
-
-func (in invocation) sendControl(request wire.ControlRequest) (*shim.Link, error) {
-	hello := in.hello(wire.Control)
-	hello.Control = request
-	return shim.Connect(hello)
+	return in.print(send(link, call))
 }
 
 func listTools(in invocation) error {

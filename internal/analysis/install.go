@@ -16,6 +16,7 @@ import (
 
 	"cdmcp-mux/internal/base/progress"
 	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/browser/chrome"
 	"cdmcp-mux/internal/policy/secrets"
 )
 
@@ -30,13 +31,8 @@ const installTimeout = 4 * time.Minute
 
 // find looks a program up in the client's PATH, which need not be the daemon's.
 func find(name, path string) (string, error) {
-	for _, dir := range filepath.SplitList(path) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return found, nil
-		}
+	if found := chrome.LookPath(path, name); found != "" {
+		return found, nil
 	}
 	return "", fmt.Errorf("this tool runs on Node.js, and %s is not in the client's PATH. Have the user install Node.js 20.19 or later, with npm. "+
 		"The other tools work without it", name)

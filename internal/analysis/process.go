@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,14 +22,13 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/cdpproxy"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
 )
-
-// maxStderr is how many bytes of the end of stderr are kept.
-const maxStderr = 600
 
 // quietEnv turns off telemetry, update checks, and the configuration files of the user's own copy.
 var quietEnv = []string{
@@ -48,7 +46,7 @@ type process struct {
 	exited     chan struct{}
 	client     *client.Client
 	out        lineLimiter
-	stderr     tail
+	stderr     text.Tail
 	pageIDs    map[target.ID]int // the process's page ids, by tab; guarded by the runner's queue
 }
 
@@ -129,6 +127,7 @@ func (p *process) run(cmd *exec.Cmd) error {
 	if err := errors.Join(errIn, errOut); err != nil {
 		return err
 	}
+	p.stderr.Limit = 600
 	p.out.Reader, cmd.Stderr, cmd.WaitDelay = out, &p.stderr, time.Second
 	p.client = client.NewClient(transport.NewIO(&p.out, in, nil))
 	if err := cmd.Start(); err != nil {
@@ -146,14 +145,7 @@ func (p *process) stop() {
 	p.endpoint.Close()
 }
 
-func (p *process) running() bool {
-	select {
-	case <-p.exited:
-		return false
-	default:
-		return p.untilEject.Err() == nil
-	}
-}
+func (p *process) running() bool { return !wait.IsClosed(p.exited) && p.untilEject.Err() == nil }
 
 func (p *process) initialize(ctx context.Context) error {
 	defer context.AfterFunc(ctx, p.stop)()
@@ -200,7 +192,7 @@ func (p *process) explain(ctx context.Context, err error) error {
 		return errors.New("the result is larger than 32 MiB. Ask for less")
 	}
 	return fmt.Errorf("%s has ended, and any trace with it. Try again, and see that node is 20.19 or later. It printed: %s",
-		packageName, p.endpoint.Redact(p.stderr.String()))
+		packageName, p.endpoint.Redact(strings.Join(strings.Fields(p.stderr.String()), " ")))
 }
 
 // lineLimiter ends the stream at a line that is too long. The MCP client would buffer it without bound.
@@ -217,24 +209,4 @@ func (l *lineLimiter) Read(buffer []byte) (int, error) {
 		return 0, io.EOF
 	}
 	return n, err
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *tail) Write(more []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, more...)
-	t.kept = t.kept[max(0, len(t.kept)-maxStderr):]
-	return len(more), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.ToValidUTF8(strings.Join(strings.Fields(string(t.kept)), " "), "")
 }

@@ -71,11 +71,10 @@ type Turn struct {
 // Use runs f once the session's earlier analysis calls have ended.
 func Use(ctx context.Context, s *session.Session, f func(Turn) error) error {
 	r := feature.Get[runner](&s.Features)
-	turn := r.turns.Join()
-	defer turn.Done()
-	if err := turn.Wait(ctx); err != nil {
-		return err
-	}
+	return r.turns.Do(ctx, func() error { return r.use(s, f) })
+}
+
+func (r *runner) use(s *session.Session, f func(Turn) error) error {
 	if r.cancelEjectNote != nil {
 		r.cancelEjectNote()
 	}

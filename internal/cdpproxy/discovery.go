@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 )
@@ -52,27 +53,19 @@ func matches(filter target.Filter, kind string) bool {
 
 // PagesChanged implements session.CDPClient.
 func (c *client) PagesChanged() {
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	wait.Offer(c.wake, struct{}{})
 }
 
 // PausesPopups implements session.CDPClient.
 func (c *client) PausesPopups() bool { return c.pauses.Load() }
 
 func (c *client) followPages() {
-	for {
-		select {
-		case <-c.life.Done():
-			return
-		case <-c.wake:
-			ctx, cancel := context.WithTimeout(c.life, commandTimeout)
-			c.commandMu.Lock()
-			c.syncPages(ctx)
-			c.commandMu.Unlock()
-			cancel()
-		}
+	for range wait.Each(c.life, c.wake) {
+		ctx, cancel := context.WithTimeout(c.life, commandTimeout)
+		c.commandMu.Lock()
+		c.syncPages(ctx)
+		c.commandMu.Unlock()
+		cancel()
 	}
 }
 
@@ -123,10 +116,7 @@ func (c *client) addPage(ctx context.Context, page *session.Page) {
 	})
 	defer forget()
 	if err == nil {
-		select {
-		case <-added:
-		case <-ctx.Done():
-		}
+		_ = wait.For(ctx, added)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/coder/websocket"
 
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -69,10 +70,7 @@ func (c *client) send(m *message) {
 func (c *client) sendAndWait(m *message) {
 	m.written = make(chan struct{})
 	c.send(m)
-	select {
-	case <-m.written:
-	case <-c.life.Done():
-	}
+	_ = wait.For(c.life, m.written)
 }
 
 func (c *client) emit(on *proxySession, method string, params any) {
@@ -86,22 +84,17 @@ func encode(value any) jsonv2.Value {
 }
 
 func (c *client) write(socket *websocket.Conn) {
-	for {
-		select {
-		case <-c.life.Done():
+	for m := range wait.Each(c.life, c.out.queue) {
+		ctx, cancel := context.WithTimeout(c.life, writeTimeout)
+		err := socket.Write(ctx, websocket.MessageText, encode(m))
+		cancel()
+		if err != nil {
+			c.end(errNotReading)
 			return
-		case m := <-c.out.queue:
-			ctx, cancel := context.WithTimeout(c.life, writeTimeout)
-			err := socket.Write(ctx, websocket.MessageText, encode(m))
-			cancel()
-			if err != nil {
-				c.end(errNotReading)
-				return
-			}
-			c.out.bytes.Add(-m.size())
-			if m.written != nil {
-				close(m.written)
-			}
+		}
+		c.out.bytes.Add(-m.size())
+		if m.written != nil {
+			close(m.written)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -77,12 +78,10 @@ func (all *downloads) add(guid string, d *download) (known, full bool) {
 }
 
 func (d *download) outcome(ctx context.Context) string {
-	select {
-	case <-d.done:
-		return d.Path // written before over is closed
-	case <-ctx.Done():
+	if wait.For(ctx, d.done) != nil {
 		return ""
 	}
+	return d.Path // written before done is closed
 }
 
 func (all *downloads) progressed(e *browser.EventDownloadProgress) {

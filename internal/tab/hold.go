@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -52,10 +53,7 @@ func (t *Tab) WithTimeout(ctx context.Context, timeout time.Duration, cause erro
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(timeout, safe.Func(func() {
 		if read(t, t.isHeld) && t.await(ctx, func() bool { return !t.isHeld() }) == nil {
-			select {
-			case <-time.After(timeout):
-			case <-ctx.Done():
-			}
+			_ = wait.Sleep(ctx, timeout)
 		}
 		cancel(cause)
 	}))

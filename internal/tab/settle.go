@@ -9,6 +9,7 @@ import (
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab/isolatedworld"
 )
@@ -258,10 +259,8 @@ func (a *action) awaitPopupsAndDownloads(ctx context.Context) error {
 		return err
 	}
 	for _, done := range read(t, func() []<-chan struct{} { return slices.Clone(a.downloads) }) {
-		select {
-		case <-done:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := wait.For(ctx, done); err != nil {
+			return err
 		}
 	}
 	return nil

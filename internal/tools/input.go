@@ -46,7 +46,10 @@ type thenSnapshot struct {
 }
 
 // acted reports a completed action, and adds a snapshot if one was requested and can be taken.
-func (c *call) acted(ctx context.Context, outcome *tab.Outcome, then thenSnapshot, headline string) error {
+func (c *call) acted(ctx context.Context, outcome *tab.Outcome, err error, then thenSnapshot, headline string) error {
+	if err != nil {
+		return err
+	}
 	c.lead.add("%s", headline)
 	c.report(outcome)
 	if then.IncludeSnapshot {
@@ -75,10 +78,7 @@ type clickArguments struct {
 func click(ctx context.Context, c *call, args clickArguments) error {
 	count, verb := args.describe()
 	outcome, err := c.tab.Click(ctx, args.UID, count)
-	if err != nil {
-		return err
-	}
-	return c.acted(ctx, outcome, args.thenSnapshot, "Successfully "+verb+" on the element.")
+	return c.acted(ctx, outcome, err, args.thenSnapshot, "Successfully "+verb+" on the element.")
 }
 
 type clickAtArguments struct {
@@ -91,10 +91,7 @@ type clickAtArguments struct {
 func clickAt(ctx context.Context, c *call, args clickAtArguments) error {
 	count, verb := args.describe()
 	hit, outcome, err := c.tab.ClickAt(ctx, tab.Point{X: args.X, Y: args.Y}, count)
-	if err != nil {
-		return err
-	}
-	return c.acted(ctx, outcome, args.thenSnapshot, fmt.Sprintf("Successfully %s at the coordinates, on %s.", verb, hit))
+	return c.acted(ctx, outcome, err, args.thenSnapshot, fmt.Sprintf("Successfully %s at the coordinates, on %s.", verb, hit))
 }
 
 type hoverArguments struct {
@@ -104,10 +101,7 @@ type hoverArguments struct {
 
 func hover(ctx context.Context, c *call, args hoverArguments) error {
 	outcome, err := c.tab.Hover(ctx, args.UID)
-	if err != nil {
-		return err
-	}
-	return c.acted(ctx, outcome, args.thenSnapshot, "Successfully hovered over the element.")
+	return c.acted(ctx, outcome, err, args.thenSnapshot, "Successfully hovered over the element.")
 }
 
 type dragArguments struct {
@@ -118,10 +112,7 @@ type dragArguments struct {
 
 func drag(ctx context.Context, c *call, args dragArguments) error {
 	outcome, err := c.tab.Drag(ctx, args.From, args.To)
-	if err != nil {
-		return err
-	}
-	return c.acted(ctx, outcome, args.thenSnapshot, "Successfully dragged the element.")
+	return c.acted(ctx, outcome, err, args.thenSnapshot, "Successfully dragged the element.")
 }
 
 type scrollArguments struct {
@@ -143,7 +134,7 @@ func scroll(ctx context.Context, c *call, args scrollArguments) error {
 	if !outcome.Scrolled {
 		headline = fmt.Sprintf("Nothing moved: %s is at %d of %d px already.", at.Scroller, at.Position, at.Range)
 	}
-	return c.acted(ctx, outcome, args.thenSnapshot, headline)
+	return c.acted(ctx, outcome, nil, args.thenSnapshot, headline)
 }
 
 type field struct {
@@ -165,7 +156,7 @@ func fill(ctx context.Context, c *call, args fillArguments) error {
 	if outcome.Field != nil && !outcome.Field.Matches {
 		headline = "The value was entered, and the page changed it."
 	}
-	return c.acted(ctx, outcome, args.thenSnapshot, headline)
+	return c.acted(ctx, outcome, nil, args.thenSnapshot, headline)
 }
 
 type fillFormArguments struct {
@@ -243,7 +234,7 @@ func typeText(ctx context.Context, c *call, args typeArguments) error {
 	if outcome.Secret {
 		typed = "••••••••"
 	}
-	return c.acted(ctx, outcome, thenSnapshot{}, fmt.Sprintf("Typed text %q", typed+then))
+	return c.acted(ctx, outcome, nil, thenSnapshot{}, fmt.Sprintf("Typed text %q", typed+then))
 }
 
 type pressArguments struct {
@@ -257,10 +248,7 @@ func pressKey(ctx context.Context, c *call, args pressArguments) error {
 		return invalid("key", "is wrong: %v", err)
 	}
 	outcome, err := c.tab.Press(ctx, chord)
-	if err != nil {
-		return err
-	}
-	return c.acted(ctx, outcome, args.thenSnapshot, "Successfully pressed key: "+args.Key)
+	return c.acted(ctx, outcome, err, args.thenSnapshot, "Successfully pressed key: "+args.Key)
 }
 
 type uploadArguments struct {
@@ -281,8 +269,5 @@ func uploadFile(ctx context.Context, c *call, args uploadArguments) error {
 		return invalid("filePaths", "needs at least 1 item")
 	}
 	outcome, err := c.tab.Upload(ctx, args.UID, paths)
-	if err != nil {
-		return err
-	}
-	return c.acted(ctx, outcome, args.thenSnapshot, fmt.Sprintf("File uploaded from %s.", strings.Join(paths, ", ")))
+	return c.acted(ctx, outcome, err, args.thenSnapshot, fmt.Sprintf("File uploaded from %s.", strings.Join(paths, ", ")))
 }

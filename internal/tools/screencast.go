@@ -13,6 +13,7 @@ import (
 	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
@@ -106,10 +107,8 @@ func stopScreencast(ctx context.Context, c *call, _ struct{}) error {
 		return remedy.StartRecording.Errorf("this page is not being recorded")
 	}
 	recording.Stop()
-	select {
-	case <-recording.Done():
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := wait.For(ctx, recording.Done()); err != nil {
+		return err
 	}
 	state.recording = nil
 	cut, err := recording.Result()

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
@@ -58,14 +59,7 @@ func (s *Session) Done() <-chan struct{} { return s.life.Done() }
 func (s *Session) Err() error { return context.Cause(s.life) }
 
 // Wait returns once the session has ended, or with an error if ctx ends first.
-func (s *Session) Wait(ctx context.Context) error {
-	select {
-	case <-s.Done():
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+func (s *Session) Wait(ctx context.Context) error { return wait.For(ctx, s.Done()) }
 
 // Bound returns a child of ctx that also ends with the session, for the same cause.
 func (s *Session) Bound(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -3,7 +3,6 @@ package chrome
 import (
 	"fmt"
 	"strings"
-	"sync"
 )
 
 // remedies maps lower-case fragments of a failed browser's output to advice.
@@ -49,25 +48,4 @@ func launchError(command Command, outcome, output string) error {
 		output = "it printed nothing"
 	}
 	return &LaunchError{fmt.Sprintf("the browser %s %s", command.Executable, outcome), output, remedy}
-}
-
-// outputTail keeps the end of what a browser prints.
-type outputTail struct {
-	mu   sync.Mutex
-	tail []byte
-}
-
-func (o *outputTail) Write(p []byte) (int, error) {
-	const keep = 2000
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.tail = append(o.tail, p...)
-	o.tail = o.tail[max(0, len(o.tail)-keep):]
-	return len(p), nil
-}
-
-func (o *outputTail) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(o.tail), ""))
 }

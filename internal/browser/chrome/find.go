@@ -81,6 +81,9 @@ func (p product) installPaths(goos string) (paths []string) {
 	}
 }
 
+// LookPath finds a program in the absolute folders of a client's PATH, or returns "".
+func LookPath(searchPath, command string) string { return firstExecutable(onPath(searchPath, command)) }
+
 func onPath(searchPath string, commands ...string) (candidates []string) {
 	for _, command := range commands {
 		for _, dir := range filepath.SplitList(searchPath) {

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -38,7 +39,7 @@ func Start(ctx context.Context, command Command) (*Process, error) {
 		return nil, fmt.Errorf("the profile folder cannot be made: %w. Choose another with --userDataDir", err)
 	}
 	clearLock(ctx, command)
-	output := new(outputTail)
+	output := &text.Tail{Limit: 2000}
 	p, err := spawn(command, output)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be run: %w. Name another browser with --executablePath or CDMCP_MUX_CHROMIUM", command.Executable, err)
@@ -60,7 +61,7 @@ func Start(ctx context.Context, command Command) (*Process, error) {
 	return nil, launchError(command, outcome, output.String())
 }
 
-func spawn(command Command, output *outputTail) (*Process, error) {
+func spawn(command Command, output *text.Tail) (*Process, error) {
 	theirCommands, ourCommands, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -76,10 +77,7 @@ func (h *Hub) live() []*Profile {
 func (h *Hub) await(ctx context.Context, matches func(wire.Extension) bool) (found []*Profile, others []string) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	select {
-	case <-time.After(time.Until(h.graceEnd)): // otherwise the first profile to connect would look like the only one
-	case <-ctx.Done():
-	}
+	_ = wait.Sleep(ctx, time.Until(h.graceEnd)) // otherwise the first profile to connect would look like the only one
 	for {
 		h.mu.Lock()
 		all, changed := h.live(), h.changed
@@ -95,10 +93,7 @@ func (h *Hub) await(ctx context.Context, matches func(wire.Extension) bool) (fou
 		if len(found) > 0 || ctx.Err() != nil {
 			return found, others
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
+		_ = wait.For(ctx, changed)
 	}
 }
 

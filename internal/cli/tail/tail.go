@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"cdmcp-mux/internal/base/wait"
 )
 
 const pollInterval = 100 * time.Millisecond
@@ -50,10 +52,8 @@ func (r *Reader) Await(ctx context.Context) ([]string, error) {
 		if lines, err := r.Lines(); len(lines) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return lines, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(pollInterval):
+		if err := wait.Sleep(ctx, pollInterval); err != nil {
+			return nil, err
 		}
 	}
 }

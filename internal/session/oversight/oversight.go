@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -161,10 +162,8 @@ func (o *State) Await(ctx context.Context, condition func() bool) error {
 	changes, stop := o.Watch()
 	defer stop()
 	for !condition() {
-		select {
-		case <-changes:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := wait.For(ctx, changes); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -11,11 +11,9 @@ import (
 	"strings"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
 
 	"cdmcp-mux/internal/browser/cdp"
 )
@@ -58,22 +56,16 @@ func nameFor(frame cdptypes.FrameID) string { return "cdmcp-mux " + string(frame
 func Open(ctx context.Context, s *cdp.Session, frame cdptypes.FrameID, bundle string) (*World, error) {
 	created, err := cdp.Call(ctx, s, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: frame, WorldName: nameFor(frame)})
 	if err != nil {
-		return nil, classify(err)
+		return nil, Classify(err)
 	}
 	// Runtime.evaluate would compile the bundle again for each document, whereas a script's bytecode is cached per process.
 	compiled, err := cdp.Call(ctx, s, runtime.CompileScript, runtime.CompileScriptParams{Expression: bundle, PersistScript: true, ExecutionContextID: created.ExecutionContextID})
-	if err != nil {
-		return nil, classify(err)
-	}
-	if compiled.ExceptionDetails != nil {
-		return nil, scriptError(compiled.ExceptionDetails)
+	if err := failure(err, compiled.ExceptionDetails); err != nil {
+		return nil, err
 	}
 	ran, err := cdp.Call(ctx, s, runtime.RunScript, runtime.RunScriptParams{ScriptID: compiled.ScriptID, ExecutionContextID: created.ExecutionContextID})
-	if err != nil {
-		return nil, classify(err)
-	}
-	if ran.ExceptionDetails != nil {
-		return nil, scriptError(ran.ExceptionDetails)
+	if err := failure(err, ran.ExceptionDetails); err != nil {
+		return nil, err
 	}
 	return &World{Session: s, context: created.ExecutionContextID, api: ran.Result.ObjectID}, nil
 }
@@ -116,11 +108,13 @@ func Start[R any](w *World, function string, args ...any) *Reply[R] {
 }
 
 // Reply is the pending result of an exposed function. The caller must call Wait or Drop.
-type Reply[R any] struct{ call call }
+type Reply[R any] struct {
+	call *cdp.Reply[runtime.CallFunctionOnResult]
+}
 
 // Wait returns the function's result; undefined gives R's zero value.
 func (r *Reply[R]) Wait(ctx context.Context) (result R, err error) {
-	returned, err := r.call.wait(ctx)
+	returned, err := await(ctx, r.call)
 	if err != nil || len(returned.Value) == 0 {
 		return result, err
 	}
@@ -128,15 +122,11 @@ func (r *Reply[R]) Wait(ctx context.Context) (result R, err error) {
 }
 
 // Drop discards the result.
-func (r *Reply[R]) Drop() {
-	if r.call.reply != nil {
-		r.call.reply.Drop()
-	}
-}
+func (r *Reply[R]) Drop() { r.call.Drop() }
 
 // Object runs an exposed function and returns a handle to its result, or "" if the result is not an object.
 func (w *World) Object(ctx context.Context, function string, args ...any) (runtime.RemoteObjectID, error) {
-	returned, err := w.start(function, false, args).wait(ctx)
+	returned, err := await(ctx, w.start(function, false, args))
 	if err != nil {
 		return "", err
 	}
@@ -174,16 +164,16 @@ func (w *World) resolve(ctx context.Context, nodes []cdptypes.BackendNodeID, gro
 				dom.ResolveNodeParams{BackendNodeID: node, ExecutionContextID: w.context, ObjectGroup: group}))
 		}
 		nodes = nodes[len(replies):]
-		var failure error
+		var lost error
 		for _, reply := range replies {
 			if resolved, err := reply.Wait(ctx); err == nil && resolved.Object.ObjectID != "" {
 				handles = append(handles, resolved.Object.ObjectID)
 			} else if err != nil && !cdp.Refused(err) {
-				failure = err
+				lost = err
 			}
 		}
-		if failure != nil {
-			return nil, classify(failure)
+		if lost != nil {
+			return nil, Classify(lost)
 		}
 	}
 	return handles, nil
@@ -194,50 +184,41 @@ func (w *World) Release() {
 	cdp.Post(w.Session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: heldGroup})
 }
 
-type call struct {
-	reply *cdp.Reply[runtime.CallFunctionOnResult]
-	err   error
+// callParams leaves the encoding of arguments to the router.
+type callParams struct {
+	runtime.CallFunctionOnParams
+	Arguments []argument `json:"arguments"`
 }
 
-func (w *World) start(function string, byValue bool, args []any) call {
+type argument struct {
+	Value    any                    `json:"value,omitzero"`
+	ObjectID runtime.RemoteObjectID `json:"objectId,omitzero"`
+}
+
+var callFunction = cdptypes.Command[callParams, runtime.CallFunctionOnResult]{Method: runtime.CallFunctionOn.Method}
+
+func (w *World) start(function string, byValue bool, args []any) *cdp.Reply[runtime.CallFunctionOnResult] {
 	api := "this"
 	if w.api == "" {
 		api = "preloaded"
 	}
-	params := runtime.CallFunctionOnParams{
+	params := callParams{CallFunctionOnParams: runtime.CallFunctionOnParams{
 		FunctionDeclaration: "function(name,...args){return " + api + "[name](...args)}", // a constant source is compiled once per document
-		ObjectID:            w.api,
-		UniqueContextID:     w.unique,
-		ReturnByValue:       &byValue,
-		AwaitPromise:        new(true),
-		ObjectGroup:         heldGroup,
-	}
+		ObjectID:            w.api, UniqueContextID: w.unique, ReturnByValue: &byValue, AwaitPromise: new(true), ObjectGroup: heldGroup,
+	}}
 	for _, arg := range append([]any{function}, args...) {
 		if handle, ok := arg.(runtime.RemoteObjectID); ok {
-			params.Arguments = append(params.Arguments, &runtime.CallArgument{ObjectID: handle})
-			continue
+			params.Arguments = append(params.Arguments, argument{ObjectID: handle})
+		} else {
+			params.Arguments = append(params.Arguments, argument{Value: arg})
 		}
-		encoded, err := jsonv2.Marshal(arg, chromedp.DefaultMarshalOptions)
-		if err != nil {
-			return call{err: fmt.Errorf("encoding an argument of %s: %w", function, err)}
-		}
-		params.Arguments = append(params.Arguments, &runtime.CallArgument{Value: encoded})
 	}
-	return call{reply: cdp.Start(w.Session, runtime.CallFunctionOn, params)}
+	return cdp.Start(w.Session, callFunction, params)
 }
 
-func (c call) wait(ctx context.Context) (*runtime.RemoteObject, error) {
-	if c.err != nil {
-		return nil, c.err
-	}
-	returned, err := c.reply.Wait(ctx)
-	if err != nil {
-		return nil, classify(err)
-	}
-	if returned.ExceptionDetails != nil {
-		return nil, scriptError(returned.ExceptionDetails)
-	}
-	return returned.Result, nil
+func await(ctx context.Context, reply *cdp.Reply[runtime.CallFunctionOnResult]) (*runtime.RemoteObject, error) {
+	returned, err := reply.Wait(ctx)
+	return returned.Result, failure(err, returned.ExceptionDetails)
 }
 
 // goneMessages are Chrome's error messages for a document that is gone. There is no error code for that.
@@ -259,17 +240,22 @@ func Gone(err error) bool {
 	return errors.Is(err, ErrGone) || errors.Is(err, cdp.ErrDetached)
 }
 
-func classify(err error) error {
+// Classify returns ErrGone for an error that Gone recognises, and any other as it is.
+func Classify(err error) error {
 	if Gone(err) {
 		return ErrGone
 	}
 	return err
 }
 
-func scriptError(details *runtime.ExceptionDetails) error {
-	text := details.Text
-	if details.Exception != nil {
-		text = details.Exception.Description
+// failure returns the error of a command that runs our scripts, or what they have thrown.
+func failure(err error, thrown *runtime.ExceptionDetails) error {
+	if err != nil || thrown == nil {
+		return Classify(err)
+	}
+	text := thrown.Text
+	if thrown.Exception != nil {
+		text = thrown.Exception.Description
 	}
 	return fmt.Errorf("a page script of cdmcp-mux failed: %q", text)
 }

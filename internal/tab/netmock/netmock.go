@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"cdmcp-mux/internal/base/remedy"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 )
@@ -189,10 +190,7 @@ func (s *Set) hit(url string, resourceType func() string) *Mock {
 func resourceType(t *tab.Tab, paused *fetch.EventRequestPaused) string {
 	logged, giveUp := make(chan struct{}, 1), time.After(logTimeout)
 	defer t.Follow(tab.Follower{Event: func(*cdp.Session, cdp.Event) {
-		select {
-		case logged <- struct{}{}:
-		default:
-		}
+		wait.Offer(logged, struct{}{})
 	}})()
 	for {
 		if hops := t.Log.Chain(paused.NetworkID); len(hops) > 0 {

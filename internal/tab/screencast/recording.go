@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/policy/files"
 )
@@ -110,14 +111,7 @@ func (r *Recording) Stop() { r.stop() }
 func (r *Recording) Done() <-chan struct{} { return r.done }
 
 // Saved reports whether the recording has ended, and its file is there.
-func (r *Recording) Saved() bool {
-	select {
-	case <-r.done:
-		return r.err == nil
-	default:
-		return false
-	}
-}
+func (r *Recording) Saved() bool { return wait.IsClosed(r.done) && r.err == nil }
 
 // Result waits for Done. It says why the video was cut short, if it was, or why there is none.
 func (r *Recording) Result() (cut string, err error) {

@@ -67,7 +67,7 @@ func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) 
 		encoded = append(encoded, part.Text...)
 	}
 	if err != nil {
-		return nil, classify(err)
+		return nil, isolatedworld.Classify(err)
 	}
 	if len(encoded) == 0 {
 		return nil, ErrRemoved
@@ -93,12 +93,12 @@ func (d *Document) WarmUp(ctx context.Context) {
 // FindClosedRoots passes the document's closed shadow roots to the scripts.
 func (d *Document) FindClosedRoots(ctx context.Context) error {
 	if err := d.attach(ctx); err != nil {
-		return classify(err)
+		return isolatedworld.Classify(err)
 	}
 	learnRoots, drop := d.startRootProbe()
 	defer drop()
 	_, err := learnRoots(ctx)
-	return classify(err)
+	return isolatedworld.Classify(err)
 }
 
 // walk runs the script, after passing it what only CDP can see: event listeners and closed shadow roots. These seldom
@@ -180,11 +180,4 @@ func (d *Document) findHandle(ctx context.Context) (runtime.RemoteObjectID, erro
 		return "", err
 	}
 	return resolved.Object.ObjectID, nil
-}
-
-func classify(err error) error {
-	if isolatedworld.Gone(err) {
-		return isolatedworld.ErrGone
-	}
-	return err
 }

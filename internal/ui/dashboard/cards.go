@@ -8,6 +8,7 @@ import (
 
 	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/session"
 )
 
@@ -30,7 +31,7 @@ func (w *watcher) sendCards() {
 			w.send(update{Cards: cards})
 			sent = cards
 		}
-		pause(w.life, cardMinInterval)
+		_ = wait.Sleep(w.life, cardMinInterval)
 		select {
 		case <-changes:
 		case <-time.After(cardRefresh):
@@ -64,13 +65,4 @@ func cardOf(ctx context.Context, s *session.Session) card {
 		}
 	}
 	return c
-}
-
-// pause sleeps, and reports whether ctx is still live.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/tab"
 )
 
@@ -48,10 +49,7 @@ func (w *watcher) show(views []view) {
 }
 
 func (w *watcher) confirm(v view) {
-	select {
-	case w.streams[v].seen <- struct{}{}:
-	default: // a duplicate, or for a stream that has ended
-	}
+	wait.Offer(w.streams[v].seen, struct{}{}) // a duplicate, or for a stream that has ended
 }
 
 func (w *watcher) sendPictures(ctx context.Context, v view, t *tab.Tab, seen <-chan struct{}) {
@@ -64,11 +62,7 @@ func (w *watcher) sendPictures(ctx context.Context, v view, t *tab.Tab, seen <-c
 	for f := c.next(ctx, nil); f != nil; f = c.next(ctx, f) {
 		due := time.Now().Add(interval)
 		w.send(update{Picture: f.picture(v)})
-		select {
-		case <-seen:
-		case <-ctx.Done():
-		}
-		if !pause(ctx, time.Until(due)) {
+		if wait.For(ctx, seen) != nil || wait.Sleep(ctx, time.Until(due)) != nil {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
 )
@@ -65,22 +66,14 @@ func watch(ctx context.Context, host *session.Host, socket *websocket.Conn) {
 func (w *watcher) worker(size int, handle func(request) error) func(request) {
 	queue := make(chan request, size)
 	w.tasks.Go(safe.Func(func() {
-		for {
-			select {
-			case r := <-queue:
-				if err := handle(r); err != nil {
-					w.send(update{Notice: fmt.Sprintf("That did not work: %v.", err)})
-				}
-			case <-w.life.Done():
-				return
+		for r := range wait.Each(w.life, queue) {
+			if err := handle(r); err != nil {
+				w.send(update{Notice: fmt.Sprintf("That did not work: %v.", err)})
 			}
 		}
 	}))
 	return func(r request) {
-		select {
-		case queue <- r:
-		default: // the worker is stuck on a page, and its timeouts notify the user
-		}
+		wait.Offer(queue, r) // the worker is stuck on a page, and its timeouts notify the user
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab"
 )
@@ -82,14 +83,9 @@ type dragMessage struct {
 // sendDragMessages keeps the overlay alive during a navigation, which a site question can block for a long time.
 // Chrome then delivers only input to the page, so the message is encoded in the MIME type of a drag event.
 func (o *overlay) sendDragMessages(waiting context.Context) {
-	for ticks := time.Tick(dragMessageInterval); ; {
-		select {
-		case <-ticks:
-			if o.page.Tab.NavigationPending() {
-				o.sendDragMessage(waiting)
-			}
-		case <-waiting.Done():
-			return
+	for range wait.Each(waiting, time.Tick(dragMessageInterval)) {
+		if o.page.Tab.NavigationPending() {
+			o.sendDragMessage(waiting)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
@@ -83,19 +84,12 @@ func (o *overlay) handleEvent(from *cdp.Session, event cdp.Event) {
 	cdp.On(event, runtime.ExecutionContextCreated, func(e *runtime.EventExecutionContextCreated) {
 		if e.Context.Name == worldName && string(isolatedworld.FrameOf(e.Context)) == string(o.page.Tab.Target) {
 			o.world.Store(&e.Context.UniqueID)
-			trySend(o.newWorld, struct{}{})
+			wait.Offer(o.newWorld, struct{}{})
 		}
 	})
 	cdp.On(event, runtime.BindingCalled, func(e *runtime.EventBindingCalled) {
 		if pressed, err := cdp.Decode[press]([]byte(e.Payload)); err == nil && e.Name == binding {
-			trySend(o.presses, pressed)
+			wait.Offer(o.presses, pressed)
 		}
 	})
-}
-
-func trySend[T any](to chan<- T, value T) {
-	select {
-	case to <- value:
-	default:
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/feature"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/wire"
@@ -22,17 +23,12 @@ type press struct {
 
 // handlePresses runs in its own goroutine, because keepDrawn may be waiting for the page.
 func (o *overlay) handlePresses(life context.Context) {
-	for {
-		select {
-		case pressed := <-o.presses:
-			var problem string
-			if err := o.handlePress(life, pressed); err != nil {
-				problem = err.Error()
-			}
-			o.problem.Store(&problem)
-		case <-life.Done():
-			return
+	for pressed := range wait.Each(life, o.presses) {
+		var problem string
+		if err := o.handlePress(life, pressed); err != nil {
+			problem = err.Error()
 		}
+		o.problem.Store(&problem)
 	}
 }
 

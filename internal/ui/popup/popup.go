@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/base/safe"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/policy/sites"
@@ -66,10 +67,7 @@ func Open(host *session.Host, profile *extbridge.Profile, log *slog.Logger) {
 // handle runs on the CDP reader, so an eject is in force before the events that follow it.
 func (p *popup) handle(event cdp.Event) {
 	cdp.On(event, asked, func(*cdptypes.Empty) {
-		select {
-		case p.asked <- struct{}{}:
-		default:
-		}
+		wait.Offer(p.asked, struct{}{})
 	})
 	cdp.On(event, ejected, func(choice *sessionChoice) {
 		for _, s := range p.sessions(choice.Session) {
