@@ -69,10 +69,7 @@ function card({id, name, color, ejected, tabs, handOffs, questions, recent}) {
   return made;
 }
 
-/**
- * @param {(Node | string)[]} text
- * @param {Node[]} buttons
- */
+/** @param {(Node | string)[]} text @param {Node[]} buttons */
 function promptRow(text, ...buttons) {
   return element('div', {className: 'need row'}, element('p', {className: 'grow'}, ...text), ...buttons);
 }

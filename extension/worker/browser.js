@@ -70,10 +70,7 @@ function targetInfo({id, title, url, attached}) {
   return {targetId: id, type: 'page', title, url, attached};
 }
 
-/**
- * @param {Page} page
- * @param {import('./messages.js').HeldTab['origin']} origin
- */
+/** @param {Page} page @param {import('./messages.js').HeldTab['origin']} origin */
 function hold(page, origin) {
   state.held[page.tabId] = {target: page.id, origin};
   save();

@@ -29,22 +29,14 @@ export async function attach(tabId) {
   return held.session;
 }
 
-/**
- * @param {string} sessionId
- * @param {string} method
- * @param {Record<string, unknown>} params
- */
+/** @param {string} sessionId @param {string} method @param {Record<string, unknown>} params */
 export function relay(sessionId, method, params) {
   // Chrome treats this as a renderer-initiated navigation, which may not load a data: URL, and would fail it silently.
   if (method === 'Page.navigate' && /^data:/i.test(String(params.url))) throw new Error('Not allowed');
   return chrome.debugger.sendCommand({tabId: tabOf(sessionId), sessionId: sessionId.split('/')[1]}, method, params);
 }
 
-/**
- * @param {chrome.debugger.DebuggerSession} source
- * @param {string} method
- * @param {any} [params]
- */
+/** @param {chrome.debugger.DebuggerSession} source @param {string} method @param {any} [params] */
 export function debuggerEvent({tabId = -1, sessionId: child}, method, params) {
   const session = state.held[tabId]?.session;
   if (!session) return;

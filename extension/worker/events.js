@@ -104,10 +104,7 @@ function navigationKind({transitionType, transitionQualifiers}, inDocument) {
   return userTransitions.includes(transitionType) || transitionQualifiers.includes('from_address_bar') ? 'visit' : 'arrive';
 }
 
-/**
- * @param {chrome.webNavigation.WebNavigationTransitionCallbackDetails} details
- * @param {boolean} inDocument
- */
+/** @param {chrome.webNavigation.WebNavigationTransitionCallbackDetails} details @param {boolean} inDocument */
 export async function navigated(details, inDocument) {
   const {tabId, frameId, url, timeStamp} = details;
   if (frameId !== 0 || url === 'about:blank') return; // a popup may start there

@@ -25,10 +25,7 @@ export function regroup() {
   }
 }
 
-/**
- * @param {number} tabId
- * @param {Session} session
- */
+/** @param {number} tabId @param {Session} session */
 async function group(tabId, session) {
   const {windowId} = await chrome.tabs.get(tabId);
   if ((await chrome.windows.get(windowId)).type !== 'normal') return; // a popup window has no tab strip

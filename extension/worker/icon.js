@@ -13,22 +13,14 @@ const iconStates = {
 /** @type {keyof iconStates | undefined} */
 let shown;
 
-/**
- * @param {Link} link
- * @param {Session[]} sessions
- * @returns {keyof iconStates}
- */
+/** @param {Link} link @param {Session[]} sessions @returns {keyof iconStates} */
 function iconStateOf(link, sessions) {
   if (link.state !== 'connected') return 'off';
   if (sessions.some(session => session.handOffs.length + session.questions.length > 0)) return 'needed';
   return sessions.some(session => session.recent.at(-1)?.status === 'running') ? 'working' : 'connected';
 }
 
-/**
- * @param {Link} link
- * @param {Session[]} sessions
- * @param {Mode} recorder
- */
+/** @param {Link} link @param {Session[]} sessions @param {Mode} recorder */
 export function showIcon(link, sessions, recorder) {
   const agentState = iconStateOf(link, sessions);
   const iconState = recorder === 'off' || agentState === 'needed' ? agentState : recorder;

@@ -54,10 +54,7 @@ function answer(command) {
   });
 }
 
-/**
- * @param {Message} command
- * @param {Error} error
- */
+/** @param {Message} command @param {Error} error */
 function explain({method}, error) {
   const message = error.message.startsWith('{') ? JSON.parse(error.message).message : error.message; // CDP errors arrive as JSON
   if (method === 'DOM.setFileInputFiles' && message === 'Not allowed') {

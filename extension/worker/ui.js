@@ -41,10 +41,7 @@ const popupActions = {
   },
 };
 
-/**
- * @param {string} method
- * @param {object} params
- */
+/** @param {string} method @param {object} params */
 function sendEvent(method, params) {
   send({sessionId: 'desk', method, params});
 }

@@ -269,10 +269,7 @@ function readUnwatched() {
   return {wall: wall && {kind: wall.kind}};
 }
 
-/**
- * @param {{timeout: number, recheck: boolean}} request
- * @returns {Promise<ActionReport>}
- */
+/** @param {{timeout: number, recheck: boolean}} request @returns {Promise<ActionReport>} */
 async function settle({timeout, recheck}) {
   const deadline = AbortSignal.timeout(timeout);
   currentWatch?.runFinish();

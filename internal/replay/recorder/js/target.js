@@ -39,10 +39,7 @@ function recordedTargetOf(element) {
   return {role, name, nth: matches.length > 1 ? matches.indexOf(line) + 1 : 0, outline: outlineOf(role, name, lines)};
 }
 
-/**
- * @param {Element} element
- * @param {WireLine[]} lines
- */
+/** @param {Element} element @param {WireLine[]} lines */
 function lineFor(element, lines) {
   const byNode = Map.groupBy(lines, line => nodeOf(line.id));
   /** @type {WireLine[]} innermost first */
@@ -57,11 +54,7 @@ function lineFor(element, lines) {
   return line && (line.control || !surroundsControls(line)) ? line : undefined;
 }
 
-/**
- * @param {string} role
- * @param {string} name
- * @returns {Outline}
- */
+/** @param {string} role @param {string} name @returns {Outline} */
 function outlineOf(role, name, lines = snapshotLines()) {
   const marks = lines.flatMap(line => {
     const node = nodeOf(line.id);
@@ -71,10 +64,7 @@ function outlineOf(role, name, lines = snapshotLines()) {
   return {frame: framePath(window), marks};
 }
 
-/**
- * @param {Window} frame
- * @returns {string}
- */
+/** @param {Window} frame @returns {string} */
 function framePath(frame) {
   const {parent} = frame;
   if (parent === frame) return '';

@@ -34,30 +34,20 @@ function nextSlice() {
   return {text, more: unsent !== ''};
 }
 
-/**
- * @param {Node} root
- * @param {boolean} verbose
- * @returns {WireLine}
- */
+/** @param {Node} root @param {boolean} verbose @returns {WireLine} */
 function wireTree(root, verbose) {
   const walk = new Walk(verbose);
   const element = root instanceof Element ? root : parentOf(root);
   return toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames);
 }
 
-/**
- * @param {Node} node
- * @returns {Node}
- */
+/** @param {Node} node @returns {Node} */
 function outermostHost(node) {
   const root = Node.prototype.getRootNode.call(node);
   return root instanceof ShadowRoot ? outermostHost(root.host) : node;
 }
 
-/**
- * @param {Walk} walk
- * @returns {Line}
- */
+/** @param {Walk} walk @returns {Line} */
 function documentLine(walk) {
   const start = topModal() ?? document.documentElement;
   let children = start ? walk.linesOf(start) : [];
@@ -68,11 +58,7 @@ function documentLine(walk) {
   return {node: document, role: 'RootWebArea', name, states: {url}, children};
 }
 
-/**
- * @param {Element} element
- * @param {Walk} walk
- * @returns {Line}
- */
+/** @param {Element} element @param {Walk} walk @returns {Line} */
 function subtreeLine(element, walk) {
   if (!isDrawn(element)) return {node: element, role: roleOf(element), name: '', states: {hidden: ''}, children: []};
   const children = walk.linesOf(element);
@@ -80,10 +66,7 @@ function subtreeLine(element, walk) {
   return {node: element, role: roleOf(element), name: '', children};
 }
 
-/**
- * @param {Element} element
- * @returns {boolean}
- */
+/** @param {Element} element @returns {boolean} */
 function isDrawn(element) {
   if (elementPrototype.checkVisibility.call(element)) return true;
   const parent = parentOf(element);

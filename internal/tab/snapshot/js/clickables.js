@@ -81,9 +81,6 @@ function isPaintedBox(element, style) {
 }
 
 expose({
-  /**
-   * @param {ListenerKind} kind
-   * @param {Node[]} nodes
-   */
+  /** @param {ListenerKind} kind @param {Node[]} nodes */
   setListenerKind: (kind, ...nodes) => nodes.forEach(node => pointerListeners.set(node, kind)),
 });

@@ -43,36 +43,22 @@ function attributeOf(element, name) {
   return elementPrototype.getAttribute.call(element, name) ?? '';
 }
 
-/**
- * @param {Node} node
- * @returns {node is Element}
- */
+/** @param {Node} node @returns {node is Element} */
 function isElement(node) {
   return nodeTypeOf(node) === 1;
 }
 
-/**
- * @param {Node} node
- * @returns {node is Text}
- */
+/** @param {Node} node @returns {node is Text} */
 function isText(node) {
   return nodeTypeOf(node) === 3;
 }
 
-/**
- * @param {Element} element
- * @param {string} selector
- * @returns {boolean}
- */
+/** @param {Element} element @param {string} selector @returns {boolean} */
 function matchesSelector(element, selector) {
   return elementPrototype.matches.call(element, selector);
 }
 
-/**
- * @param {Element | Document | ShadowRoot} scope
- * @param {string} selector
- * @returns {Element[]}
- */
+/** @param {Element | Document | ShadowRoot} scope @param {string} selector @returns {Element[]} */
 function selectAll(scope, selector) {
   return [...builtin(scope, 'querySelectorAll').call(scope, selector)];
 }

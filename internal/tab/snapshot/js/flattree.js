@@ -41,10 +41,7 @@ function* knownShadowRoots() {
   }
 }
 
-/**
- * @param {Node} node
- * @returns {Element | null}
- */
+/** @param {Node} node @returns {Element | null} */
 function parentOf(node) {
   const parent = builtin(node, 'parentNode');
   if (parent instanceof ShadowRoot) return parent.host;
@@ -55,10 +52,7 @@ function parentOf(node) {
   return [...root.querySelectorAll('slot')].find(slot => slot.assignedNodes().includes(node)) ?? parent;
 }
 
-/**
- * @param {Element} element
- * @returns {Node[]}
- */
+/** @param {Element} element @returns {Node[]} */
 function renderedChildren(element) {
   const tag = tagOf(element);
   if (OPAQUE_TAGS.has(tag)) return [];

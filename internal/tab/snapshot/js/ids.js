@@ -23,10 +23,7 @@ function idOf(node) {
   return id;
 }
 
-/**
- * @param {number} id
- * @returns {Node | undefined}
- */
+/** @param {number} id @returns {Node | undefined} */
 function nodeOf(id) {
   return nodesById.get(id)?.deref();
 }

@@ -8,10 +8,7 @@
  */
 const labelsByRoot = new Map();
 
-/**
- * @param {Element} element
- * @returns {HTMLLabelElement[]}
- */
+/** @param {Element} element @returns {HTMLLabelElement[]} */
 function labelsOf(element) {
   if (!('labels' in element) && !tagOf(element).includes('-')) return [];
   const root = builtin(element, 'getRootNode').call(element);

@@ -70,10 +70,7 @@ function delegates(children) {
   return count(children) > MAX_LISTENER_LINES || children.some(holdsControl);
 }
 
-/**
- * @param {Line} line
- * @returns {boolean}
- */
+/** @param {Line} line @returns {boolean} */
 function holdsControl(line) {
   return line.control || line.role === 'Iframe' || line.children.some(holdsControl);
 }

@@ -35,10 +35,7 @@ function nameOf(element) {
   return accessibleName(element, role) || (role === 'generic' ? contentName(element) : '');
 }
 
-/**
- * @param {Element} element
- * @param {string} role
- */
+/** @param {Element} element @param {string} role */
 function accessibleName(element, role) {
   const naming = {visited: new Set([element])};
   const name = squeeze(declaredName(element, naming))
@@ -56,11 +53,7 @@ function contentName(element) {
   return truncate(squeeze(textOfContent(element, {visited: new Set([element])})), MAX_NAME_LENGTH);
 }
 
-/**
- * @param {Element} element
- * @param {Naming} naming
- * @returns {string}
- */
+/** @param {Element} element @param {Naming} naming @returns {string} */
 function declaredName(element, naming) {
   const targets = naming.referenced ? null : builtin(element, 'ariaLabelledByElements');
   return targets?.map(target => textOfReference(target, element, naming)).join(' ').trim()
@@ -69,11 +62,7 @@ function declaredName(element, naming) {
     || nativeName(element, naming);
 }
 
-/**
- * @param {Element} target
- * @param {Element} referrer
- * @param {Naming} naming
- */
+/** @param {Element} target @param {Element} referrer @param {Naming} naming */
 function textOfReference(target, referrer, {visited}) {
   const withHidden = !builtin(target, 'checkVisibility').call(target, {visibilityProperty: true})
     || attributeOf(target, 'aria-hidden') === 'true';
@@ -81,11 +70,7 @@ function textOfReference(target, referrer, {visited}) {
   return target === referrer ? declaredName(target, naming) || textOfContent(target, naming) : textOfPart(target, naming);
 }
 
-/**
- * @param {Element} element
- * @param {Naming} naming
- * @returns {string}
- */
+/** @param {Element} element @param {Naming} naming @returns {string} */
 function nativeName(element, naming) {
   const tag = tagOf(element);
   if (tag === 'span' || tag === 'div') return '';
@@ -127,11 +112,7 @@ function textOfPart(element, naming) {
   return display === 'inline' ? content : ` ${content} `;
 }
 
-/**
- * @param {Element} element
- * @param {Naming} naming
- * @returns {string}
- */
+/** @param {Element} element @param {Naming} naming @returns {string} */
 function textOfContent(element, naming) {
   const style = styleOf(element);
   const shown = naming.withHidden || style.visibility === 'visible';

@@ -60,10 +60,7 @@ function declaredRole(element) {
   return declared.toLowerCase().split(/\s+/).map(word => ROLE_SYNONYMS.get(word) ?? word).find(word => ARIA_ROLES.has(word));
 }
 
-/**
- * @param {Element} element
- * @returns {string}
- */
+/** @param {Element} element @returns {string} */
 function nativeRole(element) {
   const tag = tagOf(element);
   if (isEditingHost(element) && !CONTROL_ROLES.has(ROLES_BY_TAG.get(tag) ?? '')) return 'textbox';

@@ -14,11 +14,7 @@ const PLAIN_ARIA_STATES = [
   'readonly', 'required', 'sort', 'valuemax', 'valuemin', 'valuetext',
 ];
 
-/**
- * @param {Element} element
- * @param {string} role
- * @returns {States}
- */
+/** @param {Element} element @param {string} role @returns {States} */
 function statesOf(element, role) {
   /** @type {Record<string, string | boolean | undefined>} */
   const found = Object.assign(ariaStates(element, role), nativeStates(element, role));
@@ -41,10 +37,7 @@ function statesOf(element, role) {
   return states;
 }
 
-/**
- * @param {Element} element
- * @param {string} role
- */
+/** @param {Element} element @param {string} role */
 function ariaStates(element, role) {
   /** @type {Record<string, string | boolean>} */
   const states = {};
@@ -61,11 +54,7 @@ function ariaStates(element, role) {
   return states;
 }
 
-/**
- * @param {Element} element
- * @param {string} role
- * @returns {Record<string, string | boolean>}
- */
+/** @param {Element} element @param {string} role @returns {Record<string, string | boolean>} */
 function nativeStates(element, role) {
   if (role === 'link') return {};
   if (element instanceof HTMLInputElement) return {...entryStates(element), ...inputStates(element)};
@@ -97,10 +86,7 @@ function entryStates(control) {
   return states;
 }
 
-/**
- * @param {HTMLInputElement} input
- * @returns {Record<string, string | boolean>}
- */
+/** @param {HTMLInputElement} input @returns {Record<string, string | boolean>} */
 function inputStates(input) {
   switch (input.type) {
     case 'checkbox':

@@ -56,10 +56,7 @@ function controlValue(element, role) {
   return secret && value ? MASK : value;
 }
 
-/**
- * @param {Element} element
- * @param {string} role
- */
+/** @param {Element} element @param {string} role */
 function unmaskedValue(element, role) {
   if (element instanceof HTMLInputElement) {
     if (element.type === 'file') return [...(element.files ?? [])].map(file => file.name).join(', ');

@@ -32,10 +32,7 @@ class Walk {
     this.#verbose = verbose;
   }
 
-  /**
-   * @param {Element} element
-   * @returns {Line[]}
-   */
+  /** @param {Element} element @returns {Line[]} */
   linesOf(element) {
     const flow = new Flow();
     this.#visit(element, {flow, depth: 0, prose: false, visible: true, pointer: false, pressable: false});
@@ -43,10 +40,7 @@ class Walk {
     return flow.lines;
   }
 
-  /**
-   * @param {Element} element
-   * @param {WalkContext} outer
-   */
+  /** @param {Element} element @param {WalkContext} outer */
   #visit(element, outer) {
     const tag = tagOf(element);
     if (UNDRAWN_TAGS.has(tag)) return;
@@ -93,11 +87,7 @@ class Walk {
     if (display !== 'contents') flow.claim(element, start);
   }
 
-  /**
-   * @param {Element} element
-   * @param {CSSStyleDeclaration} style
-   * @param {WalkContext} inner
-   */
+  /** @param {Element} element @param {CSSStyleDeclaration} style @param {WalkContext} inner */
   #visitBlock(element, style, inner) {
     const {flow} = inner;
     const prose = isProse(element, inner.prose);
@@ -181,11 +171,7 @@ class Walk {
     });
   }
 
-  /**
-   * @param {Element} element
-   * @param {CSSStyleDeclaration} style
-   * @param {WalkContext} inner
-   */
+  /** @param {Element} element @param {CSSStyleDeclaration} style @param {WalkContext} inner */
   #visitChildren(element, style, inner) {
     const children = renderedChildren(element);
     for (let i = 0; i < children.length && !this.#stopped; i++) {
@@ -220,20 +206,13 @@ class Walk {
     if (control) this.controlNames.set(node, name);
   }
 
-  /**
-   * @param {Node} node
-   * @param {WalkContext} context
-   */
+  /** @param {Node} node @param {WalkContext} context */
   #stop(node, context) {
     this.#stopped = true;
     this.#cut(node, context, 'the page is too large; the rest is left out');
   }
 
-  /**
-   * @param {Node} node
-   * @param {WalkContext} context
-   * @param {string} reason
-   */
+  /** @param {Node} node @param {WalkContext} context @param {string} reason */
   #cut(node, {flow, prose}, reason) {
     flow.add({node, role: 'Truncated', name: reason, children: []}, prose);
   }
@@ -270,10 +249,7 @@ function isProse(block, inProse) {
   return block.matches(inProse ? ':has(> p, > pre, > div > pre)' : ':has(> pre, > div:only-child > pre)');
 }
 
-/**
- * @param {Element} element
- * @returns {States}
- */
+/** @param {Element} element @returns {States} */
 function hintStates(element) {
   const hint = iconHint(element);
   return hint ? {hint} : {};
