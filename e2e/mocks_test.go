@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -161,4 +162,16 @@ func TestMockRefusesWhatCannotWork(t *testing.T) {
 		assert.Contains(t, c.fails("mock_network", arguments), want)
 	}
 	assert.Equal(t, "No network mocks match.", c.ok("mock_network", nil))
+}
+
+func TestAMockFollowsLinksOnlyAsFarAsTheFileRules(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, "<h1>App</h1>", withMocks)
+	blob, link := writeFile(t, c.dir, "blob", "first"), filepath.Join(c.dir, "app.js")
+	require.NoError(t, os.Symlink(blob, link))
+	assert.Contains(t, c.ok("mock_network", args{"route": "*/app.js", "body": "app.js"}), "text/javascript", "the type is that of the name given")
+	for target, answer := range map[string]string{writeFile(t, c.dir, "allowed", "second"): "200 second", writeFile(t, elsewhere(t), "outside", "private"): "failed"} {
+		require.NoError(t, errors.Join(os.Remove(blob), os.Symlink(target, blob)))
+		assert.Equal(t, answer, c.fetched("/app.js"))
+	}
 }

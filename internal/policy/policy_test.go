@@ -98,11 +98,12 @@ func TestCookiesAreSeenOnlyWithTheirSite(t *testing.T) {
 func TestMaskKeepsTheSentenceAroundAURL(t *testing.T) {
 	p := newPolicy(t)
 	for text, masked := range map[string]string{
-		"Page navigated to http://a/?password=hunter2..":       "Page navigated to http://a/?password=<redacted>.",
+		"Page navigated to http://a/?password=hunter2.":        "Page navigated to http://a/?password=<redacted>.",
 		"1: Shop (http://a/?u=ann&pwd=hunter2) [selected]":     "1: Shop (http://a/?u=ann&pwd=<redacted>) [selected]",
-		"http://a/?password=a.&user[password_again]=a.b#c, ok": "http://a/?password=<redacted>&user[password_again]=<redacted>#c, ok",
+		`http://a/?password=a.&user[password_again]=a\b#c, ok`: "http://a/?password=<redacted>&user[password_again]=<redacted>#c, ok",
 		`{"url": "http://a/?pass=hunter2"}`:                    `{"url": "http://a/?pass=<redacted>"}`,
 		"http://a/?token=usable&passenger=2":                   "http://a/?token=usable&passenger=2",
+		"Saved to /tmp/q?pass=1.png.":                          "Saved to /tmp/q?pass=1.png.",
 	} {
 		assert.Equal(t, masked, p.Mask(text))
 		assert.Equal(t, masked, p.Mask(masked), "masking twice changes nothing")

@@ -107,7 +107,7 @@ func (c *browserContext) PageOpened(attached *cdp.Session, info *target.Info) {
 	case err != nil && requested:
 		attached.Detach() // it may be the user's tab, so it is not closed
 	case err != nil:
-		s.Note("a popup was closed: " + err.Error() + ".")
+		s.Note("a popup was closed: " + err.Error() + ". Close some.")
 		cdp.Post(attached.Root(), target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
 	default:
 		if s.Browser().Can(upstream.UserOwned) { // it may be hidden behind the user's tabs

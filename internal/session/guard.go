@@ -8,8 +8,8 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 
-	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/wire"
@@ -49,7 +49,7 @@ func (s *Session) blockReason(ctx context.Context, page *Page, paused *fetch.Eve
 		release := t.HoldNavigation()
 		err := s.Policy.CheckSite(ctx, url)
 		if err != nil {
-			err = fmt.Errorf("page %d was kept from going to %s: %w", page.ID, text.URL(url), err)
+			err = fmt.Errorf("page %d was kept from going to %s: %w", page.ID, secrets.ShortURL(url), err)
 		}
 		if reported := release(err); err != nil && !reported {
 			s.Note(err.Error() + ".")

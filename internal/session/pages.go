@@ -10,8 +10,8 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/base/remedy"
-	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/ownership"
 )
@@ -84,7 +84,7 @@ func (p *Pages) lock() (unlock func()) {
 		url := entry.Page.Tab.URL()
 		p.mu.Lock()
 		if p.table.Release(entry.ID) && errors.Is(ended, cdp.ErrDisconnected) && len(p.lostURLs) < MaxPages {
-			p.lostURLs = append(p.lostURLs, text.URL(url))
+			p.lostURLs = append(p.lostURLs, secrets.ShortURL(url))
 		}
 		p.mu.Unlock()
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/paths"
-	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy"
 	"cdmcp-mux/internal/policy/files"
@@ -55,7 +54,7 @@ func (s *Session) privateFolders() []string {
 }
 
 func (s *Session) askAboutSite(site, url string) {
-	s.Oversight.Ask(wire.Question{Site: site, URL: text.URL(secrets.MaskURL(s.Policy.Mask(url))), Since: time.Now()})
+	s.Oversight.Ask(wire.Question{Site: site, URL: secrets.ShortURL(secrets.MaskURL(url)), Since: time.Now()})
 	if !sites.IsUnanswered(s.Policy.SiteError(url)) { // the user decided in the meantime
 		s.Oversight.Withdraw(site)
 	}

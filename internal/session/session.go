@@ -15,6 +15,7 @@ import (
 	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/wire"
@@ -158,7 +159,7 @@ func (s *Session) Status(ctx context.Context) wire.SessionStatus {
 	selected := s.Pages.Selected()
 	for _, page := range s.Pages.All() {
 		status.Pages = append(status.Pages, wire.PageStatus{
-			ID: page.ID, URL: s.Policy.Mask(page.Tab.URL()), Title: s.Policy.Mask(page.Tab.Title(ctx)), Selected: page.ID == selected,
+			ID: page.ID, URL: secrets.MaskPassword(page.Tab.URL()), Title: secrets.MaskPassword(page.Tab.Title(ctx)), Selected: page.ID == selected,
 		})
 	}
 	return status

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/stretchr/testify/assert"
@@ -80,22 +82,25 @@ func TestAskingRacesWithDecisionsAndEjects(t *testing.T) {
 	assert.Empty(t, s.Oversight.View().Questions)
 }
 
-type tornDown struct{ done chan struct{} }
+type tornDown struct{ atomic.Bool }
 
-func (f *tornDown) Close() { close(f.done) }
+func (f *tornDown) Close() { f.Store(true) }
 
 func TestFeaturesAreTornDownWithTheirOwner(t *testing.T) {
 	h := sessiontest.NewHost(t)
 	s := h.Start()
 	page := h.PageAt(s, "https://shop.example/")
 	ofSession, ofTab := feature.Get[tornDown](&s.Features), feature.Get[tornDown](&page.Tab.Features)
-	ofSession.done, ofTab.done = make(chan struct{}), make(chan struct{})
 
 	require.NoError(t, page.Tab.Close(t.Context()))
-	<-ofTab.done
+	require.Eventually(t, ofTab.Load, time.Minute, time.Millisecond)
+	assert.False(t, ofSession.Load())
 	s.Close()
-	s.Close()
-	<-ofSession.done
+	assert.True(t, ofSession.Load())
+
+	ended := h.Start()
+	ended.Close()
+	assert.True(t, feature.Get[tornDown](&ended.Features).Load(), "state that comes too late is torn down at once")
 }
 
 func TestAFailedCommandLeavesNothingOpen(t *testing.T) {

@@ -128,3 +128,23 @@ func TestALongResultIsMaskedInItsFileToo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, MaxText/20, strings.Count(string(saved), "password=<redacted>\n"))
 }
+
+func TestAPasswordIsMaskedToItsLastCharacter(t *testing.T) {
+	h := sessiontest.NewHost(t)
+	for _, odd := range []string{`top\s3cret`, `top s3cret`, `top"s3cret`, "ab)."} {
+		s := h.Start()
+		h.PageAt(s, "https://shop.example/?password="+odd)
+		assert.Equal(t, "## Pages\n1: https://shop.example/?password=<redacted> [selected]", callTool(t, named("list_pages"), s, nil).Text)
+		assert.Equal(t, "https://shop.example/?password=<redacted>", s.Status(t.Context()).Pages[0].URL)
+	}
+}
+
+func TestMaskingStopsAtALineBreak(t *testing.T) {
+	h := sessiontest.NewHost(t)
+	tool := testTool(pageUse{}, func(_ context.Context, c *call) error {
+		c.body.add("%s", "at http://localhost:3000\nann@example.com got http://a/?token=abc\nline 3")
+		return nil
+	})
+	tool.showsTraffic = true
+	assert.Equal(t, `at http://localhost:3000\nann@example.com got http://a/?token=<redacted>\nline 3`, callTool(t, tool, h.Start(), nil).Text)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
 )
@@ -80,7 +81,7 @@ func (c *call) admitURL(ctx context.Context, value string, tag reflect.StructTag
 	return value, nil
 }
 
-// mask returns the text of a result, with its secrets hidden. Only lines that were added as verbatim pass unchanged.
+// mask returns the text of a result, with its secrets hidden and its line breaks escaped. Only lines that were added as verbatim pass unchanged.
 func (c *call) mask(head, body lines) string {
 	all := slices.Concat(head, body)
 	masked := make([]string, len(all))
@@ -89,9 +90,9 @@ func (c *call) mask(head, body lines) string {
 		case line.verbatim:
 			masked[i] = line.text
 		case c.tool.showsTraffic && i >= len(head):
-			masked[i] = c.session.Policy.MaskTraffic(line.text)
+			masked[i] = text.Line(c.session.Policy.MaskTraffic(line.text))
 		default:
-			masked[i] = c.session.Policy.Mask(line.text)
+			masked[i] = text.Line(c.session.Policy.Mask(line.text))
 		}
 	}
 	return strings.Join(masked, "\n")

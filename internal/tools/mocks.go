@@ -45,9 +45,9 @@ func (args *mockArguments) prepare(config.Options) error {
 	return nil
 }
 
-func (args *mockArguments) source(c *call) (netmock.Source, error) {
+func (args *mockArguments) source(ctx context.Context, c *call) (netmock.Source, error) {
 	if args.Upstream == "" {
-		return netmock.File(args.Body)
+		return netmock.File(ctx, c.session.Policy.Files, args.Body)
 	}
 	source, err := netmock.Upstream(args.Upstream, c.session.Options, c.session.Policy.SiteError)
 	if err != nil {
@@ -62,7 +62,7 @@ func mockNetwork(ctx context.Context, c *call, args mockArguments) error {
 		addMocks(&c.body, set.List(key))
 		return nil
 	}
-	source, err := args.source(c)
+	source, err := args.source(ctx, c)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/tab"
 )
 
@@ -69,7 +70,7 @@ func newPage(ctx context.Context, c *call, args newPageArguments) error {
 		}
 		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), defaultTimeout)
 		defer cancel()
-		return errors.Join(fmt.Errorf("%s did not open: %w", text.URL(args.URL), err), page.Tab.Close(closing))
+		return errors.Join(fmt.Errorf("%s did not open: %w", secrets.ShortURL(args.URL), err), page.Tab.Close(closing))
 	}
 	c.movedTo = ""
 	c.session.Pages.Select(page.ID)
@@ -128,7 +129,7 @@ func navigatePage(ctx context.Context, c *call, args navigateArguments) error {
 	done, undone := "navigated "+n.Type, "navigate "+n.Type
 	switch n.Type {
 	case "url":
-		done, undone = "navigated to "+text.URL(n.URL), "navigate to "+text.URL(n.URL)
+		done, undone = "navigated to "+secrets.ShortURL(n.URL), "navigate to "+secrets.ShortURL(n.URL)
 	case "reload":
 		done, undone = "reloaded the page", "reload the page"
 	}
@@ -156,7 +157,7 @@ func (c *call) navigate(ctx context.Context, n tab.Navigation) error {
 		return err
 	}
 	if failure := loadFailure(outcome.Document); failure != "" {
-		return fmt.Errorf("%s at %s. Check the address, and that its server is up", failure, text.URL(outcome.Document.URL))
+		return fmt.Errorf("%s at %s. Check the address, and that its server is up", failure, secrets.ShortURL(outcome.Document.URL))
 	}
 	if outcome.URL == "" && outcome.Downloads == 0 && outcome.Dialog == nil && n.URL == c.tab.URL() {
 		outcome.URL = n.URL // a navigation to the fragment that the page was already at

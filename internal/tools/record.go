@@ -136,7 +136,7 @@ var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"
 
 // withoutSecrets formats an error for the journal. An error may quote part of a secret, or escape it, so all quoted text is masked if there could be one.
 func (c *call) withoutSecrets(failure error) string {
-	message := c.describe(failure)
+	message := describe(failure, false)
 	if _, refused := errors.AsType[*invalidArgument](failure); refused || c.record.hadSecret {
 		message = quoted().ReplaceAllString(message, secrets.Mask)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/session/oversight"
@@ -57,9 +58,9 @@ type line struct {
 	verbatim bool
 }
 
-// add appends exactly one line: line breaks in the arguments are escaped.
+// add appends exactly one line: mask escapes any line break in the arguments.
 func (l *lines) add(format string, args ...any) {
-	*l = append(*l, line{text: text.Line(fmt.Sprintf(format, args...))})
+	*l = append(*l, line{text: fmt.Sprintf(format, args...)})
 }
 
 // addVerbatim appends what must be neither escaped nor masked: a rendered snapshot, or a script's value.
@@ -100,7 +101,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 
 	all := c.lead
 	if c.movedTo != "" {
-		all.add("Page navigated to %s.", text.URL(c.movedTo))
+		all.add("Page navigated to %s.", secrets.ShortURL(c.movedTo))
 	}
 	c.addUpdates(ctx, &all, updates)
 	if c.tab != nil && c.tab.Session().Err() == nil {
@@ -116,7 +117,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	result := Result{Images: c.images, IsError: failure != nil, siteUndecided: waits}
 	var last string
 	if failure != nil {
-		last = "Error: " + c.describe(failure)
+		last = "Error: " + describe(failure, c.inShell())
 	} else if c.verdict != nil {
 		result.Verdict, last = c.verdict.kind, c.verdict.line(updates.Downloads)
 	}
@@ -126,7 +127,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 
 // lastLine prepares an error or a verdict, which is kept when the rest of a result is cut.
 func (c *call) lastLine(message string) string {
-	return text.Cut(c.mask(lines{{text: text.Line(message)}}, nil), maxLine, "…")
+	return text.Cut(c.mask(lines{{text: message}}, nil), maxLine, "…")
 }
 
 // fit appends the last line. If the text is too long, it is saved to a file and the result keeps only its start.
@@ -215,7 +216,7 @@ func (c *call) pageLine(ctx context.Context, page *session.Page) string {
 }
 
 func pageName(title, url string) string {
-	name := text.URL(url)
+	name := secrets.ShortURL(url)
 	if title != "" && title != url {
 		name = fmt.Sprintf("%s (%s)", text.Cut(title, 50, "..."), name)
 	}

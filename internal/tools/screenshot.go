@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"path/filepath"
 	"strings"
 
 	"cdmcp-mux/internal/config"
@@ -36,7 +35,7 @@ type screenshotArguments struct {
 
 // formatOf returns the format that a file's name asks for, or "".
 func formatOf(path files.Path) string {
-	switch extension := strings.ToLower(filepath.Ext(path.String())); extension {
+	switch extension := strings.ToLower(path.Extension()); extension {
 	case ".jpg":
 		return "jpeg"
 	case ".jpeg", ".png", ".webp":

@@ -96,7 +96,7 @@ func (c *call) withChanges(ctx context.Context, run func() error) error {
 	after, err := c.tab.PeekSnapshot(running)
 	switch {
 	case err != nil:
-		c.lead.add("No changes can be shown: %s.", c.describe(err))
+		c.lead.add("No changes can be shown: %s.", describe(err, c.inShell()))
 	case before == nil || before.UID != after.UID:
 		c.snapshotIfPossible(ctx)
 	default:

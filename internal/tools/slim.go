@@ -7,6 +7,7 @@ import (
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/tab"
 )
 
@@ -31,7 +32,7 @@ func slimNavigate(ctx context.Context, c *call, args slimNavigateArguments) erro
 		return err
 	}
 	c.movedTo = ""
-	c.lead.add("Navigated to %s.", text.URL(c.tab.URL()))
+	c.lead.add("Navigated to %s.", secrets.ShortURL(c.tab.URL()))
 	return nil
 }
 

@@ -138,7 +138,7 @@ func (c *call) snapshotIfPossible(ctx context.Context) {
 	ctx, stop := c.tab.WhileRunning(ctx)
 	defer stop()
 	if err := c.addSnapshot(ctx, snapshotArguments{}); err != nil && !errors.Is(err, tab.ErrDialog) {
-		c.lead.add("No snapshot could be taken: %s.", c.describe(err))
+		c.lead.add("No snapshot could be taken: %s.", describe(err, c.inShell()))
 	}
 }
 

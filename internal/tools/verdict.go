@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/tab/pagelog"
@@ -148,7 +149,7 @@ func (c *call) changes(o *tab.Outcome) (changed []string) {
 		}
 	}
 	note(o.Closed, "the page closed")
-	note(o.URL != "", "navigated to "+text.URL(o.URL)+status(o.Document))
+	note(o.URL != "", "navigated to "+secrets.ShortURL(o.URL)+status(o.Document))
 	note(o.Loading && o.URL == "", "a navigation began")
 	note(o.FrameMoved && !o.NewDocument, "a frame navigated")
 	note(o.Dialog != nil || len(o.Answered) > 0, "a dialog opened")

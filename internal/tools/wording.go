@@ -39,11 +39,15 @@ func (c *call) word(mcp, shell string) string {
 }
 
 // describe returns an error's cause, followed by its remedy if it has one.
-func (c *call) describe(err error) string {
-	if next, ok := remedies[remedy.Of(err)]; ok {
-		return err.Error() + ". " + c.word(next.mcp, next.shell)
+func describe(err error, inShell bool) string {
+	next, ok := remedies[remedy.Of(err)]
+	switch {
+	case !ok:
+		return err.Error()
+	case inShell:
+		return err.Error() + ". " + next.shell
 	}
-	return err.Error()
+	return err.Error() + ". " + next.mcp
 }
 
 // style returns the uid format for MCP or for the shell.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -14,12 +15,19 @@ import (
 
 // Path is a file name and the root folder that confines access to it. A Path decoded from tool arguments has no root,
 // and cannot be opened until Rules.Resolve has allowed it.
-type Path struct{ name, root string }
+type Path struct {
+	name, given string // with its links resolved, and as it was asked for
+	root        string
+	rootInfo    fs.FileInfo // what root was when the rules allowed the path; nil for a trusted one
+}
 
 // Trusted returns a path that we or the user chose, and to which no rule applies.
-func Trusted(name string) Path { return Path{name, filepath.Dir(name)} }
+func Trusted(name string) Path { return Path{name: name, root: filepath.Dir(name)} }
 
 func (p Path) String() string { return p.name }
+
+// Extension is that of the name that was asked for, which may be a link's.
+func (p Path) Extension() string { return filepath.Ext(cmp.Or(p.given, p.name)) }
 
 // IsZero reports whether no file is named.
 func (p Path) IsZero() bool { return p.name == "" }
@@ -42,7 +50,9 @@ func (p Path) WithExtension(extension string) Path {
 }
 
 // Join names a file in the folder p.
-func (p Path) Join(name string) Path { return Path{filepath.Join(p.name, name), p.root} }
+func (p Path) Join(name string) Path {
+	return Path{name: filepath.Join(p.name, name), root: p.root, rootInfo: p.rootInfo}
+}
 
 // Open opens a regular file for reading.
 func (p Path) Open() (file *os.File, err error) {
@@ -80,7 +90,10 @@ func (p Path) SaveFrom(write func(io.Writer) error) error {
 		if err := errors.Join(write(partial), partial.Sync(), partial.Close()); err != nil {
 			return err
 		}
-		return dir.Rename(temporary, name)
+		if err := dir.Rename(temporary, name); err != nil {
+			return fmt.Errorf("%s cannot be written: %w", p, errors.Unwrap(err))
+		}
+		return nil
 	})
 }
 
@@ -91,14 +104,14 @@ func (p Path) MakeFolder() error {
 
 // inParent runs f in the file's folder, which it opens step by step from the root.
 func (p Path) inParent(create bool, f func(dir *os.Root, name string) error) error {
-	if p.name == p.root && !p.IsZero() { // an MCP root may be a single file
+	if p.name == p.root && !p.IsZero() {
 		p = Trusted(p.name)
 	}
 	inside, err := filepath.Rel(p.root, filepath.Dir(p.name))
 	if p.root == "" || err != nil {
 		return denied(p.name + " has not passed the file rules")
 	}
-	if create {
+	if create && p.rootInfo == nil {
 		if err := os.MkdirAll(p.root, 0o700); err != nil {
 			return err
 		}
@@ -108,6 +121,9 @@ func (p Path) inParent(create bool, f func(dir *os.Root, name string) error) err
 		return err
 	}
 	defer dir.Close()
+	if info, err := dir.Stat("."); p.rootInfo != nil && (err != nil || !os.SameFile(info, p.rootInfo)) {
+		return replaced(p.root)
+	}
 	for name := range strings.SplitSeq(inside, string(filepath.Separator)) {
 		if _, err := dir.Lstat(name); err != nil && create {
 			if err := dir.Mkdir(name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -129,16 +145,19 @@ func openNoLink[T io.Closer](dir *os.Root, name string, open func(string) (T, er
 	if err != nil {
 		return none, err
 	}
-	replaced := denied(filepath.Join(dir.Name(), name) + " was replaced after it was checked. Try again")
 	if entry.Mode().Type() == fs.ModeSymlink {
-		return none, replaced
+		return none, replaced(filepath.Join(dir.Name(), name))
 	}
 	opened, err := open(name)
 	if err != nil {
 		return none, err
 	}
 	if info, err := stat(opened); err != nil || !os.SameFile(entry, info) {
-		return none, errors.Join(replaced, opened.Close())
+		return none, errors.Join(replaced(filepath.Join(dir.Name(), name)), opened.Close())
 	}
 	return opened, nil
+}
+
+func replaced(name string) error {
+	return denied(name + " was replaced after it was checked. Try again")
 }

@@ -33,10 +33,10 @@ func TestResolveRefusesWhatIsOutsideOrPrivate(t *testing.T) {
 }
 
 func TestALinkThatAppearsAfterTheCheckIsNotFollowed(t *testing.T) {
-	for _, swapped := range []string{"sub", "sub/a.txt"} {
+	for _, swapped := range []string{".", "sub", "sub/a.txt"} {
 		for _, toPrivate := range []bool{false, true} {
 			rules, private, target := workspace(t)
-			if toPrivate { // inside the allowed folder, where os.Root alone would follow it
+			if toPrivate && swapped != "." { // inside the allowed folder, where os.Root alone would follow it
 				target = private
 			}
 			path, err := rules.Existing(t.Context(), "sub/a.txt")

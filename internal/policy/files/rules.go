@@ -40,6 +40,7 @@ func WithDir(ctx context.Context, dir string) context.Context {
 
 // Resolve resolves a name's symbolic links, and checks it against the rules. The file need not exist.
 func (r Rules) Resolve(ctx context.Context, name string) (Path, error) {
+	given := name
 	if dir, ok := ctx.Value(dirKey{}).(string); ok {
 		r.Dir = dir
 	}
@@ -56,15 +57,15 @@ func (r Rules) Resolve(ctx context.Context, name string) (Path, error) {
 	if err != nil {
 		return Path{}, err
 	}
-	if _, private := within(name, r.Private()); private {
+	if within(name, r.Private()) != "" {
 		return Path{}, denied(name + " holds the browser's or another session's data")
 	}
 	allowed := slices.Clone(r.Folders)
 	if r.Dir != "" && r.Dir != filepath.Dir(r.Dir) { // desktop clients start their servers in the root folder, which must not allow everything
 		allowed = slices.Insert(allowed, 0, r.Dir)
 	}
-	if path, ok := within(name, allowed); ok {
-		return path, nil
+	if folder := within(name, allowed); folder != "" {
+		return confine(name, given, folder), nil
 	}
 	var roots []string
 	if r.Roots != nil {
@@ -72,8 +73,8 @@ func (r Rules) Resolve(ctx context.Context, name string) (Path, error) {
 			return Path{}, err
 		}
 	}
-	if path, ok := within(name, roots); ok || r.Unrestricted && len(roots) == 0 {
-		return cmp.Or(path, Trusted(name)), nil
+	if folder := within(name, roots); folder != "" || r.Unrestricted && len(roots) == 0 {
+		return confine(name, given, cmp.Or(folder, filepath.Dir(name))), nil
 	}
 	return Path{}, denied(fmt.Sprintf("%s is outside the allowed folders: %s. Use one of those, or have the user add --workspace",
 		name, strings.Join(slices.Compact(append(allowed, roots...)), ", ")))
@@ -121,13 +122,22 @@ func resolveLinks(path string) (string, error) {
 	return filepath.Join(parent, filepath.Base(path)), err
 }
 
-// within returns the name with the first folder that contains it as its root.
-func within(name string, folders []string) (Path, bool) {
+// within returns the first of the folders that holds a resolved name, or "".
+func within(name string, folders []string) string {
 	for _, folder := range folders {
 		folder, err := resolveLinks(folder)
 		if inside, relErr := filepath.Rel(folder, name); err == nil && relErr == nil && filepath.IsLocal(inside) {
-			return Path{name, folder}, true
+			return folder
 		}
 	}
-	return Path{}, false
+	return ""
+}
+
+// confine roots a path at the folder, or if that does not exist yet or is a single file, at its nearest ancestor.
+func confine(name, given, folder string) Path {
+	info, err := os.Lstat(folder)
+	if (err != nil || !info.IsDir()) && folder != filepath.Dir(folder) {
+		return confine(name, given, filepath.Dir(folder))
+	}
+	return Path{name, given, folder, info}
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"cdmcp-mux/internal/base/text"
 )
 
 // Mask replaces a removed value.
@@ -35,12 +37,9 @@ func MaskURL(text string) string {
 	return patterns().query.ReplaceAllString(text, "${1}"+Mask)
 }
 
-const passwordParameter = `(?i)([?&](?:[\w.%\[\]-]*passw(?:or)?d[\w%\]]*|pwd|pass)=)`
-
-var passwords = sync.OnceValue(func() (p struct{ inURL, inText *regexp.Regexp }) {
-	p.inURL = regexp.MustCompile(passwordParameter + `[^&#]+`)
-	// In text, a closing bracket and one punctuation mark after a URL belong to the sentence.
-	p.inText = regexp.MustCompile(passwordParameter + `(?:` + Mask + `|[^&#\s"\\]+?(\)?[.,;:]?(?:\s|$))|[^&#\s"\\]+)`)
+var passwords = sync.OnceValue(func() (p struct{ parameter, url *regexp.Regexp }) {
+	p.parameter = regexp.MustCompile(`(?i)([?&](?:[\w.%\[\]-]*passw(?:or)?d[\w%\]]*|pwd|pass)=)(?:` + Mask + `|[^&#]+)`)
+	p.url = regexp.MustCompile(`://[^\s"]*[^\s"\\).,;:]`) // punctuation at its end belongs to the sentence
 	return p
 })
 
@@ -49,15 +48,18 @@ func MaskPassword(url string) string {
 	if !strings.Contains(url, "?") {
 		return url
 	}
-	return passwords().inURL.ReplaceAllString(url, "${1}"+Mask)
+	return passwords().parameter.ReplaceAllString(url, "${1}"+Mask)
 }
 
-// MaskPasswordsIn is MaskPassword for every URL in a text.
-func MaskPasswordsIn(text string) string {
-	if !strings.Contains(text, "?") {
-		return text
+// ShortURL formats a page's URL for a message. It masks first, because in a sentence the URL's end can only be guessed.
+func ShortURL(url string) string { return text.URL(MaskPassword(url)) }
+
+// MaskPasswordsIn is MaskPassword for every URL in a message.
+func MaskPasswordsIn(message string) string {
+	if !strings.Contains(message, "?") {
+		return message
 	}
-	return passwords().inText.ReplaceAllString(text, "${1}"+Mask+"${2}")
+	return passwords().url.ReplaceAllStringFunc(message, MaskPassword)
 }
 
 // sloppyUserInfo matches credentials in a malformed URL: without a scheme, or with a slash in the password.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dunglas/go-urlpattern"
 
-	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/policy/secrets"
 )
 
@@ -49,9 +48,9 @@ func (p Patterns) Check(url string) error {
 	case p.IsEmpty() || scheme == "about" || scheme == "data" || scheme == "blob" || scheme == "javascript" || url == "":
 		return nil
 	case slices.ContainsFunc(p.blocked, matches):
-		return &Denied{text.URL(secrets.MaskPassword(url)) + " is blocked by the user's --blockedUrlPattern"}
+		return &Denied{secrets.ShortURL(url) + " is blocked by the user's --blockedUrlPattern"}
 	case len(p.allowed) > 0 && !slices.ContainsFunc(p.allowed, matches):
-		return &Denied{text.URL(secrets.MaskPassword(url)) + " is not allowed by the user's --allowedUrlPattern"}
+		return &Denied{secrets.ShortURL(url) + " is not allowed by the user's --allowedUrlPattern"}
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/debugger"
 
 	"cdmcp-mux/internal/base/remedy"
-	"cdmcp-mux/internal/base/text"
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/tab/pagelog"
 )
 
@@ -28,9 +28,9 @@ type Place struct {
 
 func (p Place) String() string {
 	if p.Column == 0 {
-		return fmt.Sprintf("%s:%d", text.URL(p.URL), p.Line)
+		return fmt.Sprintf("%s:%d", secrets.ShortURL(p.URL), p.Line)
 	}
-	return fmt.Sprintf("%s:%d:%d", text.URL(p.URL), p.Line, p.Column)
+	return fmt.Sprintf("%s:%d:%d", secrets.ShortURL(p.URL), p.Line, p.Column)
 }
 
 // Point is one logpoint.
@@ -108,7 +108,7 @@ func listSome(urls map[string]bool) string {
 	sorted := slices.Sorted(maps.Keys(urls))
 	sorted = sorted[:min(len(sorted), 5)]
 	for i, url := range sorted {
-		sorted[i] = text.URL(url)
+		sorted[i] = secrets.ShortURL(url)
 	}
 	return strings.Join(sorted, ", ")
 }

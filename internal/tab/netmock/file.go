@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
-	"path/filepath"
 
 	"github.com/chromedp/cdproto/network"
 
@@ -14,21 +13,26 @@ import (
 )
 
 type file struct {
+	rules       files.Rules
 	path        files.Path
 	contentType string
 }
 
 // File answers with what a local file holds at the time of each request.
-func File(path files.Path) (Source, error) {
-	f := file{path, cmp.Or(mime.TypeByExtension(filepath.Ext(path.String())), "application/octet-stream")}
-	_, err := f.read()
+func File(ctx context.Context, rules files.Rules, path files.Path) (Source, error) {
+	f := file{rules, path, cmp.Or(mime.TypeByExtension(path.Extension()), "application/octet-stream")}
+	_, err := f.read(ctx)
 	return f, err
 }
 
 func (f file) String() string { return fmt.Sprintf("%s (%s)", f.path, f.contentType) }
 
-func (f file) read() ([]byte, error) {
-	opened, err := f.path.Open()
+func (f file) read(ctx context.Context) ([]byte, error) {
+	path, err := f.rules.Resolve(ctx, f.path.String()) // it may have become a link since
+	if err != nil {
+		return nil, err
+	}
+	opened, err := path.Open()
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +40,7 @@ func (f file) read() ([]byte, error) {
 	return readBody(opened)
 }
 
-func (f file) answer(_ context.Context, request *network.Request) (answer, error) {
+func (f file) answer(ctx context.Context, request *network.Request) (answer, error) {
 	header := http.Header{"Content-Type": {f.contentType}, "Cache-Control": {"no-store"}}
 	// Allow any CORS request, because a file cannot set headers and a mocked API is often cross-origin.
 	asked := headerOf(request)
@@ -50,6 +54,6 @@ func (f file) answer(_ context.Context, request *network.Request) (answer, error
 			header.Set("Access-Control-Allow-Credentials", "true")
 		}
 	}
-	body, err := f.read()
+	body, err := f.read(ctx)
 	return answer{http.StatusOK, header, body}, err
 }
