@@ -19,7 +19,7 @@ type controlRequest struct {
 	wire.ControlRequest
 	*daemon
 	hello wire.Hello
-	// reading ends when the daemon stops, or the client stops sending: the user has pressed Enter or disconnected.
+	// reading is cancelled when the daemon stops, or the client stops sending: the user has pressed Enter or disconnected.
 	reading context.Context
 }
 

@@ -24,7 +24,7 @@ const (
 type endRecord struct {
 	Version int    `json:"version"`
 	Why     string `json:"why"`
-	// Flags names the session's settings. Some are restrictions, which the next session must not drop silently.
+	// Flags names the flags that the session was started with. Some are restrictions, which the next session must not drop silently.
 	Flags []string `json:"flags,omitempty"`
 	// Restarts counts the consecutive daemon crashes under this session name before the session began.
 	Restarts int `json:"restarts,omitempty"`

@@ -139,7 +139,7 @@ func folders(listed mcp.ListRootsResult) (paths []string) {
 	return paths
 }
 
-// roundTrip gets roots under MCP's stateless revision, in which a server cannot send requests: the call ends, and the client
+// roundTrip gets roots in the stateless version of MCP, in which a server cannot send requests: the call ends, and the client
 // repeats it with the roots. Tools check their paths before they act, so nothing is done twice.
 type roundTrip struct {
 	given  *mcp.ListRootsResult

@@ -99,7 +99,7 @@ func callTool(ctx context.Context, s *session.Session, call wire.Call) *wire.Res
 
 func exitCode(result tools.Result) int {
 	switch {
-	case result.Refused:
+	case result.InvalidArguments:
 		return wire.ExitUsage
 	case result.IsError:
 		return wire.ExitError

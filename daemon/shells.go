@@ -17,7 +17,7 @@ import (
 
 var errShellEnded = errors.New("the session has been ended")
 
-// shells is the sessions that live between commands.
+// shells holds the command line's sessions, which persist between commands.
 type shells struct {
 	mu      sync.Mutex // guards the fields below and each shell's users and timer
 	byName  map[string]*shell
@@ -67,7 +67,7 @@ func (all *shells) hold(held *session.Session) (release func()) {
 	return all.use(s)
 }
 
-// use runs with the shells' mutex held.
+// use stops the session's idle timer until leave is called. The caller holds all.mu.
 func (all *shells) use(s *shell) (leave func()) {
 	s.users++
 	s.timer.Stop()
@@ -87,7 +87,7 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	if lost := last.flagsMissingFrom(hello.ExplicitSettings); len(lost) > 0 {
 		last.Flags = nil
 		last.write(name)
-		return nil, fmt.Errorf("session %s has ended (%s), and nothing was done. It had --%s. Give that again, or repeat the command to go on without",
+		return nil, fmt.Errorf("session %s has ended (%s), and nothing was done. It had --%s. Pass that again, or repeat the command to run without it",
 			name, last.Why, strings.Join(lost, ", --"))
 	}
 	if all.stopped || !d.idle.hold(nil) {

@@ -183,7 +183,7 @@ func TestDeepHeapQueryInstallsItsPackageOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, os.SameFile(installed, again))
 
-	pid := find(t, `"deep tools started","session":"`+c.session().ID+`","pid":(\d+)`, m.log(t))
+	pid := find(t, `"analysis process started","session":"`+c.session().ID+`","pid":(\d+)`, m.log(t))
 	c.Kill()
 	eventually(t, "the delegate has ended with its session", func() bool { return exec.Command("ps", "-p", pid).Run() != nil })
 }

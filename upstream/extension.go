@@ -31,8 +31,8 @@ func (e *extension) open(context.Context, *slog.Logger) (connection, error) {
 	return e.wrap(e.profile.Conn), nil
 }
 
-// After pins the request to b's Chrome profile, so that the client stays there even if other profiles connect later.
-func (r Request) After(b *Browser) Request {
+// PinnedTo pins the request to b's Chrome profile, so that the client stays there even if other profiles connect later.
+func (r Request) PinnedTo(b *Browser) Request {
 	r.Launch.ExtensionName = b.ExtensionID()
 	return r
 }

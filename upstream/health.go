@@ -13,7 +13,7 @@ import (
 
 const (
 	pingInterval = 2 * time.Second
-	// A browser that does not answer for this long counts as frozen. The user's browser gets longer, because reconnecting prompts them again.
+	// A browser that does not answer for this long counts as frozen. The user's browser gets longer, because reconnecting asks for consent again.
 	silenceTimeout     = 8 * pingInterval
 	userSilenceTimeout = time.Minute
 )

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// earlyCrash is the run time under which a crash is likely to happen again with the same flags.
+	// A browser that crashes within earlyCrash of its launch is likely to crash again with the same flags.
 	earlyCrash   = 30 * time.Second
 	firstBackOff = 500 * time.Millisecond
 	maxBackOff   = 8 * time.Second
@@ -25,7 +25,7 @@ const (
 // launched is a browser that we start ourselves, on a pipe.
 type launched struct {
 	Request
-	command chrome.Command // its Profile is valid even with an err
+	command chrome.Command // its Profile is valid even if err is set
 	err     error          // why the browser cannot be launched; a browser that is already running may still be joined
 	// backOff delays the launch, and doubles from the second early crash in a row. Only a tool call triggers a launch, so there is no restart loop.
 	backOff, nextBackOff time.Duration

@@ -50,7 +50,7 @@ export function debuggerDetached({tabId = -1}) {
   return forget(tabId);
 }
 
-/** @param {number} tabId returns to the user */
+/** @param {number} tabId the tab to give back to the user */
 async function forget(tabId) {
   const held = state.held[tabId];
   if (!held) return;
@@ -73,7 +73,7 @@ export async function close(tabId) {
   await chrome.debugger.sendCommand({tabId}, 'Target.closeTarget', {targetId: state.held[tabId]?.target}).catch(() => chrome.tabs.remove(tabId).catch(() => {}));
 }
 
-/** Cleans up after a disconnected daemon as it would have: closes the sessions' tabs, but only detaches borrowed and ejected ones. */
+/** Does a disconnected daemon's cleanup: closes the sessions' tabs, but only detaches borrowed and ejected ones. */
 export function releaseAll() {
   const ejected = state.sessions.filter(session => session.ejected).flatMap(session => session.targets);
   for (const [tabId, held] of Object.entries(state.held)) {

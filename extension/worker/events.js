@@ -68,7 +68,7 @@ export async function pageReported({act}, {tab, frameId}) {
 /**
  * Corrects event.nth. A snapshot numbers elements with the same role and name across all frames, but a content script sees only one frame.
  * @param {RecordedEvent} event
- * @param {Outline} own the outline of the event's frame, taken before the action
+ * @param {Outline} own the matching elements and child frames in the event's frame, before the action
  */
 async function countAcrossFrames(event, own) {
   const answers = await withTimeout(chrome.scripting.executeScript({

@@ -33,7 +33,7 @@ export function showIcon(link, sessions, recorder) {
   chrome.action.setBadgeBackgroundColor({color});
 }
 
-/** @param {string} color of the tile on which three lines join */
+/** @param {string} color the icon's background */
 function draw(color) {
   const size = 32;
   const context = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(size, size).getContext('2d'));

@@ -54,7 +54,7 @@ func NodeVersion(ctx context.Context, path string) (string, error) {
 	return version + ", at " + node, nil
 }
 
-// install returns the package's script, and installs the package atomically at first use.
+// install returns the path of chrome-devtools-mcp's entry script, installing the npm package atomically at first use.
 func install(ctx context.Context, path string) (string, error) {
 	home := filepath.Join(xdg.CacheHome, "cdmcp-mux", packageName+"-"+Version)
 	script := filepath.Join(home, filepath.FromSlash(entryPoint))

@@ -1,4 +1,4 @@
-// Node 20 lacks this, which the package's heap worker uses.
+// Polyfill for Node 20. chrome-devtools-mcp's heap worker needs it.
 Promise.withResolvers ??= () => {
   /** @type {any} */
   const parts = {};

@@ -38,10 +38,10 @@ var quietEnv = []string{
 //go:embed node20.js
 var node20 []byte
 
-// process is one run of the package: an MCP server that gets one request at a time.
+// process is one run of chrome-devtools-mcp: an MCP server that gets one request at a time.
 type process struct {
 	endpoint   *cdpproxy.Endpoint
-	untilEject context.Context // an eject ends the process, since it loses its pages and its trace with its connection
+	untilEject context.Context // an eject closes the process's CDP connection, and so loses its pages and trace; the process is then stopped
 	kill       context.CancelFunc
 	exited     chan struct{}
 	client     *client.Client
@@ -95,7 +95,7 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 	if err := p.run(cmd); err != nil {
 		return nil, err
 	}
-	s.Log.Info("deep tools started", "pid", cmd.Process.Pid)
+	s.Log.Info("analysis process started", "pid", cmd.Process.Pid)
 	safe.Go(func() {
 		select {
 		case <-p.untilEject.Done():
@@ -108,7 +108,7 @@ func start(ctx context.Context, s *session.Session) (_ *process, err error) {
 
 // writeSettings passes the token in a file, in a folder that tools cannot read, because every user can read a command line.
 func writeSettings(s *session.Session, endpoint *cdpproxy.Endpoint) (string, error) {
-	file, err := os.CreateTemp(paths.State(), "deep-*.json")
+	file, err := os.CreateTemp(paths.State(), "analysis-*.json")
 	if err != nil {
 		return "", err
 	}

@@ -130,7 +130,7 @@ type command struct {
 	args         arguments // decoded only for a method that has a handler
 }
 
-// answered is returned by a handler that sends the reply itself.
+// answered is the result of a handler that sends the reply itself, so that handle sends none.
 type answered struct{}
 
 // handle answers a command or passes it on. Commands are handled one by one, so Chrome gets them in order.

@@ -130,7 +130,7 @@ var pageDomains = strings.Fields(`Accessibility Animation Audits Autofill CSS Ca
 var browserWide = strings.Fields(`Emulation.addScreen Emulation.removeScreen Emulation.updateScreen Emulation.setPrimaryScreen
 	Network.continueInterceptedRequest Network.setRequestInterception`)
 
-// contextWide methods are refused in the profile, where they would affect the user and every other session.
+// contextWide methods are refused in the profile's default context, where they would affect the user and every other session.
 var contextWide = strings.Fields(`Storage.clearCookies Storage.clearDataForOrigin Storage.clearDataForStorageKey
 	Storage.overrideQuotaForOrigin Network.clearBrowserCookies Network.clearBrowserCache Browser.resetPermissions Page.crash
 	DOMStorage.clear IndexedDB.deleteDatabase IndexedDB.clearObjectStore CacheStorage.deleteCache
@@ -207,7 +207,7 @@ func (c *client) systemInfo(ctx context.Context, cmd *command) (any, error) {
 	return info, err
 }
 
-// inOwnContext puts the session's context into a command that would otherwise act on the profile.
+// inOwnContext sets browserContextId to the session's context. Without it, the command would act on the profile's default context.
 func (c *client) inOwnContext(ctx context.Context, cmd *command) (any, error) {
 	_, id, err := c.contextOf(ctx, cmd)
 	everyOrigin := strings.Contains(cmd.Method, "Permission") && cmd.args.Origin == ""
@@ -321,7 +321,7 @@ func (c *client) closePage(ctx context.Context, cmd *command) (any, error) {
 	return c.forward(ctx, cmd)
 }
 
-// giveFiles passes on only absolute paths, since the browser has another working directory.
+// giveFiles applies the file rules to an upload or a drop. Paths must be absolute, since the browser has another working directory.
 func (c *client) giveFiles(ctx context.Context, cmd *command) (any, error) {
 	for _, path := range slices.Concat(cmd.args.Files, cmd.args.Data.Files) {
 		if !filepath.IsAbs(path) || filepath.Clean(path) != path {

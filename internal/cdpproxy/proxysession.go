@@ -97,7 +97,7 @@ func (c *client) attachSynthetic(parent *proxySession, info *target.Info, page *
 func (c *client) adopt(via *cdp.Session, parent *proxySession, page *session.Page, e *target.EventAttachedToTarget) {
 	ps := &proxySession{id: e.SessionID, kind: e.TargetInfo.Type, target: e.TargetInfo.TargetID, parent: parent, page: page, real: via.Child(e.SessionID), via: via}
 	c.proxySessions[ps.id] = ps
-	if ps.kind == pageKind && !c.endpoint.options.ForAnalysis { // hidden throughout, since we cannot recognise a client's hit tests and screenshots
+	if ps.kind == pageKind && !c.endpoint.options.ForAnalysis { // hide the overlay while attached: we cannot recognise a client's hit tests and screenshots
 		ps.real.AfterEnd(page.Tab.StartHidingOverlay())
 	}
 	ps.real.Handle(func(event cdp.Event) { c.pageEvent(ps, event) })

@@ -204,7 +204,7 @@ func (c *client) closeStream(ctx context.Context, cmd *command) (any, error) {
 	return nil, nil
 }
 
-// unfiltered holds the stream handles of a session's raw traces. Handles are easy to guess, so clients are refused these.
+// unfiltered holds the stream handles of a session's raw traces. Handles are easy to guess, so a client's use of these is refused.
 type unfiltered struct{ sync.Map }
 
 type pageStream struct {

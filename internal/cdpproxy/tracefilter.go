@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 )
 
-// traceEvent is the fields that attribute an event to a page. Args has no fixed types, so fields that do not match stay empty.
+// traceEvent holds the fields that attribute an event to a page. The types in args vary by event; a field of another type stays empty.
 type traceEvent struct {
 	Name       string `json:"name"`
 	Categories string `json:"cat"`
@@ -81,7 +81,7 @@ func filterTrace(trace io.ReadSeeker, mainFrame string, shared bool, keep func(j
 			encoded, own = scrub.event(e, encoded)
 		case renderers[e.PID]:
 			own = !shared || frames[frame]
-		default: // the browser writes these two events only for the traced page; any page can give a mark their name, but not their category
+		default: // Chrome emits these two events only for the traced page; performance.mark() can fake their name, but not their category
 			own = frames[frame] || (e.Name == "TracingStartedInBrowser" || e.Name == "Screenshot") && strings.HasPrefix(e.Categories, "disabled-by-default-devtools.")
 		}
 		if own {

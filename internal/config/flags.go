@@ -123,7 +123,7 @@ var Flags = []Flag{
 		set: number(func(o *Options, v int) { o.ScreencastFPS = v }, 1, 120)},
 	{Name: "logFile", Value: "PATH", Scope: PerSession, Help: "Write the session's log to this file as well",
 		set: path(func(o *Options, v string) { o.LogFile = v })},
-	{Name: "debug", Env: "MCP_MUX_DEBUG", Scope: PerSession, Help: "Log each page id that is rewritten",
+	{Name: "debug", Env: "MCP_MUX_DEBUG", Scope: PerSession, Help: "Log the CDP target that each page id resolves to",
 		set: boolean(func(o *Options, v bool) { o.Debug = v })},
 	{Name: configFlag, Value: "PATH", Scope: PerSession, Help: "Read settings from a JSON file", set: ignored},
 

@@ -108,7 +108,7 @@ type Size struct {
 	Height int `json:"height"`
 }
 
-// Switch is a flag that tools or their arguments depend on.
+// Switch is a boolean flag that turns tools, or some of their arguments, on or off.
 type Switch string
 
 // The switches.

@@ -28,7 +28,7 @@ type Policy struct {
 	// Typed remembers what the session has typed, to keep it out of the journal.
 	Typed secrets.Typed
 
-	// Connect runs before CheckURL asks the user, for a browser that shows the question itself. It may be nil.
+	// Connect, if set, connects to the browser before CheckURL asks the user, so that the extension can show the question.
 	Connect func(context.Context) error
 	// Ask shows the user a question about a site, until they decide. It must not block.
 	Ask func(site, url string)

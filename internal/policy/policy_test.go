@@ -123,6 +123,6 @@ func TestTrafficIsMaskedUnlessTheUserOptsOut(t *testing.T) {
 	for _, shown := range all() {
 		assert.Contains(t, shown, "hunter2")
 	}
-	p.Typed.Remove("hunter2")
+	p.Typed.Remember("hunter2")
 	assert.Equal(t, "no <redacted:1> at http://a/?token=<redacted>", p.MaskRecord("no hunter2 at http://a/?token=abc"), "the journal has no opt-out")
 }

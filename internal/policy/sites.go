@@ -50,7 +50,7 @@ func (p *Policy) SiteError(url string) error {
 	return nil
 }
 
-// CheckSiteNow is SiteError that also asks the user about a site without a rule. It does not wait for the decision.
+// CheckSiteNow is like SiteError, but also asks the user about a site without a rule. It does not wait for the decision.
 func (p *Policy) CheckSiteNow(url string) error {
 	err := p.SiteError(url)
 	if open, ok := errors.AsType[*sites.Unanswered](err); ok {
@@ -59,7 +59,7 @@ func (p *Policy) CheckSiteNow(url string) error {
 	return err
 }
 
-// CheckSite is CheckSiteNow that reloads changed rules first, and waits up to decisionTimeout for the user.
+// CheckSite is like CheckSiteNow, but reloads changed rules first, and waits up to decisionTimeout for the user.
 func (p *Policy) CheckSite(ctx context.Context, url string) error {
 	p.Sites.Refresh()
 	refusal := p.CheckSiteNow(url)

@@ -26,7 +26,7 @@ type browserContext struct {
 	// What was copied into it from the profile, before its first use.
 	copiedOrigins []logins.Origin
 	copiedCookies []logins.Cookie
-	// showBlank restores the window of a spare's tab.
+	// showBlank un-minimises the blank tab's window in a spare context (see prepareSpare).
 	showBlank func(context.Context) error
 
 	mu       sync.Mutex // guards the fields below; the CDP reader takes it, and nothing is called while it is held

@@ -100,7 +100,7 @@ func (b *browserState) takeSpare(ctx context.Context, origins []logins.Origin) *
 type traceLease struct {
 	mu     sync.Mutex // guards the fields below
 	holder *Session
-	holds  int // a tool call and the trace that it starts each count once
+	holds  int // reference count: one for a tool call, and one for the trace that it starts
 }
 
 // LeaseTracing keeps other sessions from tracing until release is called. It fails if another session is tracing.
@@ -132,7 +132,7 @@ type Clipboard struct {
 	session *Session
 }
 
-// Clipboard requires that the session has a browser.
+// Clipboard returns the session's view of the clipboard. The session must have a browser.
 func (s *Session) Clipboard() Clipboard { return Clipboard{s.Contexts.state.Load(), s} }
 
 // Copied records that the session has written to the clipboard.

@@ -20,7 +20,7 @@ import (
 // popupTimeout is how long a popup stays paused for a CDP client that wants to set it up first.
 const popupTimeout = 2 * time.Second
 
-// CDPClient is a program on the session's CDP endpoint. Its methods run on the CDP reader, and must not block.
+// CDPClient is a program on the session's CDP endpoint. Its methods may run on the CDP reader, so they must not block.
 type CDPClient interface {
 	// PagesChanged signals that the session has a new page, or that the set of visible pages may have changed.
 	PagesChanged()

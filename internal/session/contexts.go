@@ -18,7 +18,7 @@ import (
 	"cdmcp-mux/upstream"
 )
 
-// MainContext is the name of the context whose storage --storage chooses.
+// MainContext is the name of a session's default context, the one that --storage applies to.
 const MainContext = ""
 
 // Contexts is a session's lease on a browser, and its browser contexts there.
@@ -33,7 +33,7 @@ type Contexts struct {
 	closed  bool
 }
 
-// withBrowser runs f in the queue, with a lease on a live browser.
+// withBrowser runs f while holding c.turns and a lease on a live browser.
 func (c *Contexts) withBrowser(ctx context.Context, f func() error) error {
 	return c.turns.Do(ctx, func() error {
 		if c.closed {
@@ -64,7 +64,7 @@ func (c *Contexts) refuseNew() {
 	})
 }
 
-// leaveBrowser disposes of the contexts, and returns the lease that it has released, if any. The caller has the turn, or has called refuseNew.
+// leaveBrowser disposes of the contexts, and returns the lease that it has released, if any. The caller holds c.turns, or has called refuseNew.
 func (c *Contexts) leaveBrowser() (released *upstream.Lease) {
 	var disposing sync.WaitGroup
 	for _, each := range c.byName {

@@ -108,7 +108,7 @@ func (all *downloads) progressed(e *browser.EventDownloadProgress) {
 	})
 }
 
-// renameDownload gives a file that Chrome has saved under its GUID its suggested name, and returns the new path.
+// renameDownload renames a download from its GUID to its suggested name, and returns the new path.
 func renameDownload(saved, name string) string {
 	_ = os.Chmod(saved, 0o600) // its folder is private in any case
 	extension := filepath.Ext(name)

@@ -17,7 +17,7 @@ type Logins struct {
 	visited logins.Visited
 }
 
-// Read returns the logins of the sites that the session has visited, and those sites. The rest is a copy of the profile's, and may be stale.
+// Read returns the logins of the sites that the session has visited, and those sites. Other sites' logins came from the profile, and may be stale.
 func (l *Logins) Read(ctx context.Context) (state logins.State, sites []string, err error) {
 	s := l.session
 	if err := s.Browser().Require(upstream.FullProtocol, "Copying logins"); err != nil {

@@ -35,7 +35,7 @@ type Page struct {
 	announced   atomic.Bool // the client knows of it
 }
 
-// family returns an id that a page shares with its popups.
+// family returns the id of the first page in the opener chain, which is the same for a page and its popups.
 func (p *Page) family() int { return cmp.Or(p.firstOpener, p.ID) }
 
 // Listing is a session's pages at one moment.

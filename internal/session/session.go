@@ -113,7 +113,7 @@ func (s *Session) close(withBrowser bool) {
 func (s *Session) Browser() upstream.Request {
 	request := upstream.Request{Launch: s.Options.Launch, Client: s.Environment}
 	if state := s.Contexts.state.Load(); state != nil {
-		return request.After(state.browser)
+		return request.PinnedTo(state.browser)
 	}
 	return request
 }

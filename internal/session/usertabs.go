@@ -87,7 +87,7 @@ func (s *Session) Linger(ctx context.Context) {
 // canLeaveToUser reports whether a page can stay open and visible after its session ends.
 func (s *Session) canLeaveToUser(page *Page) bool { return page.Tab.InProfile() && s.isVisible() }
 
-// isVisible requires that the session has a browser.
+// isVisible reports whether the session's browser is not headless. The session must have a browser.
 func (s *Session) isVisible() bool { return !s.Contexts.state.Load().browser.Headless() }
 
 func (s *Session) leavePagesToUser() {

@@ -29,18 +29,18 @@ type Outcome struct {
 	// URL is the page's new URL, if it has navigated.
 	URL string
 	// Document is the request for the new document; nil if there is no new document, or it needed no request.
-	Document     *pagelog.Request
-	NewDocument  bool
-	FrameMoved   bool // a frame inside the page has navigated
-	Loading      bool // a navigation is still under way
-	FrameLoading bool // likewise for a frame inside the page
-	Closed       bool
-	FileChooser  bool
-	Dialog       *Dialog
-	Answered     []Answered
-	Popups       int
-	Downloads    int
-	Secret       bool // keys were typed into a password field
+	Document       *pagelog.Request
+	NewDocument    bool
+	FrameNavigated bool // a frame inside the page has navigated
+	Loading        bool // a navigation is still under way
+	FrameLoading   bool // likewise for a frame inside the page
+	Closed         bool
+	FileChooser    bool
+	Dialog         *Dialog
+	Answered       []Answered
+	Popups         int
+	Downloads      int
+	Secret         bool // keys were typed into a password field
 }
 
 // action follows one action from just before its input until its effects are over.
@@ -49,14 +49,14 @@ type action struct {
 	mark    pagelog.Mark
 	url     string
 	loader  cdptypes.LoaderID
-	watched []*document // the target's first
+	watched []*document // the target element's document comes first
 	// remote are the documents in other processes. They may hang, so they are queried only if the others report no effect.
 	remote []*document
-	// recheck waits two more animation frames before reporting that nothing happened.
+	// recheck makes settle wait two more animation frames before reporting that nothing happened.
 	recheck bool
 	settled bool // settling has finished, so the page scripts no longer intercept a click
 	report  Report
-	// The main document's Wall is read before the input, which may unload it: from the action's first step, or else by a separate call.
+	// The main document's Wall kind before the input, which may unload the document. It comes from the action's first page script, or else from wallReply.
 	wallBefore     string
 	wallReply      *isolatedworld.Reply[string]
 	restoreOverlay func() // see passThroughOverlay
@@ -80,7 +80,7 @@ func (t *Tab) beginAction() *action {
 	return a
 }
 
-// resumeAction begins an action that takes over the watched documents of the action that a dialog interrupted, if any.
+// resumeAction begins a new action. If a dialog interrupted the previous one, the new action inherits its watched documents.
 func (t *Tab) resumeAction() *action {
 	interrupted := read(t, func() *action { return t.action })
 	a := t.beginAction()
@@ -90,7 +90,7 @@ func (t *Tab) resumeAction() *action {
 			a.watched, a.remote = interrupted.watched, interrupted.remote
 		}
 		if t.main.navigating() {
-			a.navigates(t.main)
+			a.noteNavigation(t.main)
 		}
 	})
 	return a
@@ -148,7 +148,7 @@ func (a *action) end() *Outcome {
 			outcome.Document = &hops[len(hops)-1]
 		}
 		for f, before := range a.navigations {
-			outcome.FrameMoved = outcome.FrameMoved || f != t.main && f.commits != before
+			outcome.FrameNavigated = outcome.FrameNavigated || f != t.main && f.commits != before
 			outcome.FrameLoading = outcome.FrameLoading || f != t.main && t.frames[f.id] == f && (f.pending != "" || f.loading)
 			outcome.Loading = outcome.Loading || f == t.main && (f.pending != "" || f.loading)
 		}
@@ -223,7 +223,7 @@ func (a *action) watch(target *document) {
 
 // The two methods below run with Tab.mu held. Between actions their receiver is nil.
 
-func (a *action) navigates(f *frame) {
+func (a *action) noteNavigation(f *frame) {
 	if a == nil {
 		return
 	}
@@ -232,8 +232,8 @@ func (a *action) navigates(f *frame) {
 	}
 }
 
-// abandons expects a download after a navigation that got HTTP 200 and did not commit.
-func (a *action) abandons(hops []pagelog.Request) {
+// noteAbortedNavigation handles a navigation that did not commit. If it got HTTP 200, a download is expected.
+func (a *action) noteAbortedNavigation(hops []pagelog.Request) {
 	if a != nil && len(hops) > 0 && hops[len(hops)-1].Status == http.StatusOK {
 		a.wantsDownload = true
 	}
@@ -264,7 +264,7 @@ func (t *Tab) AnnounceToOpener() {
 	}
 }
 
-// popupBlocked ends the wait of the action that opened the popup: the two may share a renderer.
+// popupBlocked interrupts the action whose popup is showing a dialog: the popup may share this tab's renderer, and block it.
 func (t *Tab) popupBlocked(popup *Tab) {
 	t.update(func() {
 		if t.action != nil && slices.Contains(t.action.popups, popup) {

@@ -69,7 +69,7 @@ func (a Answer) params(dialog Dialog) page.HandleJavaScriptDialogParams {
 	return page.HandleJavaScriptDialogParams{Accept: a.Accept, PromptText: *a.Text}
 }
 
-// HandleDialog answers the open dialog, and finishes the action that it had interrupted. It needs no turn.
+// HandleDialog answers the open dialog, and finishes the action that it had interrupted. It takes the tab's turn itself.
 func (t *Tab) HandleDialog(ctx context.Context, answer Answer) (*Outcome, error) {
 	turn := t.Queue() // before answering, so that no other call runs between the answer and its effects
 	defer turn.Done()

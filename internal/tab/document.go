@@ -28,7 +28,7 @@ type document struct {
 	world     *isolatedworld.World
 	snapshot  *snapshot.Document
 	walks     fifo.Queue // guards snapshot, which a text search uses without the tab's turn
-	isWatched bool       // by an action that has ended; guarded by Tab.mu
+	isWatched bool       // a finished action's Watch is still running in the page; guarded by Tab.mu
 	// Guarded by the turn.
 	uids []uidRange
 	wall string // the Wall kind that the last step reported
@@ -38,7 +38,7 @@ func (d *document) findClosedRoots(ctx context.Context) error {
 	return d.walks.Do(ctx, func() error { return d.snapshot.FindClosedRoots(ctx) })
 }
 
-// uidRange maps a run of the document's own ids, which count from 1, to the session's uids.
+// uidRange maps a range of the document's node ids, which count from 1, to the session's uids.
 type uidRange struct{ firstID, firstUID, count int }
 
 // document returns the frame's current document, opening our world in it at first use.

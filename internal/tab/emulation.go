@@ -43,7 +43,7 @@ type Viewport struct {
 // NetworkPreset is the name of one of DevTools' network conditions, or "" for none.
 type NetworkPreset string
 
-// conditions returns DevTools' figures, in milliseconds and bytes per second, and how much longer loads then take.
+// conditions returns the preset's latency (ms) and throughput (bytes per second), and the factor by which it slows loads.
 func (p NetworkPreset) conditions() (c network.Conditions, slowness float64) {
 	switch p {
 	case "Offline":
@@ -153,7 +153,7 @@ func (e Emulation) apply(s *cdp.Session, before Emulation, urls URLPatterns) (re
 	}
 	if !maps.Equal(e.Media, before.Media) {
 		var features []*emulation.MediaFeature
-		// Forced colours stay on unless they are named, with an empty value.
+		// Also send the previous features, with empty values: Chrome does not reset forced-colors when it is just left out.
 		names := slices.AppendSeq(slices.Collect(maps.Keys(e.Media)), maps.Keys(before.Media))
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 			features = append(features, &emulation.MediaFeature{Name: name, Value: e.Media[name]})

@@ -78,14 +78,14 @@ func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
 		if e.Disposition == page.ClientNavigationDispositionCurrentTab {
 			known(e.FrameID, func(f *frame) {
 				f.requested = time.Now()
-				t.action.navigates(f)
+				t.action.noteNavigation(f)
 			})
 		}
 	})
 	cdp.On(event, page.FrameStartedNavigating, func(e *page.EventFrameStartedNavigating) {
 		known(e.FrameID, func(f *frame) {
 			f.requested, f.pending = time.Time{}, e.LoaderID
-			t.action.navigates(f)
+			t.action.noteNavigation(f)
 		})
 	})
 	cdp.On(event, page.FrameNavigated, func(e *page.EventFrameNavigated) {
@@ -159,7 +159,7 @@ func (t *Tab) abandoned(loader cdptypes.LoaderID) {
 	for _, f := range t.frames {
 		if f.pending == loader {
 			f.pending, f.aborted = "", true
-			t.action.abandons(t.Log.Chain(network.RequestID(loader)))
+			t.action.noteAbortedNavigation(t.Log.Chain(network.RequestID(loader)))
 		}
 	}
 }

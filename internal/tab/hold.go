@@ -45,7 +45,7 @@ func (t *Tab) HoldNavigation() (release func(refusal error) (reported bool)) {
 	}
 }
 
-// isHeld runs with t.mu held.
+// isHeld reports whether a navigation of the current action awaits a site decision. The caller holds t.mu.
 func (t *Tab) isHeld() bool { return t.action != nil && t.action.holds > 0 }
 
 // WithTimeout is context.WithTimeoutCause, but restarts the timeout if it expires during HoldNavigation, which has its own timeout.
@@ -63,7 +63,7 @@ func (t *Tab) WithTimeout(ctx context.Context, timeout time.Duration, cause erro
 	}
 }
 
-// settleHeld is settle that also waits for a held navigation, and then settles again.
+// settleHeld settles, waits for any navigation that awaits a site decision, and then settles again.
 func (a *action) settleHeld(ctx context.Context) error {
 	t := a.tab
 	err := a.settle(ctx)

@@ -96,7 +96,7 @@ func (t *Tab) toViewport(ctx context.Context, doc *document, at Point) (Point, e
 	if err != nil || doc.world.Session == t.session {
 		return at, err
 	}
-	// Chrome routes input to an out-of-process frame by the last frame it drew, which may predate our scrolling. Probe with harmless mouse moves.
+	// Chrome routes input to an out-of-process frame by the last rendered layout, which may predate our scrolling. Probe with harmless mouse moves.
 	for deadline := time.Now().Add(2 * time.Second); time.Now().Before(deadline); {
 		if err := t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0).Err(ctx); err != nil {
 			return at, err
@@ -138,7 +138,7 @@ func BeforeClicks(ctx context.Context, callback func(at Point)) context.Context 
 	return context.WithValue(ctx, beforeClickKey{}, callback)
 }
 
-// click sends its events together: a move alone would wait for the next frame.
+// click sends its events together: Chrome would delay a lone mouse move until the next animation frame.
 func (t *Tab) click(ctx context.Context, at Point, count int) error {
 	if callback, ok := ctx.Value(beforeClickKey{}).(func(Point)); ok {
 		callback(at)

@@ -78,7 +78,7 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 	var commits int
 	t.update(func() {
 		commits, t.main.aborted = t.main.commits, false
-		a.navigates(t.main)
+		a.noteNavigation(t.main)
 		t.autoAnswer = func(d Dialog) (Answer, bool) { return Answer{Accept: !n.Stay}, d.Type == "beforeunload" }
 	})
 	stayed := func() bool { return n.Stay && len(a.answered) > 0 }

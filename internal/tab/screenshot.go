@@ -52,7 +52,7 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
 		params.Quality = new(int64(*shot.Quality))
 	}
 	if shot.UID == "" && !shot.FullPage {
-		// A viewport nearly always fits, and then its size need not be asked for.
+		// Capture first: the viewport is nearly always within shot.Fit, which saves querying its size.
 		if picture, err := t.capture(ctx, params); err != nil || fitScale(float64(picture.Size.Width), float64(picture.Size.Height), shot.Fit) == 1 {
 			return picture, err
 		}
@@ -76,7 +76,7 @@ func (t *Tab) InScreenshot(ctx context.Context, at Point) (Point, error) {
 // maxPicturePixels keeps Chrome's bitmap under half a gigabyte.
 const maxPicturePixels = 120e6
 
-// largestPicture is what the format can hold.
+// largestPicture returns the format's maximum dimensions.
 func largestPicture(format string) config.Size {
 	if format == "webp" {
 		return config.Size{Width: 16383, Height: 16383}

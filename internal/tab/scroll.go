@@ -9,7 +9,7 @@ type Scroll struct {
 	Amount    int    `json:"amount"` // in CSS pixels; 0 for most of the scroller's size
 }
 
-// Scrolled is where a scroller stands.
+// Scrolled is a scroll container's position after a scroll.
 type Scrolled struct {
 	Scroller string `json:"scroller"`
 	Position int    `json:"position"`

@@ -14,7 +14,7 @@ import (
 	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
-// The longest waits for an action's effects. Each ends as soon as its cause does.
+// Timeouts for an action's effects. Each wait ends as soon as the work is done.
 const (
 	workTimeout       = 3 * time.Second        // requests, timers, frames' navigations, popups, downloads
 	remoteTimeout     = 500 * time.Millisecond // frames in other processes, to which the action may have sent a message

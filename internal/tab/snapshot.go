@@ -16,7 +16,7 @@ const (
 	// frameTimeout keeps one hung frame from failing the whole snapshot.
 	frameTimeout = 3 * time.Second
 	maxFrames    = 100
-	// idleDelay is longer than a script takes between two calls, and shorter than a model takes.
+	// idleDelay is when background work starts: longer than the gap between a batch script's calls, and shorter than the gap between an LLM's.
 	idleDelay = 200 * time.Millisecond
 )
 
@@ -98,7 +98,7 @@ func (w *snapshotWalk) document(ctx context.Context, doc *document, rootID int) 
 	if err := turn.Wait(ctx); err != nil {
 		return nil, err
 	}
-	w.tab.update(w.tab.unwatch) // otherwise a watch's listeners would be taken for the page's
+	w.tab.update(w.tab.unwatch) // otherwise watch.js's event listeners would be mistaken for the page's
 	root, err := doc.snapshot.Capture(ctx, snapshot.Options{Root: rootID, Verbose: w.verbose})
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (w *snapshotWalk) document(ctx context.Context, doc *document, rootID int) 
 
 func (w *snapshotWalk) content(ctx context.Context, doc *document, owner *snapshot.Node) (*snapshot.Node, error) {
 	if w.frames++; w.frames > maxFrames {
-		return nil, errors.New("the page has too many. Take a snapshot of its uid")
+		return nil, errors.New("the page has too many frames. Take a snapshot of this frame's uid")
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, frameTimeout, errors.New("it does not answer"))
 	defer cancel()

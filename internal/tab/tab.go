@@ -78,7 +78,7 @@ type Clipboard interface {
 	IsOurs() bool
 }
 
-// New takes over a paused page. Call Configure, then Resume; a spare tab does it the other way round.
+// New takes over a paused page. Call Configure, then Resume. A spare tab is resumed first, and configured when a session takes it.
 func New(s *cdp.Session, info *target.Info, inProfile bool) *Tab {
 	t := &Tab{
 		Target:     info.TargetID,
@@ -106,7 +106,7 @@ func New(s *cdp.Session, info *target.Info, inProfile bool) *Tab {
 	return t
 }
 
-// Configure applies its owner's settings. The opener is the tab whose page opened this one, or nil.
+// Configure applies the owning session's settings. The opener is the tab whose page opened this one, or nil.
 func (t *Tab) Configure(settings Settings, opener *Tab) {
 	guardFiles := opener != nil && read(opener, opener.guardsFiles)
 	t.Log.Keep(settings.KeptNavigations)
@@ -133,7 +133,7 @@ func (t *Tab) Resume() { resume(t.session) }
 // Session is the CDP session of the tab's main frame. It ends when the tab closes.
 func (t *Tab) Session() *cdp.Session { return t.session }
 
-// Queue takes the next turn to use the page.
+// Queue joins the queue for the tab's FIFO lock, its "turn". Call Wait to acquire it and Done to release it.
 func (t *Tab) Queue() *fifo.Turn { return t.turns.Join() }
 
 // Close closes the tab without running beforeunload, and waits until it has gone.

@@ -47,7 +47,7 @@ func (t *Tab) Find(ctx context.Context, target snapshot.Target) (string, error) 
 // InvalidateSnapshot records that the page may have changed since its last capture.
 func (t *Tab) InvalidateSnapshot() { t.snapshots.outdated = true }
 
-// Describe returns the target by which Find would get the element now, and false if there is none.
+// Describe is the inverse of Find: it returns the element's current role and name, or false if it has no snapshot line.
 func (t *Tab) Describe(ctx context.Context, uid string) (snapshot.Target, bool) {
 	e, err := t.element(uid)
 	if err != nil {

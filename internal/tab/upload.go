@@ -59,7 +59,7 @@ func (a *action) openChooser(ctx context.Context, e element) (*document, runtime
 		}
 	})
 	if f == nil || opened.BackendNodeID == 0 {
-		return nil, "", Obstacle("the element is not a file input, and clicking it opened no file chooser that takes files from us")
+		return nil, "", Obstacle("the element is not a file input, and clicking it opened no file chooser for one")
 	}
 	doc, err := t.document(ctx, f)
 	if err != nil {

@@ -26,22 +26,22 @@ func analysisTools() []*Tool {
 	performance := needs(config.Performance)
 	return []*Tool{
 		{Name: "lighthouse_audit", Description: "Audit accessibility, SEO and best practices with Lighthouse. For speed, record a trace.",
-			Needs: needs(config.Debugging), page: readPage, timeout: analysisTimeout, run: handle(lighthouseAudit)},
+			Needs: needs(config.Debugging), page: readLocked, timeout: analysisTimeout, run: handle(lighthouseAudit)},
 		{Name: "performance_start_trace", Description: "Record a performance trace, for Core Web Vitals and insights.",
-			Needs: performance, page: readPage, timeout: analysisTimeout, run: handle(startTrace)},
+			Needs: performance, page: readLocked, timeout: analysisTimeout, run: handle(startTrace)},
 		{Name: "performance_stop_trace", Description: "Stop the trace and summarise it.",
-			Needs: performance, page: readPage, timeout: analysisTimeout, run: handle(stopTrace)},
+			Needs: performance, page: readLocked, timeout: analysisTimeout, run: handle(stopTrace)},
 		{Name: "performance_analyze_insight", Description: "Explain an insight that the last trace's summary names.",
-			Needs: performance, Effect: ReadOnly, page: anyPage, timeout: analysisTimeout, run: handle(analyzeInsight)},
+			Needs: performance, Effect: ReadOnly, page: readUnlocked, timeout: analysisTimeout, run: handle(analyzeInsight)},
 
 		{Name: "list_webmcp_tools", Description: "List the tools that the page offers through WebMCP.",
-			Needs: needs(config.WebMCP), Effect: ReadOnly, page: readPage, timeout: analysisTimeout, run: forwarded[struct{}]("list_webmcp_tools")},
+			Needs: needs(config.WebMCP), Effect: ReadOnly, page: readLocked, timeout: analysisTimeout, run: forwarded[struct{}]("list_webmcp_tools")},
 		{Name: "execute_webmcp_tool", Description: "Run one of the page's WebMCP tools.",
-			Needs: needs(config.WebMCP), Effect: Destructive, page: readPage, timeout: analysisTimeout, run: forwarded[webMCPArguments]("execute_webmcp_tool")},
-		{Name: "list_3p_developer_tools", Description: "List the developer tools that the page brings along.",
-			Needs: needs(config.ThirdParty), Effect: ReadOnly, page: readPage, timeout: analysisTimeout, run: forwarded[struct{}]("list_3p_developer_tools")},
+			Needs: needs(config.WebMCP), Effect: Destructive, page: readLocked, timeout: analysisTimeout, run: forwarded[webMCPArguments]("execute_webmcp_tool")},
+		{Name: "list_3p_developer_tools", Description: "List the developer tools that the page provides.",
+			Needs: needs(config.ThirdParty), Effect: ReadOnly, page: readLocked, timeout: analysisTimeout, run: forwarded[struct{}]("list_3p_developer_tools")},
 		{Name: "execute_3p_developer_tool", Description: "Run one of the page's developer tools.",
-			Needs: needs(config.ThirdParty), Effect: Destructive, page: readPage, timeout: analysisTimeout, run: forwarded[thirdPartyArguments]("execute_3p_developer_tool")},
+			Needs: needs(config.ThirdParty), Effect: Destructive, page: readLocked, timeout: analysisTimeout, run: forwarded[thirdPartyArguments]("execute_3p_developer_tool")},
 	}
 }
 

@@ -35,7 +35,7 @@ func (s *Schema) check(options config.Options, encoded json.RawMessage) (map[str
 	}
 	arguments := converted.(map[string]any)
 	for name := range arguments {
-		// Page id routing only hides its arguments. The other switches are restrictions.
+		// With --pageIdRouting off, its arguments are hidden but still accepted. Any other switch that is off forbids its arguments.
 		if needed := s.Properties[name].needs; needed != "" && needed != config.PageIDRouting && !options.Switches[needed] {
 			return nil, invalid(name, "cannot be used, since the user has turned --%s off", needed)
 		}

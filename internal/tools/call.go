@@ -24,7 +24,7 @@ const (
 	longTimeout = 3 * time.Minute
 	// longestWait bounds a caller's own timeout.
 	longestWait = time.Hour
-	// ownTimeout is for a tool with a timeout argument. It is longer than any such timeout, so that the tool reports its own.
+	// ownTimeout is for a tool with a timeout argument. It is longer than any such timeout, so that the tool's own timeout fires first.
 	ownTimeout = longestWait + defaultTimeout
 )
 
@@ -32,7 +32,7 @@ const (
 type Request struct {
 	Session   *session.Session
 	Arguments json.RawMessage
-	// Arrival is the call's place in its session's queue. Call ends it.
+	// Arrival is the call's place in its session's queue. Tool.Call releases it.
 	Arrival *fifo.Turn
 	// Shell is nil for a call over MCP.
 	Shell *Shell
@@ -153,7 +153,7 @@ func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) err
 	}
 	if c.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("page %d was busy with an earlier call for all of timeout. Cancel that call, or try again", page.ID))
+		ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("timed out while page %d was busy with an earlier call. Cancel that call, or try again", page.ID))
 		defer cancel()
 	}
 	return c.turn.Wait(ctx)

@@ -30,8 +30,8 @@ func TestAPanicAtAnyStepFailsOnlyItsCall(t *testing.T) {
 	h.PageAt(s, "https://shop.example/")
 	for step, tool := range map[string]*Tool{
 		"the schema":  {Name: "test", run: handler{schema: func() *Schema { panic("on purpose") }}},
-		"the handler": testTool(actedPage, func(context.Context, *call) error { panic("on purpose") }),
-		"the result": testTool(actedPage, func(_ context.Context, c *call) error {
+		"the handler": testTool(actLocked, func(context.Context, *call) error { panic("on purpose") }),
+		"the result": testTool(actLocked, func(_ context.Context, c *call) error {
 			c.listing = &session.Listing{Entries: make([]ownership.Entry[*session.Page], 1)} // an entry without a page
 			return nil
 		}),
@@ -40,13 +40,13 @@ func TestAPanicAtAnyStepFailsOnlyItsCall(t *testing.T) {
 		assert.True(t, result.IsError, step)
 		assert.Contains(t, result.Text, "Error: internal error in cdmcp-mux", step)
 	}
-	inRecord := testTool(actedPage, func(_ context.Context, c *call) error {
-		c.lead.add("Done.")
+	inRecord := testTool(actLocked, func(_ context.Context, c *call) error {
+		c.header.add("Done.")
 		c.record.Arguments = map[string]any{"value": panicsWhenEncoded{}}
 		return nil
 	})
 	assert.Equal(t, Result{Text: "Done."}, callTool(t, inRecord, s, nil), "the work is done, whatever becomes of its record")
-	assert.False(t, callTool(t, testTool(actedPage, func(context.Context, *call) error { return nil }), s, nil).IsError, "the page's turn is free")
+	assert.False(t, callTool(t, testTool(actLocked, func(context.Context, *call) error { return nil }), s, nil).IsError, "the page's turn is free")
 	assert.False(t, s.Status(t.Context()).LastCall.Running)
 }
 
@@ -64,7 +64,7 @@ func TestARemedyIsWordedForItsReader(t *testing.T) {
 	assert.Equal(t, "Error: no page with id 7 in this session. Call list_pages to see its pages", callTool(t, named("close_page"), s, map[string]any{"pageId": 7}).Text)
 	assert.Equal(t, "Error: no page with id 7 in this session. Run tabs to see its pages", inShell(named("close_page"), `{"pageId": 7}`))
 	assert.Equal(t, `Error: "Call list_pages" is not a uid. Use one such as e14, from snap`, inShell(named("click"), `{"uid": "Call list_pages"}`), "quoted text stays as it is")
-	printing := testTool(anyPage, func(_ context.Context, c *call) error {
+	printing := testTool(readUnlocked, func(_ context.Context, c *call) error {
 		c.body.addBlock("uid=7 is a page's own text")
 		return nil
 	})
@@ -101,9 +101,9 @@ func TestEjectEndsACallAndHidesItsOutcome(t *testing.T) {
 	s := h.Start()
 	h.PageAt(s, "https://shop.example/")
 	runs := 0
-	tool := testTool(readPage, func(ctx context.Context, c *call) error {
+	tool := testTool(readLocked, func(ctx context.Context, c *call) error {
 		runs++
-		c.lead.add("What the page shows.")
+		c.header.add("What the page shows.")
 		s.Oversight.Eject()
 		<-ctx.Done()
 		return errors.New("its own error")

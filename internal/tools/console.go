@@ -27,9 +27,9 @@ func consoleTools() []*Tool {
 	debugging := needs(config.Debugging)
 	return []*Tool{
 		{Name: "list_console_messages", Description: "List the console's messages since the last navigation.",
-			Needs: debugging, Effect: ReadOnly, showsTraffic: true, page: anyPage, run: handle(listConsoleMessages)},
+			Needs: debugging, Effect: ReadOnly, showsTraffic: true, page: readUnlocked, run: handle(listConsoleMessages)},
 		{Name: "get_console_message", Description: "Show a message's arguments and stack.",
-			Needs: debugging, Effect: ReadOnly, showsTraffic: true, page: anyPage, run: handle(getConsoleMessage)},
+			Needs: debugging, Effect: ReadOnly, showsTraffic: true, page: readUnlocked, run: handle(getConsoleMessage)},
 	}
 }
 
@@ -182,7 +182,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 	for i, argument := range m.Arguments {
 		value := argument.Preview
 		if argument.Object != "" {
-			// Keep the preview for errors, elements and maps, whose JSON is {}, and for objects that went with their document.
+			// Keep the preview for errors, elements and maps, whose JSON is {}, and for objects whose document is gone.
 			if whole, err := tab.JSON(ctx, m.Session, argument.Object); err == nil && whole != "{}" && whole != "undefined" {
 				value = whole
 			}

@@ -19,7 +19,7 @@ const (
 func cssTools() []*Tool {
 	return []*Tool{
 		{Name: "get_css_styles", Description: "List the CSS rules that reach an element, the strongest first.",
-			Needs: needs(config.Debugging), Effect: ReadOnly, page: readPage, run: handle(getCSSStyles)},
+			Needs: needs(config.Debugging), Effect: ReadOnly, page: readLocked, run: handle(getCSSStyles)},
 	}
 }
 

@@ -19,9 +19,9 @@ func emulationTools() []*Tool {
 	emulation := needs(config.Emulation)
 	return []*Tool{
 		{Name: "emulate", Description: "Emulate a device, place, network or preference. What is left out is reset, except extraHttpHeaders.",
-			Needs: emulation, page: readPage, run: handle(emulate)},
+			Needs: emulation, page: readLocked, run: handle(emulate)},
 		{Name: "resize_page", Description: "Set the size of the viewport.",
-			Needs: emulation, page: readPage, run: handle(resizePage)},
+			Needs: emulation, page: readLocked, run: handle(resizePage)},
 	}
 }
 
@@ -65,7 +65,7 @@ func emulate(ctx context.Context, c *call, args emulateArguments) (err error) {
 	if err := c.tab.Emulate(ctx, e); err != nil {
 		return err
 	}
-	c.lead.add("Emulation configured successfully.")
+	c.header.add("Emulation configured successfully.")
 	return nil
 }
 

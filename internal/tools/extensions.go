@@ -57,7 +57,7 @@ func loadExtension(ctx context.Context, root *cdp.Session, folder files.Path) (s
 func installExtension(ctx context.Context, c *call, root *cdp.Session, args extensionFolder) error {
 	id, err := loadExtension(ctx, root, args.Path)
 	if err == nil {
-		c.lead.add("Extension installed. Id: %s", id)
+		c.header.add("Extension installed. Id: %s", id)
 	}
 	return err
 }
@@ -101,7 +101,7 @@ func reloadExtension(ctx context.Context, c *call, root *cdp.Session, args exten
 		return err
 	}
 	if _, err = loadExtension(ctx, root, folder); err == nil {
-		c.lead.add("Extension reloaded.")
+		c.header.add("Extension reloaded.")
 	}
 	return err
 }
@@ -112,7 +112,7 @@ func uninstallExtension(ctx context.Context, c *call, root *cdp.Session, args ex
 		return err
 	}
 	if err = cdp.Do(ctx, root, extensions.Uninstall, extensions.UninstallParams{ID: args.ID}); err == nil {
-		c.lead.add("Extension uninstalled. Id: %s", args.ID)
+		c.header.add("Extension uninstalled. Id: %s", args.ID)
 	}
 	return err
 }
@@ -133,7 +133,7 @@ func triggerExtension(ctx context.Context, c *call, root *cdp.Session, args exte
 		return err
 	}
 	if err = cdp.Do(ctx, root, extensions.TriggerAction, extensions.TriggerActionParams{ID: args.ID, TargetID: string(tab)}); err == nil {
-		c.lead.add("Extension action triggered for ID %s", args.ID)
+		c.header.add("Extension action triggered for ID %s", args.ID)
 	}
 	return err
 }
@@ -154,5 +154,5 @@ func tabTarget(ctx context.Context, root *cdp.Session, page *session.Page) (targ
 			return tab.TargetID, nil
 		}
 	}
-	return "", cmp.Or(err, errors.New("the page is between two addresses. Try again"))
+	return "", cmp.Or(err, errors.New("the page is navigating. Try again"))
 }

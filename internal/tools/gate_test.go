@@ -169,7 +169,7 @@ func keepsSecrets(t *testing.T, h *sessiontest.Host, tool *Tool, s *session.Sess
 		}
 	}
 	tool.run.call = func(ctx context.Context, c *call, encoded []byte) error {
-		c.lead.add("At %s.", url)
+		c.header.add("At %s.", url)
 		c.body.addBlock(url)
 		return errors.Join(fmt.Errorf("%s failed at %s", encoded, url), c.listPages(ctx))
 	}

@@ -20,7 +20,7 @@ var errHandOffTimeout = errors.New("the hand-off timed out")
 func handOffTools() []*Tool {
 	return []*Tool{
 		{Name: "wait_for_human", Description: "Hand the page to the user, for a login or a CAPTCHA. Returns what changed once they are done.",
-			Needs: needs(config.Navigation), page: replacedPage, timeout: ownTimeout, run: handle(waitForHuman)},
+			Needs: needs(config.Navigation), page: lockOnly, timeout: ownTimeout, run: handle(waitForHuman)},
 	}
 }
 
@@ -51,7 +51,7 @@ func waitForHuman(ctx context.Context, c *call, args handOffArguments) error {
 	case err != nil:
 		return err
 	}
-	c.lead.add("The user is done.")
+	c.header.add("The user is done.")
 	ctx, cancel = context.WithTimeoutCause(ctx, time.Minute, errors.New("the page does not answer"))
 	defer cancel()
 	return c.reportHandOff(ctx, before, url)
@@ -73,7 +73,7 @@ func (c *call) reportHandOff(ctx context.Context, before *snapshot.Node, url str
 		return err
 	}
 	if c.tab.URL() != url {
-		c.movedTo = c.tab.URL()
+		c.navigatedTo = c.tab.URL()
 	}
 	if err := c.session.Policy.CheckSite(ctx, c.tab.URL()); err != nil {
 		return err

@@ -18,25 +18,25 @@ func inputTools() []*Tool {
 	input := needs(config.Input)
 	return []*Tool{
 		{Name: "click", Description: "Click an element, or choose an option.",
-			Needs: input, Effect: Destructive, page: actedPage, run: handle(click)},
+			Needs: input, Effect: Destructive, page: actLocked, run: handle(click)},
 		{Name: "click_at", Description: "Click a place in the viewport, in CSS pixels.",
-			Needs: needs(config.Input, config.Vision), Effect: Destructive, page: actedPage, run: handle(clickAt)},
+			Needs: needs(config.Input, config.Vision), Effect: Destructive, page: actLocked, run: handle(clickAt)},
 		{Name: "hover", Description: "Move the pointer onto an element.",
-			Needs: input, page: actedPage, run: handle(hover)},
+			Needs: input, page: actLocked, run: handle(hover)},
 		{Name: "drag", Description: "Drag one element onto another.",
-			Needs: input, Effect: Destructive, page: actedPage, run: handle(drag)},
+			Needs: input, Effect: Destructive, page: actLocked, run: handle(drag)},
 		{Name: "scroll", Description: "Scroll the page, or the scroller around uid. With uid alone, bring it into view.",
-			Needs: input, page: actedPage, run: handle(scroll)},
+			Needs: input, page: actLocked, run: handle(scroll)},
 		{Name: "fill", Description: "Replace a field's or editor's value. A select takes a label or value (several: a JSON list); a checkbox true or false; a date YYYY-MM-DD.",
-			Needs: input, Effect: Destructive, page: actedPage, run: handle(fill)},
+			Needs: input, Effect: Destructive, page: actLocked, run: handle(fill)},
 		{Name: "fill_form", Description: "Fill several fields in order. Prefer it to many calls of fill.",
-			Needs: input, Effect: Destructive, page: actedPage, timeout: longTimeout, run: handle(fillForm)},
+			Needs: input, Effect: Destructive, page: actLocked, timeout: longTimeout, run: handle(fillForm)},
 		{Name: "type_text", Description: "Type key by key into the focused element.",
-			Needs: input, Effect: Destructive, page: actedPage, timeout: longTimeout, run: handle(typeText)},
+			Needs: input, Effect: Destructive, page: actLocked, timeout: longTimeout, run: handle(typeText)},
 		{Name: "press_key", Description: "Press a key or a combination, such as Enter or Control+a.",
-			Needs: input, Effect: Destructive, page: actedPage, run: handle(pressKey)},
+			Needs: input, Effect: Destructive, page: actLocked, run: handle(pressKey)},
 		{Name: "upload_file", Description: "Give local files to a file input, or to the element that opens a file chooser.",
-			Needs: input, Effect: Destructive, requires: upstream.LocalFiles, page: actedPage, run: handle(uploadFile)},
+			Needs: input, Effect: Destructive, requires: upstream.LocalFiles, page: actLocked, run: handle(uploadFile)},
 	}
 }
 
@@ -50,7 +50,7 @@ func (c *call) acted(ctx context.Context, outcome *tab.Outcome, err error, then 
 	if err != nil {
 		return err
 	}
-	c.lead.add("%s", headline)
+	c.header.add("%s", headline)
 	c.report(outcome)
 	if then.IncludeSnapshot {
 		c.snapshotIfPossible(ctx)
@@ -199,9 +199,9 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 		}
 	}
 	if len(problems) == 0 {
-		c.lead.add("Successfully filled out the form.")
+		c.header.add("Successfully filled out the form.")
 	} else {
-		c.lead.add("The form is filled out only in part.")
+		c.header.add("The form is filled out only in part.")
 		overall.reason = strings.Join(problems, "; ")
 	}
 	c.verdict = overall

@@ -12,7 +12,7 @@ import (
 func logpointTools() []*Tool {
 	return []*Tool{
 		{Name: "set_logpoints", Description: "Replace the page's logpoints, which log to the console before a script's line runs.",
-			Needs: needs(config.Debugging, config.JavaScript), Effect: Destructive, page: readPage, run: handle(setLogpoints)},
+			Needs: needs(config.Debugging, config.JavaScript), Effect: Destructive, page: readLocked, run: handle(setLogpoints)},
 	}
 }
 

@@ -25,7 +25,7 @@ var errSlowDisk = errors.New("the heap snapshot came faster than it could be wri
 func memoryTools() []*Tool {
 	return []*Tool{
 		{Name: "take_heapsnapshot", Description: "Save a snapshot of the page's JavaScript heap.",
-			Needs: needs(config.Memory), page: readPage, timeout: longTimeout, run: handle(takeHeapSnapshot)},
+			Needs: needs(config.Memory), page: readLocked, timeout: longTimeout, run: handle(takeHeapSnapshot)},
 	}
 }
 
@@ -38,7 +38,7 @@ func takeHeapSnapshot(ctx context.Context, c *call, args heapArguments) error {
 	if err := path.SaveFrom(func(w io.Writer) error { return writeHeap(ctx, c.tab, w) }); err != nil {
 		return err
 	}
-	c.lead.add("Heap snapshot saved to %s", path)
+	c.header.add("Heap snapshot saved to %s", path)
 	return nil
 }
 

@@ -16,9 +16,9 @@ func mockTools() []*Tool {
 	mocks := needs(config.NetworkMocks)
 	return []*Tool{
 		{Name: "mock_network", Description: "Answer the page's matching requests from body or upstream; with neither, list its mocks.",
-			Needs: mocks, page: readPage, run: handle(mockNetwork)},
+			Needs: mocks, page: readLocked, run: handle(mockNetwork)},
 		{Name: "remove_network_mock", Description: "Remove the mocks with this route and resourceType, or all.",
-			Needs: mocks, page: readPage, run: handle(removeNetworkMock)},
+			Needs: mocks, page: readLocked, run: handle(removeNetworkMock)},
 	}
 }
 
@@ -74,7 +74,7 @@ func mockNetwork(ctx context.Context, c *call, args mockArguments) error {
 	if err := set.Add(ctx, c.tab, mock); err != nil {
 		return err
 	}
-	c.lead.add("Network mock configured, for requests from now on. The page's cache is off while it has mocks.")
+	c.header.add("Network mock configured, for requests from now on. The page's cache is off while it has mocks.")
 	addMocks(&c.body, set.List(key)[:1])
 	return nil
 }
@@ -99,7 +99,7 @@ func addMocks(to *lines, mocks []netmock.Mock) {
 func removeNetworkMock(ctx context.Context, c *call, args mockFilter) error {
 	set := feature.Get[netmock.Set](&c.tab.Features)
 	removed, err := set.Remove(ctx, c.tab, args.key())
-	c.lead.add("Removed %s.", text.Count(removed, "network mock"))
+	c.header.add("Removed %s.", text.Count(removed, "network mock"))
 	if left := set.List(netmock.Key{}); removed == 0 && len(left) > 0 {
 		c.body.add("A route must be spelled as it was given. The page has these:")
 		addMocks(&c.body, left)

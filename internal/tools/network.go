@@ -27,9 +27,9 @@ const maxInlineBody = 10_000
 func networkTools() []*Tool {
 	return []*Tool{
 		{Name: "list_network_requests", Description: "List the requests since the last navigation.",
-			Needs: needs(config.Network), Effect: ReadOnly, showsTraffic: true, page: anyPage, run: handle(listNetworkRequests)},
+			Needs: needs(config.Network), Effect: ReadOnly, showsTraffic: true, page: readUnlocked, run: handle(listNetworkRequests)},
 		{Name: "get_network_request", Description: "Show a request's headers and bodies, or save the bodies.",
-			Needs: needs(config.Network), showsTraffic: true, page: anyPage, run: handle(getNetworkRequest)},
+			Needs: needs(config.Network), showsTraffic: true, page: readUnlocked, run: handle(getNetworkRequest)},
 	}
 }
 
@@ -168,7 +168,7 @@ func responseBody(ctx context.Context, r pagelog.Request) ([]byte, error) {
 	received, err := cdp.Call(ctx, r.Session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: r.ChromeID})
 	knownEmpty := r.ResponseHeader("content-length") == "0" || r.Status == http.StatusNoContent || r.Method == http.MethodHead
 	if err == nil && len(received.Body) == 0 && !knownEmpty {
-		return nil, missingBody("not in the browser's record, which lacks what a page reads as a blob")
+		return nil, missingBody("not available: Chrome does not keep a body that the page reads as a blob")
 	}
 	return received.Body, err
 }

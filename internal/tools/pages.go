@@ -22,13 +22,13 @@ func pageTools() []*Tool {
 		{Name: "new_page", Description: "Open a URL in a new page, and select it.",
 			Needs: navigation, timeout: ownTimeout, run: handle(newPage)},
 		{Name: "select_page", Description: "Choose the page for calls without pageId.",
-			Needs: navigation, Effect: ReadOnly, page: namedPage, run: handle(selectPage)},
+			Needs: navigation, Effect: ReadOnly, page: changesPageTable, run: handle(selectPage)},
 		{Name: "close_page", Description: "Close a page. The last one stays open.",
-			Needs: navigation, Effect: Destructive, page: namedPage, run: handle(closePage)},
+			Needs: navigation, Effect: Destructive, page: changesPageTable, run: handle(closePage)},
 		{Name: "navigate_page", Description: "Go to a URL, back or forward, or reload.",
-			Needs: navigation, Effect: Destructive, page: replacedPage, timeout: ownTimeout, run: handle(navigatePage)},
+			Needs: navigation, Effect: Destructive, page: lockOnly, timeout: ownTimeout, run: handle(navigatePage)},
 		{Name: "handle_dialog", Description: "Answer the open alert, confirm, prompt or beforeunload dialog.",
-			Needs: needs(config.Input), Effect: Destructive, page: anyPage, run: handle(handleDialog)},
+			Needs: needs(config.Input), Effect: Destructive, page: readUnlocked, run: handle(handleDialog)},
 	}
 }
 
@@ -57,7 +57,7 @@ func newPage(ctx context.Context, c *call, args newPageArguments) error {
 		return err
 	}
 	c.session.Pages.Select(page.ID) // before navigating, so that calls sent after this one act on the new page
-	err = c.usePage(ctx, page, replacedPage)
+	err = c.usePage(ctx, page, lockOnly)
 	if err == nil {
 		err = c.navigate(ctx, tab.Navigation{Type: "url", URL: args.URL, Timeout: timeoutOf(args.Timeout, 0)})
 	}
@@ -72,7 +72,7 @@ func newPage(ctx context.Context, c *call, args newPageArguments) error {
 		defer cancel()
 		return errors.Join(fmt.Errorf("%s did not open: %w", secrets.ShortURL(args.URL), err), page.Tab.Close(closing))
 	}
-	c.movedTo = ""
+	c.navigatedTo = ""
 	c.session.Pages.Select(page.ID)
 	return c.listPages(ctx)
 }
@@ -96,7 +96,7 @@ func closePage(ctx context.Context, c *call, _ struct{}) error {
 		return remedy.ReleasePage.Errorf("page %d is the user's, and is not yours to close", c.page.ID)
 	}
 	if len(c.session.Pages.All()) == 1 {
-		c.lead.add("The last page was not closed: a session keeps one, which closes when the session ends.")
+		c.header.add("The last page was not closed: a session keeps one, which closes when the session ends.")
 	} else if err := c.tab.Close(ctx); err != nil {
 		return err
 	}
@@ -140,9 +140,9 @@ func navigatePage(ctx context.Context, c *call, args navigateArguments) error {
 	} else {
 		headline.add("Unable to %s.", undone)
 	}
-	c.lead = append(headline, c.lead...)
-	if c.movedTo == n.URL || n.Type == "reload" {
-		c.movedTo = ""
+	c.header = append(headline, c.header...)
+	if c.navigatedTo == n.URL || n.Type == "reload" {
+		c.navigatedTo = ""
 	}
 	if c.tab.Session().Err() != nil {
 		return failure
@@ -176,7 +176,7 @@ func handleDialog(ctx context.Context, c *call, args dialogArguments) error {
 	if err != nil {
 		return err
 	}
-	c.lead.add("Successfully %sed the dialog.", args.Action)
+	c.header.add("Successfully %sed the dialog.", args.Action)
 	c.report(outcome)
 	if c.verdict.kind == Uncertain && whyUncertain(outcome) == "" {
 		c.verdict.kind, c.verdict.reason = Succeeded, "the dialog closed"

@@ -16,7 +16,7 @@ import (
 func pdfTools() []*Tool {
 	return []*Tool{
 		{Name: "save_pdf", Description: "Print the page to a PDF file.",
-			Needs: needs(config.Debugging), page: readPage, timeout: longTimeout, run: handle(savePDF)},
+			Needs: needs(config.Debugging), page: readLocked, timeout: longTimeout, run: handle(savePDF)},
 	}
 }
 
@@ -57,6 +57,6 @@ func savePDF(ctx context.Context, c *call, args pdfArguments) error {
 	if err := path.SaveFrom(func(w io.Writer) error { return cdp.CopyStream(ctx, s, printed.Stream, w) }); err != nil {
 		return err
 	}
-	c.lead.add("Saved PDF to %s.", path)
+	c.header.add("Saved PDF to %s.", path)
 	return nil
 }

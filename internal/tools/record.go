@@ -66,7 +66,7 @@ func (c *call) beginRecord(arguments map[string]any) {
 			switch {
 			case field.isSecret(value):
 				r.hadSecret = true
-				return c.session.Policy.Typed.Remove(value)
+				return c.session.Policy.Typed.Remember(value)
 			case field.element:
 				if target, named := snapshot.ParseTarget(value); named {
 					return c.formatTarget(target)

@@ -27,9 +27,9 @@ type Result struct {
 	Text    string
 	Images  []Image
 	IsError bool
-	// Refused says that the arguments were wrong, and nothing was done.
-	Refused bool
-	// Verdict is the word of the last line, or "" if the tool gives none.
+	// InvalidArguments says that the arguments were wrong, and nothing was done.
+	InvalidArguments bool
+	// Verdict is the verdict on the result's last line, or "" if the tool gives none.
 	Verdict Verdict
 
 	// siteUndecided means that the call did nothing, because the user did not allow or deny its site in time.
@@ -41,13 +41,13 @@ type Image struct{ MIMEType, Base64 string }
 
 // reply gathers the parts of a result, which are written in a fixed order.
 type reply struct {
-	lead    lines
-	movedTo string // the page's new URL
-	listing *session.Listing
-	body    lines
-	images  []Image
-	verdict *verdictLine
-	bare    bool // leave out the lines about the page's emulation
+	header        lines
+	navigatedTo   string // the page's new URL
+	listing       *session.Listing
+	body          lines
+	images        []Image
+	verdict       *verdictLine
+	omitEmulation bool // leave out the lines about the page's emulation
 }
 
 // lines is result text in which page content cannot start a new line.
@@ -83,7 +83,7 @@ func (l *lines) addBlock(block string) {
 
 func (c *call) result(ctx context.Context, failure error) Result {
 	if problem, ok := errors.AsType[*invalidArgument](failure); ok {
-		return Result{IsError: true, Refused: true, Text: c.lastLine(fmt.Sprintf("Input validation error: Invalid arguments for tool %s: %s", c.tool.Name, problem))}
+		return Result{IsError: true, InvalidArguments: true, Text: c.lastLine(fmt.Sprintf("Input validation error: Invalid arguments for tool %s: %s", c.tool.Name, problem))}
 	}
 	if errors.Is(failure, oversight.ErrEjected) { // the agent may no longer see what the tabs show
 		return Result{IsError: true, Text: "Error: " + failure.Error()}
@@ -99,13 +99,13 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // for titles
 	defer cancel()
 
-	all := c.lead
-	if c.movedTo != "" {
-		all.add("Page navigated to %s.", secrets.ShortURL(c.movedTo))
+	all := c.header
+	if c.navigatedTo != "" {
+		all.add("Page navigated to %s.", secrets.ShortURL(c.navigatedTo))
 	}
 	c.addUpdates(ctx, &all, updates)
 	if c.tab != nil && c.tab.Session().Err() == nil {
-		if !c.bare {
+		if !c.omitEmulation {
 			addEmulation(&all, c.tab.Emulation())
 		}
 		c.addDialog(&all, c.tab.Dialog())

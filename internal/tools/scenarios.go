@@ -45,7 +45,7 @@ type scenarioArguments struct {
 type replay struct {
 	*call
 	turns fifo.Queue
-	// firstPage is the id of the first page that it has opened, which the script calls 1.
+	// firstPage is the id of the first page that the scenario opened: tab 1 in its script.
 	firstPage int
 	// lastPage is the highest id that it has seen.
 	lastPage int
@@ -86,7 +86,7 @@ func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
 func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
 	for _, assignment := range args.Variables { // a step may put a value where the journal expects no secret
 		_, value, _ := strings.Cut(assignment, "=")
-		r.session.Policy.Typed.Remove(value)
+		r.session.Policy.Typed.Remember(value)
 	}
 	s, err := scenario.Read(args.Name)
 	if err != nil {
@@ -150,11 +150,11 @@ func (r *replay) has(page int) (found bool) {
 
 // quote adds the last step's result, which says where the scenario has left the page.
 func (r *replay) quote(result Result) {
-	r.lead.add("## Last step")
+	r.header.add("## Last step")
 	var quoted lines
 	quoted.addBlock(result.Text)
 	for _, line := range quoted { // the step's own call has masked it
-		r.lead.addVerbatim(line.text)
+		r.header.addVerbatim(line.text)
 	}
 	r.images = result.Images
 }

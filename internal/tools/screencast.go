@@ -25,9 +25,9 @@ func screencastTools() []*Tool {
 	debugging := needs(config.Debugging)
 	return []*Tool{
 		{Name: "screencast_start", Description: "Start recording the page as an mp4, or a GIF if filePath ends in .gif.",
-			Needs: debugging, page: readPage, run: handle(startScreencast)},
+			Needs: debugging, page: readLocked, run: handle(startScreencast)},
 		{Name: "screencast_stop", Description: "Stop the page's recording and save it.",
-			Needs: debugging, page: replacedPage, run: handle(stopScreencast)},
+			Needs: debugging, page: lockOnly, run: handle(stopScreencast)},
 	}
 }
 
@@ -76,7 +76,7 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 		defer stop()
 		noteEarlyEnd(c.session, c.page, recording)
 	})
-	c.lead.add("Screencast recording started. %s to have it saved to %s.", c.word("Call screencast_stop", "Run gif stop"), path)
+	c.header.add("Screencast recording started. %s to have it saved to %s.", c.word("Call screencast_stop", "Run gif stop"), path)
 	return nil
 }
 
@@ -115,9 +115,9 @@ func stopScreencast(ctx context.Context, c *call, _ struct{}) error {
 	if err != nil {
 		return fmt.Errorf("the recording could not be saved: %w", err)
 	}
-	c.lead.add("Screencast recording stopped and saved to %s.", recording.Path)
+	c.header.add("Screencast recording stopped and saved to %s.", recording.Path)
 	if cut != "" {
-		c.lead.add("It ends early: %s.", cut)
+		c.header.add("It ends early: %s.", cut)
 	}
 	return nil
 }
@@ -131,7 +131,7 @@ type activeGIF struct{ atomic.Pointer[screencast.GIF] }
 // withGIFFrames runs a tool. If that may change the page, the page's GIF, if any, gets a frame before the call, at each click and afterwards.
 func (c *call) withGIFFrames(ctx context.Context, run func(context.Context) error) error {
 	var gif *screencast.GIF
-	if use := c.tool.page; use == runningPage || (use.readsContent || use.exclusive) && c.tool.Effect != ReadOnly {
+	if use := c.tool.page; use == readUnlockedLive || (use.readsContent || use.exclusive) && c.tool.Effect != ReadOnly {
 		gif = feature.Get[activeGIF](&c.tab.Features).Load()
 	}
 	if gif == nil {

@@ -11,7 +11,7 @@ import (
 	"cdmcp-mux/internal/tab"
 )
 
-// Models reject larger images, and then every later request of that conversation.
+// Model APIs reject a larger image, and since it stays in the conversation, every later request fails too.
 const (
 	maxInlineSide   = 2000
 	maxInlineBase64 = 2_000_000 * 4 / 3
@@ -20,7 +20,7 @@ const (
 func screenshotTools() []*Tool {
 	return []*Tool{
 		{Name: "take_screenshot", Description: "Take a picture of the viewport, the whole page or an element.",
-			Needs: needs(config.Debugging), Effect: ReadOnly, page: readPage, run: handle(takeScreenshot)},
+			Needs: needs(config.Debugging), Effect: ReadOnly, page: readLocked, run: handle(takeScreenshot)},
 	}
 }
 
@@ -78,7 +78,7 @@ func takeScreenshot(ctx context.Context, c *call, args screenshotArguments) erro
 	} else if args.UID != "" {
 		subject = "the element"
 	}
-	c.lead.add("Took a screenshot of %s, %dx%d px.", subject, picture.Size.Width, picture.Size.Height)
+	c.header.add("Took a screenshot of %s, %dx%d px.", subject, picture.Size.Width, picture.Size.Height)
 
 	fitsInline := max(picture.Size.Width, picture.Size.Height) <= maxInlineSide && len(picture.Base64) <= maxInlineBase64
 	if args.FilePath.IsZero() && fitsInline {
@@ -89,7 +89,7 @@ func takeScreenshot(ctx context.Context, c *call, args screenshotArguments) erro
 	if err := savePicture(path, picture); err != nil {
 		return err
 	}
-	c.lead.add("Saved screenshot to %s.", path)
+	c.header.add("Saved screenshot to %s.", path)
 	if args.FilePath.IsZero() {
 		return c.addPreview(ctx, shot, picture.Size)
 	}
@@ -102,7 +102,7 @@ func (c *call) addPreview(ctx context.Context, shot tab.Shot, full config.Size) 
 	shot.Fit = config.Size{Width: min(full.Width, maxInlineSide), Height: min(full.Height, maxInlineSide)}
 	preview, err := c.tab.Screenshot(ctx, shot)
 	if err == nil && len(preview.Base64) <= maxInlineBase64 {
-		c.lead.add("The image below is a smaller copy, %dx%d px.", preview.Size.Width, preview.Size.Height)
+		c.header.add("The image below is a smaller copy, %dx%d px.", preview.Size.Width, preview.Size.Height)
 		c.images = append(c.images, Image{"image/jpeg", preview.Base64})
 	}
 	return err

@@ -14,7 +14,7 @@ import (
 func scriptTools() []*Tool {
 	return []*Tool{
 		{Name: "evaluate_script", Description: "Run JavaScript in the page, and return its result as JSON.",
-			Needs: needs(config.Debugging, config.JavaScript), Effect: Destructive, page: actedPage, timeout: longTimeout, run: handle(evaluateScript)},
+			Needs: needs(config.Debugging, config.JavaScript), Effect: Destructive, page: actLocked, timeout: longTimeout, run: handle(evaluateScript)},
 	}
 }
 
@@ -39,7 +39,7 @@ func (args *evaluateArguments) prepare(config.Options) error {
 }
 
 func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error {
-	c.bare = true
+	c.omitEmulation = true
 	script := tab.Script{
 		Source: args.Function, IsFunction: args.Format != "script", Args: args.Args,
 		Dialogs: tab.Answer{Accept: args.DialogAction != "dismiss"}, Settle: args.WaitForStableDOM == nil || *args.WaitForStableDOM,
@@ -60,14 +60,14 @@ func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error 
 	}
 	defer c.reportEvents(outcome)
 	if inline := text.Line(value); args.FilePath.IsZero() && len(inline) <= snapshotPart {
-		c.lead.addVerbatim("Script ran on page and returned:", "```json", inline, "```")
+		c.header.addVerbatim("Script ran on page and returned:", "```json", inline, "```")
 		return nil
 	}
 	path := cmp.Or(args.FilePath, c.session.ScratchFile("value", ".json"))
 	if err := path.Save([]byte(value)); err != nil {
 		return err
 	}
-	c.lead.add("Script ran on page. Its result, %s, is saved to %s.", text.Count(len(value), "byte"), path)
+	c.header.add("Script ran on page. Its result, %s, is saved to %s.", text.Count(len(value), "byte"), path)
 	return nil
 }
 

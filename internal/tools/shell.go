@@ -48,7 +48,7 @@ func (c *call) pickTab() (*int, error) {
 	return &page.ID, nil
 }
 
-// withRetry repeats a failed search while it returns again, up to replayTimeout. It retries only for WaitForTarget.
+// withRetry repeats a failed search while its "again" result is true, up to replayTimeout. It retries only for WaitForTarget.
 func (c *call) withRetry(ctx context.Context, search func() (again bool, err error)) error {
 	for deadline := time.Now().Add(replayTimeout); ; time.Sleep(100 * time.Millisecond) { // polls, because a snapshot at each DOM change would cost too much
 		if again, err := search(); err == nil || !again || c.shell == nil || !c.shell.WaitForTarget || time.Now().After(deadline) || ctx.Err() != nil {
@@ -87,7 +87,7 @@ func (c *call) withChanges(ctx context.Context, run func() error) error {
 		return err
 	}
 	if c.turn == nil {
-		if err := c.usePage(ctx, c.page, readPage); err != nil {
+		if err := c.usePage(ctx, c.page, readLocked); err != nil {
 			return err
 		}
 	}
@@ -96,7 +96,7 @@ func (c *call) withChanges(ctx context.Context, run func() error) error {
 	after, err := c.tab.PeekSnapshot(running)
 	switch {
 	case err != nil:
-		c.lead.add("No changes can be shown: %s.", describe(err, c.inShell()))
+		c.header.add("No changes can be shown: %s.", describe(err, c.inShell()))
 	case before == nil || before.UID != after.UID:
 		c.snapshotIfPossible(ctx)
 	default:

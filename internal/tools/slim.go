@@ -15,11 +15,11 @@ import (
 func slimTools() []*Tool {
 	return []*Tool{
 		{Name: "navigate", Description: "Load a URL.",
-			Needs: needs(config.Slim, config.Navigation), Effect: Destructive, page: replacedPage, timeout: ownTimeout, run: handle(slimNavigate)},
+			Needs: needs(config.Slim, config.Navigation), Effect: Destructive, page: lockOnly, timeout: ownTimeout, run: handle(slimNavigate)},
 		{Name: "evaluate", Description: "Run a script in the page, and return its last value.",
-			Needs: needs(config.Slim, config.Debugging, config.JavaScript), Effect: Destructive, page: actedPage, timeout: longTimeout, run: handle(slimEvaluate)},
+			Needs: needs(config.Slim, config.Debugging, config.JavaScript), Effect: Destructive, page: actLocked, timeout: longTimeout, run: handle(slimEvaluate)},
 		{Name: "screenshot", Description: "Save a picture of the viewport, and return its path.",
-			Needs: needs(config.Slim, config.Debugging), Effect: ReadOnly, page: readPage, run: handle(slimScreenshot)},
+			Needs: needs(config.Slim, config.Debugging), Effect: ReadOnly, page: readLocked, run: handle(slimScreenshot)},
 	}
 }
 
@@ -31,8 +31,8 @@ func slimNavigate(ctx context.Context, c *call, args slimNavigateArguments) erro
 	if err := c.navigate(ctx, tab.Navigation{Type: "url", URL: args.URL}); err != nil {
 		return err
 	}
-	c.movedTo = ""
-	c.lead.add("Navigated to %s.", secrets.ShortURL(c.tab.URL()))
+	c.navigatedTo = ""
+	c.header.add("Navigated to %s.", secrets.ShortURL(c.tab.URL()))
 	return nil
 }
 
@@ -43,7 +43,7 @@ type slimEvaluateArguments struct {
 func slimEvaluate(ctx context.Context, c *call, args slimEvaluateArguments) error {
 	value, _, err := c.evaluate(ctx, tab.Script{Source: args.Script, Dialogs: tab.Answer{Accept: true}, Settle: true})
 	if err == nil {
-		c.lead.addVerbatim(text.Line(value))
+		c.header.addVerbatim(text.Line(value))
 	}
 	return err
 }
@@ -65,7 +65,7 @@ func slimScreenshot(ctx context.Context, c *call, args slimScreenshotArguments) 
 		err = savePicture(path, picture)
 	}
 	if err == nil {
-		c.lead.add("%s", path)
+		c.header.add("%s", path)
 	}
 	return err
 }

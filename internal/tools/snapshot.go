@@ -18,15 +18,15 @@ import (
 	"cdmcp-mux/internal/tab/snapshot"
 )
 
-// snapshotPart leaves room in a result for the lines around a snapshot.
+// snapshotPart is the most bytes in one part of a snapshot. It leaves room in a result for the lines around a snapshot.
 const snapshotPart = MaxText - 6000
 
 func snapshotTools() []*Tool {
 	return []*Tool{
 		{Name: "take_snapshot", Description: "Read the page as text, with a uid for each element. Prefer it to a screenshot.",
-			Needs: needs(config.Debugging), Effect: ReadOnly, page: readPage, run: handle(takeSnapshot)},
+			Needs: needs(config.Debugging), Effect: ReadOnly, page: readLocked, run: handle(takeSnapshot)},
 		{Name: "wait_for", Description: "Wait until one of the texts is on the page, then take a snapshot.",
-			Needs: needs(config.Navigation), Effect: ReadOnly, page: runningPage, timeout: ownTimeout, run: handle(waitFor)},
+			Needs: needs(config.Navigation), Effect: ReadOnly, page: readUnlockedLive, timeout: ownTimeout, run: handle(waitFor)},
 	}
 }
 
@@ -73,7 +73,7 @@ func (c *call) saveSnapshot(ctx context.Context, args snapshotArguments) error {
 		err = args.FilePath.Save([]byte(strings.Join(rendered, "\n") + "\n"))
 	}
 	if err == nil {
-		c.lead.add("Saved snapshot to %s.", args.FilePath)
+		c.header.add("Saved snapshot to %s.", args.FilePath)
 	}
 	return err
 }
@@ -117,12 +117,12 @@ func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style
 	}
 	root, matches := narrow(capture.Root)
 	if args.Query != "" {
-		c.lead.add("%s with %q.", text.Count(matches, "line"), text.Cut(args.Query, 200, "…"))
+		c.header.add("%s with %q.", text.Count(matches, "line"), text.Cut(args.Query, 200, "…"))
 	}
 	switch {
 	case !args.Diff:
 	case capture.Previous == nil || capture.Previous.UID != root.UID:
-		c.lead.add("This document has no earlier snapshot to compare with, so here is all of it.")
+		c.header.add("This document has no earlier snapshot to compare with, so here is all of it.")
 	default:
 		before, _ := narrow(capture.Previous)
 		if changed := snapshot.Diff(before, root, style); len(changed) > 0 {
@@ -138,14 +138,14 @@ func (c *call) snapshotIfPossible(ctx context.Context) {
 	ctx, stop := c.tab.WhileRunning(ctx)
 	defer stop()
 	if err := c.addSnapshot(ctx, snapshotArguments{}); err != nil && !errors.Is(err, tab.ErrDialog) {
-		c.lead.add("No snapshot could be taken: %s.", describe(err, c.inShell()))
+		c.header.add("No snapshot could be taken: %s.", describe(err, c.inShell()))
 	}
 }
 
 type waitArguments struct {
 	Text    []string `json:"text" min:"1"`
 	Timeout int      `json:"timeout,omitempty" help:"ms"`
-	Visible bool     `json:"visible,omitempty" help:"Pass over hidden text"`
+	Visible bool     `json:"visible,omitempty" help:"Ignore hidden text"`
 }
 
 func waitFor(ctx context.Context, c *call, args waitArguments) error {
@@ -163,12 +163,12 @@ func waitFor(ctx context.Context, c *call, args waitArguments) error {
 	if _, err := c.tab.AwaitText(waiting, args.Text, args.Visible); err != nil {
 		return err
 	}
-	c.lead.add("Element matching one of %s found.", texts)
+	c.header.add("Element matching one of %s found.", texts)
 
-	// The wait held no turn, so that another call could produce the text. The snapshot needs one.
+	// The wait did not lock the tab, so that another call could make the text appear. The snapshot needs the lock.
 	ctx, cancel = context.WithTimeoutCause(ctx, defaultTimeout, errors.New("the page is busy"))
 	defer cancel()
-	if err := c.usePage(ctx, c.page, readPage); err != nil {
+	if err := c.usePage(ctx, c.page, readLocked); err != nil {
 		return err
 	}
 	c.snapshotIfPossible(ctx)

@@ -1,4 +1,4 @@
-// Package tools is the table of tools, one file for each family, and the one way to call them.
+// Package tools defines the tools, one file per group, and Tool.Call, through which every call goes.
 package tools
 
 import (
@@ -60,13 +60,13 @@ type pageUse struct {
 }
 
 var (
-	namedPage     = pageUse{needed: true, changesTable: true}
-	untouchedPage = pageUse{needed: true}
-	replacedPage  = pageUse{needed: true, exclusive: true}
-	anyPage       = pageUse{needed: true, readsContent: true}
-	runningPage   = pageUse{needed: true, readsContent: true, mustRun: true}
-	readPage      = pageUse{needed: true, readsContent: true, mustRun: true, exclusive: true}
-	actedPage     = pageUse{needed: true, readsContent: true, mustRun: true, exclusive: true, acts: true}
+	changesPageTable = pageUse{needed: true, changesTable: true}
+	pageOnly         = pageUse{needed: true}
+	lockOnly         = pageUse{needed: true, exclusive: true}
+	readUnlocked     = pageUse{needed: true, readsContent: true}
+	readUnlockedLive = pageUse{needed: true, readsContent: true, mustRun: true}
+	readLocked       = pageUse{needed: true, readsContent: true, mustRun: true, exclusive: true}
+	actLocked        = pageUse{needed: true, readsContent: true, mustRun: true, exclusive: true, acts: true}
 )
 
 // handler is a tool's function, with the schema of its arguments.

@@ -18,7 +18,7 @@ func userTabTools() []*Tool {
 		{Name: "claim_page", Description: `Borrow one of the user's tabs, from list_pages with scope "user".`,
 			Needs: navigation, timeout: longTimeout, run: handle(claimPage)},
 		{Name: "release_page", Description: "Give a page to the user. It stays open after the session.",
-			Needs: navigation, page: untouchedPage, run: handle(releasePage)},
+			Needs: navigation, page: pageOnly, run: handle(releasePage)},
 	}
 }
 
@@ -64,7 +64,7 @@ func claimPage(ctx context.Context, c *call, args claimArguments) error {
 	}
 	c.page, c.tab = page, page.Tab
 	c.session.Pages.Select(page.ID)
-	c.lead.add("Borrowed the user's tab as page %d. It goes back with %s, or when the session ends.", page.ID, c.word("release_page", "release"))
+	c.header.add("Borrowed the user's tab as page %d. It goes back with %s, or when the session ends.", page.ID, c.word("release_page", "release"))
 	return c.listPages(ctx)
 }
 
@@ -72,7 +72,7 @@ func releasePage(ctx context.Context, c *call, _ struct{}) error {
 	if err := c.page.GiveToUser(ctx); err != nil {
 		return err
 	}
-	c.lead.add("Page %d is the user's now.", c.page.ID)
+	c.header.add("Page %d is the user's now.", c.page.ID)
 	left := len(c.session.Pages.All())
 	if c.session.Pages.Selected() == c.page.ID || left == 0 { // otherwise it would be reported as closed
 		c.session.Pages.Select(0)

@@ -56,14 +56,14 @@ func (c *call) report(o *tab.Outcome) {
 
 func (c *call) reportEvents(o *tab.Outcome) {
 	if o.URL != "" {
-		c.movedTo = o.URL
+		c.navigatedTo = o.URL
 	}
 	for _, dialog := range o.Answered {
 		answer := "Dismissed"
 		if dialog.Accepted {
 			answer = "Accepted"
 		}
-		c.lead.add("%s a dialog (%s): %q", answer, dialog.Type, dialog.Message)
+		c.header.add("%s a dialog (%s): %q", answer, dialog.Type, dialog.Message)
 	}
 }
 
@@ -151,7 +151,7 @@ func (c *call) changes(o *tab.Outcome) (changed []string) {
 	note(o.Closed, "the page closed")
 	note(o.URL != "", "navigated to "+secrets.ShortURL(o.URL)+status(o.Document))
 	note(o.Loading && o.URL == "", "a navigation began")
-	note(o.FrameMoved && !o.NewDocument, "a frame navigated")
+	note(o.FrameNavigated && !o.NewDocument, "a frame navigated")
 	note(o.Dialog != nil || len(o.Answered) > 0, "a dialog opened")
 	note(o.Popups > 0, text.Count(o.Popups, "popup")+" opened")
 	note(o.Downloads > 0, text.Count(o.Downloads, "download"))

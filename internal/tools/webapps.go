@@ -38,13 +38,13 @@ func installWebApp(ctx context.Context, c *call, root *cdp.Session, args webAppS
 	if err := cdp.Do(ctx, root, pwa.Install, pwa.InstallParams{ManifestID: args.ManifestID, InstallURLOrBundleURL: args.URL}); err != nil {
 		return err
 	}
-	c.lead.add("Installed PWA with manifest ID: %s", args.ManifestID)
+	c.header.add("Installed PWA with manifest ID: %s", args.ManifestID)
 	if args.DisplayMode == "" {
 		return nil
 	}
 	err := cdp.Do(ctx, root, pwa.ChangeAppUserSettings, pwa.ChangeAppUserSettingsParams{ManifestID: args.ManifestID, DisplayMode: pwa.DisplayMode(args.DisplayMode)})
 	if err == nil {
-		c.lead.add("Display mode set to: %s", args.DisplayMode)
+		c.header.add("Display mode set to: %s", args.DisplayMode)
 	}
 	return err
 }
@@ -82,7 +82,7 @@ func launchWebApp(ctx context.Context, c *call, root *cdp.Session, args webAppLa
 		page.Borrowed.Store(false) // so that close_page closes it
 		c.session.Pages.Select(page.ID)
 	}
-	c.lead.add("Launched PWA with manifest ID: %s", args.ManifestID)
+	c.header.add("Launched PWA with manifest ID: %s", args.ManifestID)
 	return c.listPages(ctx)
 }
 
@@ -102,6 +102,6 @@ func uninstallWebApp(ctx context.Context, c *call, root *cdp.Session, args webAp
 	if err := cdp.Do(ctx, root, pwa.Uninstall, pwa.UninstallParams{ManifestID: args.ManifestID}); err != nil {
 		return err
 	}
-	c.lead.add("Uninstalled PWA with manifest ID: %s", args.ManifestID)
+	c.header.add("Uninstalled PWA with manifest ID: %s", args.ManifestID)
 	return c.listPages(ctx)
 }

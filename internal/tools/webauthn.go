@@ -18,7 +18,7 @@ import (
 func webAuthnTools() []*Tool {
 	return []*Tool{
 		{Name: "configure_webauthn", Description: "Give the page a virtual passkey authenticator, and list its credentials.",
-			Needs: needs(config.WebAuthn), page: replacedPage, run: handle(configureWebAuthn)},
+			Needs: needs(config.WebAuthn), page: lockOnly, run: handle(configureWebAuthn)},
 	}
 }
 
@@ -81,10 +81,10 @@ func configureWebAuthn(ctx context.Context, c *call, args webAuthnArguments) err
 		return err
 	}
 	if before != "" && before != a.id {
-		c.lead.add("The authenticator has been replaced, and its credentials are gone.")
+		c.header.add("The authenticator has been replaced, and its credentials are gone.")
 	}
 	if c.session.Browser().Can(upstream.BackgroundTabs) && before == "" {
-		c.lead.add("Chrome lets only a tab in front use it. Call select_page with bringToFront.")
+		c.header.add("Chrome lets only a tab in front use it. Call select_page with bringToFront.")
 	}
 	return a.describe(ctx, s, &c.body)
 }

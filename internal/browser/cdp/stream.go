@@ -10,7 +10,7 @@ import (
 // streamSlice is the size of one read. It is small because other sessions' replies queue behind it on the pipe.
 const streamSlice = 256 << 10
 
-// CopyStream writes a Chrome stream's current content. Call it again for a stream that is still growing.
+// CopyStream copies what a Chrome IO stream holds so far to the writer. Call it again for a stream that is still growing.
 func CopyStream(ctx context.Context, s *Session, stream cdpio.StreamHandle, to io.Writer) error {
 	for {
 		slice, err := Call(ctx, s, cdpio.Read, cdpio.ReadParams{Handle: stream, Size: streamSlice})

@@ -48,7 +48,7 @@ var defaultArgs = []string{
 var headlessArgs = []string{"--headless", "--hide-scrollbars", "--mute-audio", "--screen-info={3840x2160}"}
 
 var disabledFeatures = []string{
-	// Each window would start a renderer for a toolbar: half of a session's memory.
+	// Each window would start a renderer for its toolbar, which would be half of a session's memory.
 	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup",
 	"PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton",
 	// Chrome's single spare renderer is tied to one browser context, and is discarded whenever another context needs a renderer.
@@ -73,7 +73,7 @@ var enabledFeatures = []string{
 	"CDPScreenshotNewSurface",
 }
 
-// linuxFeatures save one process. On other systems the network service is sandboxed, which matters more.
+// linuxFeatures run the network service in the browser process, which saves one process. On other systems the network service is sandboxed, which matters more.
 var linuxFeatures = []string{"NetworkServiceInProcess2"}
 
 // OfflineArgs stop a test's or benchmark's browser from resolving anything but loopback names.

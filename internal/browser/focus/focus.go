@@ -19,7 +19,7 @@ import (
 const (
 	// allowTimeout is how long after Allow the browser may take the focus.
 	allowTimeout = 2 * time.Second
-	// settleTime is the longest that a window manager takes to handle a request, or a new window takes to send one.
+	// settleTime is the longest that a window manager takes to handle a request, or that a new window takes to request activation.
 	settleTime = time.Second
 )
 

@@ -17,10 +17,10 @@ func Text(saved io.Reader) io.Reader {
 	return transform.NewReader(saved, unicode.BOMOverride(transform.Nop))
 }
 
-// ReadText is Text for a whole file that the user has named.
+// ReadText reads a whole file and decodes it like Text. No file rule applies, so the path must be trusted.
 func ReadText(path string) ([]byte, error) { return readText(os.Open(path)) }
 
-// ReadText is Text for the whole file.
+// ReadText reads the whole file and decodes it like Text.
 func (p Path) ReadText() ([]byte, error) { return readText(p.Open()) }
 
 func readText(file *os.File, err error) ([]byte, error) {

@@ -23,7 +23,7 @@ func Of(pasted string) string {
 	return host
 }
 
-// InBrowser is Of without the validation. A browser loads unusual host names too, and their parent domains' rules must still apply.
+// InBrowser is like Of, but does not validate the host. A browser loads unusual host names too, and their parent domains' rules must still apply.
 func InBrowser(address string) string {
 	address = strings.TrimSpace(address)
 	if ip, err := netip.ParseAddr(address); err == nil {

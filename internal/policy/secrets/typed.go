@@ -27,8 +27,8 @@ type Typed struct {
 
 type typedValue struct{ value, mask string }
 
-// Remove remembers the value for Scrub, and returns a new numbered mask for it.
-func (t *Typed) Remove(value string) string {
+// Remember remembers the value for Scrub, and returns a new numbered mask for it.
+func (t *Typed) Remember(value string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.count++

@@ -67,7 +67,7 @@ func decode(content []byte) (file stored, _ error) {
 		return file, errors.New("it does not have the form " + fileExample)
 	}
 	if jsonv2.Unmarshal(content, new(stored)) != nil { // only json/v2 rejects duplicate keys
-		return file, errors.New("it has a name twice")
+		return file, errors.New("it has a duplicate key")
 	}
 	return file, nil
 }

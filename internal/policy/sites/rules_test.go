@@ -22,7 +22,7 @@ func TestAFileThatWouldDropADenialIsRefused(t *testing.T) {
 		`{"version": 1, "site": {"bank.example": "deny"}}`:             "does not have the form",
 		`{"sites": {}, "bank.example": "deny"}`:                        "does not have the form",
 		`{"version": "1", "sites": {}}`:                                "does not have the form",
-		`{"sites": {"bank.example": "deny", "bank.example": "allow"}}`: "a name twice",
+		`{"sites": {"bank.example": "deny", "bank.example": "allow"}}`: "a duplicate key",
 		`{"sites": {"bank.example, shop.example": "deny"}}`:            "is not a host",
 		"{\"sites\": {\n\"bank.example\": \"deny\",}}":                 "line 2",
 		`{"version": 2, "rules": []}`:                                  "Upgrade",

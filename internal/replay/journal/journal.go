@@ -53,7 +53,7 @@ type Entry struct {
 	NotSelected bool `json:"aside,omitempty"`
 	// Done counts the fields of a form that were filled.
 	Done int `json:"done,omitempty"`
-	// Opened lists the popups that the result reported.
+	// Opened lists the page ids of the popups that the result reported.
 	Opened       []int  `json:"opened,omitempty"`
 	Status       Status `json:"status"`
 	Verdict      string `json:"verdict,omitempty"`

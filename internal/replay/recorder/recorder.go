@@ -53,7 +53,7 @@ const (
 	gap      Kind = "gap"
 	scripted Kind = "scripted" // the page itself is about to reload, or to go back or forward
 
-	visit    Kind = "visit"  // the user entered a URL, or was already on it
+	visit    Kind = "visit"  // the user entered a URL, or the tab was already at it when first recorded
 	arrive   Kind = "arrive" // the page navigated, by itself or after an action
 	redirect Kind = "redirect"
 	traverse Kind = "traverse"

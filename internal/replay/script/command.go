@@ -83,8 +83,8 @@ func (v *Verb) Call(words []string, flags *pflag.FlagSet) (call wire.Call, err e
 		call.Diff, _ = flags.GetBool("diff")
 	}
 	call.Expect, _ = flags.GetString("expect")
-	if v.finish != nil {
-		v.finish(&call)
+	if v.toToolCall != nil {
+		v.toToolCall(&call)
 	}
 	return call, nil
 }

@@ -59,7 +59,7 @@ func Export(calls []journal.Entry) string {
 			lines = append(lines, "# "+Format(call, mask)[0], "#   its arguments were too long to keep")
 		default:
 			for _, command := range Format(call, variable) {
-				if call.Verdict == "needs_human" || call.Verdict == "blocked" { // a sign-in starts at a login wall
+				if call.Verdict == "needs_human" || call.Verdict == "blocked" { // a replay must go past the login page to sign in
 					command += " --expect " + call.Verdict
 				}
 				lines = append(lines, command)
@@ -69,7 +69,7 @@ func Export(calls []journal.Entry) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// Format formats a call as a command, or a form as one command per field. Each masked value is replaced by the result of removed.
+// Format formats a call as a command, or a form as one command per field. Each mask is replaced by removed(mask).
 func Format(call journal.Entry, removed func(mask string) string) (commands []string) {
 	arguments := maps.Clone(call.Arguments)
 	delete(arguments, "includeSnapshot")
@@ -100,7 +100,7 @@ func (s formatter) command(tool, tab string, arguments map[string]any) string {
 		if verb.tool != verbsTool {
 			continue
 		}
-		if simpler := verb.unfinish(verbsArguments); verb.canExpress(simpler) {
+		if simpler := verb.fromToolCall(verbsArguments); verb.canExpress(simpler) {
 			return s.verb(verb, tab, simpler)
 		}
 	}
@@ -114,8 +114,8 @@ func (s formatter) command(tool, tab string, arguments map[string]any) string {
 	return strings.Join(words, " ")
 }
 
-// unfinish is the inverse of the verb's finish. Arguments that it cannot convert are left, so that canExpress rejects the verb.
-func (v *Verb) unfinish(given map[string]any) map[string]any {
+// fromToolCall undoes Verb.toToolCall, turning tool arguments back into the verb's. Arguments that it cannot convert are left, so that canExpress rejects the verb.
+func (v *Verb) fromToolCall(given map[string]any) map[string]any {
 	arguments := maps.Clone(given)
 	switch code, _ := given["function"].(string); v.Name {
 	case "nav":

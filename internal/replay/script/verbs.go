@@ -24,8 +24,8 @@ type Verb struct {
 	acts    bool // takes --diff
 	slots   []slot
 	options []option
-	// finish makes the adjustments that the table cannot express.
-	finish func(*wire.Call)
+	// toToolCall, if set, adjusts the parsed call in ways that slots and options cannot express.
+	toToolCall func(*wire.Call)
 }
 
 // slot maps a positional argument to a tool argument.
@@ -87,7 +87,7 @@ func newVerbs() []*Verb {
 		}
 	}
 	return []*Verb{
-		{Name: "open", Help: "Open a URL in a new tab, and select it", tool: "new_page", slots: []slot{word("URL", "url")}, options: []option{timeout}, finish: addScheme},
+		{Name: "open", Help: "Open a URL in a new tab, and select it", tool: "new_page", slots: []slot{word("URL", "url")}, options: []option{timeout}, toToolCall: addScheme},
 		{Name: "tabs", Help: "List the session's tabs", tool: "list_pages", options: []option{{name: "user", field: "scope", sets: "user", help: "List the user's own instead"}}},
 		{Name: "select", Help: "Choose the default tab for later commands", tool: "select_page", onPage: true,
 			options: []option{{name: "front", field: "bringToFront", help: "Raise its window"}}},
@@ -95,7 +95,7 @@ func newVerbs() []*Verb {
 		{Name: "claim", Help: "Borrow one of the user's tabs", tool: "claim_page", slots: []slot{word("MATCH", "match")}},
 		{Name: "release", Help: "Give a tab to the user", tool: "release_page", onPage: true},
 		{Name: "nav", Help: "Go to a URL, back or forward, or reload", tool: "navigate_page", onPage: true, acts: true,
-			slots: []slot{word("URL|back|forward|reload", "url")}, options: []option{timeout}, finish: finishNavigation},
+			slots: []slot{word("URL|back|forward|reload", "url")}, options: []option{timeout}, toToolCall: finishNavigation},
 		{Name: "snap", Help: "Print the page as text, with a ref for each element", tool: "take_snapshot", onPage: true, slots: []slot{maybe(target("uid"))}, options: []option{
 			{name: "diff", field: "diff", help: "Only what changed since the last snap"},
 			{name: "find", field: "query", value: "TEXT", help: "Only lines with this text"},
@@ -121,10 +121,10 @@ func newVerbs() []*Verb {
 			options: []option{
 				timeout, {name: "visible", field: "visible", help: "Ignore hidden text"},
 				{name: "human", field: "human", help: "Hand the tab to the user; TEXT says what for"},
-			}, finish: finishWait},
-		{Name: "eval", Help: "Run an expression, statements or a function", tool: "evaluate_script", onPage: true, acts: true, slots: []slot{word("CODE", "function")}, finish: chooseFormat},
-		{Name: "console", Help: "List the console's messages", tool: "list_console_messages", onPage: true, options: list("types", "msgid"), finish: detail("msgid", "get_console_message")},
-		{Name: "net", Help: "List the network requests", tool: "list_network_requests", onPage: true, options: list("resourceTypes", "reqid"), finish: detail("reqid", "get_network_request")},
+			}, toToolCall: finishWait},
+		{Name: "eval", Help: "Run an expression, statements or a function", tool: "evaluate_script", onPage: true, acts: true, slots: []slot{word("CODE", "function")}, toToolCall: chooseFormat},
+		{Name: "console", Help: "List the console's messages", tool: "list_console_messages", onPage: true, options: list("types", "msgid"), toToolCall: detail("msgid", "get_console_message")},
+		{Name: "net", Help: "List the network requests", tool: "list_network_requests", onPage: true, options: list("resourceTypes", "reqid"), toToolCall: detail("reqid", "get_network_request")},
 		{Name: "shot", Help: "Save a screenshot", tool: "take_screenshot", onPage: true,
 			slots: []slot{maybe(target("uid")), maybe(slot{label: "FILE.png", field: "filePath", fits: isImage})},
 			options: []option{
@@ -132,7 +132,7 @@ func newVerbs() []*Verb {
 				{name: "full", field: "fullPage", help: "The whole page, not the viewport"},
 			}},
 		{Name: "gif", Help: "Record a tab's actions as an animated GIF", tool: "screencast_start", onPage: true,
-			slots: []slot{choice("step", "start", "stop"), maybe(slot{label: "FILE.gif", field: "filePath", fits: isGIF})}, finish: finishGIF},
+			slots: []slot{choice("step", "start", "stop"), maybe(slot{label: "FILE.gif", field: "filePath", fits: isGIF})}, toToolCall: finishGIF},
 		{Name: callVerb, Help: "Call any tool, with a JSON object or NAME=VALUE words. Without a tool, list them", acts: true},
 	}
 }

@@ -39,7 +39,7 @@ func NewProfile(browser *cdp.Session, dir string) *Profile {
 	return p
 }
 
-// use runs f in the queue, after restoring the file's cookies at first use.
+// use runs f while holding p.turns, after restoring the file's cookies at first use.
 func (p *Profile) use(ctx context.Context, f func() error) error {
 	return p.turns.Do(ctx, func() error {
 		if !p.loaded && p.file != "" {
@@ -79,7 +79,7 @@ func (p *Profile) keepOpen(ctx context.Context) error {
 	return p.restore(ctx) // the user may have closed the last window
 }
 
-// save brings the file up to date, with the localStorage of these origins too. The caller has the turn.
+// save updates the file, adding the localStorage of these origins. The caller holds p.turns.
 func (p *Profile) save(ctx context.Context, origins []string) error {
 	if p.file == "" {
 		return nil

@@ -108,7 +108,7 @@ function splitChoices(value) {
     const parsed = JSON.parse(value);
     if (Array.isArray(parsed)) return parsed.map(String);
   } catch {
-    // A plain list, then.
+    // Not JSON, so parse it as a plain list.
   }
   return value.split(value.includes('\n') ? '\n' : ',').map(choice => choice.trim()).filter(Boolean);
 }

@@ -21,7 +21,7 @@ const CAPTCHA_WIDGETS = [
 const PAGE_MARGINS = 'aside, header, footer, nav, [role=complementary], [role=banner], [role=contentinfo], [role=navigation]';
 const BUTTONS = 'button, [role=button], input:is([type=submit], [type=button], [type=image])';
 const MODALS = 'dialog:modal, [aria-modal=true]';
-/** Limits, in characters, on a wall's other content: BARE_PAGE by default, SHORT_PAGE with stronger evidence such as the headline. */
+/** Limits, in characters, on a wall's other content: BARE_PAGE by default, SHORT_PAGE if the title or h1 also suggests a wall. */
 const BARE_PAGE = 120;
 const SHORT_PAGE = 700;
 

@@ -1,7 +1,7 @@
 /* exported watchPage, currentWatch */
 
 /**
- * The effects of an action on one document. Keep in sync with `report` in settle.go.
+ * The effects of an action on one document. Keep in sync with `Report` in settle.go.
  * @typedef {object} ActionReport
  * @property {boolean} [dom]
  * @property {boolean} [value] A field's value or state changed.

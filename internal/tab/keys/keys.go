@@ -119,7 +119,7 @@ func forRune(r rune) kb.Key {
 	if r == '\n' {
 		r = '\r'
 	}
-	// Above ASCII, the table uses letters' code points for keys such as Alt.
+	// Above ASCII, kb.Keys reuses the code points of real letters for special keys such as Alt.
 	if key := kb.Keys[r]; key != nil && r <= unicode.MaxASCII {
 		return *key
 	}

@@ -14,7 +14,7 @@ import (
 	"cdmcp-mux/internal/tab"
 )
 
-// debuggers keeps one set of points in each of a tab's renderers, and keeps those running.
+// debuggers sets the same logpoints in each of a tab's renderers, and resumes any renderer that pauses.
 //
 // Chrome may run breakpoint commands ahead of earlier commands, so a goroutine per renderer sends them only after Debugger.enable has replied.
 type debuggers struct {
@@ -54,7 +54,7 @@ func (d *debuggers) restart(ctx context.Context, t *tab.Tab) ([]Point, error) {
 		d.binding.Go(safe.Func(func() {
 			bound, err := d.bind(frame, enabled)
 			if frame != t.Session() {
-				err = nil // a frame may be removed at any time, or be so new that adopt has set its points too
+				err = nil // ignore a subframe's error: it may have been removed, or adopt may have set its points already
 			}
 			results <- result{bound, err}
 		}))

@@ -23,7 +23,7 @@ const (
 	maxURL     = 2048
 )
 
-// Set is a tab's logpoints. It needs the tab's turn.
+// Set is a tab's logpoints. Callers must hold the tab's turn (see Tab.Queue).
 type Set struct {
 	debuggers *debuggers // nil while there are no points
 }
@@ -82,7 +82,7 @@ func (s *Set) locate(ctx context.Context, t *tab.Tab, wanted []Point) (points []
 // scripts lists the URLs of the tab's scripts, which Chrome reports when its debugger starts. It leaves the debugger on.
 func (s *Set) scripts(ctx context.Context, t *tab.Tab) ([]string, error) {
 	urls := map[string]bool{}
-	// A script that has run to its end may have been collected, and runs again after a reload.
+	// Also use the network log: the debugger omits garbage-collected scripts, which run again after a reload.
 	requests, _ := t.Log.Requests(false)
 	for _, request := range requests {
 		if request.Type == "script" || request.Type == "document" {

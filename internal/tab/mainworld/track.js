@@ -3,7 +3,7 @@
 /**
  * Tracks the asynchronous work that an action causes, so that the action waits for exactly that work.
  *
- * This is the only script that runs in the page's main world, since timers and
+ * This is the only script that stays in the page's main world, since timers and
  * requests can be seen nowhere else. It adds no global, and each wrapper is a
  * Proxy that passes arguments, results and errors through. watch.js queries it with
  * events on `performance`, which both worlds share and document.open() keeps.
@@ -21,7 +21,7 @@ function track() {
   const PROMISE_DEPTH = 24; // how many awaits a cause survives
 
   /** @typedef {{live: boolean, longestTimer: number, timers: number, requests: number, messages: number, copied: boolean}} Action Counts unfinished work. */
-  /** @typedef {{action: Action, timers: number, requests: number, messages: number}} Cause Counts the links in its chain. */
+  /** @typedef {{action: Action, timers: number, requests: number, messages: number}} Cause Counts the callbacks of each kind between the action and this one. */
   /** @typedef {{cause: Cause, finish: () => void}} Work */
 
   // The page may replace any of these later.

@@ -67,7 +67,7 @@ type Mock struct {
 	route route
 }
 
-// New makes a mock. Its error says what a route must be.
+// New makes a mock. It fails if the route is malformed.
 func New(key Key, source Source) (*Mock, error) {
 	route, err := parseRoute(key.Route)
 	return &Mock{Key: key, Source: source, route: route}, err

@@ -38,7 +38,7 @@ func proxyFor(rules string, target *url.URL) (*url.URL, error) {
 	}
 	proxy, err := url.Parse(strings.Replace(chosen, "socks://", "socks5://", 1))
 	if err != nil || proxy.Scheme != "http" && proxy.Scheme != "https" && proxy.Scheme != "socks5" {
-		return nil, errors.New("upstream can use an http, https or socks5 proxy, and the session's is none. Use body")
+		return nil, errors.New("upstream supports only http, https and socks5 proxies, and --proxyServer is none of these. Use body instead")
 	}
 	return proxy, nil
 }

@@ -30,7 +30,7 @@ type upstream struct {
 	transport *http.Transport
 }
 
-// Upstream answers from another URL, with the session's proxy and site rules. Its error describes a valid address.
+// Upstream answers from another URL, with the session's proxy and site rules. It fails unless the address is an HTTP(S) URL.
 func Upstream(address string, options config.Options, siteError func(url string) error) (Source, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// gifHeaderSize is that of a file without a global palette.
+	// gifHeaderSize is the header size of a GIF without a global palette.
 	gifHeaderSize = 13
 	gifLoop       = "\x21\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
 	gifTrailer    = "\x3b"
@@ -26,7 +26,7 @@ type Animation struct {
 }
 
 // Add writes what differs from the last frame, which may be nothing. All frames have one size.
-// It keeps the picture, and refuses one that does not fit in the limit.
+// It retains picture, so the caller must not modify it. It fails if the frame would exceed Limit.
 func (a *Animation) Add(w io.Writer, picture *image.RGBA, shown time.Duration) error {
 	frame := difference(a.last, picture)
 	if frame == nil {
@@ -62,7 +62,7 @@ func (a *Animation) End(w io.Writer) error {
 	return err
 }
 
-// difference is the box around the changed pixels, in which the others are transparent. It is nil if there are none.
+// difference returns the bounding box of the changed pixels, with unchanged pixels transparent, or nil if nothing changed.
 func difference(before, after *image.RGBA) *image.Paletted {
 	eachChange := func(within image.Rectangle, visit func(x, y int)) {
 		for y := within.Min.Y; y < within.Max.Y; y++ {

@@ -20,7 +20,7 @@ const (
 	maxGIFBytes = 8 << 20
 	maxWaiting  = 16
 
-	// Each frame shows for a fixed time, however long the agent has thought.
+	// Each frame shows for a fixed time, whatever the real time between actions.
 	frameTime = time.Second
 	clickTime = 600 * time.Millisecond
 )

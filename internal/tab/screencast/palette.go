@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// shade is the pixels that agree in the high bits of each channel.
+// shade is a histogram bucket: the pixels whose channels have the same high bits.
 type shade struct {
 	sums   [3]int
 	pixels int
@@ -76,11 +76,11 @@ func (h *histogram) choosePalette() color.Palette {
 	return palette
 }
 
-// box is the shades that share a colour of the palette.
+// box is a group of shades that map to one palette colour.
 type box struct {
 	shades []*shade
 	total  shade
-	// spread is the squared error in the channel that has the most. It is 0 only for a single shade.
+	// spread is the largest squared error of any channel, and channel is that channel. It is 0 only for a single shade.
 	spread, channel int
 }
 

@@ -19,7 +19,7 @@ type Slot struct {
 	taken bool
 }
 
-// SetLive restarts the live view, or with nil ends it. While the slot is taken, that is put off.
+// SetLive restarts the live view, or with nil ends it. While an MP4 is being recorded, the change is deferred.
 func (s *Slot) SetLive(tab *cdp.Session, live *page.StartScreencastParams) {
 	s.change(tab, func() { s.live = live })
 }

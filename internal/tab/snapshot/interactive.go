@@ -69,7 +69,7 @@ func (uses nameCounts) groups(n *Node, inner []*Node) bool {
 	return n.Name != "" && n.Role != "heading" || slices.Contains([]string{roleFrame, "RootWebArea", "dialog", "alertdialog"}, n.Role)
 }
 
-// betterCaption prefers the nearest text, except that a record uses its first text and a heading beats prose.
+// betterCaption prefers the nearest text, except that a row, list item or article uses its first text, and a heading beats other text.
 func betterCaption(candidate, current, parent *Node) bool {
 	if candidate.Name == "" || candidate.Fragment {
 		return false

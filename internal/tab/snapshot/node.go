@@ -22,7 +22,7 @@ type Node struct {
 	Attributes map[string]string `json:"attributes"`
 	// Control says that an agent can act on the node.
 	Control bool `json:"control"`
-	// Fragment marks running text beside a link or after a control that interrupts it, and a bare separator. It prints no uid.
+	// Fragment marks text that is printed without a uid: part of a paragraph that a link or control splits, or a lone separator such as "|".
 	Fragment bool    `json:"fragment"`
 	Children []*Node `json:"children"`
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// cardRefresh is for titles, URLs and dialogs, whose changes the host does not announce.
+	// cardRefresh is the polling interval for titles, URLs and dialogs, whose changes session.Host does not announce.
 	cardRefresh = 500 * time.Millisecond
 	// cardMinInterval is the least time between two updates, however busy the agents are.
 	cardMinInterval = 100 * time.Millisecond

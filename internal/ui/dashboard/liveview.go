@@ -24,7 +24,7 @@ const (
 	quality   = 80
 	// frameCheckInterval is how often a viewer without frames checks whether the screencast is taken or has failed to start.
 	frameCheckInterval = 500 * time.Millisecond
-	// maxWaits caps the backoff, in such intervals, between restarts of a screencast that stays blank.
+	// maxWaits caps the backoff, in units of frameCheckInterval, between restarts of a screencast that stays blank.
 	maxWaits = 120
 	// maxUnacked is more frames than Chrome sends without an acknowledgement.
 	maxUnacked = 8
@@ -87,7 +87,7 @@ func (lv *liveView) receive(_ *cdp.Session, event cdp.Event) {
 	lv.unacked = append(lv.unacked[max(len(lv.unacked)+1-maxUnacked, 0):], lv.newest)
 }
 
-// publish wakes the viewers. The caller holds c.mu.
+// publish wakes the viewers. The caller holds lv.mu.
 func (lv *liveView) publish(f *frame) {
 	lv.newest = f
 	close(lv.changed)
@@ -115,7 +115,7 @@ func (lv *liveView) count(large bool, change int) {
 	}
 }
 
-// restart requires that the caller holds lv.mu.
+// restart restarts the screencast with this maximum side length, or stops it for 0. The caller holds lv.mu.
 func (lv *liveView) restart(side int64) {
 	lv.side, lv.newest, lv.unacked = side, nil, nil
 	var live *page.StartScreencastParams
@@ -188,7 +188,7 @@ func screenshotFrame(ctx context.Context, tab *cdp.Session) *frame {
 	if err != nil || errSize != nil || metrics.CSSVisualViewport == nil {
 		return nil
 	}
-	// The metrics exclude scroll bars and the image includes them, so take the scale from the side without one.
+	// The metrics exclude scroll bars and the image includes them, so take the scale from the dimension without a scroll bar.
 	width, height := float64(size.Width), float64(size.Height)
 	scale := max(metrics.CSSVisualViewport.ClientWidth/width, metrics.CSSVisualViewport.ClientHeight/height)
 	event := frameEvent{

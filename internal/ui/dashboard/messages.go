@@ -16,7 +16,7 @@ type view struct {
 	Large bool `json:"large"`
 }
 
-// request is from the watcher. It may hold a password, so no part of it is logged or quoted in an error.
+// request is a message from a watcher (an open dashboard page). It may hold a password, so no part of it is logged or quoted in an error.
 type request struct {
 	Kind string `json:"kind"`
 	view

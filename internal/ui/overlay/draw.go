@@ -71,7 +71,7 @@ func (o *overlay) draw(shown view, mode tab.OverlayMode) cdp.Pending {
 
 const dragMessageInterval = 250 * time.Millisecond
 
-// dragMessage is the minimal update during a navigation. It omits the call history, because a frame in the viewport's corner
+// dragMessage is the minimal update during a navigation. It omits the call history, because an iframe in the viewport's top left corner
 // would receive the drag instead. Keep in sync with OverlayDragMessage in js/overlay.js.
 type dragMessage struct {
 	// After is the number of the last update. The page ignores the message if it has seen a later update.

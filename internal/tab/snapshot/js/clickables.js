@@ -64,7 +64,7 @@ function iconHint(element) {
     const hint = parts.map(clue).map(squeeze).find(Boolean);
     if (hint) return truncate(hint, 80);
   }
-  // The innermost classes come first: they name the icon, the outer ones only its frame.
+  // The innermost classes come first: they name the icon, the outer ones only its wrapper.
   const classes = new Set(parts.toReversed().flatMap(part => [...builtin(part, 'classList')]));
   return truncate([...classes].map(name => `.${name}`).join(''), 80);
 }

@@ -16,7 +16,7 @@
 /** Paragraphs stop merging at this length, so that query and diff results stay specific. */
 const MAX_MERGED_LENGTH = 2000;
 
-/** The lines within one element, and the run of text that is still open at their end. */
+/** The lines within one element, and the "open run": trailing text that has not become a line yet. */
 class Flow {
   /** @type {Line[]} */
   lines = [];
@@ -67,7 +67,7 @@ class Flow {
   }
 
   /**
-   * Makes an element the open run's node, if the run is exactly that element's content.
+   * If the pending text is exactly this element's content, makes its line refer to the element instead of a text node.
    * @param {Element} element
    * @param {number} start the position at which it began
    */

@@ -81,7 +81,7 @@ function entryStates(control) {
   const states = {};
   if (control.required) states.required = true;
   if ('readOnly' in control && control.readOnly) states.readonly = true;
-  // A required field that is merely still empty is not yet wrong.
+  // Do not mark a required field as invalid just because it is empty.
   if (control.willValidate && !control.validity.valid && !control.validity.valueMissing) states.invalid = true;
   return states;
 }

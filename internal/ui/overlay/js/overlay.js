@@ -32,7 +32,7 @@ class Overlay {
   #asked = '';
   #withHistory = false;
   #lease = 0;
-  /** When the overlay began to accept input. Earlier events may be the agent's, however late they arrive. */
+  /** When the overlay began to accept input. Events with an earlier timestamp are ignored, as they may be the agent's. */
   #interactiveSince = Infinity;
   #visibleSince = Infinity;
   /** @type {{action: string, start: Point, box: DOMRect, place?: Point} | undefined} From pointerdown to pointerup. */
