@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -164,5 +166,7 @@ func runShim(in invocation) error {
 		return in.Help()
 	}
 	runtime.GOMAXPROCS(1) // the shim only copies lines, and a second thread would spin looking for work after each line
+
+	time.AfterFunc(time.Second, debug.FreeOSMemory) // returns what the libraries allocated as they started
 	return shim.Run(os.Stdin, os.Stdout, in.hello(wire.ServeMCP))
 }
