@@ -258,7 +258,7 @@ async function untilIdle(deadline) {
       if (busy) performance.addEventListener('cdmcp-mux:progress', resolve, options);
       else Promise.allSettled(animations.map(animation => animation.finished)).then(resolve);
       if (deadline.aborted) resolve(undefined);
-      pause(200).then(() => waiting.signal.aborted || nextFrame().then(resolve)); // Chrome may run idle callbacks only after a frame
+      pause(200).then(() => waiting.signal.aborted ? undefined : nextFrame().then(resolve)); // Chrome may run idle callbacks only after a frame
     });
     waiting.abort();
   }
