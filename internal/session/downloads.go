@@ -17,6 +17,7 @@ import (
 	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/tab"
 )
 
 // maxDownloads bounds the downloads that are in progress or not yet reported to the client.
@@ -61,7 +62,7 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 		s.Note(fmt.Sprintf("downloads beyond %d at a time were cancelled.", maxDownloads))
 		cdp.Post(t.Session().Root(), browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: t.ContextID})
 	default:
-		t.DownloadBegan(d.done)
+		t.DownloadBegan(tab.Download{Done: d.done, Saved: func() bool { return !d.Failed }})
 		for _, client := range s.Clients.list() {
 			client.DownloadBegan(pages[i], e, d.outcome)
 		}

@@ -67,7 +67,7 @@ type action struct {
 	popupsExpected []string // by URL
 	popups         []*Tab
 	wantsDownload  bool
-	downloads      []<-chan struct{} // each is closed when its download is over
+	downloads      []Download
 	chooser        *page.EventFileChooserOpened
 	drag           *input.DragData
 	holds          int   // navigations that wait for a site decision
@@ -273,11 +273,17 @@ func (t *Tab) popupBlocked(popup *Tab) {
 	})
 }
 
-// DownloadBegan adds a download to the current action of this tab or its opener. done is closed when the download ends.
-func (t *Tab) DownloadBegan(done <-chan struct{}) {
+// Download is a download that is under way.
+type Download struct {
+	Done  <-chan struct{}
+	Saved func() bool // may be called once Done is closed
+}
+
+// DownloadBegan adds a download to the current action of this tab or its opener.
+func (t *Tab) DownloadBegan(download Download) {
 	note := func(t *Tab) {
 		if a := t.action; a != nil && len(a.downloads) < maxTracked {
-			a.downloads = append(a.downloads, done)
+			a.downloads = append(a.downloads, download)
 		}
 	}
 	var opener *Tab

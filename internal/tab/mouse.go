@@ -143,9 +143,22 @@ func (t *Tab) click(ctx context.Context, at Point, count int) error {
 	if callback, ok := ctx.Value(beforeClickKey{}).(func(Point)); ok {
 		callback(at)
 	}
+	if viewport := t.Emulation().Viewport; viewport != nil && viewport.HasTouch {
+		return t.tap(ctx, at, count)
+	}
 	events := []cdp.Pending{t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0)}
 	for n := 1; n <= count; n++ {
 		events = append(events, t.mouse(input.DispatchMouseEventTypeMousePressed, at, n), t.mouse(input.DispatchMouseEventTypeMouseReleased, at, n))
+	}
+	return cdp.All(ctx, events...)
+}
+
+func (t *Tab) tap(ctx context.Context, at Point, count int) error {
+	var events []cdp.Pending
+	for range count {
+		down := input.DispatchTouchEventParams{Type: input.DispatchTouchEventTypeTouchStart, TouchPoints: []*input.TouchPoint{{X: at.X, Y: at.Y}}}
+		up := input.DispatchTouchEventParams{Type: input.DispatchTouchEventTypeTouchEnd, TouchPoints: []*input.TouchPoint{}}
+		events = append(events, cdp.Start(t.session, input.DispatchTouchEvent, down), cdp.Start(t.session, input.DispatchTouchEvent, up))
 	}
 	return cdp.All(ctx, events...)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // Navigation says where a tab should go.
@@ -25,6 +27,8 @@ type Navigation struct {
 
 // ErrStayed means that the page's beforeunload dialog was dismissed, which cancelled the navigation.
 var ErrStayed = errors.New("the page asked whether to leave, and its beforeunload dialog was dismissed")
+
+var errKeptByDialogs = errors.New("the page keeps opening dialogs, and has not been left. Open the address in a new page, and close this one")
 
 // Navigate goes to a page and waits for it to load. An HTTP error status is an outcome,
 // not an error, and so is a parsed document that is still loading when the time is up.
@@ -53,6 +57,9 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 	if refusal := a.refused(); refusal != nil {
 		return nil, refusal
 	}
+	if errors.Is(err, ErrDialog) && outcome.URL == "" && !strings.HasPrefix(n.URL, "javascript:") {
+		err = errKeptByDialogs
+	}
 	if err == nil || errors.Is(err, ErrDialog) {
 		t.warmUpSnapshot()
 		return outcome, nil
@@ -65,9 +72,18 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 }
 
 func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
+	var commits int
+	t.update(func() {
+		commits = t.main.commits
+		t.autoAnswer = func(d Dialog) (Answer, bool) {
+			isOldPage := t.main.commits == commits && !strings.HasPrefix(n.URL, "javascript:")
+			return Answer{Accept: d.Type == "beforeunload" && !n.Stay}, d.Type == "beforeunload" || isOldPage
+		}
+	})
 	if err := t.prepareToLeave(ctx, n); err != nil {
 		return err
 	}
+	watched := t.watchIfStaying(ctx, n)
 	if n.InitScript != "" {
 		added, err := cdp.Call(ctx, t.session, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: n.InitScript})
 		if err != nil {
@@ -75,13 +91,13 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 		}
 		defer cdp.Post(t.session, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams(added))
 	}
-	var commits int
 	t.update(func() {
 		commits, t.main.aborted = t.main.commits, false
 		a.noteNavigation(t.main)
-		t.autoAnswer = func(d Dialog) (Answer, bool) { return Answer{Accept: !n.Stay}, d.Type == "beforeunload" }
 	})
-	stayed := func() bool { return n.Stay && len(a.answered) > 0 }
+	stayed := func() bool {
+		return n.Stay && slices.ContainsFunc(a.answered, func(d Answered) bool { return d.Type == "beforeunload" })
+	}
 
 	failure, err := t.startNavigation(ctx, a, n)
 	switch {
@@ -103,7 +119,32 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 	if err == nil && read(t, stayed) {
 		return ErrStayed
 	}
+	t.update(func() {
+		if watched != nil && t.main.loader == a.loader {
+			a.watched = append(a.watched, watched)
+		}
+	})
 	return err
+}
+
+// watchIfStaying watches the main document if the navigation may stay in it, so that what its router does can be waited for.
+func (t *Tab) watchIfStaying(ctx context.Context, n Navigation) *document {
+	from, _, _ := strings.Cut(t.URL(), "#")
+	to, _, hasFragment := strings.Cut(n.URL, "#")
+	mayStay := n.Type == "back" || n.Type == "forward" || hasFragment && from == to
+	if !mayStay || read(t, func() bool { return t.crashed || t.main.pending != "" }) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	doc, err := t.document(ctx, t.main)
+	if err == nil {
+		_, err = isolatedworld.Call[string](ctx, doc.world, "watchPage")
+	}
+	if err != nil { // a page that does not answer must still be left
+		return nil
+	}
+	return doc
 }
 
 // prepareToLeave dismisses a dialog and stops runaway scripts, which would block the navigation. It also sets up focus emulation and the file guard.

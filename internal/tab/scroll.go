@@ -1,6 +1,14 @@
 package tab
 
-import "context"
+import (
+	"context"
+
+	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+
+	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/tab/isolatedworld"
+)
 
 // Scroll says what to scroll, and how far.
 type Scroll struct {
@@ -13,7 +21,12 @@ type Scroll struct {
 type Scrolled struct {
 	Scroller string `json:"scroller"`
 	Position int    `json:"position"`
-	Range    int    `json:"range"`
+	Range    int    `json:"range"` // -1 if unknown, as for a list that shifts its content by script
+}
+
+type scrollRequest struct {
+	Scroll
+	ID int `json:"id"`
 }
 
 // Scroll moves the scroller around an element, or the one that fills most of the page.
@@ -23,11 +36,14 @@ func (t *Tab) Scroll(ctx context.Context, scroll Scroll) (scrolled Scrolled, out
 		if err != nil {
 			return err
 		}
-		request := struct {
-			Scroll
-			ID int `json:"id"`
-		}{scroll, e.id}
-		if scrolled, err = step[Scrolled](ctx, e.doc, "scrollPage", request); err != nil {
+		request := scrollRequest{scroll, e.id}
+		byWheel, err := a.turnWheel(ctx, e.doc, request)
+		if byWheel != nil {
+			scrolled = *byWheel
+		} else if err == nil {
+			scrolled, err = step[Scrolled](ctx, e.doc, "scrollPage", request)
+		}
+		if err != nil {
 			return err
 		}
 		a.watch(e.doc)
@@ -35,6 +51,33 @@ func (t *Tab) Scroll(ctx context.Context, scroll Scroll) (scrolled Scrolled, out
 		return nil
 	})
 	return scrolled, outcome, err
+}
+
+// wheelEvent always sends both deltas, as Chrome requires. cdproto's type omits a zero.
+type wheelEvent struct {
+	Type input.DispatchMouseEventType `json:"type"`
+	Point
+	DeltaX float64 `json:"deltaX"`
+	DeltaY float64 `json:"deltaY"`
+}
+
+var dispatchWheel = cdptypes.Command[wheelEvent, cdptypes.Empty]{Method: input.DispatchMouseEvent.Method}
+
+// turnWheel scrolls a list that handles the wheel itself. It returns nil if there is no such list.
+func (a *action) turnWheel(ctx context.Context, doc *document, request scrollRequest) (*Scrolled, error) {
+	wheel, err := step[*wheelEvent](ctx, doc, "planWheel", request)
+	if wheel == nil || err != nil {
+		return nil, err
+	}
+	a.passThroughOverlay(ctx)
+	if wheel.Point, err = a.tab.toViewport(ctx, doc, wheel.Point); err != nil {
+		return nil, err
+	}
+	wheel.Type = input.DispatchMouseEventTypeMouseWheel
+	if err := cdp.Do(ctx, a.tab.session, dispatchWheel, *wheel); err != nil {
+		return nil, err
+	}
+	return isolatedworld.Call[*Scrolled](ctx, doc.world, "afterWheel")
 }
 
 // scrollOrigin is the element named, or else the document that fills the page, as an element with the id 0.

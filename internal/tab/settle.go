@@ -33,6 +33,9 @@ type Report struct {
 	Copied      bool   `json:"copied"`
 	Download    bool   `json:"download"`
 	Requesting  bool   `json:"requesting"`
+	Undelivered bool   `json:"undelivered"`
+	Announced   string `json:"announced"` // quoted
+	OtherApp    string `json:"otherApp"`  // a URL scheme
 	Focus       string `json:"focus"`
 	Invalid     string `json:"invalid"`
 	Intercepted string `json:"intercepted"`
@@ -58,10 +61,13 @@ func (r *Report) add(other Report) {
 		DOM: r.DOM || other.DOM, Value: r.Value || other.Value, Scrolled: r.Scrolled || other.Scrolled,
 		Selection: r.Selection || other.Selection, Media: r.Media || other.Media, Copied: r.Copied || other.Copied,
 		Download: r.Download || other.Download, Requesting: r.Requesting || other.Requesting,
+		Undelivered: r.Undelivered || other.Undelivered, Announced: cmp.Or(r.Announced, other.Announced), OtherApp: cmp.Or(r.OtherApp, other.OtherApp),
 		Focus: cmp.Or(r.Focus, other.Focus), Invalid: cmp.Or(r.Invalid, other.Invalid), Intercepted: cmp.Or(r.Intercepted, other.Intercepted),
 		Field: cmp.Or(other.Field, r.Field), Wall: cmp.Or(other.Wall, r.Wall),
 	}
 }
+
+var errDownloadFailed = errors.New("the download failed, and no file was saved. Check its address, and that the session is signed in")
 
 // errWaitTimeout ends a wait that is allowed to time out. The outcome then says what is still in progress.
 var errWaitTimeout = errors.New("waited long enough")
@@ -258,10 +264,14 @@ func (a *action) awaitPopupsAndDownloads(ctx context.Context) error {
 	if err := t.await(ctx, func() bool { return len(a.downloads) > 0 || a.refusal != nil || !wantsDownload && !a.wantsDownload }); err != nil {
 		return err
 	}
-	for _, done := range read(t, func() []<-chan struct{} { return slices.Clone(a.downloads) }) {
-		if err := wait.For(ctx, done); err != nil {
+	downloads := read(t, func() []Download { return slices.Clone(a.downloads) })
+	for _, download := range downloads {
+		if err := wait.For(ctx, download.Done); err != nil {
 			return err
 		}
+	}
+	if len(downloads) > 0 && !slices.ContainsFunc(downloads, func(d Download) bool { return d.Saved() }) {
+		return errDownloadFailed
 	}
 	return nil
 }

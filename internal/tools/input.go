@@ -130,9 +130,13 @@ func scroll(ctx context.Context, c *call, args scrollArguments) error {
 	if err != nil {
 		return err
 	}
-	headline := fmt.Sprintf("Successfully scrolled %s to %d of %d px.", at.Scroller, at.Position, at.Range)
+	place := fmt.Sprintf("%d of %d px", at.Position, at.Range)
+	if at.Range < 0 {
+		place = fmt.Sprintf("%d px", at.Position)
+	}
+	headline := fmt.Sprintf("Successfully scrolled %s to %s.", at.Scroller, place)
 	if !outcome.Scrolled {
-		headline = fmt.Sprintf("Nothing moved: %s is at %d of %d px already.", at.Scroller, at.Position, at.Range)
+		headline = fmt.Sprintf("Nothing moved: %s is at %s already.", at.Scroller, place)
 	}
 	return c.acted(ctx, outcome, nil, args.thenSnapshot, headline)
 }

@@ -58,6 +58,9 @@ func (c *call) reportEvents(o *tab.Outcome) {
 	if o.URL != "" {
 		c.navigatedTo = o.URL
 	}
+	if o.Announced != "" {
+		c.header.add("The page announced: %s", o.Announced)
+	}
 	for _, dialog := range o.Answered {
 		answer := "Dismissed"
 		if dialog.Accepted {
@@ -80,6 +83,9 @@ func (c *call) decideVerdict(o *tab.Outcome) (Verdict, string) {
 	changed := c.changes(o)
 	if len(changed) == 0 {
 		reason := "the event was delivered, and nothing on the page changed"
+		if o.Undelivered {
+			reason = "the page did not receive the click. One of the browser's own prompts may be holding its input: open the address in a new page"
+		}
 		if o.Requests > 0 {
 			reason += "; it sent " + text.Count(o.Requests, "request")
 		}
@@ -132,6 +138,8 @@ func whyUncertain(o *tab.Outcome) string {
 	switch {
 	case loadFailure(o.Document) != "":
 		return "the page that it leads to did not load: " + loadFailure(o.Document)
+	case o.OtherApp != "" && o.URL == "":
+		return "the page asked to open another application (" + o.OtherApp + "), which was refused"
 	case o.Field != nil && !o.Field.Matches:
 		return "the field now holds " + o.Field.Holds
 	case o.Invalid != "" && !o.NewDocument && o.Field == nil:

@@ -168,7 +168,7 @@ async function planToggle(toggle, value) {
   if (!isRight && wanted === 'false' && roleOf(toggle).endsWith('radio')) {
     throw new Obstacle(`${describe(toggle)} cannot be turned off. Choose another in its group`);
   }
-  const point = isRight ? undefined : await withRetry(() => (requireEnabled(toggle), reachablePoint(toggle)));
+  const point = isRight ? undefined : await withRetry(() => (requireEnabled(toggle), reachablePoint(toggle, true)));
   const watch = watchPage();
   expectValue(watch, toggle, now => String(isChecked(now)), wanted);
   watch.expectPointer();

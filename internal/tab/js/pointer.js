@@ -1,9 +1,15 @@
-/* exported reachablePoint, elementAt, onScreen, visibleArea, countsAsHit */
+/* exported reachablePoint, elementAt, onScreen, visibleArea, pointsOn */
 
 /** @typedef {{x: number, y: number}} Point */
 
-/** The points of a box to hit-test, as fractions of its size, centre first. */
-const POINTER_SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
+/** Where to hit-test a box on each axis, as fractions of its size, centre first. */
+const POINTER_SPOTS = [0.5, 0.2, 0.8, 0.04, 0.96];
+
+/** @type {ScrollIntoViewOptions[]} One alignment may leave a node under a sticky header, another under a sticky column. */
+const ALIGNMENTS = [
+  {block: 'center', inline: 'center'}, {block: 'end', inline: 'center'}, {block: 'start', inline: 'center'},
+  {block: 'center', inline: 'end'}, {block: 'center', inline: 'start'}, {block: 'end', inline: 'end'},
+];
 
 /** The visual viewport. With mobile emulation, a wide page's layout viewport is larger than the screen. */
 function visibleArea() {
@@ -24,17 +30,6 @@ function elementAt({x, y}) {
   return hit;
 }
 
-/** Whether a click on `hit` reaches `target`. A control's label counts as the control. @param {Element | null} hit @param {Element} target */
-function countsAsHit(hit, target) {
-  if (!hit) return false;
-  if (isInside(hit, target)) return true;
-  // For slotted text Chrome reports the shadow host, although the event goes to the element around the slot.
-  if (shadowOf(hit) && isInside(target, hit) && target.querySelector('slot')) return true;
-  if (target instanceof HTMLLabelElement) return hit === target.control;
-  const receiver = closestInTree(hit, element => matchesSelector(element, 'label, a[href], button'));
-  return receiver instanceof HTMLLabelElement && receiver.control === target;
-}
-
 /** @param {Node} node @returns {DOMRect[]} */
 function boxesOf(node) {
   let boxes = node instanceof Element ? [...node.getClientRects()] : [];
@@ -53,7 +48,7 @@ function pointsOn(node) {
   return boxes.flatMap(box => {
     const [left, top] = [Math.max(box.left, area.left), Math.max(box.top, area.top)];
     const [width, height] = [Math.min(box.right, area.right) - left, Math.min(box.bottom, area.bottom) - top];
-    return width < 1 || height < 1 ? [] : POINTER_SPOTS.map(([fx, fy]) => ({x: left + width * fx, y: top + height * fy}));
+    return width < 1 || height < 1 ? [] : POINTER_SPOTS.flatMap(fy => POINTER_SPOTS.map(fx => ({x: left + width * fx, y: top + height * fy})));
   });
 }
 
@@ -73,10 +68,10 @@ function areaBoxes(area) {
   return [new DOMRect(image.left + left, image.top + top, Math.max(...xs) - left, Math.max(...ys) - top)];
 }
 
-/** @param {Node} node @param {ScrollLogicalPosition} block */
-function bringIntoView(node, block) {
+/** @param {Node} node */
+function bringIntoView(node, alignment = ALIGNMENTS[0]) {
   const element = node instanceof HTMLAreaElement && imageOf(node) || elementFor(node);
-  element.scrollIntoView({block, inline: 'center', behavior: 'instant'});
+  element.scrollIntoView({...alignment, behavior: 'instant'});
   const [box] = boxesOf(node);
   if (box && (box.bottom <= 0 || box.top >= innerHeight)) { // text, far down a tall element
     window.scrollBy({top: box.top - innerHeight / 2, behavior: 'instant'});
@@ -86,24 +81,30 @@ function bringIntoView(node, block) {
 /**
  * Finds a point at which a hit test reaches the node, scrolling if necessary.
  * @param {Node} node
+ * @param {boolean} [forPress] Avoid the other controls inside the node, which would take the press.
  * @returns {Point}
  */
-function reachablePoint(node) {
+function reachablePoint(node, forPress = false) {
   const target = elementFor(node);
   const labels = 'labels' in target && target.labels instanceof NodeList ? [...target.labels] : [];
   /** @type {Element | null} */
   let cover = null;
+  /** @type {Element | null} */
+  let inner = null;
   for (const surface of [node, ...labels]) {
-    // Try several alignments: one may leave the node under a sticky header, another under a banner.
-    for (const block of /** @type {const} */ ([null, 'center', 'end', 'start'])) {
-      if (block) bringIntoView(surface, block);
+    for (const alignment of [null, ...ALIGNMENTS]) {
+      if (alignment) bringIntoView(surface, alignment);
       for (const point of pointsOn(surface)) {
         const hit = elementAt(point);
-        if (countsAsHit(hit, target)) return onScreen(point);
-        if (!isInside(target, hit ?? target) || hit && matchesSelector(hit, 'dialog, html:has(dialog:modal)')) cover = hit;
+        if (countsAsHit(hit, target)) {
+          const other = forPress ? otherControlAt(hit, target) : null;
+          if (!other) return onScreen(point);
+          inner ??= other;
+        } else if (!isInside(target, hit ?? target) || hit && matchesSelector(hit, 'dialog, html:has(dialog:modal)')) cover = hit;
       }
     }
   }
+  if (inner) throw new Obstacle(`a click on ${describe(node)} would press a control inside it, such as ${describe(inner)}. Click the control that you mean`);
   if (!isShown(target) || !boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`, {transient: true});
   const modal = document.querySelector('dialog:modal');
   if (modal && !isInside(target, modal)) cover = modal;
@@ -138,7 +139,7 @@ async function actionPoint({id, purpose}) {
   await untilStill(element);
   const point = await withRetry(() => {
     if (purpose === 'click') requireEnabled(elementFor(attached(id)));
-    return reachablePoint(attached(id));
+    return reachablePoint(attached(id), purpose === 'click');
   });
   const watch = watchPage();
   watch.expectPointer();
@@ -160,7 +161,7 @@ function boxInView(id) {
 /** Returns a drop point without a hit test where possible, since the dragged element may cover it. @param {number} id @returns {Point} */
 function dropPoint(id) {
   const node = attached(id);
-  if (!pointsOn(node).length) bringIntoView(node, 'center');
+  if (!pointsOn(node).length) bringIntoView(node);
   return pointsOn(node).map(onScreen)[0] ?? reachablePoint(node);
 }
 

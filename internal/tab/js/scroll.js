@@ -1,4 +1,5 @@
 /** @typedef {'up' | 'down' | 'left' | 'right' | 'top' | 'bottom'} Direction */
+/** @typedef {{scroller: string, position: number, range: number}} Scrolled Keep in sync with scroll.go. */
 
 /** @param {Element} element @param {boolean} vertical */
 function canScroll(element, vertical) {
@@ -35,10 +36,68 @@ function frameToScroll(direction) {
   return isFrame && !closestInTree(middle, element => canScroll(element, isVertical(direction))) ? middle : undefined;
 }
 
+/** Whether an element hides content that only a script can scroll to. @param {Element} element @param {boolean} vertical */
+function hidesOverflow(element, vertical) {
+  const hidden = vertical ? element.scrollHeight - element.clientHeight : element.scrollWidth - element.clientWidth;
+  const isMoved = contentOffset(element, vertical) > 1;
+  return (hidden > 1 || isMoved) && !matchesSelector(element, 'html, body') && styleOf(element)[vertical ? 'overflowY' : 'overflowX'] === 'hidden';
+}
+
+/** How far a box's content has moved, by scrolling or by a script that shifts it. @param {Element} box @param {boolean} vertical */
+function contentOffset(box, vertical) {
+  const side = vertical ? 'top' : 'left';
+  const starts = [...box.children].slice(0, 8).filter(child => isShown(child)).map(child => child.getBoundingClientRect()[side]);
+  return (vertical ? box.scrollTop : box.scrollLeft) || Math.max(0, box.getBoundingClientRect()[side] - Math.min(...starts));
+}
+
+/** The signed distance of a scroll. @param {Element} scroller @param {Direction} direction @param {number} amount */
+function scrollDistance(scroller, direction, amount) {
+  const toTheEnd = scroller.scrollHeight + contentOffset(scroller, true);
+  const step = direction === 'top' || direction === 'bottom' ? toTheEnd : amount || 0.85 * (isVertical(direction) ? scroller.clientHeight : scroller.clientWidth);
+  return ['up', 'left', 'top'].includes(direction) ? -step : step;
+}
+
+/** @type {(() => Scrolled | undefined) | undefined} Set by planWheel, and called once the page has had the wheel event. */
+let readWheel;
+
+/**
+ * Plans a wheel event for a list that scrolls by script, if such a list may be nearer than any ordinary scroller.
+ * @param {{id: number, direction: Direction | '', amount: number}} request
+ * @returns {Point & {deltaX?: number, deltaY?: number} | null}
+ */
+function planWheel({id, direction, amount}) {
+  const vertical = isVertical(direction);
+  if (!direction || !id && mainScroller(vertical)) return null;
+  const origin = id ? elementFor(attached(id)) : elementAt({x: innerWidth / 2, y: innerHeight / 2});
+  const list = closestInTree(origin, element => canScroll(element, vertical) || hidesOverflow(element, vertical));
+  if (!list || canScroll(list, vertical)) return null;
+  const point = pointsOn(list).find(spot => isInside(elementAt(spot), list));
+  if (!point) return null;
+  const before = Math.round(contentOffset(list, vertical));
+  const watch = watchPage();
+  const wasHandled = watch.guardWheel();
+  readWheel = () => {
+    const position = Math.round(contentOffset(list, vertical));
+    watch.report.scrolled = position !== before;
+    if (!watch.report.scrolled && !wasHandled()) return undefined;
+    const range = vertical ? list.scrollHeight - list.clientHeight : list.scrollWidth - list.clientWidth;
+    return {scroller: describe(list), position, range: (vertical ? list.scrollTop : list.scrollLeft) ? range : -1};
+  };
+  return {...onScreen(point), [vertical ? 'deltaY' : 'deltaX']: scrollDistance(list, direction, amount)};
+}
+
+/** Where the list is after the wheel event, or null if the page took no notice of it. */
+async function afterWheel() {
+  await nextFrame();
+  await nextFrame();
+  await untilIdle(AbortSignal.timeout(1000));
+  return readWheel?.() ?? null;
+}
+
 /**
  * Scrolls the element's scroller, or the page's main one. With no direction, brings the element into view.
  * @param {{id: number, direction: Direction | '', amount: number}} request
- * @returns {Promise<{scroller: string, position: number, range: number}>}
+ * @returns {Promise<Scrolled>}
  */
 async function scrollPage({id, direction, amount}) {
   const element = id ? elementFor(attached(id)) : null;
@@ -51,8 +110,7 @@ async function scrollPage({id, direction, amount}) {
   const before = place();
   const watch = watchPage();
   if (direction) {
-    const step = direction === 'top' || direction === 'bottom' ? moved.scrollHeight : amount || 0.85 * (vertical ? moved.clientHeight : moved.clientWidth);
-    moved.scrollBy({[vertical ? 'top' : 'left']: ['up', 'left', 'top'].includes(direction) ? -step : step, behavior: 'instant'});
+    moved.scrollBy({[vertical ? 'top' : 'left']: scrollDistance(moved, direction, amount), behavior: 'instant'});
   } else {
     element?.scrollIntoView({block: 'center', inline: 'center', behavior: 'instant'});
   }
@@ -67,4 +125,4 @@ async function scrollPage({id, direction, amount}) {
   };
 }
 
-expose({frameToScroll, scrollPage: reportingObstacles(scrollPage)});
+expose({frameToScroll, planWheel: reportingObstacles(planWheel), afterWheel, scrollPage: reportingObstacles(scrollPage)});

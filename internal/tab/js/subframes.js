@@ -1,19 +1,26 @@
-/** Where a frame's content starts in this document's viewport. @param {Element} frame */
-function frameOrigin(frame) {
-  const box = frame.getBoundingClientRect();
-  const style = getComputedStyle(frame);
-  const scale = frame instanceof HTMLElement && frame.offsetWidth ? box.width / frame.offsetWidth : 1;
-  return {
-    x: box.left + (frame.clientLeft + parseFloat(style.paddingLeft)) * scale,
-    y: box.top + (frame.clientTop + parseFloat(style.paddingTop)) * scale,
-    scale,
-  };
+/** How an element's own CSS scales, rotates and skews it, as seen from the front. @param {Element} element */
+function linearTransformOf(element) {
+  const {rotate, scale, transform, zoom} = styleOf(element);
+  const axis = rotate.split(' ').slice(0, -1);
+  const rotation = axis.length === 3 ? `rotate3d(${rotate.replaceAll(' ', ',')})` : `rotate${axis.join('')}(${rotate.split(' ').at(-1)})`;
+  const steps = [`scale(${zoom})`, rotate === 'none' ? '' : rotation, scale === 'none' ? '' : `scale(${scale.split(' ').slice(0, 2)})`, transform === 'none' ? '' : transform];
+  const {a, b, c, d} = new DOMMatrix(steps.join(' '));
+  return new DOMMatrix([a, b, c, d, 0, 0]);
 }
 
-/** @param {Element} frame @param {Point} inner @returns {Point} */
+/** Converts a point in a frame to this document's viewport. @param {Element} frame @param {Point} inner @returns {Point} */
 function outerPoint(frame, inner) {
-  const {x, y, scale} = frameOrigin(frame);
-  return {x: x + inner.x * scale, y: y + inner.y * scale};
+  const matrix = new DOMMatrix();
+  for (let element = /** @type {Element | null} */ (frame); element; element = parentOf(element)) matrix.preMultiplySelf(linearTransformOf(element));
+  // Whatever the transform, the frame's centre is the centre of its bounding box.
+  const box = frame.getBoundingClientRect();
+  const {paddingLeft, paddingTop} = styleOf(frame);
+  const {offsetWidth = box.width, offsetHeight = box.height} = /** @type {Partial<HTMLElement>} */ (frame);
+  const fromCentre = matrix.transformPoint({
+    x: inner.x + frame.clientLeft + parseFloat(paddingLeft) - offsetWidth / 2,
+    y: inner.y + frame.clientTop + parseFloat(paddingTop) - offsetHeight / 2,
+  });
+  return {x: box.left + box.width / 2 + fromCentre.x, y: box.top + box.height / 2 + fromCentre.y};
 }
 
 /** Scrolls until a point in the frame is visible, and returns the frame's origin. @param {Element} frame @param {Point} inner */
@@ -28,8 +35,8 @@ function revealInFrame(frame, inner) {
     const {x, y} = outerPoint(frame, inner);
     window.scrollBy({left: x - innerWidth / 2, top: y - innerHeight / 2, behavior: 'instant'});
   }
-  const origin = frameOrigin(frame);
-  return {...origin, ...onScreen(origin)};
+  const [origin, right] = [outerPoint(frame, {x: 0, y: 0}), outerPoint(frame, {x: 1, y: 0})];
+  return {...onScreen(origin), scale: Math.hypot(right.x - origin.x, right.y - origin.y)};
 }
 
 /** Converts a point in a frame to this document's coordinates, and hit-tests it. @param {Element} frame @param {Point} inner */

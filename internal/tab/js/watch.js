@@ -1,4 +1,4 @@
-/* exported watchPage, currentWatch */
+/* exported watchPage, currentWatch, selectInAllRoots, untilIdle */
 
 /**
  * The effects of an action on one document. Keep in sync with `Report` in settle.go.
@@ -14,6 +14,9 @@
  * @property {string} [focus] What has the focus now, if it moved.
  * @property {string} [invalid] Why form validation failed.
  * @property {string} [intercepted] The element that would have received the click instead of the target.
+ * @property {boolean} [undelivered] The press did not reach the document.
+ * @property {string} [announced] What alerts and status lines said, quoted.
+ * @property {string} [otherApp] The scheme of a link to another application.
  * @property {FieldState} [field]
  * @property {{kind: Wall['kind'], still?: boolean}} [wall] A new wall (see walls.js), or one that remains after a submit.
  */
@@ -23,8 +26,10 @@ const askTracker = question => !performance.dispatchEvent(new Event(`cdmcp-mux:$
 
 const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
 const DECORATIVE_PROPERTIES = /color|shadow|outline|border|background|text-decoration|fill|stroke|filter/;
+const BROWSER_SCHEMES = /^(https?|about|blob|data|file|filesystem|javascript|view-source|devtools|edge|isolated-app|chrome.*|web\+.*):$/;
 const MAX_ANIMATION_MS = 500;
 const MAX_SCROLL_MS = 1000;
+const MAX_TAP_DELAY_MS = 400; // Chrome may wait 300 ms for a second tap before it sends the click
 const MAX_FIELDS_COMPARED = 500;
 
 /** @type {(selector: string) => Element[]} */
@@ -41,6 +46,9 @@ class Watch {
   /** @type {(() => void)[]} Run by read(), to complete the report. */
   checks = [];
   pointerArrived = false;
+  awaitsPress = false;
+  /** @type {Announcements | undefined} */
+  #announcements;
   #listening = new AbortController();
   /** Ends the click guard. It ends before the watch does, because later presses may be the user's. */
   #guarding = new AbortController();
@@ -54,6 +62,8 @@ class Watch {
   #oldScrolls = new Map();
   /** @type {Promise<unknown> | undefined} Resolves when a smooth scroll ends. */
   scrolling;
+  /** @type {Promise<unknown> | undefined} Resolves when a tap has become a click, or will not. */
+  tapping;
   /** @type {(() => void) | undefined} The action's last step, run once the page has received its input. */
   finish;
 
@@ -61,6 +71,7 @@ class Watch {
   constructor(hasVerdict) {
     this.#findWall = hasVerdict ? findWall : () => undefined;
     this.oldWall = this.#findWall();
+    if (hasVerdict) this.#announcements = new Announcements();
     const prompt = this.oldWall?.prompt;
     askTracker('begin');
     for (const root of [document, ...knownShadowRoots()]) {
@@ -79,6 +90,7 @@ class Watch {
     this.#on(window.navigation ?? window, ['navigate'], event => {
       if ('downloadRequest' in event && event.downloadRequest !== null) this.#note('download');
     });
+    this.#on(window.navigation ?? window, ['navigate'], event => this.#refuseOtherApp(event), this.#guarding);
   }
 
   /** @param {EventTarget} target @param {string[]} types @param {(event: Event) => void} listener */
@@ -91,11 +103,19 @@ class Watch {
     if (!askTracker('background')) this.report[effect] = true;
   }
 
+  /** Chrome would ask whether to open the application. CDP cannot answer, and the tab takes no input meanwhile. @param {Event} event */
+  #refuseOtherApp(event) {
+    const {protocol} = new URL(/** @type {Event & {destination: {url: string}}} */ (event).destination.url);
+    if (BROWSER_SCHEMES.test(protocol) || !event.isTrusted) return;
+    event.preventDefault();
+    this.report.otherApp = truncate(protocol, 40);
+  }
+
   /** @param {MutationRecord[]} records */
   #noteMutations(records) {
     if (records.every(isOverlayMutation)) return;
     this.#note('dom');
-    if (this.report.dom) this.#mutations.disconnect();
+    this.#announcements?.look(!askTracker('background'));
   }
 
   /** Runs one of our own steps, and ignores its DOM mutations. @param {() => void} step */
@@ -114,6 +134,24 @@ class Watch {
     this.compareFocus(takesText);
     this.#compareValues();
     this.#followScrolling(target);
+    this.awaitsPress = !matchesSelector(target, 'iframe, frame, embed, object');
+    this.#on(window, ['pointerdown'], () => this.awaitsPress = false);
+    this.#on(window, ['touchend'], touch => this.tapping = new Promise(resolve => {
+      this.#on(window, ['click'], resolve);
+      nextTask().then(() => touch.defaultPrevented || pause(MAX_TAP_DELAY_MS)).then(resolve);
+    }));
+  }
+
+  /** Keeps the browser from scrolling for a wheel event that the page leaves alone. @returns {() => boolean} Whether the page handled it. */
+  guardWheel() {
+    let ignored = false;
+    window.addEventListener('wheel', event => {
+      ignored = !event.defaultPrevented;
+      event.preventDefault();
+    }, {passive: false, once: true, signal: this.#guarding.signal});
+    let arrived = false;
+    this.#on(window, ['wheel'], () => arrived = true);
+    return () => arrived && !ignored;
   }
 
   /**
@@ -200,7 +238,7 @@ class Watch {
   /** @returns {ActionReport} */
   read() {
     for (const check of this.checks) check();
-    return {...this.report, copied: this.report.copied || askTracker('copied'), wall: this.#wallToReport()};
+    return {...this.report, copied: this.report.copied || askTracker('copied'), announced: this.#announcements?.read(), wall: this.#wallToReport()};
   }
 
   /** Reports a wall only if it is new, or remains after a submit. An agent may therefore fill in a wall that it already knows of. */
@@ -247,6 +285,7 @@ async function untilIdle(deadline) {
     // Two tasks let a finished request's or timer's callbacks start what comes next.
     await nextTask();
     await nextTask();
+    await currentWatch?.tapping;
     await currentWatch?.scrolling;
     const busy = askTracker('busy');
     const animations = busy ? [] : currentWatch?.animations() ?? [];
@@ -284,7 +323,7 @@ async function settle({timeout, recheck}) {
     report = currentWatch?.read() ?? report;
   }
   currentWatch?.stopGuarding();
-  return {...report, requesting: askTracker('requesting')};
+  return {...report, requesting: askTracker('requesting'), undelivered: currentWatch?.awaitsPress};
 }
 
 expose({
