@@ -74,3 +74,55 @@ func TestAClickThatAPromptSwallowsIsNotCalledDelivered(t *testing.T) {
 		require.True(t, time.Now().Before(deadline), "every click was called delivered")
 	}
 }
+
+func TestAChangeOfLookIsNamedAndIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<style>.menu:not(.open) {display: none}</style><p id="menu" class="menu">Items</p><p id="piece" style="position: relative">Piece</p>
+		<button onmouseenter="className = 'hover'">Hovers</button>
+		<button onpointerdown="classList.add('down')" onpointerup="classList.remove('down')">Presses</button>
+		<button onpointerdown="this.append(Object.assign(document.createElement('span'), {className: 'ripple'}))">Ripples</button>
+		<button onclick="document.documentElement.dataset.theme = 'dark'">Darkens</button>
+		<button onclick="menu.classList.toggle('open')">Opens</button> <button onclick="menu.classList.toggle('open')">Closes</button>
+		<button onclick="piece.style.left = '30px'">Moves</button> <button onclick="ariaPressed = true">Toggles</button>`)
+	const look = "uncertain - only the page's look changed: "
+	for _, row := range [][2]string{
+		{"Hovers", look + `button "Hovers" has the class "hover"`},
+		{"Presses", "uncertain - the event was delivered, and nothing on the page changed"},
+		{"Ripples", look + "an empty span.ripple was added"},
+		{"Darkens", look + `the page has data-theme="dark"`},
+		{"Opens", "succeeded - DOM changed"},
+		{"Closes", "succeeded - DOM changed"},
+		{"Moves", "succeeded - DOM changed"},
+		{"Toggles", "succeeded - DOM changed"},
+	} {
+		assert.Equal(t, "Verdict: "+row[1], lastLine(c.ok("click", args{"uid": c.uid(`"` + row[0] + `"`)})), row[0])
+	}
+}
+
+func TestALibrarysButtonWithoutAHandlerIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	c := onApp(t, "@mui/material", antdPage+`<script src="/npm/@mui/material/umd/material-ui.production.min.js"></script><script>
+		show(h(antd.Button, {type: 'primary'}, 'Wave'), h(MaterialUI.Button, null, 'Ripple'), h(antd.Switch, {'aria-label': 'Light'}),
+			h(MaterialUI.Checkbox, {inputProps: {'aria-label': 'Agree'}}))</script>`)
+	c.click("uncertain", `"Wave"`)
+	c.click("uncertain", `"RIPPLE"`)
+	c.click("succeeded", `"Light"`)
+	c.click("succeeded", `"Agree"`)
+}
+
+func TestATickingClockIsNoEffect(t *testing.T) {
+	t.Parallel()
+	c := connect(t)
+	for name, script := range map[string]string{
+		"interval": `setInterval(tick, 5)`,
+		"timers":   `(function again() { tick(); setTimeout(again, 5) })()`,
+		"frames":   `(function again() { tick(); requestAnimationFrame(again) })()`,
+		"promises": `(async () => { for (;;) await new Promise(done => setTimeout(done, 5)).then(tick) })()`,
+		"worker":   `new Worker(URL.createObjectURL(new Blob(['setInterval(() => postMessage(0), 5)']))).onmessage = tick`,
+	} {
+		c.row(name, func(t *testing.T, c *client) {
+			c.open(serve(t, routes{"/": `<p id="clock" role="status"></p><button>Dead</button><script>tick = () => clock.textContent = performance.now();` + script + `</script>`}).URL)
+			assert.NotContains(t, c.click("uncertain", "Dead"), "announced")
+		})
+	}
+}

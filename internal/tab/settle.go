@@ -36,6 +36,7 @@ type Report struct {
 	Undelivered bool   `json:"undelivered"`
 	Announced   string `json:"announced"` // quoted
 	OtherApp    string `json:"otherApp"`  // a URL scheme
+	Look        string `json:"look"`
 	Focus       string `json:"focus"`
 	Invalid     string `json:"invalid"`
 	Intercepted string `json:"intercepted"`
@@ -62,7 +63,7 @@ func (r *Report) add(other Report) {
 		Selection: r.Selection || other.Selection, Media: r.Media || other.Media, Copied: r.Copied || other.Copied,
 		Download: r.Download || other.Download, Requesting: r.Requesting || other.Requesting,
 		Undelivered: r.Undelivered || other.Undelivered, Announced: cmp.Or(r.Announced, other.Announced), OtherApp: cmp.Or(r.OtherApp, other.OtherApp),
-		Focus: cmp.Or(r.Focus, other.Focus), Invalid: cmp.Or(r.Invalid, other.Invalid), Intercepted: cmp.Or(r.Intercepted, other.Intercepted),
+		Look: cmp.Or(r.Look, other.Look), Focus: cmp.Or(r.Focus, other.Focus), Invalid: cmp.Or(r.Invalid, other.Invalid), Intercepted: cmp.Or(r.Intercepted, other.Intercepted),
 		Field: cmp.Or(other.Field, r.Field), Wall: cmp.Or(other.Wall, r.Wall),
 	}
 }
@@ -90,7 +91,7 @@ func (a *action) settle(ctx context.Context) error {
 		if err := a.settleDocuments(ctx, a.watched, stretch(workTimeout)); err != nil {
 			return err
 		}
-		if a.recheck && a.report == (Report{}) && !read(t, a.hasVisibleEffect) {
+		if a.recheck && a.report == (Report{Look: a.report.Look}) && !read(t, a.hasVisibleEffect) {
 			a.askRemote(ctx)
 		}
 		return a.settleNavigations(ctx)

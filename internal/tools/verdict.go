@@ -83,7 +83,9 @@ func (c *call) decideVerdict(o *tab.Outcome) (Verdict, string) {
 	changed := c.changes(o)
 	if len(changed) == 0 {
 		reason := "the event was delivered, and nothing on the page changed"
-		if o.Undelivered {
+		if o.Look != "" {
+			reason = "only the page's look changed: " + o.Look
+		} else if o.Undelivered {
 			reason = "the page did not receive the click. One of the browser's own prompts may be holding its input: open the address in a new page"
 		}
 		if o.Requests > 0 {

@@ -16,6 +16,7 @@ class Announcements {
   /** @type {Set<string>} */
   #messages = new Set();
   #looks = 0;
+  #missedALook = false;
 
   constructor() {
     this.#newTexts();
@@ -36,6 +37,7 @@ class Announcements {
   /** Call this after the DOM has changed. @param {boolean} byAction False for what the page was doing anyway. */
   look(byAction) {
     if (this.#looks++ < MAX_LOOKS) this.#keep(this.#newTexts(), byAction);
+    else this.#missedALook ||= byAction;
   }
 
   /** @param {string[]} texts @param {boolean} byAction */
@@ -45,7 +47,7 @@ class Announcements {
 
   /** The latest messages, quoted. */
   read() {
-    if (this.#looks > MAX_LOOKS) this.#keep(this.#newTexts(), true);
+    if (this.#missedALook) this.#keep(this.#newTexts(), true);
     return [...this.#messages].slice(-MAX_ANNOUNCEMENTS).map(message => JSON.stringify(message)).join(', ');
   }
 }

@@ -3,7 +3,8 @@
 /**
  * The effects of an action on one document. Keep in sync with `Report` in settle.go.
  * @typedef {object} ActionReport
- * @property {boolean} [dom]
+ * @property {boolean} [dom] The page changed in a way that a snapshot would show.
+ * @property {string} [look] What changed instead, if only the page's look did.
  * @property {boolean} [value] A field's value or state changed.
  * @property {boolean} [scrolled]
  * @property {boolean} [selection]
@@ -53,6 +54,7 @@ class Watch {
   /** Ends the click guard. It ends before the watch does, because later presses may be the user's. */
   #guarding = new AbortController();
   #mutations = new MutationObserver(records => this.#noteMutations(records));
+  #changes = new DomChanges();
   #oldAnimations = new Set(document.getAnimations());
   /** @type {Wall | undefined} */
   oldWall;
@@ -75,7 +77,7 @@ class Watch {
     const prompt = this.oldWall?.prompt;
     askTracker('begin');
     for (const root of [document, ...knownShadowRoots()]) {
-      this.#mutations.observe(root, {subtree: true, childList: true, attributes: true, characterData: true});
+      this.#mutations.observe(root, {subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true});
       // Not `change`: a text field fires that when it is left, for what an earlier action typed.
       this.#on(root, ['input', 'reset'], () => this.#note('value'));
       if (prompt) this.#on(root, ['submit', 'click', 'keydown'], event => this.#submittedWall ||= submitsWall(event, prompt));
@@ -113,9 +115,11 @@ class Watch {
 
   /** @param {MutationRecord[]} records */
   #noteMutations(records) {
-    if (records.every(isOverlayMutation)) return;
-    this.#note('dom');
-    this.#announcements?.look(!askTracker('background'));
+    const pageRecords = records.filter(record => !isOverlayMutation(record));
+    if (!pageRecords.length) return;
+    const byAction = !askTracker('background');
+    if (byAction) pageRecords.forEach(record => this.#changes.add(record));
+    this.#announcements?.look(byAction);
   }
 
   /** Runs one of our own steps, and ignores its DOM mutations. @param {() => void} step */
@@ -132,6 +136,7 @@ class Watch {
   /** A click may focus a field, scroll, or have a script set a value, none of which touches the DOM. @param {Element} target */
   expectClick(target) {
     this.compareFocus(takesText);
+    this.#changes.recordShown();
     this.#compareValues();
     this.#followScrolling(target);
     this.awaitsPress = !matchesSelector(target, 'iframe, frame, embed, object');
@@ -197,10 +202,8 @@ class Watch {
 
   /** For :hover styles, which show things without touching the DOM. */
   compareShown() {
-    const shows = (/** @type {Element} */ element) => isShown(element, {visibilityProperty: true, opacityProperty: true});
-    const elements = selectInAllRoots('*');
-    const before = elements.map(shows);
-    this.checks.push(() => this.report.dom ||= elements.some((element, i) => element.isConnected && shows(element) !== before[i]));
+    const hasShownOrHidden = this.#changes.recordShown(Infinity);
+    this.checks.push(() => this.report.dom ||= hasShownOrHidden?.());
   }
 
   /** @param {(element: Element) => boolean} counts */
@@ -222,6 +225,7 @@ class Watch {
     const before = selection();
     this.checks.push(() => this.report.selection = selection() !== before);
     this.compareFocus(() => true);
+    this.#changes.recordShown();
     this.#compareValues();
     this.#followScrolling(focusedElement());
   }
@@ -238,7 +242,8 @@ class Watch {
   /** @returns {ActionReport} */
   read() {
     for (const check of this.checks) check();
-    return {...this.report, copied: this.report.copied || askTracker('copied'), announced: this.#announcements?.read(), wall: this.#wallToReport()};
+    const {content, look} = this.#changes.read();
+    return {...this.report, dom: this.report.dom || content, look, copied: this.report.copied || askTracker('copied'), announced: this.#announcements?.read(), wall: this.#wallToReport()};
   }
 
   /** Reports a wall only if it is new, or remains after a submit. An agent may therefore fill in a wall that it already knows of. */
@@ -315,7 +320,7 @@ async function settle({timeout, recheck}) {
   currentWatch?.runFinish();
   await untilIdle(deadline);
   let report = currentWatch?.read() ?? readUnwatched();
-  if (recheck && !Object.values(report).some(Boolean)) {
+  if (recheck && !Object.values({...report, look: ''}).some(Boolean)) {
     // Scrolling, observers and messages between frames show only after a frame or two.
     await nextFrame();
     await nextFrame();

@@ -233,6 +233,17 @@ function track() {
     return result;
   });
 
+  // Likewise for a worker, whose reply is not waited for.
+  wrapConstructor('Worker', worker => {
+    follow(worker, [], ['message']);
+    assign(worker, begin('timers', false));
+  });
+  wrap(Worker.prototype, 'postMessage', (native, worker, args) => {
+    const result = apply(native, worker, args);
+    assign(worker, begin('timers', false));
+    return result;
+  });
+
   // Frameworks schedule their rendering by posting to a MessageChannel of their own.
   /** @type {WeakMap<object, {cause?: Cause}>} Both ports of a channel, and the channel, share one record. */
   const channels = new WeakMap();

@@ -1,0 +1,88 @@
+// Tells the DOM changes that a snapshot would show from those that only change the page's look, such as a hover class or a ripple.
+/* exported DomChanges */
+
+const CONTENT_ATTRIBUTES = /^(aria-.*|role|hidden|inert|open|disabled|readonly|required|checked|selected|value|type|href|src|srcdoc|title|alt|label|placeholder|contenteditable|slot)$/;
+const PLACING_PROPERTIES = ['left', 'top', 'right', 'bottom', 'width', 'height', 'transform', 'translate', 'order'];
+const UNSEEN_ELEMENTS = 'style, script, link, meta, template';
+const MEANINGFUL_ELEMENTS = ':not(div, span), [role], [tabindex], [aria-label], [title], [draggable], [contenteditable]';
+/** On a larger page, recording what is shown would slow each action, so any change of style counts as content. */
+const MAX_ELEMENTS_COMPARED = 5000;
+const MAX_RESTYLED_ELEMENTS = 200;
+const MAX_LOOKS_NAMED = 2;
+
+/** Whether a node has no text and no meaning of its own. @param {Node} node */
+function isDecoration(node) {
+  if (!isElement(node)) return !isText(node) || !node.data.trim();
+  if (matchesSelector(node, UNSEEN_ELEMENTS)) return true;
+  return !matchesSelector(node, MEANINGFUL_ELEMENTS) && !shadowOf(node) && !node.textContent.trim() && !node.querySelector(MEANINGFUL_ELEMENTS);
+}
+
+/** An empty class or style is the same as none. @param {Element} element @param {string} name @param {string | null} before */
+function attributeDiffers(element, name, before) {
+  const now = elementPrototype.getAttribute.call(element, name);
+  return name === 'class' || name === 'style' ? (now ?? '') !== (before ?? '') : now !== before;
+}
+
+/** Whether a new inline style has moved or resized an element with content. @param {Element} element @param {string | null} oldStyle */
+function hasMoved(element, oldStyle) {
+  const valueIn = (/** @type {string | null} */ style, /** @type {string} */ property) => style?.match(`(?:^|;)\\s*${property}\\s*:([^;]*)`)?.[1].trim();
+  return !isDecoration(element) && PLACING_PROPERTIES.some(property => valueIn(oldStyle, property) !== valueIn(attributeOf(element, 'style'), property));
+}
+
+/** @param {Element} element @param {string} name @param {string | null} before */
+function describeRestyling(element, name, before) {
+  const place = matchesSelector(element, 'html, body') ? 'the page' : describe(element);
+  const [old, now] = [before ?? '', attributeOf(element, name)].map(value => new Set(value.split(/\s+/).filter(Boolean)));
+  const [gained, lost] = [[...now].filter(word => !old.has(word)), [...old].filter(word => !now.has(word))];
+  const quote = (/** @type {string} */ text) => JSON.stringify(truncate(text, 60).toWellFormed());
+  if (name !== 'class') return `${place} has ${truncate(name, 40)}=${quote(attributeOf(element, name))}`;
+  return gained.length ? `${place} has the class ${quote(gained.join(' '))}` : `${place} lost the class ${quote(lost.join(' '))}`;
+}
+
+class DomChanges {
+  #content = false;
+  /** @type {Map<Element, Map<string, string | null>>} The first value of each attribute that changed. */
+  #oldAttributes = new Map();
+  /** @type {Element | undefined} */
+  #addedDecoration;
+  #touched = false;
+  /** @type {(() => boolean) | undefined} */
+  #hasShownOrHidden;
+
+  /** Records which elements are shown, so that a change of style can be judged by what it shows or hides. */
+  recordShown(limit = MAX_ELEMENTS_COMPARED) {
+    const elements = selectInAllRoots('*');
+    if (elements.length > limit) return undefined;
+    const shows = (/** @type {Element} */ element) => isShown(element, {visibilityProperty: true, opacityProperty: true});
+    const before = elements.map(shows);
+    return this.#hasShownOrHidden = () => elements.some((element, i) => element.isConnected && shows(element) !== before[i] && !isDecoration(element));
+  }
+
+  /** @param {MutationRecord} record */
+  add({type, target, attributeName, oldValue, addedNodes, removedNodes}) {
+    this.#touched = true;
+    if (this.#content || matchesSelector(elementFor(target), UNSEEN_ELEMENTS)) return;
+    if (type === 'characterData') {
+      this.#content = oldValue !== target.nodeValue;
+    } else if (attributeName && isElement(target)) {
+      const old = this.#oldAttributes.get(target) ?? new Map();
+      if (!old.has(attributeName)) this.#oldAttributes.set(target, old.set(attributeName, oldValue));
+      this.#content = this.#oldAttributes.size > MAX_RESTYLED_ELEMENTS;
+    } else {
+      this.#content = ![...addedNodes, ...removedNodes].every(isDecoration);
+      this.#addedDecoration ??= [...addedNodes].filter(isElement).find(element => !matchesSelector(element, UNSEEN_ELEMENTS));
+    }
+  }
+
+  /** @returns {{content: boolean, look?: string}} */
+  read() {
+    if (this.#content || !this.#touched) return {content: this.#content};
+    const changed = [...this.#oldAttributes].flatMap(([element, old]) =>
+      [...old].filter(([name, value]) => attributeDiffers(element, name, value)).map(([name, value]) => ({element, name, value})));
+    const isContent = changed.some(({element, name, value}) => CONTENT_ATTRIBUTES.test(name) || name === 'style' && hasMoved(element, value));
+    if (isContent || (this.#hasShownOrHidden?.() ?? changed.length > 0)) return {content: true};
+    const looks = changed.slice(0, MAX_LOOKS_NAMED).map(({element, name, value}) => describeRestyling(element, name, value));
+    if (this.#addedDecoration?.isConnected) looks.push(`an empty ${describe(this.#addedDecoration)} was added`);
+    return {content: false, look: looks.join(', ')};
+  }
+}
