@@ -75,7 +75,7 @@ func spawn(command Command, output *text.Tail) (*Process, error) {
 	pipe := &focusPipe{Transport: chromedp.NewPipeConn(ourReplies, ourCommands)}
 
 	cmd := exec.Command(command.Executable, command.arguments()...)
-	cmd.Env = append(os.Environ(), command.Env...)
+	cmd.Env = withUTF8FileNames(append(os.Environ(), command.Env...))
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.WaitDelay = 250 * time.Millisecond // helper processes inherit the output, and may linger
 	passPipes(cmd, theirCommands, theirReplies)
