@@ -1,14 +1,21 @@
 package tab
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab/isolatedworld"
+)
+
+const (
+	maxDragHold   = 350 * time.Millisecond // pages take half a second for a long press, which opens a menu
+	dragOvershoot = 3                      // in CSS pixels
 )
 
 // Drag presses on one element and releases on another. Both HTML drag and drop and pointer-driven widgets follow it.
@@ -48,6 +55,10 @@ func (a *action) dragTo(ctx context.Context, start Point, to element) (end Point
 	if err := cdp.All(ctx, t.mouse(moved, start, 0), t.mouse(input.DispatchMouseEventTypeMousePressed, start, 1)); err != nil {
 		return end, err
 	}
+	// Some lists start a timer at the press, and give up the drag if the pointer moves before it fires.
+	if err := a.settleDocuments(ctx, a.watched, maxDragHold); err != nil {
+		return end, err
+	}
 	// An HTML drag must begin before we scroll its source away.
 	if err := t.mouse(moved, Point{start.X + 6, start.Y + 6}, 1).Err(ctx); err != nil {
 		return end, err
@@ -67,8 +78,12 @@ func (a *action) dragTo(ctx context.Context, start Point, to element) (end Point
 	}
 	dragged := read(t, data)
 	if dragged == nil {
-		if err := t.mouse(moved, end, 1).Err(ctx); err != nil { // repeat the move, because some widgets use the position of the previous one
-			return end, err
+		// A list makes room only once the pointer is past an item's middle. The last move is repeated, because some widgets use the position of the previous one.
+		beyond := Point{end.X + dragOvershoot*float64(cmp.Compare(end.X, start.X)), end.Y + dragOvershoot*float64(cmp.Compare(end.Y, start.Y))}
+		for _, at := range []Point{beyond, end, end} {
+			if err := t.mouse(moved, at, 1).Err(ctx); err != nil {
+				return end, err
+			}
 		}
 		_, err := isolatedworld.Call[struct{}](ctx, to.doc.world, "waitForDragPoll")
 		return end, err
