@@ -2,8 +2,6 @@ package tab
 
 import (
 	"context"
-	"errors"
-	"runtime"
 	"strings"
 
 	"github.com/chromedp/cdproto/input"
@@ -43,8 +41,11 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 		if submit == nil && !strings.ContainsAny(text, "\n\t") { // Enter and Tab may legitimately empty the field
 			isolatedworld.Start[struct{}](doc.world, "expectTyped", text).Drop()
 		}
-		mayHaveMoved := true
-		for _, r := range text {
+		mayHaveMoved, mayFillUp := true, true
+		for i, r := range text {
+			if mayFillUp && i > 0 {
+				mayFillUp, _ = isolatedworld.Call[bool](ctx, doc.world, "waitForRoom") // if a key has unloaded the document, the rest go to the next one
+			}
 			if mayHaveMoved && !secret {
 				secret = t.focusHoldsSecret(ctx)
 			}
@@ -114,92 +115,6 @@ func (t *Tab) SendKeys(ctx context.Context, chord keys.Chord) error {
 		replies = append(replies, cdp.Start(t.session, input.DispatchKeyEvent, event))
 	}
 	return cdp.All(ctx, replies...)
-}
-
-// Fill replaces a field's value, and reads it back after the page's handlers have run.
-func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
-	e, err := t.element(uid)
-	if err != nil {
-		return nil, err
-	}
-	outcome, err := t.act(ctx, func(ctx context.Context, a *action) error {
-		if err := t.requireFrameUncovered(ctx, e); err != nil {
-			return err
-		}
-		plan, err := step[struct {
-			Step  string `json:"step"`
-			Point Point  `json:"point"`
-		}](ctx, e.doc, "planFill", map[string]any{"id": e.id, "value": value})
-		if err != nil {
-			return err
-		}
-		a.watch(e.doc)
-		switch plan.Step {
-		case "click":
-			at, err := t.toViewport(ctx, e.doc, plan.Point)
-			if err != nil {
-				return err
-			}
-			return t.click(ctx, at, 1)
-		case "selectAllAndType":
-			return t.rewrite(ctx, e.doc, value)
-		case "type":
-			return t.replaceSelection(ctx, value)
-		default:
-			return nil
-		}
-	})
-	if err == nil && outcome.Intercepted != "" {
-		return nil, Obstacle("the field is covered by " + outcome.Intercepted + " once the pointer is on it. Close or move that first")
-	}
-	return outcome, err
-}
-
-// requireFrameUncovered checks that no ancestor document covers the field, which its own document cannot detect.
-func (t *Tab) requireFrameUncovered(ctx context.Context, e element) error {
-	if e.doc.frame == t.main {
-		return nil
-	}
-	at, err := step[Point](ctx, e.doc, "dropPoint", e.id)
-	if _, own := errors.AsType[Obstacle](err); own { // planFill reports this obstacle, or works around it
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return t.throughFrames(ctx, e.doc, "pointThroughFrame", &at, func(outer placeInParent) { at = outer.Point })
-}
-
-// Reread returns the current value of a filled field, or nil if the field has gone or the page does not answer.
-func (t *Tab) Reread(ctx context.Context, uid string) *Field {
-	e, err := t.element(uid)
-	if err != nil {
-		return nil
-	}
-	ctx, stop := t.WhileRunning(ctx)
-	defer stop()
-	field, _ := isolatedworld.Call[*Field](ctx, e.doc.world, "rereadField", e.id)
-	return field
-}
-
-// rewrite replaces an editor's text. It selects all by keyboard, since an editor's model holds more than its DOM shows.
-// It then waits a frame, for the editor to notice the selection.
-func (t *Tab) rewrite(ctx context.Context, doc *document, text string) error {
-	selectAll, toEnd := "Control+a", "Control+End"
-	if runtime.GOOS == "darwin" {
-		selectAll, toEnd = "Meta+a", "Meta+ArrowDown"
-	}
-	err := t.pressNamed(ctx, selectAll)
-	if err == nil {
-		_, err = isolatedworld.Call[struct{}](ctx, doc.world, "nextFrame")
-	}
-	if err == nil {
-		err = t.replaceSelection(ctx, text)
-	}
-	if err == nil && strings.Contains(text, "\n") { // Chrome miscounts paragraphs, and leaves the caret short of the end
-		err = t.pressNamed(ctx, toEnd)
-	}
-	return err
 }
 
 func (t *Tab) pressNamed(ctx context.Context, combination string) error {
