@@ -44,11 +44,12 @@ func importMap(t *testing.T, patterns ...string) string {
 }
 
 // Each editor starts with many lines, defines text(), and refuses every change after lock().
+// Monaco starts in load(), because on a busy machine it takes longer than a page may to open.
 func TestFillReplacesAnEditorsWholeText(t *testing.T) {
 	t.Parallel()
 	const monaco = `<div id="box" style="height: 200px"></div><script src="/npm/monaco-editor/min/vs/loader.js"></script><script>
 		require.config({paths: {vs: '/npm/monaco-editor/min/vs'}});
-		ready = new Promise(resolve => require(['vs/editor/editor.main'], resolve)).then(() => {
+		load = () => new Promise(resolve => require(['vs/editor/editor.main'], resolve)).then(() => {
 			const editor = monaco.editor.create(box, {value: old, language: 'python', OPTIONS});
 			text = () => editor.getValue();
 			lock = () => editor.updateOptions({readOnly: true});
@@ -115,15 +116,11 @@ func TestFillReplacesAnEditorsWholeText(t *testing.T) {
 			lock = () => locked = true</script>`},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			c := onApp(t, row.library, `<!doctype html><body><script>var ready, text, lock, old = 'old line\n'.repeat(200) + 'old end'</script>`+row.page)
-			c.holds("(await ready, text() === old)", true)
+			c := onApp(t, row.library, `<!doctype html><body><script>var load, text, lock, old = 'old line\n'.repeat(200) + 'old end'</script>`+row.page)
+			c.holds("(await load?.(), text() === old)", true)
 			uid := c.uid("textbox")
 			fill := func(verdict, value string) string { return c.act(verdict, "fill", args{"uid": uid, "value": value}) }
 			for _, value := range []string{"if a:\n    b()\nc()", "f({\n\n  é: [1,  \"2\n}\n", strings.Repeat("  new line\n", 150) + "end", "", "f(", "(", "one"} {
-				if row.name == "Ace" && value == "(" { // Ace closes a lone bracket even when it is pasted
-					assert.Contains(t, fill("uncertain", value), `the field now holds "()"`)
-					continue
-				}
 				assert.NotContains(t, fill("succeeded", value), "copied")
 				c.holds("text()", value)
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"strings"
+	"unicode/utf8"
 
 	"cdmcp-mux/internal/tab/isolatedworld"
 )
@@ -28,7 +29,7 @@ func (a *action) enterAndCheck(ctx context.Context, doc *document, text string, 
 	pasted := false
 	if pasteFirst {
 		var err error
-		if pasted, err = isolatedworld.Call[bool](ctx, doc.world, "pasteInEditor"); err != nil {
+		if pasted, err = isolatedworld.Call[bool](ctx, doc.world, "pasteInEditor", text); err != nil {
 			return err
 		}
 	}
@@ -38,8 +39,8 @@ func (a *action) enterAndCheck(ctx context.Context, doc *document, text string, 
 		}
 	}
 	selected, wrong, err := a.checkEditor(ctx, doc)
-	if err == nil && wrong && !pasteFirst {
-		if pasted, err = isolatedworld.Call[bool](ctx, doc.world, "pasteInEditor"); pasted {
+	if err == nil && wrong && (!pasteFirst || isOneCharacter(text)) {
+		if pasted, err = t.pasteOver(ctx, doc, text); pasted && err == nil {
 			selected, _, err = a.checkEditor(ctx, doc)
 		}
 	}
@@ -48,6 +49,24 @@ func (a *action) enterAndCheck(ctx context.Context, doc *document, text string, 
 	}
 	return t.pressNamed(ctx, onMac("Meta+ArrowDown", "Control+End"))
 }
+
+// pasteOver pastes over the selection, and reports whether the editor has taken the text.
+// An editor may treat one pasted character as a key, and close a bracket. So a second one goes with it, and is deleted.
+func (t *Tab) pasteOver(ctx context.Context, doc *document, text string) (bool, error) {
+	if !isOneCharacter(text) {
+		return isolatedworld.Call[bool](ctx, doc.world, "pasteInEditor", text)
+	}
+	pasted, err := isolatedworld.Call[bool](ctx, doc.world, "pasteInEditor", text+"x")
+	if err != nil || !pasted {
+		return false, err
+	}
+	if _, err := isolatedworld.Call[struct{}](ctx, doc.world, "nextFrame"); err != nil {
+		return false, err
+	}
+	return true, t.pressNamed(ctx, "Backspace")
+}
+
+func isOneCharacter(text string) bool { return utf8.RuneCountInString(text) == 1 }
 
 // checkEditor asks the editor for its text, unless the page plainly shows the right one. To ask, it must select all.
 func (a *action) checkEditor(ctx context.Context, doc *document) (selected, wrong bool, err error) {

@@ -68,6 +68,7 @@ function planEditing(watch, field, wanted) {
   const editing = {watch, field, wanted};
   editings.set(watch, editing);
   expectValue(watch, field, now => heldText(editing, now), wanted);
+  if (field instanceof HTMLTextAreaElement) watch.finish = () => commit(watch, field);
   return {step: bufferedText(field) === undefined ? 'typeInEditor' : 'pasteInEditor'};
 }
 
@@ -87,12 +88,12 @@ function sendClipboardEvent({watch, field}, type, clipboardData) {
   return handled;
 }
 
-/** Offers the wanted text in place of the selection. @returns {boolean} Whether the editor has taken it. */
-function pasteInEditor() {
+/** Offers a text in place of the selection. @param {string} text @returns {boolean} Whether the editor has taken it. */
+function pasteInEditor(text) {
   const editing = currentEditing();
-  if (!editing?.wanted) return false;
+  if (!editing || !text) return false;
   const data = new DataTransfer();
-  data.setData('text/plain', editing.wanted);
+  data.setData('text/plain', withUnixLineBreaks(text));
   const taken = sendClipboardEvent(editing, 'paste', data);
   if (taken) editing.reported = undefined;
   return taken;
@@ -112,12 +113,13 @@ function editorIsInDoubt() {
 function readSelectedEditor() {
   const editing = currentEditing();
   if (!editing) return true;
-  const {watch, field, wanted} = editing;
+  const {field, wanted} = editing;
   const data = new DataTransfer();
-  const text = sendClipboardEvent(editing, 'copy', data) ? withUnixLineBreaks(data.getData('text/plain')) : bufferedText(field);
-  const isEmptyLine = text === '\n' && !wanted; // with nothing to select, a code editor copies the caret's line
-  editing.reported = isEmptyLine ? '' : text;
-  if (field instanceof HTMLTextAreaElement) watch.finish = () => commit(watch, field);
+  const handled = sendClipboardEvent(editing, 'copy', data);
+  const copy = withUnixLineBreaks(data.getData('text/plain'));
+  // With nothing to select, a code editor copies nothing or the caret's empty line. A page that forbids copying also gives nothing.
+  const isEmpty = handled && !wanted && (copy === '' || copy === '\n');
+  editing.reported = isEmpty ? '' : copy || bufferedText(field);
   return heldText(editing, field) === wanted;
 }
 
