@@ -60,3 +60,17 @@ func TestDragInListsThatNeedAHoldOrAnOvershoot(t *testing.T) {
 		})
 	}
 }
+
+func TestUploadToADropZone(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<style>div {padding: 30px}</style><script>show = async ({files}) => got.textContent = await Promise.all([...files].map(async f => f.name + '=' + await f.text()))</script>
+		<div role="region" aria-label="Zone" ondragover="return false" ondrop="show(event.dataTransfer); return false"></div>
+		<div role="region" aria-label="Deaf" onclick="this.className = 'clicked'" ondragover="return false"></div>
+		<div role="region" aria-label="Wall"></div><p id="got"></p>`)
+	files := []string{writeFile(t, c.dir, "a.txt", "1"), writeFile(t, c.dir, "b.txt", "2")}
+	assert.Contains(t, c.fails("upload_file", args{"uid": c.uid(`"Wall"`), "filePaths": files}), "not a file input or a drop zone")
+	c.act("uncertain", "upload_file", args{"uid": c.uid(`"Deaf"`), "filePaths": files})
+	c.act("succeeded", "upload_file", args{"uid": c.uid(`"Zone"`), "filePaths": files})
+	eventually(t, "the page has read the files", func() bool { return c.eval("got.textContent") == `"a.txt=1,b.txt=2"` })
+	assert.NotContains(t, c.ok("list_pages", nil), "file:")
+}

@@ -1,16 +1,22 @@
 package tab
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
-// Upload hands files to a file input, or to the chooser that a click on the element opens.
+const errNoChooser = Obstacle("the element is not a file input or a drop zone, and clicking it opened no file chooser")
+
+// Upload hands files to a file input, or to the chooser that a click on the element opens. Failing both, it drops them on the element.
 func (t *Tab) Upload(ctx context.Context, uid string, files []string) (*Outcome, error) {
 	e, err := t.element(uid)
 	if err != nil {
@@ -19,18 +25,21 @@ func (t *Tab) Upload(ctx context.Context, uid string, files []string) (*Outcome,
 	return t.act(ctx, func(ctx context.Context, a *action) error {
 		defer e.doc.world.Release()
 		doc := e.doc
-		input, err := doc.world.Object(ctx, "fileInputOf", e.id)
-		if err == nil && input == "" {
-			doc, input, err = a.openChooser(ctx, e)
+		field, err := doc.world.Object(ctx, "fileInputOf", e.id)
+		if err == nil && field == "" {
+			doc, field, err = a.openChooser(ctx, e)
+		}
+		if errors.Is(err, errNoChooser) && !read(t, a.hasVisibleEffect) {
+			return a.dropFiles(ctx, e, files)
 		}
 		if err != nil {
 			return err
 		}
-		if _, err := step[struct{}](ctx, doc, "planUpload", input, len(files)); err != nil {
+		if _, err := step[struct{}](ctx, doc, "planUpload", field, len(files)); err != nil {
 			return err
 		}
 		a.watch(doc)
-		return cdp.Do(ctx, doc.world.Session, dom.SetFileInputFiles, dom.SetFileInputFilesParams{Files: files, ObjectID: input})
+		return cdp.Do(ctx, doc.world.Session, dom.SetFileInputFiles, dom.SetFileInputFilesParams{Files: files, ObjectID: field})
 	})
 }
 
@@ -59,12 +68,46 @@ func (a *action) openChooser(ctx context.Context, e element) (*document, runtime
 		}
 	})
 	if f == nil || opened.BackendNodeID == 0 {
-		return nil, "", Obstacle("the element is not a file input, and clicking it opened no file chooser for one")
+		return nil, "", errNoChooser
 	}
 	doc, err := t.document(ctx, f)
 	if err != nil {
 		return nil, "", err
 	}
-	input, err := doc.resolve(ctx, opened.BackendNodeID)
-	return doc, input, err
+	field, err := doc.resolve(ctx, opened.BackendNodeID)
+	return doc, field, err
+}
+
+// dropFiles drags files onto the element, and drops them if the page offers to take them.
+func (a *action) dropFiles(ctx context.Context, e element, files []string) error {
+	at, _, err := a.actionPoint(ctx, e, "drop")
+	if err != nil {
+		return err
+	}
+	a.report = Report{}
+	world := e.doc.world
+	if _, err := isolatedworld.Call[struct{}](ctx, world, "planFileDrop"); err != nil {
+		return err
+	}
+	defer func() { isolatedworld.Start[struct{}](world, "endFileDrag").Drop() }()
+	const copyOperation = 1
+	data := &input.DragData{Items: []*input.DragDataItem{}, Files: files, DragOperationsMask: copyOperation}
+	send := func(kind input.DispatchDragEventType) error {
+		return cdp.Do(ctx, a.tab.session, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: at.X, Y: at.Y, Data: data})
+	}
+	for _, kind := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver} {
+		if err := send(kind); err != nil {
+			return err
+		}
+	}
+	taken, err := isolatedworld.Call[bool](ctx, world, "takesFileDrop")
+	if err != nil || !taken {
+		_ = send(input.DispatchDragEventTypeDragCancel) // the cause of the cancelling is the error to report
+		return cmp.Or[error](err, errNoChooser)
+	}
+	if err := send(input.DispatchDragEventTypeDrop); err != nil {
+		return err
+	}
+	_, err = isolatedworld.Call[struct{}](ctx, world, "nextFrame") // Chrome answers before the page has had the drop
+	return err
 }

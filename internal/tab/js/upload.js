@@ -12,4 +12,24 @@ function planUpload(input, count) {
   watchPage();
 }
 
-expose({fileInputOf, planUpload: reportingObstacles(planUpload)});
+/** @type {{events: Event[], listening: AbortController} | undefined} */
+let fileDrag;
+
+/** Starts watching afresh, so that the effects of the click before it do not count for the drop. */
+function planFileDrop() {
+  endFileDrag();
+  watchPage();
+  const {events, listening: {signal}} = fileDrag = {events: /** @type {Event[]} */ ([]), listening: new AbortController()};
+  addEventListener('dragover', event => events.push(event), {capture: true, signal});
+  addEventListener('drop', event => event.preventDefault(), {signal}); // or the browser opens a file that the page leaves alone
+}
+
+/** A page offers to take a drop by cancelling `dragover`. */
+const takesFileDrop = () => fileDrag?.events.some(event => event.defaultPrevented) ?? false;
+
+function endFileDrag() {
+  fileDrag?.listening.abort();
+  fileDrag = undefined;
+}
+
+expose({fileInputOf, planFileDrop, takesFileDrop, endFileDrag, planUpload: reportingObstacles(planUpload)});
