@@ -143,7 +143,7 @@ class Watch {
     this.#on(window, ['pointerdown'], () => this.awaitsPress = false);
     this.#on(window, ['touchend'], touch => this.tapping = new Promise(resolve => {
       this.#on(window, ['click'], resolve);
-      nextTask().then(() => touch.defaultPrevented || pause(MAX_TAP_DELAY_MS)).then(resolve);
+      nextTask().then(() => touch.defaultPrevented ? undefined : pause(MAX_TAP_DELAY_MS)).then(resolve);
     }));
   }
 
