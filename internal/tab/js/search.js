@@ -31,14 +31,43 @@ function shownText(root) {
   }).join(' ');
 }
 
+/**
+ * The text of shownText without what is transparent or cut off. It is slower, so it only confirms a match.
+ * @param {Element} element
+ * @returns {string}
+ */
+function seenText(element) {
+  const style = styleOf(element);
+  if (UNDRAWN_TAGS.has(tagOf(element)) || style.display === 'none' || style.contentVisibility === 'hidden' || isTransparent(element, style)) return '';
+  const parts = hidesContent(element, style) ? escapingElements(element) : renderedChildren(element);
+  const text = parts.map(part => {
+    if (isElement(part)) return seenText(part);
+    return isText(part) && style.visibility === 'visible' ? drawnText(part.data, style) : '';
+  }).join('');
+  return /^inline|^contents|^ruby/.test(style.display) && tagOf(element) !== 'br' ? text : ` ${text} `;
+}
+
+/** @param {Element} element one that is displayed */
+function isSeen(element) {
+  // A see-through input is seen as the styled label that it lies on.
+  const start = matchesSelector(element, 'input, select') ? parentOf(element) : element;
+  const hides = (/** @type {Element} */ box) => isTransparent(box, styleOf(box))
+    || (hidesContent(box, styleOf(box)) && !escapingElements(box).some(part => encloses(part, element)));
+  return !closestInTree(start, hides) && frontLayers().some(layer => encloses(layer, element));
+}
+
 /** Returns the first of the texts found within the page's text or as an element's whole name. @param {Search} search */
 function findText({texts, visible}) {
+  /** @type {string | undefined} */
+  let seen;
+  const isTextSeen = (/** @type {string} */ text) => (seen ??= squeezed(frontLayers().map(seenText).join(' '))).includes(squeezed(text).trim());
   for (const root of rootsUnder(document)) {
     const content = squeezed(visible ? shownText(root) : `${allText(root)} ${shownText(root)}`);
-    const names = [...root.querySelectorAll('[aria-label], [alt], [title], [placeholder], input[value]')]
-      .filter(element => !visible || isShown(element)).map(nameOf);
-    if (root === document) names.push(document.title);
-    const found = texts.find(text => content.includes(squeezed(text)) || names.includes(text));
+    const named = Map.groupBy([...root.querySelectorAll('[aria-label], [alt], [title], [placeholder], input[value]')]
+      .filter(element => !visible || isShown(element)), nameOf);
+    const found = texts.find(text => (content.includes(squeezed(text)) && (!visible || isTextSeen(text)))
+      || named.get(text)?.some(element => !visible || isSeen(element))
+      || (root === document && text === document.title));
     if (found !== undefined) return found;
   }
   return undefined;

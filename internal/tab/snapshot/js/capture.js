@@ -49,10 +49,11 @@ function outermostHost(node) {
 
 /** @param {Walk} walk @returns {Line} */
 function documentLine(walk) {
-  const start = topModal() ?? document.documentElement;
-  let children = start ? walk.linesOf(start) : [];
-  const modal = topModal(); // the walk may have found one in a new shadow root
-  if (modal && modal !== start) children = walk.linesOf(modal);
+  const countRoots = () => [...knownShadowRoots()].length;
+  const [layers, roots] = [frontLayers(), countRoots()];
+  let children = layers.flatMap(layer => walk.linesOf(layer));
+  const revised = countRoots() === roots ? layers : frontLayers(); // a new shadow root may hold a modal dialog
+  if (revised.length !== layers.length || revised[0] !== layers[0]) children = revised.flatMap(layer => walk.linesOf(layer));
   const name = truncate(document.title, MAX_NAME_LENGTH);
   const url = truncate(location.href, location.protocol === 'data:' ? 255 : 2000);
   return {node: document, role: 'RootWebArea', name, states: {url}, children};

@@ -20,13 +20,21 @@ const MAX_MERGED_LENGTH = 2000;
 class Flow {
   /** @type {Line[]} */
   lines = [];
-  /** @type {Text | undefined} where the open run starts */
+  /** @type {Node | undefined} where the open run starts */
   #first;
   /** @type {Element | undefined} the innermost element that holds just the open run */
   #holder;
   #text = '';
   #spaceDue = false;
   #atLineStart = false;
+  /** The last character of the page's own text in the open run. */
+  #last = '';
+  /** @type {Mark | undefined} the mark that is open at the end of the run */
+  #mark;
+  /** @type {CSSStyleDeclaration[]} of the inline elements that have begun since the last text */
+  #begun = [];
+  /** @type {CSSStyleDeclaration[]} of those that have ended */
+  #ended = [];
   /** @type {Line | undefined} the last line, if the next paragraph may join it */
   #prose;
   /** Whether a control has interrupted the prose. */
@@ -37,20 +45,30 @@ class Flow {
     return 2 * this.lines.length + (this.#first ? 1 : 0);
   }
 
+  /** Whether the next text would touch a digit. */
+  get followsDigit() {
+    return !this.#spaceDue && this.#last >= '0' && this.#last <= '9';
+  }
+
   /**
-   * @param {Text} node
+   * @param {Node} node
    * @param {string} text
    * @param {boolean} verbatim whether its white space is drawn
+   * @param {Mark} [mark]
    */
-  write(node, text, verbatim) {
+  write(node, text, verbatim, mark) {
     const words = verbatim ? text : squeeze(text);
     if (!/\S/.test(text)) {
-      if (verbatim && this.#first) this.#text += text;
+      if (verbatim && this.#first) this.#append(text);
       else if (text) this.space();
       return;
     }
-    const spaced = this.#spaceDue || (!verbatim && /^\s/.test(text));
-    this.#text += this.#first && spaced && !this.#atLineStart ? ` ${words}` : words;
+    const spaced = this.#spaceDue || (!verbatim && /^\s/.test(text)) || this.#looksApart(words[0], mark);
+    if (mark !== this.#mark) this.#closeMark();
+    if (this.#first && spaced && !this.#atLineStart) this.#text += ' ';
+    if (mark && mark !== this.#mark) this.#text += mark.open;
+    this.#mark = mark;
+    this.#append(words);
     this.#atLineStart = words.endsWith('\n');
     this.#spaceDue = !verbatim && /\s/.test(text.slice(-1));
     this.#first ??= node;
@@ -61,8 +79,19 @@ class Flow {
     this.#spaceDue = true;
   }
 
+  /** @param {CSSStyleDeclaration} style an inline element's */
+  beginInline(style) {
+    if (this.#first && !this.#spaceDue) this.#begun.push(style);
+  }
+
+  /** @param {CSSStyleDeclaration} style an inline element's */
+  endInline(style) {
+    if (this.#first && !this.#spaceDue) this.#ended.push(style);
+  }
+
   lineBreak() {
-    if (this.#first) this.#text += '\n';
+    this.#closeMark();
+    if (this.#first) this.#append('\n');
     this.#atLineStart = true;
   }
 
@@ -101,9 +130,34 @@ class Flow {
     this.#interrupted = false;
   }
 
+  /** @param {string} text */
+  #append(text) {
+    this.#text += text;
+    this.#last = text.slice(-1);
+    if (this.#begun.length > 0) this.#begun = [];
+    if (this.#ended.length > 0) this.#ended = [];
+  }
+
+  /**
+   * Margins are read only here, where two words would otherwise become one.
+   * @param {string} first the next character
+   * @param {Mark | undefined} mark the next text's
+   */
+  #looksApart(first, mark) {
+    if (!mayRunTogether(this.#last, first)) return false;
+    const replacesNumber = mark !== this.#mark && (mark === STRUCK || this.#mark === STRUCK) && /\d/.test(this.#last + first);
+    return replacesNumber || this.#ended.some(style => leavesGap(style, 'end')) || this.#begun.some(style => leavesGap(style, 'start'));
+  }
+
+  #closeMark() {
+    if (this.#mark) this.#text += this.#mark.close;
+    this.#mark = undefined;
+  }
+
   /** @param {boolean} inProse */
   #endRun(inProse) {
     if (!this.#first) return;
+    this.#closeMark();
     const name = this.#text.replace(/^\n+/, '').trimEnd();
     if (inProse && this.#prose && this.#prose.name.length + name.length < MAX_MERGED_LENGTH) {
       this.#prose.name += `\n${name}`;
@@ -113,6 +167,6 @@ class Flow {
       this.#prose = inProse ? line : undefined;
     }
     this.#first = this.#holder = undefined;
-    this.#text = '';
+    this.#text = this.#last = '';
   }
 }

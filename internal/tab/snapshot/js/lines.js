@@ -46,11 +46,16 @@ function linesFor(element, role, cue, children, verbose) {
     const hint = iconHint(element);
     if (hint && hint !== line.name) states.hint = hint;
   }
+  if (FIELD_ROLES.has(role) && !states.value) {
+    const placeholder = placeholderOf(element);
+    if (!name.includes(placeholder)) states.placeholder = placeholder;
+  }
   if (verbose) {
     const url = urlOf(element);
     if (url) states.url = truncate(url, MAX_URL_LENGTH);
   }
   line.children = children.filter(child => !repeats(child, line));
+  if (children.length === 1 && line.children.length === 0 && children[0].name.startsWith(STRUCK.open) && !line.name.startsWith(STRUCK.open)) states.struck = '';
   return verbose || isInformative(line) ? [line] : unwrap(line);
 }
 
@@ -88,7 +93,7 @@ function urlOf(element) {
  */
 function repeats(child, parent) {
   if (child.control || child.children.length > 0 || !['', 'image', 'generic'].includes(child.role)) return false;
-  const text = squeeze(child.name);
+  const text = withoutOuterMark(squeeze(child.name));
   if (!parent.control && !CONTENT_NAMED_ROLES.has(parent.role)) return text !== '' && text === parent.name;
   return parent.name.includes(text) || squeeze(parent.states?.value ?? '').includes(text);
 }
@@ -119,6 +124,7 @@ function withoutLabelText(siblings, controlNames) {
     if (line.role) return true;
     if (line.labelled) return !controlNames.get(line.labelled)?.includes(squeeze(line.name));
     const next = siblings[i + 1];
-    return !(next?.name === line.name && next.node instanceof Element && attributeOf(next.node, 'aria-labelledby'));
+    return !(next?.name === line.name && next.node instanceof Element
+      && (attributeOf(next.node, 'aria-labelledby') || (FIELD_ROLES.has(next.role) && labelBeside(next.node) === line.node)));
   });
 }

@@ -41,8 +41,15 @@ function accessibleName(element, role) {
   const name = squeeze(declaredName(element, naming))
     || (CONTENT_NAMED_ROLES.has(role) && squeeze(textOfContent(element, naming)))
     || squeeze(attributeOf(element, 'title'))
-    || squeeze(attributeOf(element, 'placeholder') || attributeOf(element, 'aria-placeholder'));
+    || squeeze(attributeOf(element, 'placeholder') || attributeOf(element, 'aria-placeholder'))
+    || (FIELD_ROLES.has(role) ? nameFromLabelBeside(element, naming) : '');
   return truncate(name, MAX_NAME_LENGTH);
+}
+
+/** @param {Element} field @param {Naming} naming */
+function nameFromLabelBeside(field, naming) {
+  const label = labelBeside(field);
+  return label ? squeeze(textOfPart(label, naming)) : '';
 }
 
 /**
@@ -122,20 +129,4 @@ function textOfContent(element, naming) {
     else if (shown && isText(child)) text += drawnText(child.data, style);
   }
   return shown ? text + generatedText(styleAfter(element)) : text;
-}
-
-/** @param {CSSStyleDeclaration} style a pseudo-element's */
-function generatedText(style) {
-  const {content} = style;
-  if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
-  // Functions such as url("…") are matched only so that their strings are skipped.
-  const tokens = content.match(/[\w-]+\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"(?:[^"\\]|\\.)*"|\//g) ?? /** @type {string[]} */ ([]);
-  const alternative = tokens.indexOf('/') + 1;
-  const text = tokens.slice(alternative).filter(token => token.startsWith('"')).map(unquoteCss).join('');
-  return style.display === 'inline' && !alternative ? text : ` ${text} `;
-}
-
-/** @param {string} literal */
-function unquoteCss(literal) {
-  return literal.slice(1, -1).replace(/\\(?:([\da-f]{1,6}) ?|(.))/g, (_, hex, plain) => plain ?? String.fromCodePoint(parseInt(hex, 16)));
 }

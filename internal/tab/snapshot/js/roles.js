@@ -1,5 +1,5 @@
 // Roles, under the names that Chromium's accessibility tree gives them.
-/* exported roleOf, isEditingHost, CONTROL_ROLES, CONTENT_NAMED_ROLES, LINK_ROLES */
+/* exported roleOf, isEditingHost, CONTROL_ROLES, CONTENT_NAMED_ROLES, FIELD_ROLES, LINK_ROLES */
 
 /** @param {string} words */
 const setOfWords = words => new Set(words.split(/\s+/));
@@ -9,8 +9,9 @@ const LINK_ROLES = setOfWords('link doc-backlink doc-biblioref doc-glossref doc-
 const CONTENT_NAMED_CONTROLS = [...LINK_ROLES, ...setOfWords(`button checkbox gridcell menuitem menuitemcheckbox
   menuitemradio option radio switch tab treeitem DisclosureTriangle DisclosureTriangleGrouped`)];
 
-const CONTROL_ROLES = new Set([...CONTENT_NAMED_CONTROLS, ...setOfWords(`combobox listbox scrollbar searchbox slider
-  spinbutton textbox Audio ColorWell Date DateTime InputTime Video`)]);
+const FIELD_ROLES = setOfWords('combobox listbox searchbox slider spinbutton textbox ColorWell Date DateTime InputTime');
+
+const CONTROL_ROLES = new Set([...CONTENT_NAMED_CONTROLS, ...FIELD_ROLES, 'scrollbar', 'Audio', 'Video']);
 
 const CONTENT_NAMED_ROLES = new Set([...CONTENT_NAMED_CONTROLS, 'columnheader', 'heading', 'rowheader', 'tooltip']);
 

@@ -14,15 +14,23 @@ function pageContent() {
 function foldRow(row, content) {
   if (row.role !== 'row' || row.name || row.control) return;
   const plain = row.children.every(isPlainCell);
-  const filled = row.children.findLastIndex(cell => cell.name || !isPlainCell(cell)) + 1;
+  const filled = row.children.findLastIndex(cell => cellText(cell) || !isPlainCell(cell)) + 1;
   if ((!plain && filled === row.children.length) || cellsMayReact(row, content)) return;
   row.children.length = filled;
-  if (plain) row.name = row.children.splice(0).map(cell => cell.name).join(' | ').trim();
+  if (plain) row.name = row.children.splice(0).map(cellText).join(' | ').trim();
 }
 
 /** @param {Line} cell */
-function isPlainCell({role, name, control, children}) {
-  return role ? role === 'cell' && !control && !name && children.length === 0 : !name.includes('|');
+function isPlainCell({role, name, states, control, children}) {
+  if (states && 'invisible' in states) return false;
+  if (!role) return !name.includes('|');
+  return (role === 'cell' || role === 'image') && !control && !name && children.length === 0 && !states?.hint?.includes('|');
+}
+
+/** @param {Line} cell a plain one */
+function cellText({role, name, states}) {
+  if (role !== 'image') return name;
+  return states?.hint ? `[image ${states.hint}]` : '[image]';
 }
 
 /**

@@ -1,5 +1,5 @@
 // The attributes that follow a line's name.
-/* exported statesOf */
+/* exported statesOf, placeholderOf */
 
 /** @typedef {Record<string, string>} States An empty value is a flag, printed as a bare word. */
 
@@ -100,8 +100,18 @@ function inputStates(input) {
     case 'file':
       return {type: 'file', multiselectable: input.multiple};
     default:
-      return {};
+      return {suggestions: suggestionsOf(input)};
   }
+}
+
+/** @param {HTMLInputElement} input */
+function suggestionsOf({list}) {
+  return [...list?.options ?? []].slice(0, MAX_STATE_LENGTH).filter(option => !option.disabled).map(option => option.value).join(', ');
+}
+
+/** @param {Element} field */
+function placeholderOf(field) {
+  return truncate(squeeze(attributeOf(field, 'placeholder') || attributeOf(field, 'aria-placeholder')), MAX_STATE_LENGTH);
 }
 
 /** @param {Element} control */

@@ -9,6 +9,7 @@
  * @property {boolean} visible
  * @property {boolean} pointer an ancestor already has cursor: pointer
  * @property {boolean} pressable within a link or a button, which takes all clicks
+ * @property {Mark | undefined} shift within raised or lowered text
  */
 
 const MAX_WALK_DEPTH = 400;
@@ -25,18 +26,21 @@ class Walk {
   #textLeft = MAX_WALK_TEXT;
   #stopped = false;
   #content = pageContent();
+  #generating = new GeneratingElements();
   #verbose;
 
   /** @param {boolean} verbose */
   constructor(verbose) {
     this.#verbose = verbose;
+    this.#generating.addFrom(document);
   }
 
   /** @param {Element} element @returns {Line[]} */
   linesOf(element) {
     const flow = new Flow();
-    this.#visit(element, {flow, depth: 0, prose: false, visible: true, pointer: false, pressable: false});
+    this.#visit(element, {flow, depth: 0, prose: false, visible: true, pointer: false, pressable: false, shift: undefined});
     flow.edge(false, false);
+    noteDifferences(flow.lines);
     return flow.lines;
   }
 
@@ -49,13 +53,39 @@ class Walk {
     if (display === 'none') return;
     if (tag === 'br') return outer.flow.lineBreak();
     if (outer.depth > MAX_WALK_DEPTH) return this.#cut(element, outer, 'nested too deeply; take a snapshot of this uid');
+    if (isTransparent(element, style)) this.#visitTransparent(element, style, display, outer);
+    else this.#visitDisplayed(element, style, display, outer);
+  }
 
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {string} display
+   * @param {WalkContext} outer
+   */
+  #visitTransparent(element, style, display, outer) {
+    const flow = new Flow();
+    this.#visitDisplayed(element, style, display, {...outer, flow});
+    flow.edge(outer.prose, false);
+    if (!isInline(tagOf(element), display)) outer.flow.edge(outer.prose, outer.prose);
+    for (const line of markInvisible(flow.lines)) outer.flow.add(line, outer.prose);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {string} display
+   * @param {WalkContext} outer
+   */
+  #visitDisplayed(element, style, display, outer) {
+    const tag = tagOf(element);
     const pointer = style.cursor === 'pointer';
     const startsPointer = pointer && !outer.pointer;
-    const {flow, prose, pressable} = outer;
-    const inner = {flow, depth: outer.depth + 1, prose, visible: style.visibility === 'visible', pointer, pressable};
+    const {flow, prose, pressable, shift} = outer;
+    const inner = {flow, depth: outer.depth + 1, prose, visible: style.visibility === 'visible', pointer, pressable, shift};
     if (display === 'inline' && !startsPointer && isPlainMarkup(element, tag)) return this.#visitInline(element, style, display, inner);
     if (style.getPropertyValue('interactivity') === 'inert') return;
+    if (display !== 'inline' && hidesContent(element, style)) return escapingElements(element).forEach(part => this.#visit(part, inner));
 
     const inline = isInline(tag, display);
     if (inner.visible) {
@@ -81,9 +111,12 @@ class Walk {
     const {flow} = inner;
     const boxed = display !== 'inline' && display !== 'contents';
     const start = flow.position;
+    inner.shift = shiftOf(element, style, flow.followsDigit) ?? inner.shift;
     if (boxed) flow.space();
+    else flow.beginInline(style);
     if (!boxed || style.contentVisibility !== 'hidden') this.#visitChildren(element, style, inner);
     if (boxed) flow.space();
+    else flow.endInline(style);
     if (display !== 'contents') flow.claim(element, start);
   }
 
@@ -115,7 +148,9 @@ class Walk {
     const {flow, prose} = inner;
     inner.pressable ||= role === 'button' || LINK_ROLES.has(role);
     inner.prose = role === 'listitem' || role === 'cell';
-    const lines = linesFor(element, role, cue, this.#linesWithin(element, style, inner), this.#verbose);
+    let children = this.#linesWithin(element, style, inner);
+    if (children.length === 0 && role === 'cell' && !cue) children = iconLines(element);
+    const lines = linesFor(element, role, cue, children, this.#verbose);
     if (role === 'row' && !this.#verbose && inner.depth > 1) lines.forEach(line => foldRow(line, this.#content));
     if (lines[0]?.node === element && lines[0].role) this.#account(lines[0]);
     for (let i = 0; i < lines.length; i++) flow.add(lines[i], prose);
@@ -153,8 +188,10 @@ class Walk {
     if (tag === 'img') return areasOf(element).flatMap(area => linesFor(area, 'link', undefined, [], this.#verbose));
     if (style.contentVisibility === 'hidden') return [];
     const flow = inner.flow = new Flow();
+    inner.shift = undefined; // a footnote's link is apart already
     this.#visitChildren(element, style, inner);
     flow.edge(inner.prose, false);
+    noteDifferences(flow.lines);
     return flow.lines;
   }
 
@@ -173,6 +210,11 @@ class Walk {
 
   /** @param {Element} element @param {CSSStyleDeclaration} style @param {WalkContext} inner */
   #visitChildren(element, style, inner) {
+    const shadow = shadowOf(element);
+    if (shadow) this.#generating.addFrom(shadow);
+    // The name of a link or button has its generated text already.
+    const generates = !inner.pressable && this.#generating.has(element);
+    if (generates) this.#visitGenerated(element, styleBefore(element), inner);
     const children = renderedChildren(element);
     for (let i = 0; i < children.length && !this.#stopped; i++) {
       const child = children[i];
@@ -180,6 +222,21 @@ class Walk {
       else if (isText(child)) this.#visitText(child, style, inner);
       else if (isElement(child)) this.#visit(child, inner);
     }
+    if (generates && !this.#stopped) this.#visitGenerated(element, styleAfter(element), inner);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style its pseudo-element's
+   * @param {WalkContext} inner
+   */
+  #visitGenerated(element, style, {flow, shift}) {
+    const text = legibleGeneratedText(style).slice(0, Math.max(this.#textLeft, 0));
+    if (!text) return;
+    this.#textLeft -= text.length;
+    flow.beginInline(style);
+    flow.write(element, drawnText(text, style), false, markOf(text, style, shift));
+    flow.endInline(style);
   }
 
   /**
@@ -193,7 +250,7 @@ class Walk {
     if (!inner.visible) return;
     const verbatim = /^\s|\s\s|[\n\t]|\s$/.test(data) && style.whiteSpaceCollapse !== 'collapse';
     const text = drawnText(data.slice(0, this.#textLeft), style);
-    inner.flow.write(node, text, verbatim);
+    inner.flow.write(node, text, verbatim, /\S/.test(text) ? markOf(text, style, inner.shift) : undefined);
     this.#textLeft -= data.length;
     if (this.#textLeft < 0) this.#stop(parentOf(node) ?? node, inner);
   }

@@ -1,0 +1,72 @@
+// What the position and decoration of text say: raised, lowered, struck out, or set apart from its neighbour.
+/* exported shiftOf, markOf, mayRunTogether, leavesGap, withoutOuterMark, STRUCK */
+
+/** @typedef {{open: string, close: string}} Mark What is printed around a piece of text. */
+
+/** @type {Mark} */
+const RAISED = {open: '^{', close: '}'};
+/** @type {Mark} */
+const LOWERED = {open: '_{', close: '}'};
+/** @type {Mark} */
+const STRUCK = {open: '~~', close: '~~'};
+
+/** In pixels: about the width of a space. */
+const MIN_GAP = 3;
+
+/**
+ * Whether an inline element is raised or lowered. Styles are read only after a digit, where joining would change a number.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {boolean} followsDigit
+ * @returns {Mark | undefined}
+ */
+function shiftOf(element, style, followsDigit) {
+  const tag = tagOf(element);
+  if (tag === 'sup') return RAISED;
+  if (tag === 'sub') return LOWERED;
+  if (!followsDigit) return undefined;
+  const {verticalAlign} = style;
+  if (verticalAlign === 'super') return RAISED;
+  if (verticalAlign === 'sub') return LOWERED;
+  const lifted = verticalAlign.endsWith('top') || parseFloat(verticalAlign) > 0 || (style.position === 'relative' && parseFloat(style.top) < -1);
+  const parent = lifted && parentOf(element);
+  return parent && parseFloat(style.fontSize) < parseFloat(styleOf(parent).fontSize) ? RAISED : undefined;
+}
+
+/**
+ * @param {string} text
+ * @param {CSSStyleDeclaration} style its parent's
+ * @param {Mark | undefined} shift
+ * @returns {Mark | undefined}
+ */
+function markOf(text, style, shift) {
+  // Unlike text-decoration-line, this property includes the lines that ancestors draw.
+  if (style.getPropertyValue('-webkit-text-decorations-in-effect').includes('line-through')) return STRUCK;
+  return shift && !/^[\s[\]*†‡®™]*$/.test(text) ? shift : undefined; // these read the same on the baseline
+}
+
+/**
+ * Whether two characters could be read as parts of one word or number.
+ * @param {string} last
+ * @param {string} first
+ */
+function mayRunTogether(last, first) {
+  return /[\w%$\u00a1-\u1fff\u20a0-\uffff]/.test(last) && /[\w$\u00a1-\u1fff\u20a0-\uffff]/.test(first);
+}
+
+/**
+ * @param {CSSStyleDeclaration} style an inline element's
+ * @param {'start' | 'end'} side
+ */
+function leavesGap(style, side) {
+  return parseFloat(style.getPropertyValue(`margin-inline-${side}`)) + parseFloat(style.getPropertyValue(`padding-inline-${side}`)) >= MIN_GAP;
+}
+
+/**
+ * @param {string} text
+ * @returns {string} what is inside, if one mark spans all of it
+ */
+function withoutOuterMark(text) {
+  const mark = [RAISED, LOWERED, STRUCK].find(({open, close}) => text.startsWith(open) && text.indexOf(close, open.length) === text.length - close.length);
+  return mark ? text.slice(mark.open.length, -mark.close.length) : text;
+}
