@@ -34,6 +34,8 @@ func TestTextReadsAsItIsSet(t *testing.T) {
 			<div><span>12</span><span>34</span> <code style="padding: 0 6px">x</code>.</div>`, `
 			"12 34 56"
 			"1234 x."`},
+		"struck by a style sheet": {
+			`<style>.was { text-decoration: line-through }</style><div class="was"><span>$40</span></div>`, `"~~$40~~"`},
 		"struck": {
 			`<div><del>$40</del><ins>$25</ins></div><div style="text-decoration: line-through">Buy <b>milk</b></div>
 			<s><a href="/">Old</a></s><a href="/">Tea <s>$4</s> $3</a>`, `
@@ -110,6 +112,10 @@ func TestWhatCannotBeSeen(t *testing.T) {
 			"Padded"
 			"Overflows"
 			textbox "Editor" multiline`},
+		"skipped by a style sheet": {
+			`<style>.skip { content-visibility: hidden }</style><div class="skip">Skipped</div>Shown`, `"Shown"`},
+		"until found": {`<div hidden="until-found">Later</div>Shown`, `"Shown"`},
+		"inert":       {`<div inert><button>Off</button></div>Shown`, `"Shown"`},
 		"behind a dialog": {
 			`<button style="position: relative">Behind</button><div style="position: fixed; inset: 0"></div>` + dialog +
 				`<div><div style="position: absolute; top: 50px"><button>Choice</button></div></div>`, `

@@ -1,7 +1,7 @@
 // Reading the DOM safely. A form's fields shadow its built-in properties
 // (<input name="firstChild">), in an isolated world too.
 /* exported builtin, getterOf, attributeOf, tagOf, matchesSelector, selectAll, squeeze, truncate, isElement, isText, elementPrototype */
-/* exported styleOf, styleBefore, styleAfter */
+/* exported parentElementOf, firstElementOf, styleOf, styleBefore, styleAfter */
 
 // Cached, because looking up a window's globals is slow.
 const formPrototype = HTMLFormElement.prototype;
@@ -21,6 +21,8 @@ function getterOf(prototype, property) {
 }
 
 const tagOf = getterOf(elementPrototype, 'localName');
+const parentElementOf = getterOf(Node.prototype, 'parentElement');
+const firstElementOf = getterOf(elementPrototype, 'firstElementChild');
 const nodeTypeOf = getterOf(Node.prototype, 'nodeType');
 
 /**

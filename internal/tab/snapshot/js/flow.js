@@ -13,6 +13,8 @@
  * @property {Element} [labelled] the control whose label this text is
  */
 
+/** @typedef {{style: CSSStyleDeclaration, side: 'start' | 'end', earlier: InlineEdge | undefined}} InlineEdge */
+
 /** Paragraphs stop merging at this length, so that query and diff results stay specific. */
 const MAX_MERGED_LENGTH = 2000;
 
@@ -31,10 +33,8 @@ class Flow {
   #last = '';
   /** @type {Mark | undefined} the mark that is open at the end of the run */
   #mark;
-  /** @type {CSSStyleDeclaration[]} of the inline elements that have begun since the last text */
-  #begun = [];
-  /** @type {CSSStyleDeclaration[]} of those that have ended */
-  #ended = [];
+  /** @type {InlineEdge | undefined} the latest of those since the last text */
+  #edge;
   /** @type {Line | undefined} the last line, if the next paragraph may join it */
   #prose;
   /** Whether a control has interrupted the prose. */
@@ -43,6 +43,10 @@ class Flow {
   /** Changes whenever a run starts or a line is added; odd while a run is open. */
   get position() {
     return 2 * this.lines.length + (this.#first ? 1 : 0);
+  }
+
+  get hasOpenRun() {
+    return this.#first !== undefined;
   }
 
   /** Whether the next text would touch a digit. */
@@ -58,11 +62,7 @@ class Flow {
    */
   write(node, text, verbatim, mark) {
     const words = verbatim ? text : squeeze(text);
-    if (!/\S/.test(text)) {
-      if (verbatim && this.#first) this.#append(text);
-      else if (text) this.space();
-      return;
-    }
+    if (!words) return;
     const spaced = this.#spaceDue || (!verbatim && /^\s/.test(text)) || this.#looksApart(words[0], mark);
     if (mark !== this.#mark) this.#closeMark();
     if (this.#first && spaced && !this.#atLineStart) this.#text += ' ';
@@ -75,18 +75,26 @@ class Flow {
     this.#holder = undefined;
   }
 
+  /**
+   * @param {string} text only white space, within an open run
+   * @param {boolean} verbatim
+   */
+  writeSpace(text, verbatim) {
+    if (verbatim) this.#append(text);
+    else this.space();
+  }
+
   space() {
     this.#spaceDue = true;
   }
 
-  /** @param {CSSStyleDeclaration} style an inline element's */
-  beginInline(style) {
-    if (this.#first && !this.#spaceDue) this.#begun.push(style);
-  }
-
-  /** @param {CSSStyleDeclaration} style an inline element's */
-  endInline(style) {
-    if (this.#first && !this.#spaceDue) this.#ended.push(style);
+  /**
+   * Notes where an inline element starts or ends, as its margin may separate two words.
+   * @param {CSSStyleDeclaration} style
+   * @param {InlineEdge['side']} side
+   */
+  inlineEdge(style, side) {
+    if (this.#first && !this.#spaceDue) this.#edge = {style, side, earlier: this.#edge};
   }
 
   lineBreak() {
@@ -134,8 +142,7 @@ class Flow {
   #append(text) {
     this.#text += text;
     this.#last = text.slice(-1);
-    if (this.#begun.length > 0) this.#begun = [];
-    if (this.#ended.length > 0) this.#ended = [];
+    this.#edge = undefined;
   }
 
   /**
@@ -144,9 +151,12 @@ class Flow {
    * @param {Mark | undefined} mark the next text's
    */
   #looksApart(first, mark) {
-    if (!mayRunTogether(this.#last, first)) return false;
-    const replacesNumber = mark !== this.#mark && (mark === STRUCK || this.#mark === STRUCK) && /\d/.test(this.#last + first);
-    return replacesNumber || this.#ended.some(style => leavesGap(style, 'end')) || this.#begun.some(style => leavesGap(style, 'start'));
+    if (!this.#edge || !mayRunTogether(this.#last, first)) return false;
+    for (let edge = /** @type {InlineEdge | undefined} */ (this.#edge); edge; edge = edge.earlier) {
+      if (leavesGap(edge.style, edge.side)) return true;
+    }
+    // An old price and the new one are two numbers, even if they touch.
+    return (mark === STRUCK) !== (this.#mark === STRUCK) && /\d/.test(this.#last + first);
   }
 
   #closeMark() {

@@ -3,7 +3,7 @@
 
 const MAX_ICON_PARTS = 8;
 /** How many pieces of an item's text are checked for bold type. */
-const MAX_ITEM_TEXTS = 8;
+const MAX_ITEM_TEXTS = 4;
 /** Fewer siblings than this are seldom a list of like items. */
 const MIN_ITEMS = 3;
 
@@ -45,7 +45,7 @@ function noteDifferences(lines) {
   for (const line of lines) {
     const element = itemOf(line);
     if (!element) continue;
-    const parent = builtin(element, 'parentElement');
+    const parent = parentElementOf(element);
     if (parent !== list || line.role !== items[0]?.line.role) {
       compareItems(items, list);
       [items, list] = [[], parent];
@@ -58,16 +58,18 @@ function noteDifferences(lines) {
 /** @param {Line} line @returns {Element | undefined} the element that stands for it in a list of like items */
 function itemOf({node, role, control}) {
   if (!isElement(node)) return undefined;
-  const parent = builtin(node, 'parentElement');
+  const parent = parentElementOf(node);
   if (parent && tagOf(parent) === 'li' && parent.childElementCount === 1) return parent;
   return control || role === 'row' || role === 'generic' || role === 'listitem' || tagOf(node) === 'li' ? node : undefined;
 }
 
 /** @param {{line: Line, element: Element}[]} items @param {Element | null} list */
 function compareItems(items, list) {
-  if (!list || items.length < MIN_ITEMS || items.some(({line}) => line.states && EXPLAINING_STATES.some(state => state in (line.states ?? {})))) return;
+  if (!list || items.length < MIN_ITEMS || tagOf(list) === 'p') return; // a paragraph's links are no list
+  if (items.some(({line: {states}}) => states && EXPLAINING_STATES.some(state => state in states))) return;
   /** @type {(state: string, read: (element: Element, line: Line) => string | boolean, among?: typeof items) => void} */
   const note = (state, read, among = items) => {
+    if (among.length < 2) return;
     const values = among.map(({element, line}) => read(element, line));
     if (values.every(value => value === values[0])) return;
     values.forEach((value, i) => {
@@ -76,7 +78,8 @@ function compareItems(items, list) {
   };
   const blank = items.filter(({line}) => !line.name && line.children.length === 0 && !line.states?.value);
   note('color', (element, {node}) => fillOf(isElement(node) ? node : element), blank);
-  if (builtin(list, 'querySelector').call(list, TICK_SELECTOR)) note('icon', (element, line) => line.children.length === 0 && line.role !== 'row' && tickOf(element));
+  const choices = items.filter(({line}) => line.children.length === 0 && line.role !== 'row');
+  if (choices.length >= MIN_ITEMS && elementPrototype.querySelector.call(list, TICK_SELECTOR)) note('icon', tickOf, choices);
 
   // Styles are read only if the markup differs, which spares most lists.
   const worded = items.filter(({line}) => (line.name || line.children.length > 0) && !line.children.some(child => child.role === 'columnheader'));
@@ -98,13 +101,13 @@ function stylingOf(element) {
   return attributeOf(element, 'class') + attributeOf(element, 'style');
 }
 
-/** @param {Element} item @returns {CSSStyleDeclaration[]} the styles of its first pieces of text */
+/** @param {Element} item @returns {CSSStyleDeclaration[]} the styles of its first pieces of text, but not of counters, which are often bold */
 function textStyles(item) {
   const styles = [];
   const walker = document.createTreeWalker(item, NodeFilter.SHOW_TEXT);
   while (styles.length < MAX_ITEM_TEXTS && walker.nextNode()) {
     const {parentElement, nodeValue} = walker.currentNode;
-    if (parentElement && nodeValue?.trim()) styles.push(styleOf(parentElement));
+    if (parentElement && /[^\s\d]/.test(nodeValue ?? '')) styles.push(styleOf(parentElement));
   }
   return styles;
 }

@@ -62,7 +62,9 @@ function contentName(element) {
 
 /** @param {Element} element @param {Naming} naming @returns {string} */
 function declaredName(element, naming) {
-  const targets = naming.referenced ? null : builtin(element, 'ariaLabelledByElements');
+  // The property is slow, and setting it adds the attribute.
+  const refers = !naming.referenced && elementPrototype.hasAttribute.call(element, 'aria-labelledby');
+  const targets = refers ? builtin(element, 'ariaLabelledByElements') : null;
   return targets?.map(target => textOfReference(target, element, naming)).join(' ').trim()
     || attributeOf(element, 'aria-label').trim()
     || labelsOf(element).map(label => textOfPart(label, naming)).join(' ').trim()

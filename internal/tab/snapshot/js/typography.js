@@ -1,5 +1,5 @@
 // What the position and decoration of text say: raised, lowered, struck out, or set apart from its neighbour.
-/* exported shiftOf, markOf, mayRunTogether, leavesGap, withoutOuterMark, STRUCK */
+/* exported shiftOf, TextStyle, mayRunTogether, leavesGap, withoutOuterMark, STRUCK */
 
 /** @typedef {{open: string, close: string}} Mark What is printed around a piece of text. */
 
@@ -33,16 +33,46 @@ function shiftOf(element, style, followsDigit) {
   return parent && parseFloat(style.fontSize) < parseFloat(styleOf(parent).fontSize) ? RAISED : undefined;
 }
 
-/**
- * @param {string} text
- * @param {CSSStyleDeclaration} style its parent's
- * @param {Mark | undefined} shift
- * @returns {Mark | undefined}
- */
-function markOf(text, style, shift) {
-  // Unlike text-decoration-line, this property includes the lines that ancestors draw.
-  if (style.getPropertyValue('-webkit-text-decorations-in-effect').includes('line-through')) return STRUCK;
-  return shift && !/^[\s[\]*†‡®™]*$/.test(text) ? shift : undefined; // these read the same on the baseline
+/** How an element draws its own text. Each style is read once at most, as reading styles is most of the work of a walk. */
+class TextStyle {
+  #style;
+  /** @type {boolean | undefined} */
+  #keepsSpace;
+  /** @type {boolean | undefined} */
+  #masked;
+  /** @type {boolean | undefined} */
+  #struck;
+  /** @type {string | undefined} */
+  #transform;
+
+  /** @param {CSSStyleDeclaration} style @param {boolean} mayStrike */
+  constructor(style, mayStrike) {
+    this.#style = style;
+    if (!mayStrike) this.#struck = false;
+  }
+
+  get keepsSpace() {
+    return this.#keepsSpace ??= this.#style.whiteSpaceCollapse !== 'collapse';
+  }
+
+  /** @param {string} text not only white space */
+  draw(text) {
+    this.#masked ??= isMasked(this.#style);
+    if (this.#masked) return MASK;
+    return /[^ -@[-`{-~]/.test(text) ? inCase(text, this.#transform ??= this.#style.textTransform) : text; // only letters have a case
+  }
+
+  /**
+   * @param {string} text
+   * @param {Mark | undefined} shift
+   * @returns {Mark | undefined}
+   */
+  markOf(text, shift) {
+    // Unlike text-decoration-line, this property includes the lines that ancestors draw.
+    this.#struck ??= this.#style.getPropertyValue('-webkit-text-decorations-in-effect').includes('line-through');
+    if (this.#struck) return STRUCK;
+    return shift && !/^[\s[\]*†‡®™]*$/.test(text) ? shift : undefined; // these read the same on the baseline
+  }
 }
 
 /**

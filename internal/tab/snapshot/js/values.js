@@ -1,5 +1,5 @@
 // Reads the values of controls. All values go through here, so that no password leaks.
-/* exported controlValue, drawnText, MASK */
+/* exported controlValue, drawnText, isMasked, inCase, MASK */
 
 /** Has a fixed length, so as not to reveal the secret's. */
 const MASK = '••••••••';
@@ -25,8 +25,12 @@ function isMasked(style) {
  */
 function drawnText(text, style) {
   if (!/\S/.test(text)) return text;
-  if (isMasked(style)) return MASK;
-  switch (style.textTransform) {
+  return isMasked(style) ? MASK : inCase(text, style.textTransform);
+}
+
+/** @param {string} text @param {string} transform a value of text-transform */
+function inCase(text, transform) {
+  switch (transform) {
     case 'uppercase':
       return text.toUpperCase();
     case 'lowercase':

@@ -26,17 +26,19 @@ class Walk {
   #textLeft = MAX_WALK_TEXT;
   #stopped = false;
   #content = pageContent();
-  #generating = new GeneratingElements();
+  #rareStyles = new RareStyles();
   #verbose;
 
   /** @param {boolean} verbose */
   constructor(verbose) {
     this.#verbose = verbose;
-    this.#generating.addFrom(document);
+    this.#rareStyles.addFrom(document);
   }
 
   /** @param {Element} element @returns {Line[]} */
   linesOf(element) {
+    const root = Node.prototype.getRootNode.call(element);
+    if (root instanceof ShadowRoot) this.#rareStyles.addFrom(root);
     const flow = new Flow();
     this.#visit(element, {flow, depth: 0, prose: false, visible: true, pointer: false, pressable: false, shift: undefined});
     flow.edge(false, false);
@@ -84,7 +86,7 @@ class Walk {
     const {flow, prose, pressable, shift} = outer;
     const inner = {flow, depth: outer.depth + 1, prose, visible: style.visibility === 'visible', pointer, pressable, shift};
     if (display === 'inline' && !startsPointer && isPlainMarkup(element, tag)) return this.#visitInline(element, style, display, inner);
-    if (style.getPropertyValue('interactivity') === 'inert') return;
+    if (this.#rareStyles.mayHide && style.getPropertyValue('interactivity') === 'inert') return;
     if (display !== 'inline' && hidesContent(element, style)) return escapingElements(element).forEach(part => this.#visit(part, inner));
 
     const inline = isInline(tag, display);
@@ -113,10 +115,10 @@ class Walk {
     const start = flow.position;
     inner.shift = shiftOf(element, style, flow.followsDigit) ?? inner.shift;
     if (boxed) flow.space();
-    else flow.beginInline(style);
-    if (!boxed || style.contentVisibility !== 'hidden') this.#visitChildren(element, style, inner);
+    else flow.inlineEdge(style, 'start');
+    if (!boxed || !this.#skipsContent(style)) this.#visitChildren(element, style, inner);
     if (boxed) flow.space();
-    else flow.endInline(style);
+    else flow.inlineEdge(style, 'end');
     if (display !== 'contents') flow.claim(element, start);
   }
 
@@ -125,12 +127,12 @@ class Walk {
     const {flow} = inner;
     const prose = isProse(element, inner.prose);
     flow.edge(inner.prose, prose);
-    if (style.contentVisibility === 'hidden') return;
+    if (this.#skipsContent(style)) return;
     const start = flow.position;
     inner.prose = prose;
     this.#visitChildren(element, style, inner);
     flow.claim(element, start);
-    const isEmptyBox = flow.position === start && !prose && !inner.pressable && !builtin(element, 'firstElementChild')
+    const isEmptyBox = flow.position === start && !prose && !inner.pressable && !firstElementOf(element)
       && inner.visible && isPaintedBox(element, style);
     if (isEmptyBox) flow.add({node: element, role: 'generic', name: '', states: hintStates(element), children: []}, false);
     flow.edge(prose, prose);
@@ -186,7 +188,7 @@ class Walk {
     const tag = tagOf(element);
     if (tag === 'select') return this.#optionLines(element);
     if (tag === 'img') return areasOf(element).flatMap(area => linesFor(area, 'link', undefined, [], this.#verbose));
-    if (style.contentVisibility === 'hidden') return [];
+    if (this.#skipsContent(style)) return [];
     const flow = inner.flow = new Flow();
     inner.shift = undefined; // a footnote's link is apart already
     this.#visitChildren(element, style, inner);
@@ -211,15 +213,16 @@ class Walk {
   /** @param {Element} element @param {CSSStyleDeclaration} style @param {WalkContext} inner */
   #visitChildren(element, style, inner) {
     const shadow = shadowOf(element);
-    if (shadow) this.#generating.addFrom(shadow);
+    if (shadow) this.#rareStyles.addFrom(shadow);
     // The name of a link or button has its generated text already.
-    const generates = !inner.pressable && this.#generating.has(element);
+    const generates = !inner.pressable && this.#rareStyles.mayGenerate(element);
     if (generates) this.#visitGenerated(element, styleBefore(element), inner);
     const children = renderedChildren(element);
+    let textStyle;
     for (let i = 0; i < children.length && !this.#stopped; i++) {
       const child = children[i];
       if (--this.#nodesLeft < 0 || this.#textLeft < 0) this.#stop(child, inner);
-      else if (isText(child)) this.#visitText(child, style, inner);
+      else if (isText(child)) this.#visitText(child, textStyle ??= new TextStyle(style, this.#rareStyles.mayStrike), inner);
       else if (isElement(child)) this.#visit(child, inner);
     }
     if (generates && !this.#stopped) this.#visitGenerated(element, styleAfter(element), inner);
@@ -234,25 +237,34 @@ class Walk {
     const text = legibleGeneratedText(style).slice(0, Math.max(this.#textLeft, 0));
     if (!text) return;
     this.#textLeft -= text.length;
-    flow.beginInline(style);
-    flow.write(element, drawnText(text, style), false, markOf(text, style, shift));
-    flow.endInline(style);
+    flow.inlineEdge(style, 'start');
+    flow.write(element, drawnText(text, style), false, new TextStyle(style, true).markOf(text, shift));
+    flow.inlineEdge(style, 'end');
   }
 
   /**
    * @param {Text} node
-   * @param {CSSStyleDeclaration} style its parent's
+   * @param {TextStyle} style its parent's
    * @param {WalkContext} inner
    */
   #visitText(node, style, inner) {
     const {data} = node;
     if (data === ' ' && !inner.prose) return inner.flow.space();
     if (!inner.visible) return;
-    const verbatim = /^\s|\s\s|[\n\t]|\s$/.test(data) && style.whiteSpaceCollapse !== 'collapse';
-    const text = drawnText(data.slice(0, this.#textLeft), style);
-    inner.flow.write(node, text, verbatim, /\S/.test(text) ? markOf(text, style, inner.shift) : undefined);
+    if (!/\S/.test(data)) {
+      if (data && inner.flow.hasOpenRun) inner.flow.writeSpace(data.slice(0, this.#textLeft), style.keepsSpace);
+    } else {
+      const verbatim = /^\s|\s\s|[\n\t]|\s$/.test(data) && style.keepsSpace;
+      const text = style.draw(data.slice(0, this.#textLeft));
+      inner.flow.write(node, text, verbatim, style.markOf(text, inner.shift));
+    }
     this.#textLeft -= data.length;
     if (this.#textLeft < 0) this.#stop(parentOf(node) ?? node, inner);
+  }
+
+  /** @param {CSSStyleDeclaration} style */
+  #skipsContent(style) {
+    return this.#rareStyles.mayHide && style.contentVisibility === 'hidden';
   }
 
   /** @param {Line} line */
