@@ -60,7 +60,8 @@ function itemOf({node, role, control}) {
   if (!isElement(node)) return undefined;
   const parent = parentElementOf(node);
   if (parent && tagOf(parent) === 'li' && parent.childElementCount === 1) return parent;
-  return control || role === 'row' || role === 'generic' || role === 'listitem' || tagOf(node) === 'li' ? node : undefined;
+  const isEmptyBox = role === 'generic' && !builtin(node, 'firstChild');
+  return control || role === 'row' || isEmptyBox || role === 'listitem' || tagOf(node) === 'li' ? node : undefined;
 }
 
 /** @param {{line: Line, element: Element}[]} items @param {Element | null} list */

@@ -113,12 +113,23 @@ function textOfPart(element, naming) {
   if (!naming.withHidden && visibility !== 'visible') return textOfContent(element, naming);
 
   const role = roleOf(element);
-  const own = controlValue(element, role) || declaredName(element, naming);
+  const own = tag === 'slot' ? '' : valueInName(element, role) || declaredName(element, naming);
   if (own) return ` ${own} `;
   const content = naming.referenced || !SELF_CONTAINED_ROLES.has(role) ? textOfContent(element, naming) : '';
   const title = !content.trim() && (role !== 'generic' || naming.referenced) && attributeOf(element, 'title');
   if (title) return ` ${title} `;
   return display === 'inline' ? content : ` ${content} `;
+}
+
+/**
+ * What a control within a label contributes to it.
+ * @param {Element} control
+ * @param {string} role
+ */
+function valueInName(control, role) {
+  const value = controlValue(control, role);
+  if (value) return (value !== MASK && RANGE_ROLES.has(role) && attributeOf(control, 'aria-valuetext')) || value;
+  return role === 'listbox' ? selectAll(control, '[role=option][aria-selected=true]').map(contentName).join(' ') : '';
 }
 
 /** @param {Element} element @param {Naming} naming @returns {string} */

@@ -27,7 +27,7 @@ const ARIA_ROLES = new Set([...LINK_ROLES, ...setOfWords(`alert alertdialog appl
 const ROLE_SYNONYMS = new Map([['img', 'image'], ['presentation', 'none'], ['directory', 'list']]);
 
 const ROLES_BY_TAG = new Map(Object.entries({
-  article: 'article', aside: 'complementary', audio: 'Audio', blockquote: 'blockquote', button: 'button',
+  article: 'article', audio: 'Audio', blockquote: 'blockquote', button: 'button',
   canvas: 'Canvas', caption: 'caption', dd: 'definition', details: 'group', dialog: 'dialog', dt: 'term',
   embed: 'EmbeddedObject', fieldset: 'group', figure: 'figure', form: 'form', h1: 'heading', h2: 'heading',
   h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading', hr: 'separator', li: 'listitem', main: 'main',
@@ -84,7 +84,9 @@ function nativeRole(element) {
     case 'object':
       return element instanceof HTMLObjectElement && element.contentWindow ? 'Iframe' : 'PluginObject';
     case 'section':
-      return matchesSelector(element, '[aria-label], [aria-labelledby], [title]') ? 'region' : 'generic';
+      return isLabelled(element) ? 'region' : 'generic';
+    case 'aside':
+      return isLabelled(element) || !matchesSelector(element, ':is(article, aside, nav, section) *') ? 'complementary' : 'generic';
     case 'header':
     case 'footer':
       if (matchesSelector(element, ':is(article, aside, main, nav, section, [role=main]) *')) return 'generic';
@@ -96,6 +98,11 @@ function nativeRole(element) {
     default:
       return ROLES_BY_TAG.get(tag) ?? 'generic';
   }
+}
+
+/** @param {Element} element */
+function isLabelled(element) {
+  return /\S/.test(attributeOf(element, 'aria-label') + attributeOf(element, 'title')) || Boolean(element.ariaLabelledByElements?.length);
 }
 
 /** @param {HTMLInputElement} input */

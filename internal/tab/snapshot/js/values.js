@@ -1,5 +1,5 @@
 // Reads the values of controls. All values go through here, so that no password leaks.
-/* exported controlValue, drawnText, isMasked, inCase, MASK */
+/* exported controlValue, drawnText, isMasked, inCase, MASK, RANGE_ROLES */
 
 /** Has a fixed length, so as not to reveal the secret's. */
 const MASK = '••••••••';
