@@ -47,7 +47,7 @@ func TestAGIFShowsEachActionAndMarksClicks(t *testing.T) {
 	for range 2 {
 		c.eval("'nothing to see'")
 	}
-	c.act("succeeded", "click", args{"uid": c.uid(`button "Paint"`)})
+	c.click("uncertain", `button "Paint"`) // only the look changes
 	c.ok("navigate_page", args{"url": site.Other + "/next"})
 	c.ok("screencast_stop", nil)
 
