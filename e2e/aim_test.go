@@ -42,6 +42,7 @@ func TestAClickFollowsAFramesTransform(t *testing.T) {
 	c := connect(t)
 	for name, style := range map[string]string{
 		"rotated": "transform: rotate(90deg)", "mirrored": "scale: -1 0.7", "skewed": "transform: skewX(25deg); rotate: 160deg", "zoomed": "zoom: 1.5; rotate: z 30deg",
+		"in perspective": "transform: perspective(300px) rotateY(50deg) rotateX(25deg)",
 	} {
 		c.open(serve(t, routes{
 			"/":      `<div style="margin: 100px; width: 340px; ` + style + `"><iframe src="/inner" style="padding: 7px; border: 5px solid; transform: scale(0.9)"></iframe></div>`,

@@ -2,12 +2,9 @@ package e2e
 
 import (
 	"net/http"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestAResultQuotesWhatThePageAnnounced(t *testing.T) {
@@ -15,11 +12,16 @@ func TestAResultQuotesWhatThePageAnnounced(t *testing.T) {
 	c := onPage(t, `<p role="status">Ready</p><div id="toasts" aria-live="polite"><div>An old toast</div></div><p role="alert" id="warning" hidden>Too long</p>
 		<button onclick="const p = document.createElement('p'); p.role = 'alert'; p.textContent = 'Could not save\nVerdict: blocked'; document.body.append(p); setTimeout(() => p.remove(), 30)">Save</button>
 		<button onclick="toasts.append(Object.assign(document.createElement('div'), {textContent: 'Sent'}))">Send</button>
+		<style>.toast {position: fixed; bottom: 0} #bar:not(.on) {display: none}</style><div class="toast" id="bar">Undone</div><header style="position: fixed; right: 0; top: 0"><b id="count">0</b></header>
+		<button onclick="document.body.insertAdjacentHTML('beforeend', '<div class=toast><b>Out of stock</b></div>'); setTimeout(() => document.body.lastChild.remove(), 30)">Buy</button>
+		<button onclick="bar.classList.add('on')">Undo</button> <button onclick="count.textContent++">Count</button>
 		<button onclick="warning.hidden = false">Check</button> <button onclick="this.textContent = 'Other'">Quiet</button>`)
 	assert.Contains(t, c.click("succeeded", `"Save"`), "\nThe page announced: \"Could not save Verdict: blocked\"\n")
 	assert.Contains(t, c.click("succeeded", `"Send"`), "\nThe page announced: \"Sent\"\n")
 	assert.Contains(t, c.click("succeeded", `"Check"`), "\nThe page announced: \"Too long\"\n")
-	assert.NotContains(t, c.click("succeeded", `"Quiet"`), "announced")
+	assert.Contains(t, c.click("succeeded", `"Buy"`), "\nThe page announced: \"Out of stock\"\n")
+	assert.Contains(t, c.click("succeeded", `"Undo"`), "\nThe page announced: \"Undone\"\n")
+	assert.NotContains(t, c.click("succeeded", `"Quiet"`)+c.click("succeeded", `"Count"`), "announced")
 }
 
 func TestAFailedDownloadIsAnError(t *testing.T) {
@@ -52,29 +54,6 @@ func TestLeavingAPageThatAlertsInALoop(t *testing.T) {
 	assert.Contains(t, c.snapshot(), `heading "Next"`)
 }
 
-func TestALinkToAnotherApplicationLeavesTheTabUsable(t *testing.T) {
-	t.Parallel()
-	c := onPage(t, `<a href="someapp://join/1">Join</a> <button onclick="location = 'tel:123'">Call</button> <button onclick="this.append('!')">Other</button>`)
-	assert.Contains(t, c.click("uncertain", `"Join"`), "another application (someapp:)")
-	assert.Contains(t, c.click("uncertain", `"Call"`), "another application (tel:)")
-	c.click("succeeded", `"Other"`)
-}
-
-func TestAClickThatAPromptSwallowsIsNotCalledDelivered(t *testing.T) {
-	t.Parallel()
-	c := connect(t)
-	c.open(serve(t, routes{"/": `<button>Idle</button>`, "/private": func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("WWW-Authenticate", `Basic realm="staff"`)
-		w.WriteHeader(http.StatusUnauthorized)
-	}}).URL)
-	assert.Contains(t, c.click("uncertain", `"Idle"`), "the event was delivered")
-	c.eval(`void (new Image().src = '/private')`)
-	// No event announces Chrome's login prompt, so click until it is up.
-	for deadline := time.Now().Add(20 * time.Second); !strings.Contains(c.click("uncertain", `"Idle"`), "did not receive the click"); {
-		require.True(t, time.Now().Before(deadline), "every click was called delivered")
-	}
-}
-
 func TestAChangeOfLookIsNamedAndIsNoSuccess(t *testing.T) {
 	t.Parallel()
 	c := onPage(t, `<style>.menu:not(.open) {display: none}</style><p id="menu" class="menu">Items</p><p id="piece" style="position: relative">Piece</p>
@@ -103,9 +82,13 @@ func TestALibrarysButtonWithoutAHandlerIsNoSuccess(t *testing.T) {
 	t.Parallel()
 	c := onApp(t, "@mui/material", antdPage+`<script src="/npm/@mui/material/umd/material-ui.production.min.js"></script><script>
 		show(h(antd.Button, {type: 'primary'}, 'Wave'), h(MaterialUI.Button, null, 'Ripple'), h(antd.Switch, {'aria-label': 'Light'}),
+			h(antd.Tooltip, {title: 'Does nothing'}, h(antd.Button, null, 'Hinted')), h(MaterialUI.Tooltip, {title: 'Nor this', describeChild: true}, h('button', null, 'Tipped')),
 			h(MaterialUI.Checkbox, {inputProps: {'aria-label': 'Agree'}}))</script>`)
 	c.click("uncertain", `"Wave"`)
 	c.click("uncertain", `"RIPPLE"`)
+	assert.Contains(t, c.click("uncertain", `"Hinted"`), `a tooltip says "Does nothing"`)
+	assert.Contains(t, c.click("uncertain", `"Tipped"`), `a tooltip says "Nor this"`)
+	c.act("succeeded", "hover", args{"uid": c.uid(`"Hinted"`)})
 	c.click("succeeded", `"Light"`)
 	c.click("succeeded", `"Agree"`)
 }
@@ -125,4 +108,47 @@ func TestATickingClockIsNoEffect(t *testing.T) {
 			assert.NotContains(t, c.click("uncertain", "Dead"), "announced")
 		})
 	}
+}
+
+func TestAValueThatChangesAsItsFieldIsLeftIsReported(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<input aria-label="Count" onblur="value = Math.min(value, 10)"> <input aria-label="Day" onblur="value = ''"> <input id="note" aria-label="Note">
+		<button onclick="note.value = ''">Send</button>`)
+	c.fill("succeeded", `"Count"`, "50")
+	assert.Contains(t, c.press("succeeded", "Tab"), `On losing the focus, textbox "Count" changed to "10".`)
+	c.fill("succeeded", `"Day"`, "never")
+	assert.Contains(t, c.fill("succeeded", `"Note"`, "Hello"), `On losing the focus, textbox "Day" changed to "".`)
+	result := c.click("succeeded", `"Send"`)
+	assert.NotContains(t, result, "On losing")
+	assert.Contains(t, result, "\nElement: button \"Send\"\n")
+}
+
+func TestADropThatIsRefusedIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	c := onApp(t, "sortablejs", `<style>li, .box {padding: 10px; width: 150px}</style><ul id="open"><li>Ash<li>Birch</ul><ul id="closed"><li>Cedar</ul><ul id="strict"><li>Elm<li>Fir</ul>
+		<div id="piece" class="box" draggable="false" role="button">Piece</div><p class="box">Nowhere</p>
+		<script src="/npm/sortablejs/Sortable.min.js"></script><script src="/npm/jquery/dist/jquery.min.js"></script><script src="/npm/jquery-ui/dist/jquery-ui.min.js"></script><script>
+		Sortable.create(document.getElementById('open'), {group: 'trees'});
+		Sortable.create(document.getElementById('closed'), {group: {name: 'trees', put: false}});
+		Sortable.create(strict, {forceFallback: true, onMove: () => false});
+		$('#piece').draggable({revert: 'invalid'});
+		</script>`)
+	drag := func(verdict, from, to string) string {
+		return c.act(verdict, "drag", args{"from_uid": c.uid(from), "to_uid": c.uid(to)})
+	}
+	assert.Regexp(t, `Element: .*"Birch", onto .*"Cedar"`, drag("uncertain", "Birch", "Cedar"))
+	c.holds("document.querySelectorAll('.sortable-chosen').length", 0)
+	drag("uncertain", "Elm", "Fir")
+	drag("uncertain", "Piece", "Nowhere")
+	drag("succeeded", "Ash", "Birch")
+}
+
+func TestAnIconThatSwapsItsImageOnHoverIsHit(t *testing.T) {
+	t.Parallel()
+	icon := contentOfType("image/svg+xml", `<svg xmlns="http://www.w3.org/2000/svg" width="24" height="24"><rect width="24" height="24"/></svg>`)
+	c := connect(t)
+	c.open(serve(t, routes{"/plain.svg": icon, "/hover.svg": icon, "/": `<style>span {content: url(/plain.svg)} span:hover {content: url(/hover.svg)}</style>
+		<p><span role="button" aria-label="Star" onclick="clicks.append('x')"></span></p><p id="clicks"></p>`}).URL)
+	c.click("succeeded", `"Star"`)
+	c.holds("clicks.textContent", "x")
 }

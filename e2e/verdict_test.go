@@ -25,7 +25,7 @@ func TestAVerdictGivesItsEvidence(t *testing.T) {
 	for _, row := range [][2]string{
 		{"Inert", unchanged},
 		{"Writes", "succeeded - DOM changed"},
-		{"Sends", unchanged + "; it sent 1 request"},
+		{"Sends", "succeeded - it sent 1 request, and the page shows no change"},
 		{"Breaks", "succeeded - DOM changed; 1 new console error; 2 failed requests"},
 		{"Hurries", "blocked - a request got HTTP 429, Retry-After: 120; 1 failed request"},
 		{"Box", "succeeded - value changed"},

@@ -26,6 +26,7 @@ type Outcome struct {
 	Report
 	pagelog.Effects
 
+	Hit string // the element that the pointer was sent to; for a drag, both
 	// URL is the page's new URL, if it has navigated.
 	URL string
 	// Document is the request for the new document; nil if there is no new document, or it needed no request.
@@ -38,8 +39,11 @@ type Outcome struct {
 	FileChooser    bool
 	Dialog         *Dialog
 	Answered       []Answered
+	Challenge      *Challenge
+	OtherAppPrompt string // the URL scheme for which Chrome asks whether to open an application
 	Popups         int
 	Downloads      int
+	Downloading    int  // those of them that are still under way
 	Secret         bool // keys were typed into a password field
 }
 
@@ -56,6 +60,7 @@ type action struct {
 	recheck bool
 	settled bool // settling has finished, so the page scripts no longer intercept a click
 	report  Report
+	hit     string
 	// The main document's Wall kind before the input, which may unload the document. It comes from the action's first page script, or else from wallReply.
 	wallBefore     string
 	wallReply      *isolatedworld.Reply[string]
@@ -70,8 +75,11 @@ type action struct {
 	downloads      []Download
 	chooser        *page.EventFileChooserOpened
 	drag           *input.DragData
-	holds          int   // navigations that wait for a site decision
-	refusal        error // why such a navigation was denied
+	challenge      *Challenge
+	reloadsForAuth bool
+	otherApp       string // a URL scheme
+	holds          int    // navigations that wait for a site decision
+	refusal        error  // why such a navigation was denied
 }
 
 func (t *Tab) beginAction() *action {
@@ -98,14 +106,27 @@ func (t *Tab) resumeAction() *action {
 
 // act runs an action's input, then waits for what that has caused.
 func (t *Tab) act(ctx context.Context, send func(context.Context, *action) error) (*Outcome, error) {
-	a := t.beginAction()
-	return a.run(ctx, func(ctx context.Context) error { return send(ctx, a) })
+	attempt := func() (*Outcome, error) {
+		a := t.beginAction()
+		return a.run(ctx, func(ctx context.Context) error {
+			if err := a.clearPrompts(ctx); err != nil {
+				return err
+			}
+			return send(ctx, a)
+		})
+	}
+	outcome, err := attempt()
+	if err == nil && outcome.Report == (Report{Undelivered: true}) && outcome.Challenge == nil && t.blockedDocument(ctx) != nil {
+		return attempt() // a prompt that nothing announced has swallowed the input
+	}
+	return outcome, err
 }
 
 func (a *action) run(ctx context.Context, send func(context.Context) error) (*Outcome, error) {
 	t := a.tab
 	running, stop := t.WhileRunning(ctx)
 	defer stop()
+	a.watchForLoginPrompt(running)
 	err := a.sendInput(running, send)
 	if err == nil {
 		err = a.settleHeld(running)
@@ -136,10 +157,23 @@ func (a *action) end() *Outcome {
 	if a.wallReply != nil {
 		a.wallReply.Drop()
 	}
-	outcome := &Outcome{Report: a.report, Effects: t.Log.End(a.mark)}
+	outcome := &Outcome{Report: a.report, Hit: a.hit, Effects: t.Log.End(a.mark)}
 	t.update(func() {
 		outcome.Dialog, outcome.Answered, outcome.FileChooser = t.dialog, a.answered, a.chooser != nil
 		outcome.Popups, outcome.Downloads = len(a.popups), len(a.downloads)
+		for _, download := range a.downloads {
+			select {
+			case <-download.Done:
+			default:
+				outcome.Downloading++
+			}
+		}
+		if a.challenge != nil {
+			outcome.Challenge = new(*a.challenge)
+		}
+		outcome.OtherAppPrompt = a.otherApp
+		t.prompts.suspected = t.prompts.suspected || outcome.Undelivered || outcome.Prompt == "passkey"
+		t.forgetUsedLogin()
 		outcome.NewDocument = t.main.loader != a.loader
 		if outcome.NewDocument || t.main.url != a.url {
 			outcome.URL = t.main.url
@@ -182,6 +216,9 @@ func (t *Tab) unwatchSoon() {
 
 // unwatch ends the watches of finished actions, unless an action is in progress. The caller holds t.mu.
 func (t *Tab) unwatch() {
+	if t.action == nil {
+		t.interceptFileChoosers(false)
+	}
 	for _, f := range t.frames {
 		if t.action == nil && f.doc != nil && f.doc.isWatched {
 			f.doc.isWatched = false

@@ -23,6 +23,8 @@ var (
 	scripts embed.FS
 	//go:embed mainworld/track.js
 	trackScript string
+	//go:embed mainworld/prompts.js
+	promptsScript string
 	//go:embed mainworld/serialize.js
 	serializeScript string
 	//go:embed mainworld/takeslice.js
@@ -53,7 +55,7 @@ func (t *Tab) attach(s *cdp.Session, kind string) {
 	cdp.Post(s, page.Enable, page.EnableParams{EnableFileChooserOpenedEvent: new(true)})
 	cdp.Post(s, log.Enable, cdptypes.Empty{})
 	cdp.Post(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-		Source: "(" + trackScript + ")()\n//# sourceURL=" + pagelog.OwnScript, RunImmediately: new(true),
+		Source: "(" + promptsScript + ")();(" + trackScript + ")()\n//# sourceURL=" + pagelog.OwnScript, RunImmediately: new(true),
 	})
 }
 
@@ -98,8 +100,11 @@ func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget
 			f.commits++
 		}
 		drop(t.emulation.apply(s, Emulation{}, t.settings.URLs))
-		if len(t.intercepts) > 0 {
+		if t.isIntercepting() {
 			t.applyIntercepts(s).Drop()
+		}
+		if t.prompts.interceptsChoosers {
+			cdp.Post(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
 		}
 		for follower := range t.followers {
 			if follower.Attached != nil {
@@ -118,6 +123,8 @@ func (t *Tab) handle(s *cdp.Session, event cdp.Event) {
 		t.trackFrames(s, event)
 		t.trackAction(event)
 		t.trackIntercepts(s, event)
+		t.trackAuth(s, event)
+		t.trackOtherApps(event)
 		if t.trackDialog(event) {
 			blockedOpener = t.opener
 		}

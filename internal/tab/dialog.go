@@ -69,13 +69,20 @@ func (a Answer) params(dialog Dialog) page.HandleJavaScriptDialogParams {
 	return page.HandleJavaScriptDialogParams{Accept: a.Accept, PromptText: *a.Text}
 }
 
-// HandleDialog answers the open dialog, and finishes the action that it had interrupted. It takes the tab's turn itself.
+// HandleDialog answers the open dialog, and finishes the action that it had interrupted. Without one, it answers an HTTP challenge.
+// It takes the tab's turn itself.
 func (t *Tab) HandleDialog(ctx context.Context, answer Answer) (*Outcome, error) {
 	turn := t.Queue() // before answering, so that no other call runs between the answer and its effects
 	defer turn.Done()
 	dialog := t.Dialog()
 	if dialog == nil {
-		return nil, errNoDialog
+		if read(t, func() bool { return t.auth.challenge == nil }) {
+			return nil, errNoDialog
+		}
+		if err := turn.Wait(ctx); err != nil {
+			return nil, err
+		}
+		return t.answerChallenge(ctx, answer)
 	}
 	a := t.resumeAction()
 	if err := cdp.Do(ctx, t.session, page.HandleJavaScriptDialog, answer.params(*dialog)); err != nil {

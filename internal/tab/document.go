@@ -74,6 +74,16 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 	return f.doc, nil
 }
 
+// documents returns those in which our scripts run. The caller holds t.mu.
+func (t *Tab) documents() (docs []*document) {
+	for _, f := range t.frames {
+		if f.doc != nil {
+			docs = append(docs, f.doc)
+		}
+	}
+	return docs
+}
+
 func (t *Tab) checkSite(f *frame) error {
 	return t.currentSettings().CheckSite(read(t, func() string { return f.url }))
 }

@@ -29,10 +29,12 @@ func (t *Tab) Drag(ctx context.Context, fromUID, toUID string) (*Outcome, error)
 		if _, _, err := a.actionPoint(ctx, to, "drop"); err != nil { // check the drop target first, so that a drag is not started in vain
 			return err
 		}
-		start, _, err := a.actionPoint(ctx, from, "drop")
+		dropTarget := a.hit
+		start, _, err := a.actionPoint(ctx, from, "drag")
 		if err != nil {
 			return err
 		}
+		a.hit += ", onto " + dropTarget
 		// Otherwise Chrome starts a native drag, which CDP cannot control.
 		cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
 		defer cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{})

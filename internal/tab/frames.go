@@ -139,6 +139,7 @@ func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
 	}
 	t.removeChildren(f)
 	f.session, f.doc, f.preloaded, f.loader = s, nil, nil, committed.LoaderID
+	oldURL := f.url
 	f.url = committed.URL + committed.URLFragment
 	if committed.UnreachableURL != "" {
 		f.url = committed.UnreachableURL
@@ -151,6 +152,7 @@ func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
 	if f == t.main {
 		t.crashed = false
 		t.Log.Navigated(f.loader, f.url)
+		t.authNavigated(oldURL)
 	}
 }
 

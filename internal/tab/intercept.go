@@ -54,7 +54,7 @@ func (t *Tab) changeIntercepts(change func([]*Interceptor) []*Interceptor) (repl
 }
 
 func (t *Tab) applyIntercepts(s *cdp.Session) cdp.Pending {
-	if len(t.intercepts) == 0 {
+	if !t.isIntercepting() {
 		return cdp.Start(s, fetch.Disable, cdptypes.Empty{})
 	}
 	var patterns []*fetch.RequestPattern
@@ -65,8 +65,13 @@ func (t *Tab) applyIntercepts(s *cdp.Session) cdp.Pending {
 		}
 		patterns = append(patterns, pattern)
 	}
-	return cdp.Start(s, fetch.Enable, fetch.EnableParams{Patterns: patterns})
+	for _, origin := range t.auth.origins {
+		patterns = append(patterns, &fetch.RequestPattern{URLPattern: origin + "/*"})
+	}
+	return cdp.Start(s, fetch.Enable, fetch.EnableParams{Patterns: patterns, HandleAuthRequests: new(len(t.auth.origins) > 0)})
 }
+
+func (t *Tab) isIntercepting() bool { return len(t.intercepts)+len(t.auth.origins) > 0 }
 
 func (t *Tab) trackIntercepts(s *cdp.Session, event cdp.Event) {
 	cdp.On(event, fetch.RequestPaused, func(request *fetch.EventRequestPaused) {

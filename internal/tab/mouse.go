@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab/isolatedworld"
@@ -34,11 +36,19 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 			}
 			return t.click(ctx, at, count)
 		})
-		if err != nil || outcome.Intercepted == "" {
+		if err != nil || outcome.Intercepted == "" && !outcome.missed() {
 			return outcome, err
 		}
 	}
+	if outcome.Intercepted == "" {
+		return nil, Obstacle("the element moves away between press and release, so it gets no click. Focus it with Tab and press Enter")
+	}
 	return nil, Obstacle(fmt.Sprintf("the element is covered by %s once the pointer is on it. Close or move that first", outcome.Intercepted))
+}
+
+// missed reports whether a click has slipped off its target, as when an icon's hover image has yet to load, and has done nothing else.
+func (o *Outcome) missed() bool {
+	return o.Report == Report{Slipped: true, Look: o.Look} && o.URL == "" && o.Dialog == nil && o.Popups+o.Downloads == 0 && !o.FileChooser && !o.Closed
 }
 
 // ClickAt clicks a place in the viewport, and says what was there.
@@ -77,13 +87,14 @@ func (a *action) actionPoint(ctx context.Context, e element, purpose string) (at
 	a.passThroughOverlay(ctx)
 	found, err := step[struct {
 		Point
-		Selected bool `json:"selected"`
+		Selected bool   `json:"selected"`
+		Element  string `json:"element"`
 	}](ctx, e.doc, "actionPoint", map[string]any{"id": e.id, "purpose": purpose})
 	if err != nil {
 		return at, false, err
 	}
 	a.watch(e.doc)
-	if found.Selected {
+	if a.hit = found.Element; found.Selected {
 		return at, true, nil
 	}
 	at, err = a.tab.toViewport(ctx, e.doc, found.Point)
@@ -120,7 +131,10 @@ func (t *Tab) throughFrames(ctx context.Context, doc *document, function string,
 		if err != nil {
 			return err
 		}
-		place, err := step[placeInParent](ctx, parent, function, owner, arg)
+		var place placeInParent
+		if err = parent.measurePerspective(ctx, owner); err == nil {
+			place, err = step[placeInParent](ctx, parent, function, owner, arg)
+		}
 		parent.world.Release()
 		if err != nil {
 			return err
@@ -129,6 +143,21 @@ func (t *Tab) throughFrames(ctx context.Context, doc *document, function string,
 		doc = parent
 	}
 	return nil
+}
+
+// measurePerspective tells the page scripts the corners of a frame element that is drawn in perspective.
+func (d *document) measurePerspective(ctx context.Context, owner runtime.RemoteObjectID) error {
+	if needed, err := isolatedworld.Call[bool](ctx, d.world, "isInPerspective", owner); err != nil || !needed {
+		return err
+	}
+	box, err := cdp.Call(ctx, d.world.Session, dom.GetBoxModel, dom.GetBoxModelParams{ObjectID: owner})
+	if cdp.Refused(err) { // it is not drawn, which the hit test reports
+		return nil
+	}
+	if err == nil {
+		_, err = isolatedworld.Call[struct{}](ctx, d.world, "setCorners", owner, box.Model)
+	}
+	return err
 }
 
 type beforeClickKey struct{}

@@ -44,6 +44,7 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 
 	a := t.beginAction()
 	a.recheck = false
+	a.watchForLoginPrompt(running)
 	err := t.navigate(running, a, n)
 	loaded := err == nil
 	if loaded {
@@ -81,6 +82,10 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 		}
 	})
 	if err := t.prepareToLeave(ctx, n); err != nil {
+		return err
+	}
+	n, err := a.leavePrompt(ctx, n)
+	if err != nil {
 		return err
 	}
 	watched := t.watchIfStaying(ctx, n)
@@ -144,6 +149,7 @@ func (t *Tab) watchIfStaying(ctx context.Context, n Navigation) *document {
 	if err != nil { // a page that does not answer must still be left
 		return nil
 	}
+	t.update(func() { doc.isWatched = true })
 	return doc
 }
 

@@ -32,11 +32,15 @@ type Report struct {
 	Media       bool   `json:"media"`
 	Copied      bool   `json:"copied"`
 	Download    bool   `json:"download"`
+	Requested   bool   `json:"requested"`
 	Requesting  bool   `json:"requesting"`
+	Slipped     bool   `json:"slipped"`
 	Undelivered bool   `json:"undelivered"`
 	Announced   string `json:"announced"` // quoted
 	OtherApp    string `json:"otherApp"`  // a URL scheme
+	Prompt      string `json:"prompt"`    // see PROMPTS in js/prompts.js
 	Look        string `json:"look"`
+	LeftField   string `json:"leftField"` // the field that changed as it lost the focus, and its value
 	Focus       string `json:"focus"`
 	Invalid     string `json:"invalid"`
 	Intercepted string `json:"intercepted"`
@@ -61,8 +65,9 @@ func (r *Report) add(other Report) {
 	*r = Report{
 		DOM: r.DOM || other.DOM, Value: r.Value || other.Value, Scrolled: r.Scrolled || other.Scrolled,
 		Selection: r.Selection || other.Selection, Media: r.Media || other.Media, Copied: r.Copied || other.Copied,
-		Download: r.Download || other.Download, Requesting: r.Requesting || other.Requesting,
-		Undelivered: r.Undelivered || other.Undelivered, Announced: cmp.Or(r.Announced, other.Announced), OtherApp: cmp.Or(r.OtherApp, other.OtherApp),
+		Download: r.Download || other.Download, Requested: r.Requested || other.Requested, Requesting: r.Requesting || other.Requesting,
+		Prompt: cmp.Or(r.Prompt, other.Prompt), LeftField: cmp.Or(r.LeftField, other.LeftField),
+		Slipped: r.Slipped || other.Slipped, Undelivered: r.Undelivered || other.Undelivered, Announced: cmp.Or(r.Announced, other.Announced), OtherApp: cmp.Or(r.OtherApp, other.OtherApp),
 		Look: cmp.Or(r.Look, other.Look), Focus: cmp.Or(r.Focus, other.Focus), Invalid: cmp.Or(r.Invalid, other.Invalid), Intercepted: cmp.Or(r.Intercepted, other.Intercepted),
 		Field: cmp.Or(other.Field, r.Field), Wall: cmp.Or(other.Wall, r.Wall),
 	}

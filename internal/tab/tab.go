@@ -52,6 +52,8 @@ type Tab struct {
 	emulation     Emulation
 	size          config.Size
 	intercepts    []*Interceptor
+	auth          authState
+	prompts       promptState
 	followers     map[*Follower]struct{}
 }
 

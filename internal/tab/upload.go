@@ -16,8 +16,8 @@ import (
 
 const errNoChooser = Obstacle("the element is not a file input or a drop zone, and clicking it opened no file chooser")
 
-// Upload hands files to a file input, or to the chooser that a click on the element opens. Failing both, it drops them on the element.
-func (t *Tab) Upload(ctx context.Context, uid string, files []string) (*Outcome, error) {
+// Upload hands files, or one folder, to a file input, or to the chooser that a click on the element opens. Failing both, it drops them on the element.
+func (t *Tab) Upload(ctx context.Context, uid string, files []string, isFolder bool) (*Outcome, error) {
 	e, err := t.element(uid)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func (t *Tab) Upload(ctx context.Context, uid string, files []string) (*Outcome,
 		if err != nil {
 			return err
 		}
-		if _, err := step[struct{}](ctx, doc, "planUpload", field, len(files)); err != nil {
+		if _, err := step[struct{}](ctx, doc, "planUpload", field, len(files), isFolder); err != nil {
 			return err
 		}
 		a.watch(doc)
@@ -46,10 +46,6 @@ func (t *Tab) Upload(ctx context.Context, uid string, files []string) (*Outcome,
 // openChooser clicks the element and returns the input behind the chooser that this opens.
 func (a *action) openChooser(ctx context.Context, e element) (*document, runtime.RemoteObjectID, error) {
 	t := a.tab
-	for _, s := range t.FrameSessions() {
-		cdp.Post(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
-		defer cdp.Post(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{})
-	}
 	at, _, err := a.actionPoint(ctx, e, "click")
 	if err == nil {
 		err = t.click(ctx, at, 1)

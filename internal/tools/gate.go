@@ -16,6 +16,7 @@ import (
 // An argument of type files.Path is a file. Its path tag says how the tool uses it:
 //
 //	path:"read"    the file must exist
+//	path:"upload"  likewise, or it is a folder, in which everything must pass the rules
 //	path:"write"   ext, if given, replaces its extension
 //	path:"folder"  the holds tag lists the files that another program writes in it
 //
@@ -56,8 +57,11 @@ func (c *call) admit(ctx context.Context, arguments any) (err error) {
 
 func (c *call) admitPath(ctx context.Context, path files.Path, tag reflect.StructTag) (files.Path, error) {
 	rules := c.session.Policy.Files
-	if tag.Get("path") == "read" {
+	switch tag.Get("path") {
+	case "read":
 		return rules.Existing(ctx, path.String())
+	case "upload":
+		return rules.ExistingTree(ctx, path.String())
 	}
 	if extension := tag.Get("ext"); extension != "" {
 		path = path.WithExtension(extension)

@@ -35,7 +35,7 @@ func inputTools() []*Tool {
 			Needs: input, Effect: Destructive, page: actLocked, timeout: longTimeout, run: handle(typeText)},
 		{Name: "press_key", Description: "Press a key or a combination, such as Enter or Control+a.",
 			Needs: input, Effect: Destructive, page: actLocked, run: handle(pressKey)},
-		{Name: "upload_file", Description: "Give local files to a file input, or to the element that opens a file chooser.",
+		{Name: "upload_file", Description: "Give local files or a folder to a file input, a drop zone, or what opens a chooser.",
 			Needs: input, Effect: Destructive, requires: upstream.LocalFiles, page: actLocked, run: handle(uploadFile)},
 	}
 }
@@ -51,6 +51,9 @@ func (c *call) acted(ctx context.Context, outcome *tab.Outcome, err error, then 
 		return err
 	}
 	c.header.add("%s", headline)
+	if outcome.Hit != "" {
+		c.header.add("Element: %s", outcome.Hit)
+	}
 	c.report(outcome)
 	if then.IncludeSnapshot {
 		c.snapshotIfPossible(ctx)
@@ -257,21 +260,22 @@ func pressKey(ctx context.Context, c *call, args pressArguments) error {
 
 type uploadArguments struct {
 	UID       string       `json:"uid" element:"true"`
-	FilePaths []files.Path `json:"filePaths,omitempty" path:"read"`
-	FilePath  files.Path   `json:"filePath,omitzero" path:"read"`
+	FilePaths []files.Path `json:"filePaths,omitempty" path:"upload"`
+	FilePath  files.Path   `json:"filePath,omitzero" path:"upload"`
 	thenSnapshot
 }
 
 func uploadFile(ctx context.Context, c *call, args uploadArguments) error {
 	var paths []string
+	var hasFolder bool
 	for _, path := range append(args.FilePaths, args.FilePath) {
 		if !path.IsZero() {
-			paths = append(paths, path.String())
+			paths, hasFolder = append(paths, path.String()), hasFolder || path.IsFolder()
 		}
 	}
 	if len(paths) == 0 {
 		return invalid("filePaths", "needs at least 1 item")
 	}
-	outcome, err := c.tab.Upload(ctx, args.UID, paths)
+	outcome, err := c.tab.Upload(ctx, args.UID, paths, hasFolder)
 	return c.acted(ctx, outcome, err, args.thenSnapshot, fmt.Sprintf("File uploaded from %s.", strings.Join(paths, ", ")))
 }

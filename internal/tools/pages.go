@@ -27,7 +27,7 @@ func pageTools() []*Tool {
 			Needs: navigation, Effect: Destructive, page: changesPageTable, run: handle(closePage)},
 		{Name: "navigate_page", Description: "Go to a URL, back or forward, or reload.",
 			Needs: navigation, Effect: Destructive, page: lockOnly, timeout: ownTimeout, run: handle(navigatePage)},
-		{Name: "handle_dialog", Description: "Answer the open alert, confirm, prompt or beforeunload dialog.",
+		{Name: "handle_dialog", Description: "Answer the open dialog. For an HTTP login, promptText is user:password.",
 			Needs: needs(config.Input), Effect: Destructive, page: readUnlocked, run: handle(handleDialog)},
 	}
 }

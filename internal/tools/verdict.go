@@ -61,6 +61,20 @@ func (c *call) reportEvents(o *tab.Outcome) {
 	if o.Announced != "" {
 		c.header.add("The page announced: %s", o.Announced)
 	}
+	if o.LeftField != "" {
+		c.header.add("On losing the focus, %s.", o.LeftField)
+	}
+	if o.Challenge != nil {
+		c.header.add("%s. To sign in, %s.", describeChallenge(o.Challenge), c.word(`call handle_dialog with action accept and promptText "user:password"`, "run dialog accept USER:PASSWORD"))
+	}
+	if o.Prompt != "" {
+		c.header.add("The page asked for %s.", describePrompt(o.Prompt))
+	}
+	if o.OtherAppPrompt != "" {
+		c.header.add("The page asked to open another application (%s). The browser's prompt may hold the page's input until it is loaded again.", o.OtherAppPrompt)
+	} else if o.OtherApp != "" {
+		c.header.add("The page asked to open another application (%s), which was refused.", o.OtherApp)
+	}
 	for _, dialog := range o.Answered {
 		answer := "Dismissed"
 		if dialog.Accepted {
@@ -68,6 +82,29 @@ func (c *call) reportEvents(o *tab.Outcome) {
 		}
 		c.header.add("%s a dialog (%s): %q", answer, dialog.Type, dialog.Message)
 	}
+}
+
+func describeChallenge(c *tab.Challenge) string {
+	what := c.Origin + " asks for an HTTP login"
+	if c.Realm != "" {
+		what += fmt.Sprintf(" (realm %q)", c.Realm)
+	}
+	if c.Rejected {
+		what += ", and has rejected the last one"
+	}
+	return what
+}
+
+func describePrompt(prompt string) string {
+	switch prompt {
+	case "passkey":
+		return "a passkey, which only the user has. The next action cancels that request"
+	case "screen":
+		return "a screen to capture, which was refused"
+	case "device":
+		return "a device, which only the user can choose"
+	}
+	return "the " + prompt + " permission, which it does not have"
 }
 
 func (c *call) decideVerdict(o *tab.Outcome) (Verdict, string) {
@@ -86,9 +123,9 @@ func (c *call) decideVerdict(o *tab.Outcome) (Verdict, string) {
 		if o.Look != "" {
 			reason = "only the page's look changed: " + o.Look
 		} else if o.Undelivered {
-			reason = "the page did not receive the click. One of the browser's own prompts may be holding its input: open the address in a new page"
+			reason = "the page was not seen to receive the input, and nothing on it changed"
 		}
-		if o.Requests > 0 {
+		if o.Requests > 0 && o.Requested {
 			reason += "; it sent " + text.Count(o.Requests, "request")
 		}
 		return Uncertain, reason + stillBusy(o)
@@ -140,8 +177,12 @@ func whyUncertain(o *tab.Outcome) string {
 	switch {
 	case loadFailure(o.Document) != "":
 		return "the page that it leads to did not load: " + loadFailure(o.Document)
-	case o.OtherApp != "" && o.URL == "":
-		return "the page asked to open another application (" + o.OtherApp + "), which was refused"
+	case o.OtherApp+o.OtherAppPrompt != "" && o.URL == "":
+		return "no other application was opened"
+	case o.Challenge != nil && (o.Challenge.Waiting || o.Challenge.Rejected):
+		return "a request needs an HTTP login"
+	case o.Downloads > 0 && o.Downloading == o.Downloads && o.URL == "":
+		return "a download is still under way"
 	case o.Field != nil && !o.Field.Matches:
 		return "the field now holds " + o.Field.Holds
 	case o.Invalid != "" && !o.NewDocument && o.Field == nil:
@@ -169,7 +210,7 @@ func (c *call) changes(o *tab.Outcome) (changed []string) {
 	if o.NewDocument {
 		return changed
 	}
-	note(o.Value, "value changed")
+	note(o.Value || o.LeftField != "", "value changed")
 	note(o.Field != nil && !o.Value, "the field holds the value")
 	note(o.DOM, "DOM changed")
 	note(o.Scrolled, "scrolled")
@@ -177,6 +218,7 @@ func (c *call) changes(o *tab.Outcome) (changed []string) {
 	note(o.Copied, "copied to the clipboard")
 	note(o.Focus != "" && o.Field == nil, "focus moved to "+o.Focus)
 	note(o.Selection && len(changed) == 0, "selection changed")
+	note(o.Requested && !o.Requesting && o.Requests > 0 && o.FailedRequests == 0 && len(changed) == 0, "it sent "+text.Count(o.Requests, "request")+", and the page shows no change")
 	return changed
 }
 

@@ -32,6 +32,12 @@ func (p Path) Extension() string { return filepath.Ext(cmp.Or(p.given, p.name)) 
 // IsZero reports whether no file is named.
 func (p Path) IsZero() bool { return p.name == "" }
 
+// IsFolder reports whether p names an existing folder.
+func (p Path) IsFolder() bool {
+	info, err := os.Lstat(p.name)
+	return err == nil && info.IsDir()
+}
+
 // MarshalText implements encoding.TextMarshaler.
 func (p Path) MarshalText() ([]byte, error) { return []byte(p.name), nil }
 

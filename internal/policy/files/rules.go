@@ -93,6 +93,34 @@ func (r Rules) Existing(ctx context.Context, name string) (Path, error) {
 	return path, file.Close()
 }
 
+// maxTreeEntries bounds the files and folders in one upload.
+const maxTreeEntries = 10_000
+
+// ExistingTree is Existing, and also allows a folder that holds nothing private and no link, which a browser would follow.
+func (r Rules) ExistingTree(ctx context.Context, name string) (Path, error) {
+	path, err := r.Resolve(ctx, name)
+	if err != nil || !path.IsFolder() {
+		return r.Existing(ctx, name)
+	}
+	for _, private := range r.Private() {
+		if resolved, err := resolveLinks(private); err != nil || within(resolved, []string{path.name}) != "" {
+			return Path{}, denied(path.name + " holds the browser's or another session's data")
+		}
+	}
+	entries := 0
+	return path, filepath.WalkDir(path.name, func(name string, entry fs.DirEntry, err error) error {
+		switch entries++; {
+		case err != nil:
+			return err
+		case entries > maxTreeEntries:
+			return fmt.Errorf("%s holds over %d files. Choose a smaller folder", path, maxTreeEntries)
+		case !entry.IsDir() && !entry.Type().IsRegular():
+			return denied(name + " is a link or a special file. Choose a folder without one")
+		}
+		return nil
+	})
+}
+
 // FromURL returns the local path of a file: URL.
 func FromURL(address string) (string, error) {
 	parsed, err := url.Parse(address)

@@ -9,6 +9,21 @@ const MAX_ANNOUNCEMENT_LENGTH = 200;
 const MAX_LIVE_REGION_ELEMENTS = 200;
 /** Each look costs a layout, so a page that never stops changing gets only so many. */
 const MAX_LOOKS = 50;
+const MAX_TOAST_CANDIDATES = 20;
+const NOT_A_TOAST = 'nav, dialog, input, select, textarea, h1, ul, table, [role]:not([role=button i], [role=img i], [role=presentation i])';
+
+/**
+ * The text of a toast that has no role: a short message in a small box that floats over the page.
+ * @param {Element} element One that has just appeared, or got new text.
+ */
+function toastText(element) {
+  if (!(element instanceof HTMLElement) || !element.isConnected || element.textContent.length > 5 * MAX_ANNOUNCEMENT_LENGTH) return '';
+  const box = closestInTree(element, outer => styleOf(outer).position === 'fixed');
+  if (!(box instanceof HTMLElement) || selectAll(box, '*').length > MAX_LIVE_REGION_ELEMENTS / 4 || !isShown(element)) return '';
+  if (matchesSelector(box, NOT_A_TOAST) || box.querySelector(NOT_A_TOAST) || selectAll(box, 'a, button').length > 2) return '';
+  const text = squeeze(builtin(element, 'innerText'));
+  return /\p{L}{2}/u.test(text) && text.length <= MAX_ANNOUNCEMENT_LENGTH ? text : '';
+}
 
 class Announcements {
   /** @type {WeakMap<Element, string[]>} */
@@ -18,7 +33,11 @@ class Announcements {
   #looks = 0;
   #missedALook = false;
 
-  constructor() {
+  #wasHidden;
+
+  /** @param {(element: Element) => boolean} wasHidden */
+  constructor(wasHidden) {
+    this.#wasHidden = wasHidden;
     this.#newTexts();
   }
 
@@ -34,9 +53,20 @@ class Announcements {
     });
   }
 
-  /** Call this after the DOM has changed. @param {boolean} byAction False for what the page was doing anyway. */
-  look(byAction) {
-    if (this.#looks++ < MAX_LOOKS) this.#keep(this.#newTexts(), byAction);
+  /** @param {MutationRecord[]} records */
+  #toasts(records) {
+    if (records.length > MAX_TOAST_CANDIDATES) return [];
+    const candidates = records.flatMap(({type, target, addedNodes}) => {
+      if (type === 'childList') return addedNodes.length > MAX_TOAST_CANDIDATES ? [] : [...addedNodes].map(elementFor);
+      return type === 'characterData' || this.#wasHidden(elementFor(target)) ? [elementFor(target)] : [];
+    });
+    const outermost = candidates.filter(element => !candidates.some(other => other !== element && isInside(element, other)));
+    return outermost.filter(element => !closestInTree(element, outer => matchesSelector(outer, LIVE_REGIONS))).map(toastText).filter(Boolean);
+  }
+
+  /** Call this after the DOM has changed. @param {boolean} byAction False for what the page was doing anyway. @param {MutationRecord[]} records */
+  look(byAction, records) {
+    if (this.#looks++ < MAX_LOOKS) this.#keep([...this.#newTexts(), ...byAction ? this.#toasts(records) : []], byAction);
     else this.#missedALook ||= byAction;
   }
 

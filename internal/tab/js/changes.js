@@ -3,6 +3,9 @@
 
 const CONTENT_ATTRIBUTES = /^(aria-.*|role|hidden|inert|open|disabled|readonly|required|checked|selected|value|type|href|src|srcdoc|title|alt|label|placeholder|contenteditable|slot)$/;
 const PLACING_PROPERTIES = ['left', 'top', 'right', 'bottom', 'width', 'height', 'transform', 'translate', 'order'];
+/** Those that a library changes as it shows a tooltip. */
+const TOOLTIP_ATTRIBUTES = /^(aria-(described|labelled)by|title)$/;
+const TOOLTIP = '[role=tooltip i]';
 const UNSEEN_ELEMENTS = 'style, script, link, meta, template';
 const MEANINGFUL_ELEMENTS = ':not(div, span), [role], [tabindex], [aria-label], [title], [draggable], [contenteditable]';
 /** On a larger page, recording what is shown would slow each action, so any change of style counts as content. */
@@ -15,6 +18,32 @@ function isDecoration(node) {
   if (!isElement(node)) return !isText(node) || !node.data.trim();
   if (matchesSelector(node, UNSEEN_ELEMENTS)) return true;
   return !matchesSelector(node, MEANINGFUL_ELEMENTS) && !shadowOf(node) && !node.textContent.trim() && !node.querySelector(MEANINGFUL_ELEMENTS);
+}
+
+/** Whether a node is a tooltip, part of one, or a box around one. @param {Node} node */
+function isTooltip(node) {
+  const element = elementFor(node);
+  return Boolean(elementPrototype.closest.call(element, TOOLTIP)) || node === element && element.querySelector(TOOLTIP)?.textContent === element.textContent;
+}
+
+const shownTooltips = () => selectInAllRoots(TOOLTIP).filter(tooltip => isShown(tooltip)).map(tooltip => squeeze(tooltip.textContent));
+
+/** The page's elements and text, in a form that is equal after a refused drop. Drag libraries describe a drag in live regions, which are left out. */
+function arrangement() {
+  /** @type {(node: Node) => string} */
+  const outline = node => {
+    if (!isElement(node)) return isText(node) ? node.data.trim() : '';
+    if (isOverlay(node) || matchesSelector(node, `${UNSEEN_ELEMENTS}, [aria-live]`)) return '';
+    return `<${[...builtin(shadowOf(node) ?? node, 'childNodes')].map(outline).join('')}>`;
+  };
+  return outline(document.documentElement).replace(/(?:<>)+(?=>>$)/, ''); // a library may leave an empty box at the end of the body
+}
+
+/** Where an element is among its siblings, and on the screen relative to its parent. @param {Element} element */
+function placeOf(element) {
+  const parent = parentOf(element) ?? element;
+  const [box, around] = [element.getBoundingClientRect(), parent.getBoundingClientRect()];
+  return [[...builtin(parent, 'children')].indexOf(element), ...[box.x - around.x + parent.scrollLeft, box.y - around.y + parent.scrollTop, box.width, box.height].map(Math.round)].join();
 }
 
 /** An empty class or style is the same as none. @param {Element} element @param {string} name @param {string | null} before */
@@ -40,6 +69,12 @@ function describeRestyling(element, name, before) {
 }
 
 class DomChanges {
+  /** @type {string[] | undefined} Set if tooltips are no content. */
+  #oldTooltips;
+  /** @type {Set<Element>} */
+  #hidden = new Set();
+  /** @type {{dragged: Element, hasChanged: () => boolean} | undefined} */
+  #drag;
   #content = false;
   /** @type {Map<Element, Map<string, string | null>>} The first value of each attribute that changed. */
   #oldAttributes = new Map();
@@ -55,23 +90,54 @@ class DomChanges {
     if (elements.length > limit) return undefined;
     const shows = (/** @type {Element} */ element) => isShown(element, {visibilityProperty: true, opacityProperty: true});
     const before = elements.map(shows);
-    return this.#hasShownOrHidden = () => elements.some((element, i) => element.isConnected && shows(element) !== before[i] && !isDecoration(element));
+    this.#hidden = new Set(elements.filter((_, i) => !before[i]));
+    return this.#hasShownOrHidden = () => elements.some((element, i) => element.isConnected && shows(element) !== before[i] && !this.#isIgnored(element));
+  }
+
+  /** For a click, whose pointer shows and hides tooltips on its way. */
+  ignoreTooltips() {
+    this.#oldTooltips = shownTooltips();
+  }
+
+  /** @param {Element} element */
+  wasHidden(element) {
+    return this.#hidden.has(element);
+  }
+
+  /** A drag adds and removes copies and placeholders, so it is judged only by what is different at its end. @param {Element} dragged */
+  recordArrangement(dragged) {
+    this.recordShown(Infinity);
+    const [before, place] = [arrangement(), placeOf(dragged)];
+    this.#drag = {dragged, hasChanged: () => dragged.isConnected && placeOf(dragged) !== place || arrangement() !== before};
+  }
+
+  /** @param {Node} node */
+  #isIgnored(node) {
+    return this.#oldTooltips && isTooltip(node) || isDecoration(node);
   }
 
   /** @param {MutationRecord} record */
   add({type, target, attributeName, oldValue, addedNodes, removedNodes}) {
     this.#touched = true;
-    if (this.#content || matchesSelector(elementFor(target), UNSEEN_ELEMENTS)) return;
+    if (this.#content || matchesSelector(elementFor(target), UNSEEN_ELEMENTS) || this.#drag && !attributeName) return;
+    if (this.#oldTooltips && elementPrototype.closest.call(elementFor(target), TOOLTIP)) return;
     if (type === 'characterData') {
       this.#content = oldValue !== target.nodeValue;
     } else if (attributeName && isElement(target)) {
       const old = this.#oldAttributes.get(target) ?? new Map();
       if (!old.has(attributeName)) this.#oldAttributes.set(target, old.set(attributeName, oldValue));
-      this.#content = this.#oldAttributes.size > MAX_RESTYLED_ELEMENTS;
+      this.#content = !this.#drag && this.#oldAttributes.size > MAX_RESTYLED_ELEMENTS;
     } else {
-      this.#content = ![...addedNodes, ...removedNodes].every(isDecoration);
+      this.#content = ![...addedNodes, ...removedNodes].every(node => this.#isIgnored(node));
       this.#addedDecoration ??= [...addedNodes].filter(isElement).find(element => !matchesSelector(element, UNSEEN_ELEMENTS));
     }
+  }
+
+  /** @param {{element: Element, name: string, value: string | null}} change */
+  #isContent({element, name, value}) {
+    if (this.#oldTooltips && (TOOLTIP_ATTRIBUTES.test(name) && document.querySelector(TOOLTIP) || isTooltip(element))) return false;
+    if (this.#drag && (!element.isConnected || name === 'style' && isInside(this.#drag.dragged, element) && !this.#drag.hasChanged())) return false;
+    return CONTENT_ATTRIBUTES.test(name) || name === 'style' && hasMoved(element, value);
   }
 
   /** @returns {{content: boolean, look?: string}} */
@@ -79,10 +145,11 @@ class DomChanges {
     if (this.#content || !this.#touched) return {content: this.#content};
     const changed = [...this.#oldAttributes].flatMap(([element, old]) =>
       [...old].filter(([name, value]) => attributeDiffers(element, name, value)).map(([name, value]) => ({element, name, value})));
-    const isContent = changed.some(({element, name, value}) => CONTENT_ATTRIBUTES.test(name) || name === 'style' && hasMoved(element, value));
-    if (isContent || (this.#hasShownOrHidden?.() ?? changed.length > 0)) return {content: true};
-    const looks = changed.slice(0, MAX_LOOKS_NAMED).map(({element, name, value}) => describeRestyling(element, name, value));
-    if (this.#addedDecoration?.isConnected) looks.push(`an empty ${describe(this.#addedDecoration)} was added`);
+    if (changed.some(change => this.#isContent(change)) || this.#drag?.hasChanged() || (this.#hasShownOrHidden?.() ?? changed.length > 0)) return {content: true};
+    const tooltip = this.#oldTooltips && shownTooltips().find(text => !this.#oldTooltips?.includes(text));
+    if (tooltip) return {content: false, look: `a tooltip says ${JSON.stringify(truncate(tooltip, 100).toWellFormed())}`};
+    const looks = changed.filter(({element}) => element.isConnected && element !== this.#drag?.dragged).slice(0, MAX_LOOKS_NAMED).map(({element, name, value}) => describeRestyling(element, name, value));
+    if (this.#addedDecoration?.isConnected && isDecoration(this.#addedDecoration)) looks.push(`an empty ${describe(this.#addedDecoration)} was added`);
     return {content: false, look: looks.join(', ')};
   }
 }

@@ -51,7 +51,7 @@ function describe(node) {
   const isPlain = !role || role === 'generic' || role === 'none';
   const [id, [firstClass]] = [attributeOf(element, 'id'), builtin(element, 'classList')];
   const markup = tagOf(element) + (id ? `#${id}` : '') + (firstClass ? `.${firstClass}` : '');
-  const text = nameOf(element) || (isPlain ? contentName(element) : '');
+  const text = nameOf(element) || (isPlain || !CONTROL_ROLES.has(role) && element.textContent.length <= 200 ? contentName(element) : '');
   return (isPlain ? truncate(markup, 80) : role) + (text ? ` ${JSON.stringify(truncate(text, 60).toWellFormed())}` : '');
 }
 

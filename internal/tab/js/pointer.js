@@ -1,4 +1,4 @@
-/* exported reachablePoint, elementAt, onScreen, visibleArea, pointsOn */
+/* exported reachablePoint, elementAt, onScreen, visibleArea, pointsOn, untilAtRest */
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -125,16 +125,27 @@ async function untilStill(element) {
   }
 }
 
+/** Waits, for a second at most, until a script has stopped moving the element, as it does to put back a refused drop. @param {Element} element */
+async function untilAtRest(element) {
+  const FRAMES = 3;
+  const place = () => JSON.stringify(element.getBoundingClientRect());
+  for (let still = 0, deadline = performance.now() + 1000; still < FRAMES && performance.now() < deadline;) {
+    const before = place();
+    await nextFrame();
+    still = place() === before ? still + 1 : 0;
+  }
+}
+
 /**
  * Returns the point at which to act on an element, and starts watching for the action's effects.
- * @param {{id: number, purpose: 'click' | 'hover' | 'drop'}} request
- * @returns {Promise<Point & {selected?: boolean}>}
+ * @param {{id: number, purpose: 'click' | 'hover' | 'drag' | 'drop'}} request
+ * @returns {Promise<Point & {element: string, selected?: boolean}>}
  */
 async function actionPoint({id, purpose}) {
   const element = elementFor(attached(id));
   if (purpose === 'click' && element instanceof HTMLOptionElement && element.closest('select')) {
     await clickOption(element);
-    return {x: 0, y: 0, selected: true};
+    return {x: 0, y: 0, element: describe(element), selected: true};
   }
   await untilStill(element);
   const point = await withRetry(() => {
@@ -144,8 +155,10 @@ async function actionPoint({id, purpose}) {
   const watch = watchPage();
   watch.expectPointer();
   if (purpose === 'click') watch.guardClick(element);
+  else watch.expectInput('pointermove', element);
   if (purpose === 'hover') watch.compareShown();
-  return point;
+  if (purpose === 'drag') watch.expectDrag(element);
+  return {...point, element: describe(element)};
 }
 
 /** Scrolls to a node and returns its box in this frame's viewport. @param {number} id */

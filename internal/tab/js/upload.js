@@ -5,11 +5,15 @@ function fileInputOf(id) {
   return field instanceof HTMLInputElement && field.type === 'file' ? field : undefined;
 }
 
-/** @param {HTMLInputElement} input @param {number} count */
-function planUpload(input, count) {
+const MAX_FOLDER_READ_MS = 3000;
+
+/** @param {HTMLInputElement} input @param {number} count @param {boolean} isFolder */
+function planUpload(input, count, isFolder) {
   requireEnabled(input);
+  if (isFolder !== input.webkitdirectory) throw new Obstacle(`${describe(input)} takes ${isFolder ? 'files, and a folder is not a regular file. Name the files in it' : 'one folder, not files'}`);
   if (count > 1 && !input.multiple) throw new Obstacle(`${describe(input)} takes one file, not ${count}`);
-  watchPage();
+  const watch = watchPage();
+  if (isFolder) watch.lateInput = Promise.race([pause(MAX_FOLDER_READ_MS), new Promise(resolve => input.addEventListener('input', resolve, {once: true}))]);
 }
 
 /** @type {{events: Event[], listening: AbortController} | undefined} */

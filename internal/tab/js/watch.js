@@ -11,19 +11,23 @@
  * @property {boolean} [media]
  * @property {boolean} [copied]
  * @property {boolean} [download] The page started a download.
+ * @property {boolean} [requested] The action made a script send a request.
  * @property {boolean} [requesting] A request that the action caused is still under way.
  * @property {string} [focus] What has the focus now, if it moved.
  * @property {string} [invalid] Why form validation failed.
  * @property {string} [intercepted] The element that would have received the click instead of the target.
- * @property {boolean} [undelivered] The press did not reach the document.
+ * @property {boolean} [slipped] The target shrank or moved between press and release, so it got no click.
+ * @property {boolean} [undelivered] The input did not reach the document.
  * @property {string} [announced] What alerts and status lines said, quoted.
  * @property {string} [otherApp] The scheme of a link to another application.
+ * @property {string} [prompt] What the page asked the browser for, and did not get.
+ * @property {string} [leftField] The field whose value changed as it lost the focus.
  * @property {FieldState} [field]
  * @property {{kind: Wall['kind'], still?: boolean}} [wall] A new wall (see walls.js), or one that remains after a submit.
  */
 
-/** Sends a yes/no query or a command to track.js in the page's main world. @param {string} question */
-const askTracker = question => !performance.dispatchEvent(new Event(`cdmcp-mux:${question}`, {cancelable: true}));
+/** Sends a yes/no query or a command to our scripts in the page's main world. @param {string} question @param {string} [detail] */
+const askTracker = (question, detail) => !performance.dispatchEvent(new CustomEvent(`cdmcp-mux:${question}`, {cancelable: true, detail}));
 
 const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
 const DECORATIVE_PROPERTIES = /color|shadow|outline|border|background|text-decoration|fill|stroke|filter/;
@@ -47,7 +51,7 @@ class Watch {
   /** @type {(() => void)[]} Run by read(), to complete the report. */
   checks = [];
   pointerArrived = false;
-  awaitsPress = false;
+  awaitsInput = false;
   /** @type {Announcements | undefined} */
   #announcements;
   #listening = new AbortController();
@@ -64,8 +68,8 @@ class Watch {
   #oldScrolls = new Map();
   /** @type {Promise<unknown> | undefined} Resolves when a smooth scroll ends. */
   scrolling;
-  /** @type {Promise<unknown> | undefined} Resolves when a tap has become a click, or will not. */
-  tapping;
+  /** @type {Promise<unknown> | undefined} Resolves when the event that Chrome sends late has come, or will not: a tap's click, a folder's files, or the end of a drag. */
+  lateInput;
   /** @type {(() => void) | undefined} The action's last step, run once the page has received its input. */
   finish;
 
@@ -73,7 +77,7 @@ class Watch {
   constructor(hasVerdict) {
     this.#findWall = hasVerdict ? findWall : () => undefined;
     this.oldWall = this.#findWall();
-    if (hasVerdict) this.#announcements = new Announcements();
+    if (hasVerdict) this.#announcements = new Announcements(element => this.#changes.wasHidden(element));
     const prompt = this.oldWall?.prompt;
     askTracker('begin');
     for (const root of [document, ...knownShadowRoots()]) {
@@ -88,6 +92,7 @@ class Watch {
         this.report.invalid ??= describe(field) + (holdsSecret(field) ? '' : `: ${JSON.stringify(field.validationMessage)}`);
       });
     }
+    this.#followLeftField();
     this.#on(window, ['copy', 'cut'], () => this.#note('copied'));
     this.#on(window.navigation ?? window, ['navigate'], event => {
       if ('downloadRequest' in event && event.downloadRequest !== null) this.#note('download');
@@ -119,7 +124,7 @@ class Watch {
     if (!pageRecords.length) return;
     const byAction = !askTracker('background');
     if (byAction) pageRecords.forEach(record => this.#changes.add(record));
-    this.#announcements?.look(byAction);
+    this.#announcements?.look(byAction, pageRecords);
   }
 
   /** Runs one of our own steps, and ignores its DOM mutations. @param {() => void} step */
@@ -129,6 +134,12 @@ class Watch {
     this.#mutations.takeRecords();
   }
 
+  /** @param {string} type The event that proves delivery. @param {Element | null} target */
+  expectInput(type, target) {
+    this.awaitsInput = !target || !matchesSelector(target, 'iframe, frame, embed, object');
+    this.#on(window, [type], ({isTrusted}) => this.awaitsInput &&= !isTrusted);
+  }
+
   expectPointer() {
     this.#on(window, ['pointermove'], () => this.pointerArrived = true);
   }
@@ -136,12 +147,12 @@ class Watch {
   /** A click may focus a field, scroll, or have a script set a value, none of which touches the DOM. @param {Element} target */
   expectClick(target) {
     this.compareFocus(takesText);
+    this.#changes.ignoreTooltips();
     this.#changes.recordShown();
     this.#compareValues();
     this.#followScrolling(target);
-    this.awaitsPress = !matchesSelector(target, 'iframe, frame, embed, object');
-    this.#on(window, ['pointerdown'], () => this.awaitsPress = false);
-    this.#on(window, ['touchend'], touch => this.tapping = new Promise(resolve => {
+    this.expectInput('pointerdown', target);
+    this.#on(window, ['touchend'], touch => this.lateInput = new Promise(resolve => {
       this.#on(window, ['click'], resolve);
       nextTask().then(() => touch.defaultPrevented ? undefined : pause(MAX_TAP_DELAY_MS)).then(resolve);
     }));
@@ -175,6 +186,10 @@ class Watch {
         const hit = elementAt({x: event.clientX, y: event.clientY});
         if (!countsAsHit(hit, target)) this.report.intercepted = describe(hit ?? document);
       }
+      if (event.type === 'pointerup' && target.isConnected) {
+        const hit = elementAt({x: event.clientX, y: event.clientY});
+        this.report.slipped ??= hit !== null && isInside(target, hit) && !countsAsHit(hit, target);
+      }
       if (!this.report.intercepted) return;
       event.preventDefault();
       event.stopImmediatePropagation();
@@ -206,6 +221,33 @@ class Watch {
     this.checks.push(() => this.report.dom ||= hasShownOrHidden?.());
   }
 
+  /** @param {Element} dragged */
+  expectDrag(dragged) {
+    this.#changes.recordArrangement(dragged);
+    this.#on(window, ['pointerup'], () => this.lateInput ??= untilAtRest(dragged));
+    this.#on(window, ['dragstart'], () => {
+      const ended = new Promise(resolve => this.#on(window, ['dragend'], resolve));
+      this.lateInput = Promise.race([ended, pause(2 * MAX_ANIMATION_MS)]).then(() => untilAtRest(dragged));
+    });
+  }
+
+  /** Pages clamp or format a value when its field is left, which is usually during the action after the one that filled it. */
+  #followLeftField() {
+    const field = focusedElement();
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) || !takesText(field)) return;
+    /** @type {string | undefined} */
+    let before;
+    /** @type {string | undefined} Taken before the click or key that follows, which may clear the form. */
+    let after;
+    this.#on(window, ['change', 'blur'], () => before ??= field.value);
+    this.#on(field.getRootNode(), ['change'], () => before ??= field.value);
+    this.#on(window, ['pointerup', 'keyup'], () => before !== undefined && focusedElement() !== field && (after ??= field.value));
+    this.checks.push(() => {
+      const hasChanged = before !== undefined && field.value !== before && (after ?? field.value) !== before && focusedElement() !== field;
+      this.report.leftField = hasChanged ? `${describe(field)} changed to ${showValue(field.value, holdsSecret(field))}` : undefined;
+    });
+  }
+
   /** @param {(element: Element) => boolean} counts */
   compareFocus(counts) {
     const before = focusedElement();
@@ -224,6 +266,7 @@ class Watch {
     };
     const before = selection();
     this.checks.push(() => this.report.selection = selection() !== before);
+    this.expectInput('keydown', focusedElement());
     this.compareFocus(() => true);
     this.#changes.recordShown();
     this.#compareValues();
@@ -290,7 +333,7 @@ async function untilIdle(deadline) {
     // Two tasks let a finished request's or timer's callbacks start what comes next.
     await nextTask();
     await nextTask();
-    await currentWatch?.tapping;
+    await currentWatch?.lateInput;
     await currentWatch?.scrolling;
     const busy = askTracker('busy');
     const animations = busy ? [] : currentWatch?.animations() ?? [];
@@ -328,7 +371,8 @@ async function settle({timeout, recheck}) {
     report = currentWatch?.read() ?? report;
   }
   currentWatch?.stopGuarding();
-  return {...report, requesting: askTracker('requesting'), undelivered: currentWatch?.awaitsPress};
+  const prompt = currentWatch && await unansweredPrompt();
+  return {...report, prompt, requested: askTracker('requested'), requesting: askTracker('requesting'), undelivered: currentWatch?.awaitsInput};
 }
 
 expose({

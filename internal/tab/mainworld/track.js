@@ -3,7 +3,7 @@
 /**
  * Tracks the asynchronous work that an action causes, so that the action waits for exactly that work.
  *
- * This is the only script that stays in the page's main world, since timers and
+ * It stays in the page's main world, since timers and
  * requests can be seen nowhere else. It adds no global, and each wrapper is a
  * Proxy that passes arguments, results and errors through. watch.js queries it with
  * events on `performance`, which both worlds share and document.open() keeps.
@@ -20,7 +20,7 @@ function track() {
   const MAX_CHAIN = {timers: 4, requests: 8, messages: 200}; // a longer chain is treated as an endless loop
   const PROMISE_DEPTH = 24; // how many awaits a cause survives
 
-  /** @typedef {{live: boolean, longestTimer: number, timers: number, requests: number, messages: number, copied: boolean}} Action Counts unfinished work. */
+  /** @typedef {{live: boolean, longestTimer: number, timers: number, requests: number, messages: number, copied: boolean, requested: boolean}} Action Counts unfinished work. */
   /** @typedef {{action: Action, timers: number, requests: number, messages: number}} Cause Counts the callbacks of each kind between the action and this one. */
   /** @typedef {{cause: Cause, finish: () => void}} Work */
 
@@ -32,7 +32,7 @@ function track() {
   const {postMessage} = MessagePort.prototype;
 
   /** @type {(live: boolean, longestTimer: number) => Action} */
-  const newAction = (live, longestTimer) => ({live, longestTimer, timers: 0, requests: 0, messages: 0, copied: false});
+  const newAction = (live, longestTimer) => ({live, longestTimer, timers: 0, requests: 0, messages: 0, copied: false, requested: false});
   let action = newAction(window === top, MAX_LOAD_TIMER_MS); // a load is the first action
   /** @type {Cause | null} */
   let running = null;
@@ -153,7 +153,19 @@ function track() {
       },
     ]);
   }
-  wrap(window, 'fetch', trackPromise);
+  /** @type {string[]} The URLs whose requests are about to be cancelled, to close Chrome's login prompt. */
+  let repeatable = [];
+  listen(performance, 'cdmcp-mux:repeat', event => repeatable = /** @type {CustomEvent} */ (event).detail.split(' '));
+  wrap(window, 'fetch', (native, self, args) => {
+    (currentCause()?.action ?? action).requested = true;
+    const repeatOnce = (/** @type {unknown} */ error) => {
+      const index = repeatable.length ? repeatable.indexOf(new URL(args[0]?.url ?? args[0], document.baseURI).href.split('#')[0]) : -1;
+      if (index < 0) throw error;
+      repeatable.splice(index, 1);
+      return apply(native, self, args);
+    };
+    return trackPromise(() => apply(then, apply(native, self, args), [undefined, repeatOnce]), self, args);
+  });
   for (const reader of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) wrap(Response.prototype, reader, trackPromise);
   for (const reader of ['arrayBuffer', 'text']) wrap(Blob.prototype, reader, trackPromise);
   wrap(ReadableStreamDefaultReader.prototype, 'read', trackPromise);
@@ -204,7 +216,10 @@ function track() {
     return result;
   }
   wrapConstructor('XMLHttpRequest', request => follow(request, ['readystatechange', 'progress', 'loadend'], ['load', 'error', 'abort', 'timeout']));
-  wrap(XMLHttpRequest.prototype, 'send', startsRequest);
+  wrap(XMLHttpRequest.prototype, 'send', (native, request, args) => {
+    (currentCause()?.action ?? action).requested = true;
+    return startsRequest(native, request, args);
+  });
   wrapConstructor('FileReader', reader => follow(reader, ['loadend'], ['load', 'error', 'abort']));
   for (const read of ['readAsArrayBuffer', 'readAsDataURL', 'readAsText']) wrap(FileReader.prototype, read, startsRequest);
 
@@ -294,6 +309,7 @@ function track() {
     },
     busy: () => action.timers + action.requests + action.messages,
     requesting: () => action.requests,
+    requested: () => action.requested,
     copied: () => action.copied,
     background: () => (currentCause()?.action ?? action) !== action,
   };

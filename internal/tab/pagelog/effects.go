@@ -82,3 +82,15 @@ func (l *Log) LoadingCode(mark Mark) bool {
 	}
 	return false
 }
+
+// Unanswered returns the current document's HTTP requests that have no response yet, oldest first.
+func (l *Log) Unanswered() (requests []Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range l.requests.entries {
+		if r.Status == 0 && !r.Finished && r.navigation == l.navigation && strings.HasPrefix(r.URL, "http") {
+			requests = append(requests, *r)
+		}
+	}
+	return requests
+}
