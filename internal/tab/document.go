@@ -117,11 +117,22 @@ type element struct {
 	id  int
 }
 
-// element finds the node behind "e14" or "@e14".
-func (t *Tab) element(uid string) (element, error) {
+func parseUID(uid string) (number int, ok bool) {
 	digits, ok := strings.CutPrefix(strings.TrimPrefix(strings.TrimSpace(uid), "@"), "e")
 	number, err := strconv.Atoi(digits)
-	if !ok || err != nil {
+	return number, ok && err == nil
+}
+
+// IsUID reports whether the text has the form of "e14" or "@e14".
+func IsUID(text string) bool {
+	_, ok := parseUID(text)
+	return ok
+}
+
+// element finds the node behind a uid.
+func (t *Tab) element(uid string) (element, error) {
+	number, ok := parseUID(uid)
+	if !ok {
 		return element{}, remedy.UseUID.Errorf("%q is not a uid", uid)
 	}
 	t.mu.Lock()

@@ -1,6 +1,7 @@
 package tab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -47,28 +48,72 @@ func (t *Tab) Find(ctx context.Context, target snapshot.Target) (string, error) 
 // InvalidateSnapshot records that the page may have changed since its last capture.
 func (t *Tab) InvalidateSnapshot() { t.snapshots.outdated = true }
 
-// Describe is the inverse of Find: it returns the element's current role and name, or false if it has no snapshot line.
-func (t *Tab) Describe(ctx context.Context, uid string) (snapshot.Target, bool) {
+// Locate makes sure that a uid is on the element that shows what its snapshot did, which may be a new one after a redraw.
+// It is the inverse of Find: it returns the element's current role and name, or nil if it has no snapshot line.
+func (t *Tab) Locate(ctx context.Context, uid string) (*snapshot.Target, error) {
 	e, err := t.element(uid)
 	if err != nil {
-		return snapshot.Target{}, false
+		return nil, err
 	}
-	// Reuse the last capture, unless the element has been renamed (Play to Pause), or its index among equally named elements may have changed.
+	name, err := isolatedworld.Call[*string](ctx, e.doc.world, "nameIfUnchanged", e.id)
+	if isolatedworld.Gone(err) {
+		return nil, errDocumentGone
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Reuse the last capture, unless the element's index among equally named elements may have changed.
 	known := t.snapshots.peeked
 	if known == nil && !t.snapshots.verbose {
 		known = t.snapshots.whole
 	}
-	if known != nil {
-		target, ok := snapshot.TargetOf(known, e.doc.uid(e.id))
-		if ok && (target.Nth == 0 || !t.snapshots.outdated) {
-			if name, err := isolatedworld.Call[string](ctx, e.doc.world, "currentName", e.id); err != nil || name == "" || name == target.Name {
-				return target, true
-			}
+	if known != nil && name != nil {
+		if target, ok := snapshot.TargetOf(known, e.doc.uid(e.id)); ok && target.Name == *name && (target.Nth == 0 || !t.snapshots.outdated) {
+			return &target, nil
 		}
 	}
 	root, err := t.PeekSnapshot(ctx)
 	if err != nil {
-		return snapshot.Target{}, false
+		return nil, err
 	}
-	return snapshot.TargetOf(root, e.doc.uid(e.id))
+	if target, ok := snapshot.TargetOf(root, e.doc.uid(e.id)); ok {
+		return &target, nil
+	}
+	return nil, explainLoss(ctx, e)
+}
+
+// lostLine is a line that the page no longer shows, with those that have its role and name.
+type lostLine struct {
+	Role       string `json:"role"`
+	Name       string `json:"name"`
+	Count      int    `json:"count"`
+	Candidates []struct {
+		ID      int    `json:"id"`
+		Subject string `json:"subject"`
+	} `json:"candidates"`
+}
+
+// explainLoss returns nil for an element that is still in the page, though without a line.
+func explainLoss(ctx context.Context, e element) error {
+	lost, err := isolatedworld.Call[*lostLine](ctx, e.doc.world, "lostLine", e.id)
+	if err != nil || lost == nil {
+		return err
+	}
+	const cause = "the element has been removed from the page, or now shows something else. "
+	if lost.Count == 0 {
+		return Obstacle(cause + "Take a new snapshot")
+	}
+	var candidates []string
+	for _, candidate := range lost.Candidates {
+		line := fmt.Sprint("e", e.doc.uid(candidate.ID))
+		if candidate.Subject != "" {
+			line += " in " + snapshot.Quote(candidate.Subject)
+		}
+		candidates = append(candidates, line)
+	}
+	if more := lost.Count - len(candidates); more > 0 {
+		candidates = append(candidates, fmt.Sprintf("and %d more", more))
+	}
+	like := snapshot.Target{Role: cmp.Or(lost.Role, "text"), Name: lost.Name}
+	return Obstacle(fmt.Sprintf("%sNow %s is %s. Use one of these if it is the one you mean, or take a new snapshot", cause, like, strings.Join(candidates, ", ")))
 }

@@ -189,9 +189,11 @@ func (c *call) runWithTimeout(ctx context.Context, arguments map[string]any) err
 func (c *call) runHandler(ctx context.Context, arguments map[string]any) (err error) {
 	if use := c.tool.page; use.exclusive && use.readsContent {
 		running, stop := c.tab.WhileRunning(ctx)
-		c.describeElements(running)
+		err = c.locateElements(running)
 		c.showCall()
-		arguments, err = c.findElements(running, arguments)
+		if err == nil {
+			arguments, err = c.findElements(running, arguments)
+		}
 		stop()
 		if err != nil {
 			return err

@@ -176,7 +176,7 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 	overall := &verdictLine{kind: Succeeded, reason: text.Count(total, "field") + " filled"}
 	var problems, filled []string
 	for i, element := range args.Elements {
-		outcome, err := c.tab.Fill(ctx, element.UID, element.Value)
+		outcome, err := c.fillNext(ctx, element, i > 0)
 		if err != nil {
 			return fmt.Errorf("%s: %w. %d of %d fields were filled before it, and stay so", element.UID, err, i, total)
 		}
@@ -216,6 +216,18 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 		c.snapshotIfPossible(ctx)
 	}
 	return nil
+}
+
+// fillNext fills one field of a form, which an earlier one may have redrawn.
+func (c *call) fillNext(ctx context.Context, element field, mayBeRedrawn bool) (*tab.Outcome, error) {
+	if mayBeRedrawn {
+		running, stop := c.tab.WhileRunning(ctx)
+		defer stop()
+		if _, err := c.tab.Locate(running, element.UID); err != nil {
+			return nil, err
+		}
+	}
+	return c.tab.Fill(ctx, element.UID, element.Value)
 }
 
 type typeArguments struct {

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/replay/script"
+	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/internal/tab/keys"
 	"cdmcp-mux/internal/tab/snapshot"
 	"cdmcp-mux/internal/wire"
@@ -95,16 +97,19 @@ func (c *call) showCall() {
 	})
 }
 
-// describeElements replaces the record's uids by roles and names, before the action can change them.
-func (c *call) describeElements(ctx context.Context) {
+// locateElements checks each uid, and replaces it in the record by its role and name, before the action can change them.
+func (c *call) locateElements(ctx context.Context) (failure error) {
 	c.record.Arguments = c.schema.mapStrings(c.record.Arguments, func(field *Schema, value string) string {
-		if field.element {
-			if target, ok := c.tab.Describe(ctx, value); ok {
-				return c.formatTarget(target)
-			}
+		if !field.element || !tab.IsUID(value) {
+			return value
 		}
-		return value
+		target, err := c.tab.Locate(ctx, value)
+		if failure = cmp.Or(failure, err); target == nil {
+			return value
+		}
+		return c.formatTarget(*target)
 	}).(map[string]any)
+	return failure
 }
 
 // formatTarget formats a target with typed values masked. A name that only looks like a mask is escaped, so that replay does not take it for one.

@@ -22,8 +22,8 @@ func TestIDsSurviveDOMChanges(t *testing.T) {
 	after := p.capture(Options{})
 	assert.Equal(t, named(t, before, "Moved").ID, named(t, after, "Moved").ID)
 	assert.Equal(t, named(t, before, "One").ID, named(t, after, "Two").ID)
-	assert.Greater(t, named(t, after, "Swapped").ID, highest, "a lookalike is another element")
-	assert.Equal(t, named(t, after, "Swapped").ID, p.LastID())
+	assert.Equal(t, named(t, before, "Swapped").ID, named(t, after, "Swapped").ID)
+	assert.Equal(t, highest, p.LastID())
 	assert.Equal(t, named(t, before, "Moved").ID, named(t, p.capture(Options{Verbose: true}), "Moved").ID)
 }
 

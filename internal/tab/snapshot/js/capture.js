@@ -38,7 +38,11 @@ function nextSlice() {
 function wireTree(root, verbose) {
   const walk = new Walk(verbose);
   const element = root instanceof Element ? root : parentOf(root);
-  return toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames);
+  /** @type {[WireLine, Node][]} */
+  const lines = [];
+  const tree = toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames, lines);
+  assignIds(lines, !element);
+  return tree;
 }
 
 /** @param {Node} node @returns {Node} */
@@ -76,21 +80,25 @@ function isDrawn(element) {
 }
 
 /**
- * Ids are assigned here, so that they are in reading order and dropped lines get none.
  * @param {Line} line
  * @param {Map<Node, string>} controlNames
+ * @param {[WireLine, Node][]} lines Collects the lines that are kept, in reading order, for their ids.
  * @returns {WireLine}
  */
-function toWire({node, role, name, states, control, fragment, children}, controlNames) {
-  return {
-    id: idOf(node),
+function toWire({node, role, name, states, control, fragment, children}, controlNames, lines) {
+  /** @type {WireLine} */
+  const line = {
+    id: 0,
     role: role || undefined,
     name: name || undefined,
     attributes: states && Object.keys(states).length > 0 ? states : undefined,
     control: control || undefined,
     fragment: fragment || isSeparator(name) && isText(node) || undefined,
-    children: children.length > 0 ? withoutLabelText(children, controlNames).map(child => toWire(child, controlNames)) : undefined,
+    children: undefined,
   };
+  lines.push([line, node]);
+  if (children.length > 0) line.children = withoutLabelText(children, controlNames).map(child => toWire(child, controlNames, lines));
+  return line;
 }
 
 /** A larger page gets no warm-up walk, which would delay a call that arrives meanwhile. */
