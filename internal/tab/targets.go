@@ -53,7 +53,7 @@ func (t *Tab) InvalidateSnapshot() { t.snapshots.outdated = true }
 func (t *Tab) Locate(ctx context.Context, uid string) (*snapshot.Target, error) {
 	e, err := t.element(uid)
 	if err != nil {
-		return nil, err
+		return nil, nil //nolint:nilerr // whatever uses the uid reports this, after its arguments have passed the policy
 	}
 	name, err := isolatedworld.Call[*string](ctx, e.doc.world, "nameIfUnchanged", e.id)
 	if isolatedworld.Gone(err) {
