@@ -10,7 +10,6 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	cdptypes "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/chromedp"
 
 	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/base/text"
@@ -72,7 +71,7 @@ func spawn(command Command, output *text.Tail) (*Process, error) {
 		return nil, errors.Join(err, ourCommands.Close())
 	}
 	defer theirReplies.Close()
-	pipe := &focusPipe{Transport: chromedp.NewPipeConn(ourReplies, ourCommands)}
+	pipe := &focusPipe{Transport: cdp.NewPipe(ourReplies, ourCommands)}
 
 	cmd := exec.Command(command.Executable, command.arguments()...)
 	cmd.Env = withUTF8FileNames(append(os.Environ(), command.Env...))

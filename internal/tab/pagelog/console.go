@@ -2,7 +2,9 @@ package pagelog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chromedp/cdproto/audits"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
@@ -17,6 +19,8 @@ const (
 	maxMessageText = 10_000
 	maxArguments   = 20
 	maxStackFrames = 50
+	// maxEncodedMessage is the largest event that is kept as it came. A larger one is decoded at once, to be clipped.
+	maxEncodedMessage = 16 << 10
 
 	// OwnScript is the source URL of our main-world script. Its frames are removed from stack traces.
 	OwnScript = "cdmcp-mux:track"
@@ -42,49 +46,81 @@ type Argument struct {
 	Object  runtime.RemoteObjectID // "" for a primitive
 }
 
+// loggedMessage is a message that is decoded at its first use.
+// A page can log far more than is kept or read, and the CDP reader serves every session.
+type loggedMessage struct {
+	entry
+	decode func() *Message // returns nil for an event that cannot be decoded
+}
+
 // Messages returns the current navigation's messages, or all that are kept, and how many were dropped.
 func (l *Log) Messages(preserved bool) (messages []*Message, dropped int) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, m := range l.messages.entries {
-		if preserved || m.navigation == l.navigation {
+	logged, navigation, dropped := slices.Clone(l.messages.entries), l.navigation, l.messages.dropped
+	l.mu.Unlock()
+	for _, each := range logged {
+		if !preserved && each.navigation != navigation {
+			continue
+		}
+		if m := each.decode(); m != nil {
 			messages = append(messages, m)
 		}
 	}
-	return messages, l.messages.dropped
+	return messages, dropped
 }
 
 func (l *Log) recordConsole(s *cdp.Session, event cdp.Event) {
-	cdp.On(event, runtime.ConsoleAPICalled, func(e *runtime.EventConsoleAPICalled) {
-		m := &Message{Type: levelName(string(e.Type)), Text: format(e.Args), ArgCount: len(e.Args), Stack: frames(e.StackTrace), Session: s}
-		for _, arg := range e.Args[:min(len(e.Args), maxArguments)] {
-			m.Arguments = append(m.Arguments, Argument{Preview: clip(preview(arg), maxMessageText/len(e.Args)), Object: arg.ObjectID})
+	switch event.Method {
+	case runtime.ConsoleAPICalled.Method, runtime.ExceptionThrown.Method:
+		if len(event.Params) <= maxEncodedMessage {
+			l.addUndecoded(func() *Message { return scriptMessage(s, event) })
+		} else if m := scriptMessage(s, event); m != nil {
+			l.addMessage(m)
 		}
-		l.addMessage(m)
-	})
-	cdp.On(event, runtime.ExceptionThrown, func(e *runtime.EventExceptionThrown) {
-		l.addMessage(&Message{Type: "error", Text: Exception(e.ExceptionDetails), Stack: frames(e.ExceptionDetails.StackTrace)})
-	})
-	cdp.On(event, log.EntryAdded, func(e *log.EventEntryAdded) {
-		if e.Entry.Source == log.EntrySourceWorker { // the worker's own session reports it
-			return
-		}
-		l.addMessage(&Message{
-			Type: levelName(string(e.Entry.Level)), Text: e.Entry.Text, Stack: frames(e.Entry.StackTrace),
-			aboutRequest: e.Entry.NetworkRequestID != "",
-		})
-	})
-	if event.Method == audits.IssueAdded.Method {
+	case log.EntryAdded.Method:
+		cdp.On(event, log.EntryAdded, l.addBrowserMessage)
+	case audits.IssueAdded.Method:
 		l.addIssue(event.Params)
 	}
 }
 
-func (l *Log) addMessage(m *Message) {
-	m.Text = clip(m.Text, maxMessageText)
+// scriptMessage decodes a console call or an uncaught exception.
+func scriptMessage(s *cdp.Session, event cdp.Event) (m *Message) {
+	cdp.On(event, runtime.ConsoleAPICalled, func(e *runtime.EventConsoleAPICalled) {
+		m = &Message{Type: levelName(string(e.Type)), Text: clip(format(e.Args), maxMessageText), ArgCount: len(e.Args), Stack: frames(e.StackTrace), Session: s}
+		for _, arg := range e.Args[:min(len(e.Args), maxArguments)] {
+			m.Arguments = append(m.Arguments, Argument{Preview: clip(preview(arg), maxMessageText/len(e.Args)), Object: arg.ObjectID})
+		}
+	})
+	cdp.On(event, runtime.ExceptionThrown, func(e *runtime.EventExceptionThrown) {
+		m = &Message{Type: "error", Text: clip(Exception(e.ExceptionDetails), maxMessageText), Stack: frames(e.ExceptionDetails.StackTrace)}
+	})
+	return m
+}
+
+func (l *Log) addBrowserMessage(e *log.EventEntryAdded) {
+	if e.Entry.Source == log.EntrySourceWorker { // the worker's own session reports it
+		return
+	}
+	l.addMessage(&Message{
+		Type: levelName(string(e.Entry.Level)), Text: clip(e.Entry.Text, maxMessageText), Stack: frames(e.Entry.StackTrace),
+		aboutRequest: e.Entry.NetworkRequestID != "",
+	})
+}
+
+func (l *Log) addMessage(m *Message) { l.addUndecoded(func() *Message { return m }) }
+
+func (l *Log) addUndecoded(decode func() *Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	m.entry = l.messages.next(l)
-	l.messages.add(m)
+	place := l.messages.next(l)
+	l.messages.add(loggedMessage{place, sync.OnceValue(func() *Message {
+		m := decode()
+		if m != nil {
+			m.entry = place
+		}
+		return m
+	})})
 }
 
 // addIssue decodes an issue loosely, since each Chrome release adds new kinds.
@@ -112,7 +148,7 @@ func (l *Log) addIssue(params jsonv2.Value) {
 	if strings.HasSuffix(title, "NavigationEntryMarkedSkippable") { // caused by our own navigations through the extension
 		return
 	}
-	l.addMessage(&Message{Type: "issue", Text: title, Details: clip(string(added.Issue.Details), maxMessageText)})
+	l.addMessage(&Message{Type: "issue", Text: clip(title, maxMessageText), Details: clip(string(added.Issue.Details), maxMessageText)})
 }
 
 // Exception formats a thrown value as the console does, without its stack.

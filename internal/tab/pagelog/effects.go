@@ -27,21 +27,11 @@ func (l *Log) Begin() Mark {
 
 // End counts the entries since the mark. It ignores those that also occur between actions, such as a poll that keeps failing.
 func (l *Log) End(mark Mark) Effects {
+	effects := Effects{ConsoleErrors: l.newErrors(mark)}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.acting = false
-	var effects Effects
 	background := map[string]bool{}
-	for _, m := range l.messages.entries {
-		switch {
-		case m.Type != "error" && m.Type != "assert" || m.aboutRequest: // a failed request is counted below, not as a console error
-		case m.ID <= mark.message:
-			background[m.Text] = background[m.Text] || m.background && m.navigation == l.navigation
-		case !background[m.Text]:
-			effects.ConsoleErrors++
-		}
-	}
-	clear(background)
 	for _, r := range l.requests.entries {
 		resource, _, _ := strings.Cut(r.URL, "?")
 		switch {
@@ -52,6 +42,28 @@ func (l *Log) End(mark Mark) Effects {
 		}
 	}
 	return effects
+}
+
+// newErrors counts the console errors since the mark. It decodes them without the lock, which the CDP reader needs.
+func (l *Log) newErrors(mark Mark) (count int) {
+	l.mu.Lock()
+	navigation, isQuiet := l.navigation, l.messages.lastID == mark.message
+	l.mu.Unlock()
+	if isQuiet {
+		return 0
+	}
+	background := map[string]bool{}
+	messages, _ := l.Messages(true)
+	for _, m := range messages {
+		switch {
+		case m.Type != "error" && m.Type != "assert" || m.aboutRequest: // a failed request is counted as such
+		case m.ID <= mark.message:
+			background[m.Text] = background[m.Text] || m.background && m.navigation == navigation
+		case !background[m.Text]:
+			count++
+		}
+	}
+	return count
 }
 
 func (e *Effects) count(r Request) {

@@ -21,7 +21,7 @@ type Log struct {
 	navigation int        // counts the main frame's documents
 	document   string     // the current document's URL
 	acting     bool
-	messages   ring[*Message]
+	messages   ring[loggedMessage]
 	requests   ring[*Request]
 	chains     map[network.RequestID]*chain
 }
@@ -57,7 +57,7 @@ func (l *Log) Navigated(loader cdptypes.LoaderID, url string) {
 		}
 	}
 	oldest := l.navigation - l.kept + 1
-	l.messages.entries = slices.DeleteFunc(l.messages.entries, func(m *Message) bool { return m.navigation < oldest })
+	l.messages.entries = slices.DeleteFunc(l.messages.entries, func(m loggedMessage) bool { return m.navigation < oldest })
 	l.requests.entries = slices.DeleteFunc(l.requests.entries, func(r *Request) bool {
 		if r.navigation < oldest {
 			l.forget(r)

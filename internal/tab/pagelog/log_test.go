@@ -40,6 +40,19 @@ func TestUnknownEnumValuesAndFieldsAreTolerated(t *testing.T) {
 	assert.Equal(t, []any{"QUERY", "hologram", 200, "blocked: whim", []Header{{"x-count", "3"}}}, []any{r.Method, r.Type, r.Status, r.Failure, r.RequestHeaders})
 }
 
+func TestAFloodIsNotDecodedUntilItIsRead(t *testing.T) {
+	event := cdp.Event{Method: "Runtime.consoleAPICalled", Params: []byte(`{"type": "error", "args": [{"type": "string", "value": "line"}, {"type": "number", "value": 1}],
+		"stackTrace": {"callFrames": [{"functionName": "flood", "url": "http://a.test/"}]}}`)}
+	log := New()
+	mark := log.Begin()
+	recording := testing.AllocsPerRun(2*maxEntries-1, func() { log.Record(nil, event) })
+	decoding := testing.AllocsPerRun(10, func() { scriptMessage(nil, event) })
+	assert.Less(t, recording, decoding/2)
+	assert.Equal(t, maxEntries, log.End(mark).ConsoleErrors)
+	messages, dropped := log.Messages(false)
+	assert.Equal(t, []any{"line 1", maxEntries + 1, maxEntries}, []any{messages[0].Text, messages[0].ID, dropped})
+}
+
 func TestRequestLogIsBounded(t *testing.T) {
 	t.Parallel()
 	log := New()
