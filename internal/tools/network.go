@@ -6,16 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/chromedp/cdproto/network"
-
 	"cdmcp-mux/internal/base/text"
-	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/session"
@@ -123,21 +119,18 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	signedIn := slices.ContainsFunc(r.RequestHeaders, isCookie)
 	c.addHeaders("Request", r.RequestHeaders, denied)
 	if r.HasBody {
-		err := c.addBody(ctx, "Request", args.RequestFile, func(ctx context.Context) ([]byte, error) {
-			sent, err := cdp.Call(ctx, r.Session, network.GetRequestPostData, network.GetRequestPostDataParams{RequestID: r.ChromeID})
-			return sent.PostData, err
-		})
+		err := c.addBody(ctx, "Request", args.RequestFile, func(ctx context.Context) (pagelog.Body, error) { return r.RequestBody(ctx) })
 		if err != nil {
 			return err
 		}
 	}
 	c.addHeaders("Response", r.ResponseHeaders, denied)
 	if r.Status != 0 && !r.Redirected && r.Type != "websocket" {
-		err := c.addBody(ctx, "Response", args.ResponseFile, func(ctx context.Context) ([]byte, error) {
+		err := c.addBody(ctx, "Response", args.ResponseFile, func(ctx context.Context) (pagelog.Body, error) {
 			if denied && signedIn {
-				return nil, missingBody("withheld, because the user has not allowed its site")
+				return pagelog.Body{}, pagelog.MissingBody("withheld, because the user has not allowed its site")
 			}
-			return responseBody(ctx, r)
+			return r.ResponseBody(ctx)
 		})
 		if err != nil {
 			return err
@@ -156,23 +149,6 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	return nil
 }
 
-// missingBody is the reason why a body is unavailable.
-type missingBody string
-
-func (m missingBody) Error() string { return string(m) }
-
-func responseBody(ctx context.Context, r pagelog.Request) ([]byte, error) {
-	if !r.Finished {
-		return nil, missingBody("not available until the page has read it to its end")
-	}
-	received, err := cdp.Call(ctx, r.Session, network.GetResponseBody, network.GetResponseBodyParams{RequestID: r.ChromeID})
-	knownEmpty := r.ResponseHeader("content-length") == "0" || r.Status == http.StatusNoContent || r.Method == http.MethodHead
-	if err == nil && len(received.Body) == 0 && !knownEmpty {
-		return nil, missingBody("not available: Chrome does not keep a body that the page reads as a blob")
-	}
-	return received.Body, err
-}
-
 func isCookie(h pagelog.Header) bool {
 	return strings.EqualFold(h.Name, "cookie") || strings.EqualFold(h.Name, "set-cookie")
 }
@@ -189,13 +165,14 @@ func (c *call) addHeaders(side string, headers []pagelog.Header, withholdCookies
 	}
 }
 
-// addBody shows a body, or saves it as it was sent.
-func (c *call) addBody(ctx context.Context, side string, path files.Path, fetch func(context.Context) ([]byte, error)) error {
+// addBody shows a body, or saves it. It says if the saved bytes may not be those that were sent.
+func (c *call) addBody(ctx context.Context, side string, path files.Path, fetch func(context.Context) (pagelog.Body, error)) error {
 	running, stop := c.tab.WhileRunning(ctx)
 	defer stop()
-	body, err := fetch(running)
+	fetched, err := fetch(running)
+	body := fetched.Readable
 	c.body.add("### %s Body", side)
-	missing, _ := errors.AsType[missingBody](err)
+	missing, _ := errors.AsType[pagelog.MissingBody](err)
 	missing = cmp.Or(missing, "not available anymore")
 	switch {
 	case err != nil && !path.IsZero():
@@ -203,10 +180,13 @@ func (c *call) addBody(ctx context.Context, side string, path files.Path, fetch 
 	case err != nil:
 		c.body.add("<%s>", missing)
 	case !path.IsZero():
-		if err := path.Save(body); err != nil {
+		if err := path.Save(fetched.Bytes); err != nil {
 			return err
 		}
 		c.body.add("Saved to %s.", path)
+		if fetched.Caveat != "" {
+			c.body.add("Note: %s.", fetched.Caveat)
+		}
 	case len(body) == 0:
 		c.body.add("<empty response>")
 	case !utf8.Valid(body) || bytes.ContainsRune(body, 0):

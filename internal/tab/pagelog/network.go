@@ -27,6 +27,7 @@ type Request struct {
 	HasBody     bool
 	Status      int    // 0 until the response arrives
 	Failure     string // such as net::ERR_CONNECTION_REFUSED
+	Received    int    // bytes of the body so far, after decompression
 	Canceled    bool
 	Finished    bool
 	Redirected  bool // a later hop follows
@@ -42,8 +43,13 @@ type Request struct {
 type Header struct{ Name, Value string }
 
 // ResponseHeader returns the value of the header with this lower-case name, or "".
-func (r *Request) ResponseHeader(name string) string {
-	for _, h := range r.ResponseHeaders {
+func (r *Request) ResponseHeader(name string) string { return headerValue(r.ResponseHeaders, name) }
+
+// RequestHeader is like ResponseHeader.
+func (r *Request) RequestHeader(name string) string { return headerValue(r.RequestHeaders, name) }
+
+func headerValue(headers []Header, name string) string {
+	for _, h := range headers {
 		if h.Name == name {
 			return h.Value
 		}
@@ -112,6 +118,9 @@ func (l *Log) recordNetwork(s *cdp.Session, event cdp.Event) {
 	})
 	cdp.On(event, network.ResponseReceived, func(e *network.EventResponseReceived) {
 		l.update(e.RequestID, func(r *Request) { r.Status, r.ResponseHeaders = int(e.Response.Status), headers(e.Response.Headers) })
+	})
+	cdp.On(event, network.DataReceived, func(e *network.EventDataReceived) {
+		l.update(e.RequestID, func(r *Request) { r.Received += int(e.DataLength) })
 	})
 	cdp.On(event, network.LoadingFinished, func(e *network.EventLoadingFinished) {
 		l.update(e.RequestID, func(r *Request) { r.Finished, r.Session = true, s }) // an out-of-process frame's document finishes on that frame's session
