@@ -93,17 +93,34 @@ func TestReloadAndInitScript(t *testing.T) {
 
 func TestANavigationThatTimesOutLeavesAWorkingPage(t *testing.T) {
 	t.Parallel()
-	site := serve(t, routes{"/": "<h1>Home</h1>", "/never": newGate(""), "/stalled": `<h1>Partly</h1><script src="/never"></script>`})
+	site := serve(t, routes{"/": "<h1>Home</h1>", "/never": newGate("")})
 	c := connect(t)
 	c.open(site.URL)
 	started := time.Now()
 	assert.Contains(t, c.fails("navigate_page", args{"url": site.URL + "/never", "timeout": 500}), "did not load within 500 ms")
 	assert.Less(t, time.Since(started), 8*time.Second, "the default limit was used")
 	assert.Contains(t, c.snapshot(), "Home")
-
-	assert.Contains(t, c.fails("navigate_page", args{"url": site.URL + "/stalled", "timeout": 500}), "did not load within 500 ms")
-	assert.Contains(t, c.ok("wait_for", args{"text": []string{"Partly", "Home"}}), "heading")
 	c.visit("succeeded", site.URL)
+}
+
+func TestASlowApplicationKeepsItsNewPage(t *testing.T) {
+	t.Parallel()
+	c := connect(t)
+	c.open("about:blank")
+	for name, start := range map[string]string{
+		"waiting for its code": `<script src="/code"></script>`,
+		"busy":                 `<script>const x = new XMLHttpRequest(); x.open('GET', '/code', false); x.send()</script>`,
+	} {
+		c.row(name, func(t *testing.T, c *client) {
+			code := newGate("")
+			site := serve(t, routes{"/": start + "<h1>Started</h1>", "/code": code})
+			result := c.act("succeeded", "new_page", args{"url": site.URL, "timeout": 2000})
+			assert.Contains(t, lastLine(result), "; the page is still loading")
+			assert.Regexp(t, site.URL+`\S* \[selected\]`, result)
+			code.open()
+			assert.Contains(t, c.ok("wait_for", args{"text": []string{"Started"}}), `heading "Started"`)
+		})
+	}
 }
 
 func TestAParsedPageThatIsStillLoadingIsKept(t *testing.T) {

@@ -31,7 +31,7 @@ var ErrStayed = errors.New("the page asked whether to leave, and its beforeunloa
 var errKeptByDialogs = errors.New("the page keeps opening dialogs, and has not been left. Open the address in a new page, and close this one")
 
 // Navigate goes to a page and waits for it to load. An HTTP error status is an outcome,
-// not an error, and so is a parsed document that is still loading when the time is up.
+// not an error, and so is a new document that is still loading when the time is up.
 func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 	if n.Timeout <= 0 {
 		n.Timeout = t.Emulation().NavigationTimeout()
@@ -50,8 +50,8 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 	if loaded {
 		err = a.settleHeld(running)
 	}
-	// Once the document is parsed, a timeout on its images or start-up work is not an error.
-	if errors.Is(err, timedOut) && (a.checkParsed(ctx) || loaded) {
+	// Once the server has sent a document, a timeout on the rest of it or on its start-up work is not an error.
+	if errors.Is(err, timedOut) && (a.checkParsed(ctx) || loaded || read(t, a.hasArrived)) {
 		err = nil
 	}
 	outcome := a.end()
@@ -70,6 +70,11 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 		cdp.Post(t.session, page.StopLoading, cdptypes.Empty{})
 	}
 	return nil, err
+}
+
+// hasArrived reports whether the main frame is at a new document, and is not leaving it. The caller holds Tab.mu.
+func (a *action) hasArrived() bool {
+	return a.tab.main.loader != a.loader && a.tab.main.pending == ""
 }
 
 func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
