@@ -56,7 +56,7 @@ func awaitFootage(t *testing.T, dir string) {
 func TestScreencastRecordsAcrossNavigation(t *testing.T) {
 	t.Parallel()
 	c, site := connect(t, "--viewport=1000x700"), serve(t, routes{"/": flickering})
-	c.open(site.URL)
+	c.ok("select_page", args{"pageId": c.open(site.URL), "bringToFront": true}) // which gives a tab its window's size
 	assert.Contains(t, c.fails("screencast_stop", nil), "Call screencast_start first")
 	path := find(t, `saved to (.*\.mp4)\.`, c.ok("screencast_start", nil))
 	assert.Contains(t, c.fails("screencast_start", nil), "Call screencast_stop first")

@@ -78,7 +78,9 @@ func (t *Tab) applySettings(s *cdp.Session) {
 	if urls := t.settings.URLs; len(urls.Allowed)+len(urls.Blocked) > 0 {
 		usual, _ := t.emulation.Network.conditions()
 		cdp.Post(s, network.EmulateNetworkConditionsByRule, urls.withConditions(usual))
-		cdp.Post(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}) // interceptors do not see a service worker's requests
+	}
+	if t.bypassesWorkers() {
+		t.applyBypass(s)
 	}
 	if t.settings.AcceptInsecureCerts {
 		cdp.Post(s, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})

@@ -61,6 +61,16 @@ func (p NetworkPreset) conditions() (c network.Conditions, slowness float64) {
 	}
 }
 
+func (p NetworkPreset) apply(s *cdp.Session, urls URLPatterns) []cdp.Pending {
+	c, _ := p.conditions()
+	return []cdp.Pending{
+		cdp.Start(s, network.EmulateNetworkConditionsByRule, urls.withConditions(c)),
+		cdp.Start(s, network.OverrideNetworkState, network.OverrideNetworkStateParams{
+			Offline: c.Offline, Latency: c.Latency, DownloadThroughput: c.DownloadThroughput, UploadThroughput: c.UploadThroughput,
+		}),
+	}
+}
+
 // Stretch scales a timeout by the slowdown of the emulated network and CPU.
 func (e Emulation) Stretch(timeout time.Duration) time.Duration {
 	_, slowness := e.Network.conditions()
@@ -92,6 +102,11 @@ func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
 	t.update(func() {
 		before := t.emulation
 		t.emulation = e
+		if e.Network != before.Network {
+			for _, s := range t.frameSessions() {
+				t.applyBypass(s)
+			}
+		}
 		for _, s := range t.frameSessions()[1:] {
 			drop(e.apply(s, before, t.settings.URLs)) // a frame that hangs or is removed must not fail the call
 		}
@@ -101,6 +116,9 @@ func (t *Tab) Emulate(ctx context.Context, e Emulation) error {
 		}
 	})
 	if err := cdp.All(ctx, replies...); err != nil {
+		return err
+	}
+	if err := t.updateServiceWorkers(ctx); err != nil {
 		return err
 	}
 	return t.nextFrame(ctx)
@@ -129,15 +147,21 @@ func (t *Tab) Resize(ctx context.Context, size config.Size) error {
 	return t.nextFrame(ctx)
 }
 
+// FitViewToViewport gives the surface that Chrome records the viewport's size. Showing a tab resets that surface to its window's size.
+func (t *Tab) FitViewToViewport(ctx context.Context) error {
+	return cdp.All(ctx, read(t, func() []cdp.Pending {
+		if t.emulation.Viewport == nil && t.size == (config.Size{}) {
+			return nil
+		}
+		return t.applyViewport()
+	})...)
+}
+
 // apply sends the commands for the settings that differ from before.
 func (e Emulation) apply(s *cdp.Session, before Emulation, urls URLPatterns) (replies []cdp.Pending) {
 	add := func(reply cdp.Pending) { replies = append(replies, reply) }
 	if e.Network != before.Network {
-		c, _ := e.Network.conditions()
-		add(cdp.Start(s, network.EmulateNetworkConditionsByRule, urls.withConditions(c)))
-		add(cdp.Start(s, network.OverrideNetworkState, network.OverrideNetworkStateParams{
-			Offline: c.Offline, Latency: c.Latency, DownloadThroughput: c.DownloadThroughput, UploadThroughput: c.UploadThroughput,
-		}))
+		replies = e.Network.apply(s, urls)
 	}
 	if e.CPURate != before.CPURate {
 		add(cdp.Start(s, emulation.SetCPUThrottlingRate, emulation.SetCPUThrottlingRateParams{Rate: max(e.CPURate, 1)}))

@@ -50,6 +50,7 @@ type Tab struct {
 	action        *action // the one under way, or that a dialog has interrupted
 	unwatching    *time.Timer
 	emulation     Emulation
+	workers       serviceWorkers
 	size          config.Size
 	intercepts    []*Interceptor
 	auth          authState
@@ -89,6 +90,7 @@ func New(s *cdp.Session, info *target.Info, inProfile bool) *Tab {
 		overlay:    overlay{requests: map[OverlayMode]int{}},
 		frames:     map[cdptypes.FrameID]*frame{},
 		sessions:   map[*cdp.Session]string{},
+		workers:    serviceWorkers{attached: map[*cdp.Session]struct{}{}},
 		interrupts: map[*context.CancelCauseFunc]struct{}{},
 		followers:  map[*Follower]struct{}{},
 	}

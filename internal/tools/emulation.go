@@ -66,6 +66,9 @@ func emulate(ctx context.Context, c *call, args emulateArguments) (err error) {
 		return err
 	}
 	c.header.add("Emulation configured successfully.")
+	if e.Network != "" && c.tab.InProfile() {
+		c.header.add("Meanwhile the page does not use service workers or their caches, because it shares them with the profile's other tabs.")
+	}
 	return nil
 }
 

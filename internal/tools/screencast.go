@@ -80,7 +80,10 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 	return nil
 }
 
-func (c *call) newMP4(context.Context) (_ screencast.Recorder, stop func(), err error) {
+func (c *call) newMP4(ctx context.Context) (_ screencast.Recorder, stop func(), err error) {
+	if err := c.tab.FitViewToViewport(ctx); err != nil {
+		return nil, nil, err
+	}
 	return &screencast.MP4{Page: c.tab.Session(), Slot: feature.Get[screencast.Slot](&c.tab.Features), FPS: c.session.Options.ScreencastFPS}, func() {}, nil
 }
 
