@@ -46,6 +46,62 @@ func TestScreenshotsShowWhatWasAskedFor(t *testing.T) {
 	assert.Contains(t, c.fails("take_screenshot", args{"uid": c.uid("Small"), "fullPage": true}), "cannot go with uid")
 }
 
+func TestScreenshotsShowWhatScrollersHide(t *testing.T) {
+	t.Parallel()
+	const tall = `<div role="img" aria-label="Tall" style="flex: none; width: 200px; height: 1000px; background: linear-gradient(rgb(100 0 0) 50%, rgb(200 0 0) 50%)"></div>`
+	const bar = `<div style="flex: none; height: 50px; background: rgb(50 0 0)"></div>`
+	const state = `[box.scrollTop, box.clientHeight, scrollY, document.documentElement.outerHTML, document.getAnimations().length]`
+	c := connect(t, "--viewport=500x400")
+	for _, row := range []struct {
+		name, page string
+		fullPage   bool
+		size       image.Point
+		ends       [2]uint32 // the red at the top and at the bottom
+		lacks      string
+	}{
+		{"a shell", `<div style="height: 100vh; display: flex; flex-direction: column; overflow: hidden">` + bar + `<div id="box" style="overflow: auto">` + tall + `</div></div>`,
+			true, image.Pt(500, 1050), [2]uint32{50, 200}, ""},
+		{"a fixed shell", `<div style="position: fixed; inset: 0; display: grid; grid-template-rows: 1fr auto"><div id="box" style="overflow: auto">` + tall + `</div>` + bar + `</div>`,
+			true, image.Pt(500, 1050), [2]uint32{100, 50}, ""},
+		{"a scrolling body", `<html style="height: 100%; overflow: hidden"><body id="box" style="height: 100%; overflow: auto">` + tall,
+			true, image.Pt(500, 1000), [2]uint32{100, 200}, ""},
+		{"an element", bar + `<div id="box" style="max-height: 150px; overflow: auto">` + bar + tall + bar + `</div>` + bar,
+			false, image.Pt(200, 1000), [2]uint32{100, 200}, ""},
+		{"a wide element", `<div id="box" style="width: 100px; height: 150px; overflow: auto">` + tall + `</div>`,
+			false, image.Pt(200, 1000), [2]uint32{100, 200}, ""},
+		{"a dialog", `<div style="height: 3000px"></div><div id="box" style="position: fixed; top: 50%; transform: translateY(-50%); height: 200px; overflow: auto">` + tall + `</div><script>scrollTo(0, 700)</script>`,
+			false, image.Pt(200, 1000), [2]uint32{100, 200}, ""},
+		{"a stubborn scroller", `<div id="box" style="height: 400px; min-height: 0 !important; overflow: auto">` + tall + `</div>`,
+			true, image.Point{}, [2]uint32{}, "600 px of the height of what scrolls inside div#box"},
+		{"a cropped element", `<div id="box" style="height: 300px; overflow: clip">` + tall + `</div>`,
+			false, image.Point{}, [2]uint32{}, "700 px of the element's height, which div#box"},
+		{"a virtual list", `<div id="box" style="height: 400px; overflow: auto"><div style="height: 1500px">` + strings.Repeat("<p>Row", 12) + `</div></div>`,
+			true, image.Point{}, [2]uint32{}, "blank px of div#box"},
+		{"a frame", `<iframe id="box" style="display: block; border: 0; width: 100%; height: 400px" srcdoc='<!doctype html><body style="margin: 0">` + tall + `'></iframe>`,
+			true, image.Point{}, [2]uint32{}, "600 px of the height of what scrolls inside the page's frame"},
+	} {
+		c.row(row.name, func(t *testing.T, c *client) {
+			c.visit("succeeded", serve(t, routes{"/": `<style>body {margin: 0}</style>` + row.page + `<script>box.scrollTop = 120</script>`}).URL)
+			arguments, before := args{"fullPage": true}, c.eval(state)
+			if !row.fullPage {
+				arguments = args{"uid": c.uid("Tall")}
+			}
+			result := c.call("take_screenshot", arguments)
+			if row.lacks != "" {
+				assert.Contains(t, result.Text, row.lacks)
+				return
+			}
+			shot := picture(t, result)
+			top, _, _, _ := shot.At(199, 0).RGBA()
+			bottom, _, _, _ := shot.At(199, row.size.Y-1).RGBA()
+			assert.Equal(t, row.size, shot.Bounds().Size())
+			assert.Equal(t, row.ends, [2]uint32{top >> 8, bottom >> 8})
+			assert.NotContains(t, result.Text, "Note:")
+			assert.Equal(t, before, c.eval(state))
+		})
+	}
+}
+
 func TestScreenshotFormatsAndFiles(t *testing.T) {
 	t.Parallel()
 	c := onPage(t, "<p>"+strings.Repeat("Some detail. ", 200), "--viewport=400x300")
@@ -62,6 +118,7 @@ func TestScreenshotFormatsAndFiles(t *testing.T) {
 
 	for _, row := range []struct{ given, format, name, wantFormat string }{
 		{"shot.jpg", "", "shot.jpg", "jpeg"}, {"deep/shot", "", "deep/shot.png", "png"}, {"shot.png", "webp", "shot.webp", "webp"},
+		{"shot.gif", "", "shot.png", "png"}, {"SHOT.JPEG", "", "SHOT.JPEG", "jpeg"}, {"other.jpg", "png", "other.png", "png"},
 	} {
 		arguments := args{"filePath": row.given}
 		if row.format != "" {

@@ -34,6 +34,8 @@ type Shot struct {
 type Picture struct {
 	Base64 string
 	Size   config.Size
+	// Missing lists the parts of the page or element that the picture does not show.
+	Missing []string
 }
 
 // captureScreenshot keeps the image in base64, as it is sent to the client.
@@ -57,6 +59,11 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
 			return picture, err
 		}
 	}
+	missing, fold, err := t.unfold(ctx, shot)
+	defer fold()
+	if err != nil {
+		return Picture{}, err
+	}
 	area, err := t.shotArea(ctx, shot)
 	if err != nil {
 		return Picture{}, err
@@ -64,7 +71,9 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
 	width, height := area.Width*area.ratio, area.Height*area.ratio
 	area.Scale = min(fitScale(width, height, shot.Fit), fitScale(width, height, largestPicture(shot.Format)), math.Sqrt(maxPicturePixels/(width*height)))
 	params.Clip, params.CaptureBeyondViewport = &area.Viewport, &area.beyondViewport
-	return t.capture(ctx, params)
+	picture, err := t.capture(ctx, params)
+	picture.Missing = missing
+	return picture, err
 }
 
 // InScreenshot turns a place in the viewport into pixels of a screenshot of the viewport.

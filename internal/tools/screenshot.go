@@ -79,6 +79,9 @@ func takeScreenshot(ctx context.Context, c *call, args screenshotArguments) erro
 		subject = "the element"
 	}
 	c.header.add("Took a screenshot of %s, %dx%d px.", subject, picture.Size.Width, picture.Size.Height)
+	if len(picture.Missing) > 0 {
+		c.header.add("Note: the picture lacks %s. Scroll there, and take another.", strings.Join(picture.Missing, "; "))
+	}
 
 	fitsInline := max(picture.Size.Width, picture.Size.Height) <= maxInlineSide && len(picture.Base64) <= maxInlineBase64
 	if args.FilePath.IsZero() && fitsInline {

@@ -1,3 +1,5 @@
+/* exported canScroll, mainScroller */
+
 /** @typedef {'up' | 'down' | 'left' | 'right' | 'top' | 'bottom'} Direction */
 /** @typedef {{scroller: string, position: number, range: number}} Scrolled Keep in sync with scroll.go. */
 
