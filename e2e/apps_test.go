@@ -131,6 +131,34 @@ func TestFindingARowInGridJS(t *testing.T) {
 	c.holds("document.title", "Green 49") // the sixth cheapest
 }
 
+func TestWorkingFarInsideAVirtualisedGrid(t *testing.T) {
+	t.Parallel()
+	c := onApp(t, "ag-grid-community", `<div id="box" style="width: 900px; height: 400px"></div><script src="/npm/ag-grid-community/dist/ag-grid-community.min.js"></script><script>
+		ordered = [];
+		rows = Array.from({length: 5000}, (_, i) => ({name: 'Tea ' + i, note: 'Note ' + i}));
+		const order = ({data}) => Object.assign(document.createElement('button'), {textContent: 'Order ' + data.name, onclick: () => ordered.push(data.name)});
+		const weeks = from => Array.from({length: 20}, (_, i) => ({headerName: 'Week ' + (from + i), valueGetter: () => from + i}));
+		grid = agGrid.createGrid(box, {rowData: rows, rowHeight: 40, defaultColDef: {width: 150}, columnDefs: [
+			{field: 'name', pinned: 'left', width: 350}, ...weeks(0), {headerName: 'Action', cellRenderer: order}, {field: 'note', editable: true}, ...weeks(20),
+			{headerName: 'Total', pinned: 'right', valueGetter: () => 0},
+		]})</script>`)
+	scroll := func(from, direction string, amount int) {
+		c.act("succeeded", "scroll", args{"uid": c.uid(from), "direction": direction, "amount": amount})
+	}
+	assert.NotContains(t, c.snapshot(), "Order Tea")
+	scroll(`gridcell "Tea 2"`, "down", 3000*40)
+	scroll(`gridcell "1"`, "right", 21*150) // which leaves the buttons behind the pinned column
+	c.click("succeeded", `button "Order Tea 3002"`)
+	c.click("succeeded", `button "Order Tea 3014"`) // drawn, but below the rows in view
+	c.holds("ordered", []string{"Tea 3002", "Tea 3014"})
+
+	c.act("succeeded", "click", args{"uid": c.uid(`"Note 3012"`), "dblClick": true})
+	c.fill("succeeded", "textbox", "Smoky")
+	c.press("succeeded", "Enter")
+	c.holds("rows.filter(row => !row.note.startsWith('Note'))", []args{{"name": "Tea 3012", "note": "Smoky"}})
+	assert.Contains(t, c.snapshot(), `"Smoky"`)
+}
+
 func TestReorderingWithSortable(t *testing.T) {
 	t.Parallel()
 	c := onApp(t, "sortablejs", `<script src="/npm/sortablejs/Sortable.min.js"></script><style>li {padding: 15px; cursor: grab}</style>

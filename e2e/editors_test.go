@@ -57,6 +57,7 @@ func TestFillReplacesAnEditorsWholeText(t *testing.T) {
 	for _, row := range []struct{ name, library, page string }{
 		{"Monaco", "monaco-editor", strings.Replace(monaco, "OPTIONS", "", 1)},
 		{"Monaco with its field behind the text", "monaco-editor", strings.Replace(monaco, "OPTIONS", "wordWrap: 'on', accessibilitySupport: 'on'", 1)},
+		{"Monaco with an EditContext", "monaco-editcontext", strings.NewReplacer("monaco-editor", "monaco-editcontext", "OPTIONS", "editContext: true").Replace(monaco)},
 		{"CodeMirror 5", "codemirror5", `<link rel="stylesheet" href="/npm/codemirror5/lib/codemirror.css"><script src="/npm/codemirror5/lib/codemirror.js"></script>
 			<script src="/npm/codemirror5/mode/javascript/javascript.js"></script><script src="/npm/codemirror5/addon/edit/closebrackets.js"></script><script>
 			const editor = CodeMirror(document.body, {value: old, autoCloseBrackets: true});
@@ -118,6 +119,9 @@ func TestFillReplacesAnEditorsWholeText(t *testing.T) {
 		t.Run(row.name, func(t *testing.T) {
 			c := onApp(t, row.library, `<!doctype html><body><script>var load, text, lock, old = 'old line\n'.repeat(200) + 'old end'</script>`+row.page)
 			c.holds("(await load?.(), text() === old)", true)
+			if strings.Contains(row.name, "EditContext") {
+				c.holds("!!document.querySelector('[role=textbox]').editContext", true)
+			}
 			uid := c.uid("textbox")
 			fill := func(verdict, value string) string { return c.act(verdict, "fill", args{"uid": uid, "value": value}) }
 			for _, value := range []string{"if a:\n    b()\nc()", "f({\n\n  é: [1,  \"2\n}\n", strings.Repeat("  new line\n", 150) + "end", "", "f(", "(", "one"} {
