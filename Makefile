@@ -1,11 +1,13 @@
 LINT_VERSION = 2.12.2
 LINT_HOME = .cache/golangci-lint-$(LINT_VERSION)
 GOLANGCI_LINT = $(LINT_HOME)/bin/golangci-lint
+# Real applications, in which make test-all does whole jobs. Each is a conda-forge package and its version.
+APPLICATIONS = .cache/applications/gitea-1.25 .cache/applications/jupyterlab-4.6
 
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --match 'v*' 2>/dev/null || echo 0.1.0-dev)
 
-.PHONY: build install dist demo test test-all soak bench lint cross docs
+.PHONY: build install dist demo test test-all applications soak bench lint cross docs
 
 build:
 	CGO_ENABLED=0 go build -o bin/cdmcp-mux ./cmd/cdmcp-mux
@@ -29,10 +31,17 @@ test: node_modules
 	scripts/need browser compiler desktop display pages ps
 	$(GO_TEST) -timeout 25m ./...
 
-# The same tests, with larger counts and with more of them repeated through the extension.
-test-all: node_modules
+# The same tests, with larger counts and with more of them repeated through the extension, and the jobs in real applications.
+test-all: node_modules applications
 	scripts/need browser compiler desktop display pages ps
-	FULL_SIZE=1 $(GO_TEST) -timeout 60m ./...
+	FULL_SIZE=1 $(GO_TEST) -tags applications -timeout 60m ./...
+
+applications: $(APPLICATIONS)
+
+$(APPLICATIONS):
+	scripts/need micromamba
+	rm -rf $(@D)/$(firstword $(subst -, ,$(@F)))-*
+	micromamba create -y -q -p $(abspath $@) -c conda-forge $(subst -,=,$(@F)) || { rm -rf $@; exit 1; }
 
 soak:
 	scripts/need browser ps
@@ -44,8 +53,8 @@ bench: build node_modules
 
 # Without cgo, as the build: they then share its compiled packages.
 lint: node_modules $(GOLANGCI_LINT)
-	CGO_ENABLED=0 go vet ./...
-	CGO_ENABLED=0 $(GOLANGCI_LINT) run
+	CGO_ENABLED=0 go vet -tags applications ./...
+	CGO_ENABLED=0 $(GOLANGCI_LINT) run --build-tags applications
 	npm run --silent lint
 
 # Unoptimised, which is quicker.

@@ -16,6 +16,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
+      - run: apt-get update -qq && apt-get install -y -qq bzip2 # to unpack micromamba
+      - uses: mamba-org/setup-micromamba@v2 # for Gitea and JupyterLab
       - run: make test-all
         env:
           GOFLAGS: -buildvcs=false
