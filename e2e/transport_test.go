@@ -25,7 +25,7 @@ func inPersonsBrowser() bool { return os.Getenv(throughExtension) != "" }
 // These files hold the tests of what tools do in a page. The first group's depend most on the way to it; the second's join them at full size.
 const (
 	pageToolFiles     = "dialog frames screenshot transfer"
-	morePageToolFiles = " apps click console css emulation evaluate fill keys logpoints mocks navigation network pdf screencast settle verdict webauthn"
+	morePageToolFiles = " apps bodies click console css emulation evaluate fill keys logpoints mocks navigation network pdf screencast settle verdict webauthn"
 )
 
 // beyondExtension is those of their tests that need what Chrome lets no extension do.

@@ -49,6 +49,7 @@ function growScroller(scroller, axis, wanted) {
   boxes.forEach((box, i) => {
     if (sizes[i] >= 0) holdStyle(box, {[axis.least]: `${sizes[i] + Math.min(Math.ceil(wanted), MAX_UNFOLDED)}px`});
   });
+  scroller.scrollTo({[axis.start]: 0, behavior: 'instant'}); // if it is still too small, it is the end that is missing
 }
 
 /** A centred dialog grows past the page's top, where no picture reaches. @param {Element} element */
