@@ -62,9 +62,13 @@ func TestSavedBodiesAreTheBytesThatWereSent(t *testing.T) {
 	}
 	assert.Contains(t, c.detailsOf("/plain/sjis", nil), "日本")
 	assert.Contains(t, c.detailsOf("/plain/undeclared", nil), "thé")
+}
 
-	c.ok("navigate_page", args{"url": site.URL + "/plain/pdf"})
-	id := find(t, `reqid=(\d+) GET \S+/plain/pdf`, c.ok("list_network_requests", nil))
+func TestAPDFsViewerIsNotSavedAsItsBody(t *testing.T) {
+	t.Parallel()
+	c := connect(t)
+	c.open(serve(t, routes{"/a.pdf": contentOfType("application/pdf", "%PDF-1.4\n%%EOF")}).URL + "/a.pdf")
+	id := find(t, `reqid=(\d+) GET \S+/a.pdf`, c.ok("list_network_requests", nil))
 	assert.Contains(t, c.fails("get_network_request", args{"reqid": id, "responseFilePath": "viewed"}), "Chrome gives a PDF to its viewer")
 }
 

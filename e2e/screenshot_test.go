@@ -95,7 +95,8 @@ func TestScreenshotsShowWhatScrollersHide(t *testing.T) {
 			top, _, _, _ := shot.At(199, 0).RGBA()
 			bottom, _, _, _ := shot.At(199, row.size.Y-1).RGBA()
 			assert.Equal(t, row.size, shot.Bounds().Size())
-			assert.Equal(t, row.ends, [2]uint32{top >> 8, bottom >> 8})
+			ends := [2]uint32{top >> 8, bottom >> 8}
+			assert.Equal(t, row.ends, ends)
 			assert.NotContains(t, result.Text, "Note:")
 			assert.Equal(t, before, c.eval(state))
 		})

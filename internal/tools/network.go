@@ -119,7 +119,7 @@ func getNetworkRequest(ctx context.Context, c *call, args requestArguments) erro
 	signedIn := slices.ContainsFunc(r.RequestHeaders, isCookie)
 	c.addHeaders("Request", r.RequestHeaders, denied)
 	if r.HasBody {
-		err := c.addBody(ctx, "Request", args.RequestFile, func(ctx context.Context) (pagelog.Body, error) { return r.RequestBody(ctx) })
+		err := c.addBody(ctx, "Request", args.RequestFile, r.RequestBody)
 		if err != nil {
 			return err
 		}
