@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -157,7 +158,7 @@ func (a *action) dismissLoginPrompt(ctx context.Context, doc *document, unanswer
 	var origins, repeatable []string
 	for _, r := range unanswered {
 		origins = append(origins, originOf(r.URL))
-		if r.Method == "GET" || len(unanswered) == 1 {
+		if r.Method == http.MethodGet || len(unanswered) == 1 {
 			repeatable = append(repeatable, r.URL)
 		}
 	}
@@ -166,7 +167,7 @@ func (a *action) dismissLoginPrompt(ctx context.Context, doc *document, unanswer
 	t.update(func() {
 		// A load that is stopped never fires its load event, on which many pages start.
 		hops := t.Log.Chain(network.RequestID(t.main.loader))
-		reload = t.main.loading && t.main.loader != a.loader && !a.reloadsForAuth && len(hops) > 0 && hops[len(hops)-1].Method == "GET"
+		reload = t.main.loading && t.main.loader != a.loader && !a.reloadsForAuth && len(hops) > 0 && hops[len(hops)-1].Method == http.MethodGet
 		a.reloadsForAuth = a.reloadsForAuth || reload
 		intercepting = t.interceptAuth(origins...)
 	})
