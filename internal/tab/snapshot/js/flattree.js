@@ -1,5 +1,5 @@
 // The flat tree: the DOM as it is rendered, through shadow roots and slots.
-/* exported shadowOf, knownShadowRoots, parentOf, renderedChildren, topModal, firstChildOf, nextSiblingOf */
+/* exported shadowOf, hasShadowRoots, knownShadowRoots, parentOf, renderedChildren, topModal, firstChildOf, nextSiblingOf */
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const shadowsByHost = new WeakMap();
@@ -39,6 +39,10 @@ function* knownShadowRoots() {
     if (!root) knownShadows.delete(reference);
     else if (root.isConnected && root.ownerDocument === document) yield root;
   }
+}
+
+function hasShadowRoots() {
+  return !knownShadowRoots()[Symbol.iterator]().next().done;
 }
 
 /** @param {Node} node @returns {Element | null} */

@@ -1,6 +1,8 @@
 // Builds an element's snapshot line from the lines of its children.
 /* exported linesFor, WRAPPER_ROLES, withoutLabelText, isSeparator */
 
+/** @typedef {{verbose: boolean, rareStyles: RareStyles}} LineOptions */
+
 /** Roles that get a line only if they have a name. */
 const WRAPPER_ROLES = new Set([
   'blockquote', 'caption', 'code', 'definition', 'deletion', 'document', 'emphasis', 'figure', 'generic', 'group',
@@ -25,12 +27,12 @@ const MAX_URL_LENGTH = 500;
  * @param {string} role
  * @param {ReturnType<typeof pointerCue>} cue
  * @param {Line[]} children
- * @param {boolean} verbose
+ * @param {LineOptions} options
  * @returns {Line[]} its own line, or its children if it needs none
  */
-function linesFor(element, role, cue, children, verbose) {
+function linesFor(element, role, cue, children, {verbose, rareStyles}) {
   const plain = GROUPING_ROLES.has(role) && !builtin(element, 'hasAttributes').call(element);
-  const name = plain ? '' : accessibleName(element, role);
+  const name = plain ? '' : accessibleName(element, role, rareStyles);
   const states = plain ? {} : statesOf(element, role);
   /** @type {Line} */
   const line = {node: element, role, name, states, children, control: CONTROL_ROLES.has(role)};
@@ -40,7 +42,7 @@ function linesFor(element, role, cue, children, verbose) {
     states[cue === 'draggable' ? 'draggable' : 'clickable'] = '';
     // Visible text is a better name than a tooltip. If that text is only a symbol, the tooltip is kept as a hint.
     const unnamed = !name || name === squeeze(attributeOf(element, 'title'));
-    if (unnamed && children.length <= 1 && !children.some(holdsControl)) line.name = contentName(element) || name;
+    if (unnamed && children.length <= 1 && !children.some(holdsControl)) line.name = contentName(element, rareStyles) || name;
   }
   if (line.control && !hasWords(line.name) && !children.some(child => child.name && child.name !== line.name)) {
     const hint = iconHint(element);

@@ -22,6 +22,7 @@ const DEFAULT_BUTTON_NAMES = new Map([['submit', 'Submit'], ['image', 'Submit'],
 /**
  * @typedef {object} Naming The state of one name's computation.
  * @property {Set<Element>} visited
+ * @property {RareStyles} [rareStyles] during a walk, spares reading styles that no element has
  * @property {boolean} [referenced] within a target of aria-labelledby
  * @property {boolean} [withHidden] that target is hidden, so hidden content counts
  */
@@ -35,9 +36,9 @@ function nameOf(element) {
   return accessibleName(element, role) || (role === 'generic' ? contentName(element) : '');
 }
 
-/** @param {Element} element @param {string} role */
-function accessibleName(element, role) {
-  const naming = {visited: new Set([element])};
+/** @param {Element} element @param {string} role @param {RareStyles} [rareStyles] */
+function accessibleName(element, role, rareStyles) {
+  const naming = {visited: new Set([element]), rareStyles};
   const name = squeeze(declaredName(element, naming))
     || (CONTENT_NAMED_ROLES.has(role) && squeeze(textOfContent(element, naming)))
     || squeeze(attributeOf(element, 'title'))
@@ -55,9 +56,10 @@ function nameFromLabelBeside(field, naming) {
 /**
  * The name that an element would have if its role took names from content.
  * @param {Element} element
+ * @param {RareStyles} [rareStyles]
  */
-function contentName(element) {
-  return truncate(squeeze(textOfContent(element, {visited: new Set([element])})), MAX_NAME_LENGTH);
+function contentName(element, rareStyles) {
+  return truncate(squeeze(textOfContent(element, {visited: new Set([element]), rareStyles})), MAX_NAME_LENGTH);
 }
 
 /** @param {Element} element @param {Naming} naming @returns {string} */
@@ -129,17 +131,22 @@ function textOfPart(element, naming) {
 function valueInName(control, role) {
   const value = controlValue(control, role);
   if (value) return (value !== MASK && RANGE_ROLES.has(role) && attributeOf(control, 'aria-valuetext')) || value;
-  return role === 'listbox' ? selectAll(control, '[role=option][aria-selected=true]').map(contentName).join(' ') : '';
+  return role === 'listbox' ? selectAll(control, '[role=option][aria-selected=true]').map(option => contentName(option)).join(' ') : '';
 }
 
 /** @param {Element} element @param {Naming} naming @returns {string} */
 function textOfContent(element, naming) {
   const style = styleOf(element);
   const shown = naming.withHidden || style.visibility === 'visible';
-  let text = shown ? generatedText(styleBefore(element)) : '';
+  const {rareStyles} = naming;
+  const shadow = shadowOf(element);
+  if (shadow) rareStyles?.addShadow(shadow);
+  const decorated = shown && (rareStyles?.mayDecorate(element) ?? true);
+  let text = decorated ? generatedText(styleBefore(element)) : '';
+  let textStyle;
   for (const child of renderedChildren(element)) {
     if (isElement(child)) text += textOfPart(child, naming);
-    else if (shown && isText(child)) text += drawnText(child.data, style);
+    else if (shown && isText(child)) text += /\S/.test(child.data) ? (textStyle ??= new TextStyle(style, rareStyles)).draw(child.data) : child.data;
   }
-  return shown ? text + generatedText(styleAfter(element)) : text;
+  return decorated ? text + generatedText(styleAfter(element)) : text;
 }

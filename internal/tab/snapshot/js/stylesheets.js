@@ -1,59 +1,95 @@
 // Finds rare styles through the style sheets, which is much faster than asking every element for them.
 /* exported RareStyles */
 
+/** @typedef {'strike' | 'hide' | 'mask' | 'changeCase'} RareStyle */
+
 /**
  * @typedef {object} SheetSummary
- * @property {string[]} generating selectors of the elements that get text from ::before or ::after
- * @property {string[]} striking selectors of the elements that are struck out
- * @property {string[]} hiding selectors of the elements that set content-visibility or interactivity
+ * @property {{effect: RareStyle | 'decorate' | 'generate', selector: string}[]} selectors an element with ::before or ::after
+ *   is decorated; if that may be legible, it also generates text
  * @property {CSSImportRule[]} imports
  * @property {number} length the number of rules, which with the last rule shows whether the sheet has changed
  * @property {CSSRule | undefined} last
  */
+
+/** @type {{effect: RareStyle, declaration: RegExp, markup: string[]}[]} */
+const RARE_STYLES = [
+  {effect: 'strike', declaration: /line-through|text-decoration[^;]*var\(/i, markup: ['s, del, strike', '[text-decoration]']},
+  {effect: 'hide', declaration: /content-visibility|interactivity/i, markup: ['[inert]', '[hidden=until-found i]']},
+  {effect: 'mask', declaration: /text-security/i, markup: []},
+  {effect: 'changeCase', declaration: /text-transform(?!: none|: inherit)/i, markup: []},
+];
+
+/** With more rules than this, as an icon font has, asking each element of a name is faster. */
+const MAX_DECORATING_RULES = 100;
 
 /** @type {WeakMap<CSSStyleSheet, SheetSummary | null>} */
 const sheetSummaries = new WeakMap();
 
 /** Lasts for one walk. */
 class RareStyles {
-  /** False only if no text is struck out. */
-  mayStrike = false;
-  /** False only if no element is inert or has content-visibility. */
-  mayHide = false;
+  /** @type {Record<RareStyle, boolean>} false only if no element has the style */
+  may = {strike: false, hide: false, mask: false, changeCase: false};
   /** @type {Set<Node>} */
   #roots = new Set();
   /** @type {Set<Element>} */
   #generating = new Set();
+  /** @type {Set<Element> | undefined} undefined if any element may be */
+  #decorated;
   #hasUnreadableSheet = false;
 
-  /** @param {Document | ShadowRoot} root */
-  addFrom(root) {
-    if (this.#roots.has(root)) return;
-    this.#roots.add(root);
-    this.mayStrike ||= root !== document || hasMatch(root, ['s', 'del', 'strike', '[style*=text-decoration]', '[text-decoration]']);
-    this.mayHide ||= root !== document || hasMatch(root, ['[inert]', '[hidden=until-found i]', '[style*=content-visibility]', '[style*=interactivity]']);
-    for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) this.#addFromSheet(sheet, root);
+  constructor() {
+    const selectors = this.#read(document);
+    if (this.#hasUnreadableSheet || hasShadowRoots()) {
+      this.#expectAnything();
+      return;
+    }
+    const inline = selectAll(document, '[style]').map(element => attributeOf(element, 'style')).join(';');
+    for (const {effect, declaration, markup} of RARE_STYLES) {
+      this.may[effect] = declaration.test(inline) || markup.some(selector => document.querySelector(selector))
+        || matchesOf(document, selectors(effect)).length > 0;
+    }
+    const decorating = selectors('decorate');
+    if (decorating.length <= MAX_DECORATING_RULES) this.#decorated = new Set(matchesOf(document, decorating));
   }
 
-  /** @param {Element} element */
+  /** @param {ShadowRoot} root */
+  addShadow(root) {
+    if (this.#roots.has(root)) return;
+    this.#expectAnything(); // a selector such as :host or ::slotted() cannot be queried
+    if (this.#read(root)('generate').length > 0) this.#generating.add(root.host);
+  }
+
+  /** Whether an element may have a ::before or ::after. @param {Element} element */
+  mayDecorate(element) {
+    return this.#decorated?.has(element) ?? true;
+  }
+
+  /** Whether its ::before or ::after may be legible. @param {Element} element */
   mayGenerate(element) {
     // Without the rules, the best guess is an empty element with a class: it has no other way to say anything.
     return this.#generating.has(element) || (this.#hasUnreadableSheet && matchesSelector(element, '[class]:empty'));
   }
 
-  /** @param {CSSStyleSheet} sheet @param {Document | ShadowRoot} root */
-  #addFromSheet(sheet, root) {
+  #expectAnything() {
+    for (const {effect} of RARE_STYLES) this.may[effect] = true;
+    this.#decorated = undefined;
+  }
+
+  /** @param {Document | ShadowRoot} root @returns {(effect: string) => string[]} the selectors of its rules with an effect */
+  #read(root) {
+    this.#roots.add(root);
+    const all = [...root.styleSheets, ...root.adoptedStyleSheets].flatMap(sheet => this.#selectorsOf(sheet));
+    const selectors = (/** @type {string} */ effect) => all.filter(rule => rule.effect === effect).map(rule => rule.selector);
+    for (const element of matchesOf(root, selectors('generate'))) this.#generating.add(element);
+    return selectors;
+  }
+
+  /** @param {CSSStyleSheet} sheet @returns {SheetSummary['selectors']} */
+  #selectorsOf(sheet) {
     const summary = summaryOf(sheet);
-    if (!summary) {
-      this.#hasUnreadableSheet = this.mayStrike = this.mayHide = true;
-      return;
-    }
-    for (const {styleSheet} of summary.imports) if (styleSheet) this.#addFromSheet(styleSheet, root);
-    this.mayStrike ||= hasMatch(root, summary.striking);
-    this.mayHide ||= hasMatch(root, summary.hiding);
-    if (summary.generating.length === 0) return;
-    for (const element of selectAll(root, anyOf(summary.generating))) this.#generating.add(element);
-    if (root instanceof ShadowRoot) this.#generating.add(root.host);
+    this.#hasUnreadableSheet ||= !summary;
+    return summary?.selectors.concat(summary.imports.flatMap(({styleSheet}) => (styleSheet ? this.#selectorsOf(styleSheet) : []))) ?? [];
   }
 }
 
@@ -66,8 +102,8 @@ function anyOf(selectors) {
 }
 
 /** @param {Document | ShadowRoot} root @param {string[]} selectors */
-function hasMatch(root, selectors) {
-  return selectors.length > 0 && root.querySelector(anyOf(selectors)) !== null;
+function matchesOf(root, selectors) {
+  return selectors.length > 0 ? selectAll(root, anyOf(selectors)) : [];
 }
 
 /** @param {CSSStyleSheet} sheet @returns {SheetSummary | null} null for a sheet from another origin, whose rules scripts cannot read */
@@ -85,8 +121,8 @@ function summaryOf(sheet) {
   const last = rules[length - 1];
   if (known?.length === length && known.last === last) return known;
   /** @type {SheetSummary} */
-  const summary = {generating: [], striking: [], hiding: [], imports: [], length, last};
-  summarizeRules(rules, ':scope', summary);
+  const summary = {selectors: [], imports: [], length, last};
+  summarizeRules(rules, '*', summary);
   sheetSummaries.set(sheet, summary);
   return summary;
 }
@@ -99,16 +135,23 @@ function summaryOf(sheet) {
 function summarizeRules(rules, parent, summary) {
   for (let i = 0, {length} = rules; i < length; i++) {
     const rule = rules[i];
+    const {cssText} = rule;
+    // One look at the text dismisses most rules, and is faster than reading their properties.
+    if (!/@import|[ {]content:|content-visibility|interactivity|line-through|text-(?:security|transform|decoration[^;]*var\()/.test(cssText)) continue;
     const {selectorText, style, cssRules} = /** @type {Partial<CSSStyleRule>} */ (rule);
-    const selector = selectorText?.replaceAll('&', () => `:is(${parent})`) ?? parent;
+    // Within @scope, the scope's root is taken to be any element.
+    const selector = selectorText?.replace(/&|:scope/g, () => `:is(${parent})`) ?? parent;
     if (cssRules?.length) summarizeRules(cssRules, selector, summary);
     if (!style) {
       if (rule instanceof CSSImportRule) summary.imports.push(rule);
-    } else if (!selector.includes('::')) {
-      if (/line-through|var\(/.test(style.textDecorationLine || style.textDecoration)) summary.striking.push(selector);
-      if (style.contentVisibility || style.getPropertyValue('interactivity')) summary.hiding.push(selector);
-    } else if (style.content && mayGenerateText(style.content)) {
-      summary.generating.push(selector.replace(/(^|[\s>+~,])(?=::)/g, '$1*').replace(/::(?:before|after)/g, ''));
+      continue;
     }
+    const owner = selector.replace(/(^|[\s>+~,(])(?=::)/g, '$1*').replace(/::[\w-]+/g, '');
+    for (const {effect, declaration} of RARE_STYLES) {
+      if (declaration.test(cssText)) summary.selectors.push({effect, selector: owner});
+    }
+    const content = selector.includes('::') && style.content;
+    if (content && content !== 'none') summary.selectors.push({effect: 'decorate', selector: owner});
+    if (content && mayGenerateText(content)) summary.selectors.push({effect: 'generate', selector: owner});
   }
 }

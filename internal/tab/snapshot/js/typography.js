@@ -45,10 +45,14 @@ class TextStyle {
   /** @type {string | undefined} */
   #transform;
 
-  /** @param {CSSStyleDeclaration} style @param {boolean} mayStrike */
-  constructor(style, mayStrike) {
+  /** @param {CSSStyleDeclaration} style @param {RareStyles} [rareStyles] */
+  constructor(style, rareStyles) {
     this.#style = style;
-    if (!mayStrike) this.#struck = false;
+    if (!rareStyles) return;
+    const {strike, mask, changeCase} = rareStyles.may;
+    if (!strike) this.#struck = false;
+    if (!mask) this.#masked = false;
+    if (!changeCase) this.#transform = 'none';
   }
 
   get keepsSpace() {
@@ -59,6 +63,7 @@ class TextStyle {
   draw(text) {
     this.#masked ??= isMasked(this.#style);
     if (this.#masked) return MASK;
+    if (this.#transform === 'none') return text;
     return /[^ -@[-`{-~]/.test(text) ? inCase(text, this.#transform ??= this.#style.textTransform) : text; // only letters have a case
   }
 

@@ -27,18 +27,18 @@ class Walk {
   #stopped = false;
   #content = pageContent();
   #rareStyles = new RareStyles();
-  #verbose;
+  /** @type {LineOptions} */
+  #options;
 
   /** @param {boolean} verbose */
   constructor(verbose) {
-    this.#verbose = verbose;
-    this.#rareStyles.addFrom(document);
+    this.#options = {verbose, rareStyles: this.#rareStyles};
   }
 
   /** @param {Element} element @returns {Line[]} */
   linesOf(element) {
     const root = Node.prototype.getRootNode.call(element);
-    if (root instanceof ShadowRoot) this.#rareStyles.addFrom(root);
+    if (root instanceof ShadowRoot) this.#rareStyles.addShadow(root);
     const flow = new Flow();
     this.#visit(element, {flow, depth: 0, prose: false, visible: true, pointer: false, pressable: false, shift: undefined});
     flow.edge(false, false);
@@ -86,14 +86,14 @@ class Walk {
     const {flow, prose, pressable, shift} = outer;
     const inner = {flow, depth: outer.depth + 1, prose, visible: style.visibility === 'visible', pointer, pressable, shift};
     if (display === 'inline' && !startsPointer && isPlainMarkup(element, tag)) return this.#visitInline(element, style, display, inner);
-    if (this.#rareStyles.mayHide && style.getPropertyValue('interactivity') === 'inert') return;
+    if (this.#rareStyles.may.hide && style.getPropertyValue('interactivity') === 'inert') return;
     if (display !== 'inline' && hidesContent(element, style)) return escapingElements(element).forEach(part => this.#visit(part, inner));
 
     const inline = isInline(tag, display);
     if (inner.visible) {
       const role = roleOf(element);
       const cue = pressable ? undefined : pointerCue(element, startsPointer);
-      const mayGetLine = cue || !WRAPPER_ROLES.has(role) || (this.#verbose && !inline)
+      const mayGetLine = cue || !WRAPPER_ROLES.has(role) || (this.#options.verbose && !inline)
         || matchesSelector(element, '[aria-label], [aria-labelledby], fieldset, optgroup');
       if (mayGetLine) return this.#visitAsLine(element, style, role, cue, inner);
     }
@@ -152,8 +152,8 @@ class Walk {
     inner.prose = role === 'listitem' || role === 'cell';
     let children = this.#linesWithin(element, style, inner);
     if (children.length === 0 && role === 'cell' && !cue) children = iconLines(element);
-    const lines = linesFor(element, role, cue, children, this.#verbose);
-    if (role === 'row' && !this.#verbose && inner.depth > 1) lines.forEach(line => foldRow(line, this.#content));
+    const lines = linesFor(element, role, cue, children, this.#options);
+    if (role === 'row' && !this.#options.verbose && inner.depth > 1) lines.forEach(line => foldRow(line, this.#content));
     if (lines[0]?.node === element && lines[0].role) this.#account(lines[0]);
     for (let i = 0; i < lines.length; i++) flow.add(lines[i], prose);
   }
@@ -169,7 +169,7 @@ class Walk {
     const standsIn = inner.visible && matchesSelector(control, 'input:is([type=checkbox], [type=radio], [type=file])')
       && !control.checkVisibility({visibilityProperty: true});
     if (standsIn) {
-      lines = linesFor(control, roleOf(control), undefined, lines, this.#verbose);
+      lines = linesFor(control, roleOf(control), undefined, lines, this.#options);
       lines[0].node = label; // the only part that can be clicked
     } else {
       if (lines.length === 1 && isText(lines[0].node)) lines[0].node = label;
@@ -187,7 +187,7 @@ class Walk {
   #linesWithin(element, style, inner) {
     const tag = tagOf(element);
     if (tag === 'select') return this.#optionLines(element);
-    if (tag === 'img') return areasOf(element).flatMap(area => linesFor(area, 'link', undefined, [], this.#verbose));
+    if (tag === 'img') return areasOf(element).flatMap(area => linesFor(area, 'link', undefined, [], this.#options));
     if (this.#skipsContent(style)) return [];
     const flow = inner.flow = new Flow();
     inner.shift = undefined; // a footnote's link is apart already
@@ -204,16 +204,16 @@ class Walk {
   #optionLines(list) {
     return [...builtin(list, 'children')].flatMap(child => {
       if (getComputedStyle(child).display === 'none' || --this.#nodesLeft < 0) return [];
-      if (child instanceof HTMLOptionElement) return linesFor(child, 'option', undefined, [], this.#verbose);
+      if (child instanceof HTMLOptionElement) return linesFor(child, 'option', undefined, [], this.#options);
       const options = this.#optionLines(child);
-      return child instanceof HTMLOptGroupElement ? linesFor(child, 'group', undefined, options, this.#verbose) : options;
+      return child instanceof HTMLOptGroupElement ? linesFor(child, 'group', undefined, options, this.#options) : options;
     });
   }
 
   /** @param {Element} element @param {CSSStyleDeclaration} style @param {WalkContext} inner */
   #visitChildren(element, style, inner) {
     const shadow = shadowOf(element);
-    if (shadow) this.#rareStyles.addFrom(shadow);
+    if (shadow) this.#rareStyles.addShadow(shadow);
     // The name of a link or button has its generated text already.
     const generates = !inner.pressable && this.#rareStyles.mayGenerate(element);
     if (generates) this.#visitGenerated(element, styleBefore(element), inner);
@@ -222,7 +222,7 @@ class Walk {
     for (let i = 0; i < children.length && !this.#stopped; i++) {
       const child = children[i];
       if (--this.#nodesLeft < 0 || this.#textLeft < 0) this.#stop(child, inner);
-      else if (isText(child)) this.#visitText(child, textStyle ??= new TextStyle(style, this.#rareStyles.mayStrike), inner);
+      else if (isText(child)) this.#visitText(child, textStyle ??= new TextStyle(style, this.#rareStyles), inner);
       else if (isElement(child)) this.#visit(child, inner);
     }
     if (generates && !this.#stopped) this.#visitGenerated(element, styleAfter(element), inner);
@@ -238,7 +238,7 @@ class Walk {
     if (!text) return;
     this.#textLeft -= text.length;
     flow.inlineEdge(style, 'start');
-    flow.write(element, drawnText(text, style), false, new TextStyle(style, true).markOf(text, shift));
+    flow.write(element, drawnText(text, style), false, new TextStyle(style).markOf(text, shift));
     flow.inlineEdge(style, 'end');
   }
 
@@ -264,7 +264,7 @@ class Walk {
 
   /** @param {CSSStyleDeclaration} style */
   #skipsContent(style) {
-    return this.#rareStyles.mayHide && style.contentVisibility === 'hidden';
+    return this.#rareStyles.may.hide && style.contentVisibility === 'hidden';
   }
 
   /** @param {Line} line */
