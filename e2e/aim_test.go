@@ -64,7 +64,7 @@ func TestAWidgetsOwnPartsAreNoCover(t *testing.T) {
 
 	assert.Contains(t, c.act("succeeded", "scroll", args{"uid": c.uid(`"Tea 5"`), "amount": 640}), " to 640 of ")
 	c.holds("scrollY", 0)
-	c.click("succeeded", `"Tea 23"`)
+	c.click("succeeded", `option "Tea 23"`)
 	c.holds("chosen", "Tea 23")
 }
 

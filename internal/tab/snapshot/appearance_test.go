@@ -130,6 +130,47 @@ func TestWhatCannotBeSeen(t *testing.T) {
 	}.run(t)
 }
 
+func TestRareStylesFromEverySource(t *testing.T) {
+	outlineCases{
+		"a sheet": {
+			`<style>@media screen { .loud { text-transform: uppercase } .pin { -webkit-text-security: disc } }
+			@scope (.next) { :scope::after { content: '!' } }</style>
+			<div class="loud"><a href="/">Go</a></div><div class="pin"><b>1234</b></div><a class="next" href="/">On</a>`, `
+			link "GO"
+			"••••••••"
+			link "On!"`},
+		"an attribute": {`<div style="TEXT-TRANSFORM:uppercase">Go</div><div style="-webkit-text-security:disc">1234</div>`, `
+			"GO"
+			"••••••••"`},
+		"a shadow root": {
+			`<button aria-labelledby="l"></button><div id="l"><template shadowrootmode="open">
+			<style>:host { text-transform: uppercase } :host::before { content: '1 ' }</style><slot></slot></template>Add</div>`, `
+			button "1 ADD"
+			"1 ADD"`},
+	}.run(t)
+}
+
+func TestWhatOnlyLooksLikeAControl(t *testing.T) {
+	outlineCases{
+		"wrappers and parts": {
+			`<div title="Save" tabindex="0" style="cursor: pointer"><button>Save</button></div>
+			<span style="cursor: pointer"><button>Run</button></span>
+			<div style="cursor: pointer; height: 200px"><button>Delete</button></div>
+			<div role="tab" aria-label="Files"><a aria-label="Files" style="cursor: pointer"></a></div>`, `
+			button "Save"
+			button "Run"
+			generic clickable
+			  button "Delete"
+			tab "Files"`},
+		"dividers": {
+			`<style>div { height: 4px }</style><ul><li role="presentation" tabindex="0" style="height: 9px"></ul>
+			<div onmousedown="0" style="cursor: ns-resize"></div><div onmousedown="0" style="pointer-events: none"></div>
+			<div id="track" onmousedown="0"></div><div id="handle" onmousedown="0" style="cursor: ew-resize; width: 8px"></div>`, `
+			generic clickable hint="#track"
+			generic clickable hint="#handle"`},
+	}.run(t)
+}
+
 func TestLooksThatCarryMeaning(t *testing.T) {
 	const size = `<style>svg { width: 16px; height: 16px }</style>`
 	outlineCases{

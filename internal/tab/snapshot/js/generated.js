@@ -8,7 +8,7 @@ const isLegible = (/** @type {string} */ text) => /[a-z\d$]/i.test(text) || (/[^
 function generatedText(style) {
   const {content} = style;
   if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
-  const {text, isAlternative} = parseContent(content);
+  const {text, isAlternative} = parseContent(content, style);
   return style.display === 'inline' && !isAlternative ? text : ` ${text} `;
 }
 
@@ -26,12 +26,20 @@ function mayGenerateText(content) {
   return /attr\(|var\(/.test(content) || isLegible(parseContent(content).text);
 }
 
-/** @param {string} content the value of the CSS property */
-function parseContent(content) {
+/**
+ * @param {string} content the value of the CSS property
+ * @param {CSSStyleDeclaration} [style] the pseudo-element's, for the counters in alternative text
+ */
+function parseContent(content, style) {
   // Functions such as url("…") are matched only so that their strings are skipped.
   const tokens = content.match(/[\w-]+\((?:"(?:[^"\\]|\\.)*"|[^")])*\)|"(?:[^"\\]|\\.)*"|\//g) ?? /** @type {string[]} */ ([]);
   const alternative = tokens.indexOf('/') + 1;
-  return {text: tokens.slice(alternative).filter(token => token.startsWith('"')).map(unquoteCss).join(''), isAlternative: alternative > 0};
+  const parts = tokens.slice(alternative).map(token => {
+    if (token.startsWith('"')) return unquoteCss(token);
+    const counter = alternative > 0 && /^counter\(([^,]+)\)$/.exec(token);
+    return counter && style ? counterValue(style, counter[1]) : '';
+  });
+  return {text: parts.join(''), isAlternative: alternative > 0};
 }
 
 /** @param {string} literal */

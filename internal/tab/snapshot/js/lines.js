@@ -5,8 +5,9 @@
 
 /** Roles that get a line only if they have a name. */
 const WRAPPER_ROLES = new Set([
-  'blockquote', 'caption', 'code', 'definition', 'deletion', 'document', 'emphasis', 'figure', 'generic', 'group',
-  'insertion', 'list', 'mark', 'paragraph', 'rowgroup', 'separator', 'strong', 'subscript', 'superscript', 'term', 'time',
+  'blockquote', 'caption', 'code', 'comment', 'definition', 'deletion', 'document', 'emphasis', 'figure', 'generic', 'group',
+  'insertion', 'list', 'mark', 'paragraph', 'rowgroup', 'separator', 'strong', 'subscript', 'suggestion', 'superscript',
+  'term', 'time',
 ]);
 
 /** Roles whose line only serves to keep several others together. */
@@ -44,6 +45,11 @@ function linesFor(element, role, cue, children, {verbose, rareStyles}) {
     const unnamed = !name || name === squeeze(attributeOf(element, 'title'));
     if (unnamed && children.length <= 1 && !children.some(holdsControl)) line.name = contentName(element, rareStyles) || name;
   }
+  if (cue === 'listens' && line.control && styleOf(element).cursor === 'not-allowed') states.disabled = states.disableable = '';
+  if ('clickable' in states && !line.name && children.length === 0 && (isDivider(element) || takesNoClicks(element))) {
+    line.control = false;
+    delete states.clickable;
+  }
   if (line.control && !hasWords(line.name) && !children.some(child => child.name && child.name !== line.name)) {
     const hint = iconHint(element);
     if (hint && hint !== line.name) states.hint = hint;
@@ -56,6 +62,8 @@ function linesFor(element, role, cue, children, {verbose, rareStyles}) {
     const url = urlOf(element);
     if (url) states.url = truncate(url, MAX_URL_LENGTH);
   }
+  if (!verbose && onlyWrapsControl(line)) return children;
+  if (!verbose && CONTROL_ROLES.has(role)) children = withoutNamesake(line);
   line.children = children.filter(child => !repeats(child, line));
   if (children.length === 1 && line.children.length === 0 && children[0].name.startsWith(STRUCK.open) && !line.name.startsWith(STRUCK.open)) states.struck = '';
   return verbose || isInformative(line) ? [line] : unwrap(line);

@@ -17,20 +17,23 @@ const CONTENT_NAMED_ROLES = new Set([...CONTENT_NAMED_CONTROLS, 'columnheader', 
 
 /** The recognised values of the role attribute. Others are ignored. */
 const ARIA_ROLES = new Set([...LINK_ROLES, ...setOfWords(`alert alertdialog application article banner blockquote button
-  caption cell checkbox code columnheader combobox complementary contentinfo definition deletion dialog document
+  caption cell checkbox code columnheader combobox comment complementary contentinfo definition deletion dialog document
   emphasis feed figure form generic grid gridcell group heading image insertion list listbox listitem log main mark
   marquee math menu menubar menuitem menuitemcheckbox menuitemradio meter navigation none note option paragraph
   progressbar radio radiogroup region row rowgroup rowheader scrollbar search searchbox separator slider spinbutton
-  status strong subscript superscript switch tab table tablist tabpanel term textbox time timer toolbar tooltip tree
+  status strong subscript suggestion superscript switch tab table tablist tabpanel term textbox time timer toolbar tooltip tree
   treegrid treeitem`)]);
 
 const ROLE_SYNONYMS = new Map([['img', 'image'], ['presentation', 'none'], ['directory', 'list']]);
 
+/** role="none" has no effect on an element that can be focused, or that has one of ARIA's global attributes. */
+const KEEPS_ITS_ROLE = '[tabindex], [aria-label], [aria-labelledby], [aria-describedby], [aria-controls], [aria-current], [aria-live], [aria-owns]';
+
 const ROLES_BY_TAG = new Map(Object.entries({
-  article: 'article', audio: 'Audio', blockquote: 'blockquote', button: 'button',
+  address: 'group', article: 'article', audio: 'Audio', blockquote: 'blockquote', button: 'button',
   canvas: 'Canvas', caption: 'caption', dd: 'definition', details: 'group', dialog: 'dialog', dt: 'term',
   embed: 'EmbeddedObject', fieldset: 'group', figure: 'figure', form: 'form', h1: 'heading', h2: 'heading',
-  h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading', hr: 'separator', li: 'listitem', main: 'main',
+  h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading', hgroup: 'group', hr: 'separator', li: 'listitem', main: 'main',
   menu: 'list', meter: 'meter', nav: 'navigation', object: 'PluginObject', ol: 'list', optgroup: 'group',
   option: 'option', output: 'status', p: 'paragraph', progress: 'progressbar', search: 'search', svg: 'image',
   table: 'table', textarea: 'textbox', ul: 'list', video: 'Video',
@@ -58,7 +61,9 @@ function roleOf(element) {
 function declaredRole(element) {
   const declared = attributeOf(element, 'role');
   if (!declared) return undefined;
-  return declared.toLowerCase().split(/\s+/).map(word => ROLE_SYNONYMS.get(word) ?? word).find(word => ARIA_ROLES.has(word));
+  const role = declared.toLowerCase().split(/\s+/).map(word => ROLE_SYNONYMS.get(word) ?? word)
+    .find(word => ARIA_ROLES.has(word) && ((word !== 'region' && word !== 'form') || isLabelled(element)));
+  return role === 'none' && matchesSelector(element, KEEPS_ITS_ROLE) ? undefined : role;
 }
 
 /** @param {Element} element @returns {string} */
@@ -69,6 +74,9 @@ function nativeRole(element) {
     case 'a':
     case 'area':
       return matchesSelector(element, ':any-link, [onclick]') ? 'link' : 'generic';
+    case 'div':
+      // A virtual list may keep its listbox for screen readers, and draw the options beside it.
+      return attributeOf(element, 'aria-selected') && matchesSelector(element, '[role=listbox] ~ * *') ? 'option' : 'generic';
     case 'input':
       return element instanceof HTMLInputElement ? inputRole(element) : 'generic';
     case 'select':
@@ -77,7 +85,7 @@ function nativeRole(element) {
       if (!matchesSelector(element, 'details > summary:first-of-type')) return 'generic';
       return matchesSelector(element, '[name]:not([name=""]) > *') ? 'DisclosureTriangleGrouped' : 'DisclosureTriangle';
     case 'img':
-      return matchesSelector(element, '[alt=""]:not([title], [aria-label], [aria-labelledby], [usemap])') ? 'generic' : 'image';
+      return matchesSelector(element, '[alt=""]:not([title]:not([title=""]), [aria-label], [aria-labelledby], [usemap])') ? 'generic' : 'image';
     case 'frame':
     case 'iframe':
       return 'Iframe';
@@ -102,7 +110,7 @@ function nativeRole(element) {
 
 /** @param {Element} element */
 function isLabelled(element) {
-  return /\S/.test(attributeOf(element, 'aria-label') + attributeOf(element, 'title')) || Boolean(element.ariaLabelledByElements?.length);
+  return /\S/.test(attributeOf(element, 'aria-label') + attributeOf(element, 'title')) || Boolean(builtin(element, 'ariaLabelledByElements')?.length);
 }
 
 /** @param {HTMLInputElement} input */

@@ -1,5 +1,5 @@
 // Walks the rendered content of a document.
-/* exported Walk */
+/* exported Walk, MAX_WALK_DEPTH */
 
 /**
  * @typedef {object} WalkContext The state that an element passes to its children. Each element has its own copy.
