@@ -16,6 +16,7 @@ import (
 
 	"cdmcp-mux/extension"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/tab/pdftext"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/shim"
 )
@@ -39,6 +40,12 @@ func main() {
 	args := os.Args[1:]
 	if len(args) > 0 && args[0] == extension.Origin {
 		runNativeHost()
+		return
+	}
+	if len(args) == 1 && args[0] == pdftext.Command {
+		if pdftext.Serve(os.Stdin, os.Stdout) != nil {
+			os.Exit(wire.ExitError)
+		}
 		return
 	}
 	root := rootCommand()

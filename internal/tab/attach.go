@@ -119,7 +119,9 @@ func (t *Tab) childAttached(parent *cdp.Session, e *target.EventAttachedToTarget
 
 // handle runs on the CDP reader.
 func (t *Tab) handle(s *cdp.Session, event cdp.Event) {
-	t.Log.Record(s, event)
+	if !t.isViewerSession(s) {
+		t.Log.Record(s, event)
+	}
 	var blockedOpener *Tab
 	t.update(func() {
 		t.trackFrames(s, event)

@@ -27,8 +27,9 @@ type document struct {
 	frame     *frame
 	world     *isolatedworld.World
 	snapshot  *snapshot.Document
-	walks     fifo.Queue // guards snapshot, which a text search uses without the tab's turn
-	isWatched bool       // a finished action's Watch is still running in the page; guarded by Tab.mu
+	walks     fifo.Queue  // guards snapshot, which a text search uses without the tab's turn
+	isWatched bool        // a finished action's Watch is still running in the page; guarded by Tab.mu
+	pdf       *pdfReading // guarded by Tab.mu
 	// Guarded by the turn.
 	uids []uidRange
 	wall string // the Wall kind that the last step reported
@@ -54,7 +55,7 @@ func (t *Tab) document(ctx context.Context, f *frame) (*document, error) {
 	}
 	var err error
 	if w == nil {
-		w, err = isolatedworld.Open(ctx, s, f.id, bundle())
+		w, err = t.openWorld(ctx, s, f)
 	}
 	if err == nil {
 		err = t.EmulateFocus(ctx)
@@ -82,6 +83,23 @@ func (t *Tab) documents() (docs []*document) {
 		}
 	}
 	return docs
+}
+
+// openWorld opens one world at a time in each CDP session. Chrome gives equal scripts one id, so
+// two frames that had both compiled ours would run it in the same document.
+func (t *Tab) openWorld(ctx context.Context, s *cdp.Session, f *frame) (w *isolatedworld.World, err error) {
+	localRoot := read(t, func() *frame {
+		root := f
+		for root.parent != nil && root.parent.session == s {
+			root = root.parent
+		}
+		return root
+	})
+	err = localRoot.opening.Do(ctx, func() (err error) {
+		w, err = isolatedworld.Open(ctx, s, f.id, bundle())
+		return err
+	})
+	return w, err
 }
 
 func (t *Tab) checkSite(f *frame) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
+	"cdmcp-mux/internal/base/fifo"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab/isolatedworld"
 )
@@ -21,6 +22,7 @@ type frame struct {
 	url       string
 	doc       *document            // nil until our scripts are needed in the current document
 	preloaded *isolatedworld.World // the main frame's scripts, from a document's start until they are needed
+	opening   fifo.Queue           // of a local root; see openWorld
 
 	// A navigation is requested, then pending until it commits or is aborted, then loading.
 	requested time.Time

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	cdptypes "github.com/chromedp/cdproto/cdp"
+
 	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/tab/isolatedworld"
@@ -25,6 +27,8 @@ type snapshotState struct {
 	taken    bool
 	whole    *snapshot.Node // the last snapshot of the whole page
 	verbose  bool
+	other    *snapshot.Node // the last one of this document with the other verbosity
+	document cdptypes.LoaderID
 	outdated bool           // an action has followed the last capture
 	peeked   *snapshot.Node // a later PeekSnapshot, which the agent has not seen
 }
@@ -68,24 +72,45 @@ func (t *Tab) Snapshot(ctx context.Context, uid string, verbose bool) (Capture, 
 		if errors.Is(err, snapshot.ErrRemoved) || isolatedworld.Gone(err) {
 			err = fmt.Errorf("%s has been removed from the page. Take a new snapshot", uid)
 		}
+		walk.addPDFs(ctx)
 		return Capture{Root: root}, err
 	}
+	document := t.Document()
 	root, err := walk.frame(ctx, t.main)
 	if err != nil {
 		return Capture{}, err
 	}
-	capture := Capture{Root: root}
-	if t.snapshots.verbose == verbose {
-		capture.Previous = t.snapshots.whole
+	walk.addPDFs(ctx)
+	previous, other := t.earlierSnapshots(verbose)
+	t.snapshots = snapshotState{taken: true, whole: root, verbose: verbose, other: other, document: document}
+	return Capture{Root: root, Previous: previous}, nil
+}
+
+// earlierSnapshots returns the current document's last whole snapshots with this verbosity and with the other, or nil.
+func (t *Tab) earlierSnapshots(verbose bool) (same, other *snapshot.Node) {
+	switch last := t.snapshots; {
+	case last.document != t.Document():
+		return nil, nil
+	case last.verbose == verbose:
+		return last.whole, last.other
+	default:
+		return last.other, last.whole
 	}
-	t.snapshots = snapshotState{taken: true, whole: root, verbose: verbose}
-	return capture, nil
+}
+
+// DiffVerbosity is the verbosity that a diff must have: the wanted one, unless all earlier snapshots have the other.
+func (t *Tab) DiffVerbosity(wanted bool) bool {
+	if same, other := t.earlierSnapshots(wanted); same == nil && other != nil {
+		return !wanted
+	}
+	return wanted
 }
 
 type snapshotWalk struct {
 	tab     *Tab
 	verbose bool
 	frames  int
+	pdfs    []shownPDF
 }
 
 func (w *snapshotWalk) frame(ctx context.Context, f *frame) (*snapshot.Node, error) {
@@ -104,6 +129,9 @@ func (w *snapshotWalk) document(ctx context.Context, doc *document, rootID int) 
 		return nil, err
 	}
 	w.tab.allotUIDs(doc)
+	if root.IsPDF() {
+		w.pdfs = append(w.pdfs, shownPDF{doc, root})
+	}
 	var frames []*snapshot.Node
 	root.Walk(func(n *snapshot.Node) {
 		n.UID = doc.uid(n.ID)

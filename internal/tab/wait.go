@@ -14,18 +14,12 @@ const searchRound = 500 * time.Millisecond
 
 // AwaitText returns the first of the texts to appear in any frame, across navigations. It needs no turn.
 func (t *Tab) AwaitText(ctx context.Context, texts []string, visible bool) (string, error) {
-	search := map[string]any{"texts": texts, "visible": visible}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	found := make(chan string, 1)
 	watch := func(f *frame) {
-		for ctx.Err() == nil && t.HasFrame(f.id) {
-			text, err := inDocument(ctx, t, f, func(doc *document) (*string, error) {
-				if err := doc.findClosedRoots(ctx); err != nil {
-					return nil, err
-				}
-				return isolatedworld.Call[*string](ctx, doc.world, "awaitText", search, searchRound.Milliseconds())
-			})
+		for ctx.Err() == nil && read(t, func() bool { return t.frames[f.id] != nil && !f.inViewer() }) {
+			text, err := inDocument(ctx, t, f, func(doc *document) (*string, error) { return t.search(ctx, doc, texts, visible) })
 			if text != nil {
 				select {
 				case found <- *text:
@@ -55,6 +49,27 @@ func (t *Tab) AwaitText(ctx context.Context, texts []string, visible bool) (stri
 	default:
 		return "", err
 	}
+}
+
+// search watches a document for one round. It returns nil if none of the texts appears.
+func (t *Tab) search(ctx context.Context, doc *document, texts []string, visible bool) (*string, error) {
+	kind := isolatedworld.Start[bool](doc.world, "isPDF")
+	defer kind.Drop()
+	if err := doc.findClosedRoots(ctx); err != nil {
+		return nil, err
+	}
+	isPDF, err := kind.Wait(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if isPDF {
+		round, cancel := context.WithTimeout(ctx, searchRound)
+		defer cancel()
+		if text := t.findInPDF(round, doc, texts); text != nil {
+			return text, nil
+		}
+	}
+	return isolatedworld.Call[*string](ctx, doc.world, "awaitText", map[string]any{"texts": texts, "visible": visible}, searchRound.Milliseconds())
 }
 
 func (t *Tab) nextEvent(ctx context.Context) error {

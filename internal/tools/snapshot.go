@@ -102,6 +102,9 @@ func (c *call) addSnapshotPart(parts []string, index int) {
 }
 
 func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style snapshot.Style) ([]string, error) {
+	if args.Diff {
+		args.Verbose = c.tab.DiffVerbosity(args.Verbose)
+	}
 	capture, err := c.tab.Snapshot(ctx, args.UID, args.Verbose)
 	if err != nil {
 		return nil, err

@@ -39,6 +39,9 @@ func Sites() string { return filepath.Join(State(), "sites.json") }
 // CrashLog receives a detached daemon's stderr: a startup error or a panic.
 func CrashLog() string { return filepath.Join(State(), "daemon.err") }
 
+// PDFReader caches the machine code of the PDF reader.
+func PDFReader() string { return filepath.Join(State(), "pdf-reader") }
+
 // Profile is the user data folder of a named profile.
 func Profile(name string) string { return filepath.Join(State(), "profiles", name) }
 

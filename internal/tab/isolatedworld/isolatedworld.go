@@ -133,6 +133,17 @@ func (w *World) Object(ctx context.Context, function string, args ...any) (runti
 	return returned.ObjectID, nil
 }
 
+// Keep is like Object, but Release leaves its handle alone. The caller frees it with Runtime.releaseObject.
+func (w *World) Keep(ctx context.Context, function string, args ...any) (runtime.RemoteObjectID, error) {
+	params := w.params(function, false, args)
+	params.ObjectGroup = heldGroup + " kept"
+	returned, err := await(ctx, cdp.Start(w.Session, callFunction, params))
+	if err != nil {
+		return "", err
+	}
+	return returned.ObjectID, nil
+}
+
 // Resolve returns handles for backend node ids. It omits nodes that no longer exist.
 func (w *World) Resolve(ctx context.Context, nodes []cdptypes.BackendNodeID) ([]runtime.RemoteObjectID, error) {
 	return w.resolve(ctx, nodes, heldGroup)
@@ -198,6 +209,10 @@ type argument struct {
 var callFunction = cdptypes.Command[callParams, runtime.CallFunctionOnResult]{Method: runtime.CallFunctionOn.Method}
 
 func (w *World) start(function string, byValue bool, args []any) *cdp.Reply[runtime.CallFunctionOnResult] {
+	return cdp.Start(w.Session, callFunction, w.params(function, byValue, args))
+}
+
+func (w *World) params(function string, byValue bool, args []any) callParams {
 	api := "this"
 	if w.api == "" {
 		api = "preloaded"
@@ -213,7 +228,7 @@ func (w *World) start(function string, byValue bool, args []any) *cdp.Reply[runt
 			params.Arguments = append(params.Arguments, argument{Value: arg})
 		}
 	}
-	return cdp.Start(w.Session, callFunction, params)
+	return params
 }
 
 func await(ctx context.Context, reply *cdp.Reply[runtime.CallFunctionOnResult]) (*runtime.RemoteObject, error) {

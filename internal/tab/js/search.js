@@ -27,6 +27,7 @@ function allText(root) {
 function shownText(root) {
   return [...root.childNodes].map(node => {
     if (node instanceof HTMLElement) return isShown(node, {}) ? builtin(node, 'innerText') : '';
+    if (node instanceof Element) return seenText(node); // SVG and XML have no innerText
     return node instanceof Text && parentOf(node)?.checkVisibility({visibilityProperty: true}) ? node.data : '';
   }).join(' ');
 }

@@ -18,6 +18,9 @@ const (
 	maxHeaders     = 200
 )
 
+// PDFViewer is the origin of Chromium's PDF viewer, whose requests are not the page's.
+const PDFViewer = "chrome-extension://mhjfbmdgcfjbbpaeojofohoefgiehjai/"
+
 // Request is one request; each hop of a redirect is its own. Callers get copies.
 type Request struct {
 	entry
@@ -105,6 +108,9 @@ func (l *Log) recordNetwork(s *cdp.Session, event cdp.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	cdp.On(event, network.RequestWillBeSent, func(e *network.EventRequestWillBeSent) {
+		if strings.HasPrefix(e.DocumentURL, PDFViewer) {
+			return
+		}
 		if e.RedirectResponse != nil {
 			l.update(e.RequestID, func(r *Request) {
 				r.Status, r.ResponseHeaders = int(e.RedirectResponse.Status), headers(e.RedirectResponse.Headers)

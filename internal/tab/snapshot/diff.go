@@ -26,20 +26,26 @@ func Diff(before, after *Node, style Style) []string {
 }
 
 type entry struct {
-	uid, parent int
-	lines       []string
+	key    lineKey
+	parent int
+	lines  []string
 }
+
+// lineKey identifies a line in both snapshots. Lines that are no elements, such as a PDF's, share a uid.
+type lineKey struct{ uid, nth int }
 
 // match is a line's index in each snapshot.
 type match struct{ was, now int }
 
 func flatten(root *Node, style Style) []entry {
 	var entries []entry
+	uses := map[int]int{}
 	var add func(n *Node, parent int)
 	add = func(n *Node, parent int) {
 		alone := n.with(nil)
 		alone.Fragment = false // shown outside its paragraph, it needs its uid
-		entries = append(entries, entry{n.UID, parent, alone.lines(style)})
+		entries = append(entries, entry{lineKey{n.UID, uses[n.UID]}, parent, alone.lines(style)})
+		uses[n.UID]++
 		for _, child := range n.Children {
 			add(child, n.UID)
 		}
@@ -50,9 +56,9 @@ func flatten(root *Node, style Style) []entry {
 
 // unmoved returns the longest common subsequence of unchanged lines.
 func unmoved(was, now []entry) []match {
-	places := make(map[int]int, len(was))
+	places := make(map[lineKey]int, len(was))
 	for i, e := range was {
-		places[e.uid] = i
+		places[e.key] = i
 	}
 	type link struct {
 		match
@@ -60,7 +66,7 @@ func unmoved(was, now []entry) []match {
 	}
 	var ends []*link // ends[n] is the end of the best subsequence of n+1 lines so far
 	for i, e := range now {
-		place, known := places[e.uid]
+		place, known := places[e.key]
 		if !known || was[place].parent != e.parent || !slices.Equal(was[place].lines, e.lines) {
 			continue
 		}

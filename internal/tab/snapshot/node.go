@@ -5,6 +5,7 @@ package snapshot
 
 const (
 	roleFrame     = "Iframe"
+	roleEmbed     = "EmbeddedObject"
 	roleTruncated = "Truncated"
 )
 
@@ -27,8 +28,8 @@ type Node struct {
 	Children []*Node `json:"children"`
 }
 
-// IsFrame reports whether the node is an element that holds another document.
-func (n *Node) IsFrame() bool { return n.Role == roleFrame }
+// IsFrame reports whether the node is an element that may hold another document.
+func (n *Node) IsFrame() bool { return n.Role == roleFrame || n.Role == roleEmbed }
 
 // Walk visits n and its descendants in reading order, including children that visit appends.
 func (n *Node) Walk(visit func(*Node)) {

@@ -1,5 +1,5 @@
 // A document's snapshot, as Go receives it.
-/* exported wireTree */
+/* exported wireTree, isPDF */
 
 /**
  * @typedef {object} WireLine The JSON form of Go's Node.
@@ -53,14 +53,20 @@ function outermostHost(node) {
 
 /** @param {Walk} walk @returns {Line} */
 function documentLine(walk) {
+  const name = truncate(document.title, MAX_NAME_LENGTH);
+  const url = truncate(location.href, location.protocol === 'data:' ? 255 : 2000);
+  if (isPDF()) return {node: document, role: 'RootWebArea', name, states: {url, type: 'pdf'}, children: []};
   const countRoots = () => [...knownShadowRoots()].length;
   const [layers, roots] = [frontLayers(), countRoots()];
   let children = layers.flatMap(layer => walk.linesOf(layer));
   const revised = countRoots() === roots ? layers : frontLayers(); // a new shadow root may hold a modal dialog
   if (revised.length !== layers.length || revised[0] !== layers[0]) children = revised.flatMap(layer => walk.linesOf(layer));
-  const name = truncate(document.title, MAX_NAME_LENGTH);
-  const url = truncate(location.href, location.protocol === 'data:' ? 255 : 2000);
   return {node: document, role: 'RootWebArea', name, states: {url}, children};
+}
+
+/** Whether the document only holds the browser's viewer. Go adds the text. */
+function isPDF() {
+  return /^(?:application|text)\/pdf$/.test(document.contentType);
 }
 
 /** @param {Element} element @param {Walk} walk @returns {Line} */

@@ -60,6 +60,7 @@ function parentOf(node) {
 function renderedChildren(element) {
   const tag = tagOf(element);
   if (OPAQUE_TAGS.has(tag)) return [];
+  if (tag === 'object' && element instanceof HTMLObjectElement && element.contentWindow) return [];
   if (tag === 'details' && !matchesSelector(element, '[open]')) return selectAll(element, ':scope > summary').slice(0, 1);
   if (tag === 'slot' && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
