@@ -217,15 +217,22 @@ class Walk {
     // The name of a link or button has its generated text already.
     const generates = !inner.pressable && this.#rareStyles.mayGenerate(element);
     if (generates) this.#visitGenerated(element, styleBefore(element), inner);
-    const children = renderedChildren(element);
-    let textStyle;
-    for (let i = 0; i < children.length && !this.#stopped; i++) {
-      const child = children[i];
-      if (--this.#nodesLeft < 0 || this.#textLeft < 0) this.#stop(child, inner);
-      else if (isText(child)) this.#visitText(child, textStyle ??= new TextStyle(style, this.#rareStyles), inner);
-      else if (isElement(child)) this.#visit(child, inner);
-    }
+    // No line refers to text that continues a run, and reading it without its nodes is faster.
+    const continuesRun = inner.flow.hasOpenRun && !shadow && MARKUP_TAGS.has(tagOf(element)) && !firstElementOf(element);
+    if (continuesRun) this.#visitText(element, element.textContent, new TextStyle(style, this.#rareStyles), inner);
+    else this.#visitNodes(renderedChildren(element), style, inner);
     if (generates && !this.#stopped) this.#visitGenerated(element, styleAfter(element), inner);
+  }
+
+  /** @param {Node[]} nodes @param {CSSStyleDeclaration} style their parent's @param {WalkContext} inner */
+  #visitNodes(nodes, style, inner) {
+    let textStyle;
+    for (let i = 0; i < nodes.length && !this.#stopped; i++) {
+      const node = nodes[i];
+      if (--this.#nodesLeft < 0 || this.#textLeft < 0) this.#stop(node, inner);
+      else if (isText(node)) this.#visitText(node, node.data, textStyle ??= new TextStyle(style, this.#rareStyles), inner);
+      else if (isElement(node)) this.#visit(node, inner);
+    }
   }
 
   /**
@@ -243,19 +250,19 @@ class Walk {
   }
 
   /**
-   * @param {Text} node
+   * @param {Node} node
+   * @param {string} data its text
    * @param {TextStyle} style its parent's
    * @param {WalkContext} inner
    */
-  #visitText(node, style, inner) {
-    const {data} = node;
+  #visitText(node, data, style, inner) {
     if (data === ' ' && !inner.prose) return inner.flow.space();
     if (!inner.visible) return;
     if (!/\S/.test(data)) {
-      if (data && inner.flow.hasOpenRun) inner.flow.writeSpace(data.slice(0, this.#textLeft), style.keepsSpace);
+      if (data && inner.flow.hasOpenRun) inner.flow.writeSpace(data.slice(0, Math.max(this.#textLeft, 0)), style.keepsSpace);
     } else {
       const verbatim = /^\s|\s\s|[\n\t]|\s$/.test(data) && style.keepsSpace;
-      const text = style.draw(data.slice(0, this.#textLeft));
+      const text = style.draw(data.slice(0, Math.max(this.#textLeft, 0)));
       inner.flow.write(node, text, verbatim, style.markOf(text, inner.shift));
     }
     this.#textLeft -= data.length;
