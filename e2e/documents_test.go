@@ -40,8 +40,8 @@ func (c *client) snapshotOfPDF() (text string) {
 	return text
 }
 
+// It is not parallel, because it compiles the reader, which takes half a minute of CPU time with the race detector.
 func TestAPDFReadsAsItsText(t *testing.T) {
-	t.Parallel()
 	c := onPage(t, `<h1 style="break-after: page">Invoice for Zoë</h1><table><tr><td>Tea<td>4.50</table><p>Pay<br>by May`)
 	invoice, _ := c.printed(nil)
 	var requests atomic.Int32

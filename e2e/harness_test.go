@@ -66,8 +66,7 @@ func runTests(m *testing.M) (int, error) {
 	binary = filepath.Join(dir, "cdmcp-mux")
 	info, _ := debug.ReadBuildInfo()
 	withRace := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	const fastPDFReader = "-gcflags=github.com/tetratelabs/wazero/...=-race=false" // its compiler is many times slower with the detector
-	if output, err := exec.Command("go", "build", fmt.Sprint("-race=", withRace), fastPDFReader, "-o", binary, "../cmd/cdmcp-mux").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", fmt.Sprint("-race=", withRace), "-o", binary, "../cmd/cdmcp-mux").CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("building the binary: %w\n%s", err, output)
 	}
 	if flag.Parse(); testing.Short() {

@@ -25,7 +25,7 @@ const wasmPageSize = 64 << 10
 
 // Serve is the child process: it reads a file from input, and prints its text for Extract.
 func Serve(input io.Reader, output io.Writer) error {
-	time.AfterFunc(2*maxTime, func() { os.Exit(1) }) // in case the daemon has died
+	time.AfterFunc(maxLifetime, func() { os.Exit(1) })
 	file, err := io.ReadAll(io.LimitReader(input, MaxBytes))
 	if err != nil {
 		return err

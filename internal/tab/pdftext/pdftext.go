@@ -10,7 +10,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
+
+	"cdmcp-mux/internal/base/safe"
 )
 
 // Command is the argument with which this program must call Serve.
@@ -48,8 +51,30 @@ type summary struct {
 // running limits the child processes of all sessions.
 var running = make(chan struct{}, 2)
 
+// compiled runs a child without a file, which fills the cache. Within a file's time limit, a slow machine might never finish that.
+var compiled = sync.OnceValue(func() <-chan struct{} {
+	done := make(chan struct{})
+	safe.Go(func() {
+		defer close(done)
+		ctx, cancel := context.WithTimeout(context.Background(), maxLifetime)
+		defer cancel()
+		if child, input, _, err := start(ctx); err == nil { // Extract meets any error again
+			_ = errors.Join(input.Close(), child.Wait())
+		}
+	})
+	return done
+})
+
+// maxLifetime bounds a child that is compiling, or whose daemon has died.
+const maxLifetime = 2 * time.Minute
+
 // Extract reads the file that send writes.
 func Extract(ctx context.Context, send func(context.Context, io.Writer) error) (Text, error) {
+	select {
+	case <-compiled():
+	case <-ctx.Done():
+		return Text{}, context.Cause(ctx)
+	}
 	select {
 	case running <- struct{}{}:
 		defer func() { <-running }()
