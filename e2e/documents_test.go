@@ -27,7 +27,9 @@ endstream endobj
 %%%%EOF`, pages, &kids, len(content), content, &objects, trailer)
 }
 
-func pdfSaying(text string) string { return handmadePDF(1, "BT /F 12 Tf 20 100 Td ("+text+") Tj ET", "") }
+func pdfSaying(text string) string {
+	return handmadePDF(1, "BT /F 12 Tf 20 100 Td ("+text+") Tj ET", "")
+}
 
 func pdfRoute(content string) http.HandlerFunc { return contentOfType("application/pdf", content) }
 
