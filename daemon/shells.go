@@ -102,6 +102,8 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	opened.SetClientName("shell")
 	if last.Why != "" {
 		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
+	} else if len(all.byName) > 0 && !slices.ContainsFunc(hello.ExplicitSettings, isSessionName) {
+		opened.Note(fmt.Sprintf("this is a new session, %s, since each working tree has its own. To go on in another, add --session with its name, which cdmcp-mux status lists.", name))
 	}
 	endRecord{Why: endedWithDaemon, Flags: flagNames(hello.ExplicitSettings), Restarts: hello.Restarts}.write(name)
 
@@ -125,6 +127,8 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	all.byName[name] = s
 	return s, nil
 }
+
+func isSessionName(setting string) bool { return strings.HasPrefix(setting, "session=") }
 
 // checkSettings refuses flags that the session did not start with. One may be a restriction, so it cannot be ignored.
 func (s *shell) checkSettings(hello wire.Hello) error {

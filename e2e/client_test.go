@@ -67,7 +67,7 @@ func (c *client) call(tool string, arguments args) agent.Result {
 	c.t.Helper()
 	result, err := c.Call(bounded(c.t), tool, arguments)
 	require.NoError(c.t, err, tool)
-	require.LessOrEqual(c.t, len(result.Text), 50_000)
+	require.LessOrEqual(c.t, len(result.Text), 24_000)
 	return result
 }
 

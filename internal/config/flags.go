@@ -98,6 +98,7 @@ var Flags = []Flag{
 	toggle(WebAuthn, "configure_webauthn"),
 	toggle(Vision, "click_at"),
 	toggle(Slim, "Offer only navigate, evaluate and screenshot"),
+	toggle(ActionChanges, "End an action's result with what it has changed in the page. Default: true"),
 	toggle(PageIDRouting, "Off: hide pageId and isolatedContext from the schemas. On by default"),
 	toggle(JavaScript, "Off: no evaluate_script, set_logpoints or initScript, and no javascript: or data: URLs. On by default"),
 

@@ -131,6 +131,7 @@ const (
 	Slim          Switch = "slim"
 	JavaScript    Switch = "javascriptEvaluation"
 	PageIDRouting Switch = "pageIdRouting"
+	ActionChanges Switch = "actionChanges"
 )
 
 // DefaultIdleTimeout is how long a daemon keeps running without sessions.
@@ -142,7 +143,7 @@ func Default() Options {
 		Launch: Launch{Profile: "default", Channel: "stable"},
 		Switches: map[Switch]bool{
 			Input: true, Navigation: true, Emulation: true, Performance: true, Network: true,
-			Debugging: true, Memory: true, JavaScript: true, PageIDRouting: true,
+			Debugging: true, Memory: true, JavaScript: true, PageIDRouting: true, ActionChanges: true,
 		},
 		SessionTimeout:       30 * time.Minute,
 		FileNavigations:      true,

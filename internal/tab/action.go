@@ -26,7 +26,8 @@ type Outcome struct {
 	Report
 	pagelog.Effects
 
-	Hit string // the element that the pointer was sent to; for a drag, both
+	Hit    string   // the element that the pointer was sent to; for a drag, both
+	Chosen []string // the options that a fill has picked in a scripted list
 	// URL is the page's new URL, if it has navigated.
 	URL string
 	// Document is the request for the new document; nil if there is no new document, or it needed no request.
@@ -230,6 +231,7 @@ func (t *Tab) unwatch() {
 // watch records that the target document is being watched, and starts watching the tab's other documents, which the action may also affect.
 func (a *action) watch(target *document) {
 	t := a.tab
+	target.wasTarget = true
 	t.update(func() {
 		add := func(to *[]*document, doc *document) {
 			if doc == nil || slices.Contains(a.watched, doc) || slices.Contains(*to, doc) || len(*to) == maxTracked {

@@ -31,8 +31,9 @@ type document struct {
 	isWatched bool        // a finished action's Watch is still running in the page; guarded by Tab.mu
 	pdf       *pdfReading // guarded by Tab.mu
 	// Guarded by the turn.
-	uids []uidRange
-	wall string // the Wall kind that the last step reported
+	uids      []uidRange
+	wasTarget bool   // of an action, since the page's changes were last read
+	wall      string // the Wall kind that the last step reported
 }
 
 func (d *document) findClosedRoots(ctx context.Context) error {

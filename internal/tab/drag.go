@@ -3,7 +3,7 @@ package tab
 import (
 	"cmp"
 	"context"
-	"errors"
+	"math"
 	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
@@ -18,27 +18,39 @@ const (
 	dragOvershoot = 3                      // in CSS pixels
 )
 
-// Drag presses on one element and releases on another. Both HTML drag and drop and pointer-driven widgets follow it.
-func (t *Tab) Drag(ctx context.Context, fromUID, toUID string) (*Outcome, error) {
-	from, errFrom := t.element(fromUID)
-	to, errTo := t.element(toUID)
+// Drag says what to drag, and where.
+type Drag struct {
+	From     string
+	Position *Offset // where to take hold of it
+	To       string  // may be empty if there is a Path
+	// Path is the places to move through, in To, or else relative to the press. The last is where to let go.
+	Path []Offset
+}
+
+// Drag presses on an element, moves and releases. Both HTML drag and drop and pointer-driven widgets follow it.
+func (t *Tab) Drag(ctx context.Context, drag Drag) (*Outcome, error) {
+	from, errFrom := t.element(drag.From)
+	to, errTo := t.element(cmp.Or(drag.To, drag.From))
 	if errFrom != nil || errTo != nil {
-		return nil, errors.Join(errFrom, errTo)
+		return nil, cmp.Or(errFrom, errTo)
 	}
 	return t.act(ctx, func(ctx context.Context, a *action) error {
-		if _, _, err := a.actionPoint(ctx, to, "drop"); err != nil { // check the drop target first, so that a drag is not started in vain
-			return err
+		var onto string
+		if drag.To != "" { // check the drop target first, so that a drag is not started in vain
+			if _, _, err := a.actionPoint(ctx, to, aim{Purpose: "drop"}); err != nil {
+				return err
+			}
+			onto = ", onto " + a.hit
 		}
-		dropTarget := a.hit
-		start, _, err := a.actionPoint(ctx, from, "drag")
+		start, _, err := a.actionPoint(ctx, from, aim{Purpose: "drag", Position: drag.Position})
 		if err != nil {
 			return err
 		}
-		a.hit += ", onto " + dropTarget
+		a.hit += onto
 		// Otherwise Chrome starts a native drag, which CDP cannot control.
 		cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
 		defer cdp.Post(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{})
-		end, err := a.dragTo(ctx, start, to)
+		end, err := a.dragAlong(ctx, start, to, drag)
 		release := t.mouse(input.DispatchMouseEventTypeMouseReleased, end, 1)
 		if err != nil {
 			cdp.Post(t.session, input.CancelDragging, cdptypes.Empty{})
@@ -49,51 +61,75 @@ func (t *Tab) Drag(ctx context.Context, fromUID, toUID string) (*Outcome, error)
 	})
 }
 
-// dragTo presses at the start and moves onto the element, in the small steps that drag libraries expect.
-func (a *action) dragTo(ctx context.Context, start Point, to element) (end Point, err error) {
+// dragAlong presses at the start and moves to each stop, in the small steps that drag libraries expect.
+func (a *action) dragAlong(ctx context.Context, start Point, to element, drag Drag) (at Point, err error) {
 	t := a.tab
 	const moved = input.DispatchMouseEventTypeMouseMoved
-	end = start
+	at = start
 	if err := cdp.All(ctx, t.mouse(moved, start, 0), t.mouse(input.DispatchMouseEventTypeMousePressed, start, 1)); err != nil {
-		return end, err
+		return at, err
 	}
 	// Some lists start a timer at the press, and give up the drag if the pointer moves before it fires.
 	if err := a.settleDocuments(ctx, a.watched, maxDragHold); err != nil {
-		return end, err
+		return at, err
 	}
-	// An HTML drag must begin before we scroll its source away.
-	if err := t.mouse(moved, Point{start.X + 6, start.Y + 6}, 1).Err(ctx); err != nil {
-		return end, err
-	}
-	if end, err = step[Point](ctx, to.doc, "dropPoint", to.id); err != nil {
-		return start, err
-	}
-	if err := t.throughFrames(ctx, to.doc, "pointThroughFrame", &end, func(outer placeInParent) { end = outer.Point }); err != nil {
-		return start, err
-	}
-	const steps = 6
-	data := func() *input.DragData { return a.drag }
-	for i := 1.0; i <= steps && read(t, data) == nil; i++ {
-		if err := t.mouse(moved, Point{start.X + (end.X-start.X)*i/steps, start.Y + (end.Y-start.Y)*i/steps}, 1).Err(ctx); err != nil {
-			return end, err
+	// An HTML drag must begin before we scroll its source away. A path may be a drawing, which this move would spoil.
+	if drag.To != "" && len(drag.Path) <= 1 {
+		if err := t.mouse(moved, Point{start.X + 6, start.Y + 6}, 1).Err(ctx); err != nil {
+			return at, err
 		}
 	}
-	dragged := read(t, data)
-	if dragged == nil {
-		// A list makes room only once the pointer is past an item's middle. The last move is repeated, because some widgets use the position of the previous one.
-		beyond := Point{end.X + dragOvershoot*float64(cmp.Compare(end.X, start.X)), end.Y + dragOvershoot*float64(cmp.Compare(end.Y, start.Y))}
-		for _, at := range []Point{beyond, end, end} {
-			if err := t.mouse(moved, at, 1).Err(ctx); err != nil {
-				return end, err
+	stops, err := t.dragStops(ctx, start, to, drag)
+	if err != nil {
+		return at, err
+	}
+	data := func() *input.DragData { return a.drag }
+	for _, stop := range stops {
+		const maxSteps, stepLength = 6, 8
+		steps := min(maxSteps, math.Ceil(math.Hypot(stop.X-at.X, stop.Y-at.Y)/stepLength))
+		for i := 1.0; i <= steps && read(t, data) == nil; i++ {
+			if err := t.mouse(moved, Point{at.X + (stop.X-at.X)*i/steps, at.Y + (stop.Y-at.Y)*i/steps}, 1).Err(ctx); err != nil {
+				return at, err
 			}
 		}
-		_, err := isolatedworld.Call[struct{}](ctx, to.doc.world, "waitForDragPoll")
-		return end, err
+		at = stop
 	}
-	for _, kind := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {
-		if err := cdp.Do(ctx, t.session, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: end.X, Y: end.Y, Data: dragged}); err != nil {
-			return end, err
+	if dragged := read(t, data); dragged != nil {
+		for _, kind := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {
+			if err := cdp.Do(ctx, t.session, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: at.X, Y: at.Y, Data: dragged}); err != nil {
+				return at, err
+			}
+		}
+		return at, nil
+	}
+	last := []Point{at}   // repeated, because some widgets use the position of the previous move
+	if drag.Path == nil { // a list makes room only once the pointer is past an item's middle
+		last = []Point{{at.X + dragOvershoot*float64(cmp.Compare(at.X, start.X)), at.Y + dragOvershoot*float64(cmp.Compare(at.Y, start.Y))}, at, at}
+	}
+	for _, point := range last {
+		if err := t.mouse(moved, point, 1).Err(ctx); err != nil {
+			return at, err
 		}
 	}
-	return end, nil
+	_, err = isolatedworld.Call[struct{}](ctx, to.doc.world, "waitForDragPoll")
+	return at, err
+}
+
+// dragStops returns the drag's path in the tab's viewport.
+func (t *Tab) dragStops(ctx context.Context, start Point, to element, drag Drag) (stops []Point, err error) {
+	if drag.To == "" {
+		for _, offset := range drag.Path {
+			stops = append(stops, Point{start.X + offset.X.Value, start.Y + offset.Y.Value})
+		}
+		return stops, nil
+	}
+	if stops, err = step[[]Point](ctx, to.doc, "dropPoints", to.id, drag.Path); err != nil {
+		return nil, err
+	}
+	for i := range stops {
+		if err := t.throughFrames(ctx, to.doc, "pointThroughFrame", &stops[i], func(outer placeInParent) { stops[i] = outer.Point }); err != nil {
+			return nil, err
+		}
+	}
+	return stops, nil
 }

@@ -9,13 +9,14 @@ import (
 
 // fillPlan is the trusted input that a field needs. Keep in sync with FillPlan in js/fields.js.
 type fillPlan struct {
-	Step   string `json:"step"`
-	Point  Point  `json:"point"`
-	Slider slider `json:"slider"`
+	Step    string       `json:"step"`
+	Point   Point        `json:"point"`
+	Slider  slider       `json:"slider"`
+	Chooser chooserFound `json:"chooser"`
 }
 
-// Fill replaces a field's value, and reads it back after the page's handlers have run.
-func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
+// fillField replaces a field's value, and reads it back after the page's handlers have run.
+func (t *Tab) fillField(ctx context.Context, uid, value string, mayChoose bool) (*Outcome, error) {
 	e, err := t.element(uid)
 	if err != nil {
 		return nil, err
@@ -24,9 +25,12 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 		if err := t.requireFrameUncovered(ctx, e); err != nil {
 			return err
 		}
-		plan, err := step[fillPlan](ctx, e.doc, "planFill", map[string]any{"id": e.id, "value": value})
+		plan, err := step[fillPlan](ctx, e.doc, "planFill", map[string]any{"id": e.id, "value": value, "mayChoose": mayChoose})
 		if err != nil {
 			return err
+		}
+		if plan.Step == "choose" {
+			return plan.Chooser
 		}
 		a.watch(e.doc)
 		switch plan.Step {
@@ -35,7 +39,7 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 			if err != nil {
 				return err
 			}
-			return t.click(ctx, at, 1)
+			return t.click(ctx, at, Press{})
 		case "typeInEditor", "pasteInEditor":
 			return a.rewrite(ctx, e.doc, value, plan.Step == "pasteInEditor")
 		case "slide":
@@ -48,6 +52,9 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 	})
 	if err == nil && outcome.Intercepted != "" {
 		return nil, Obstacle("the field is covered by " + outcome.Intercepted + " once the pointer is on it. Close or move that first")
+	}
+	if err == nil && outcome.Field != nil && outcome.Field.Matches {
+		t.view.Filled(e.doc.uid(e.id))
 	}
 	return outcome, err
 }

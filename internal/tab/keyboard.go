@@ -13,16 +13,17 @@ import (
 
 const errForeignClipboard = Obstacle("this session has not copied what is on the clipboard, which all sessions share. Copy it again, or use fill")
 
-// Press presses a key with its modifiers, on whatever has the focus.
-func (t *Tab) Press(ctx context.Context, chord keys.Chord) (*Outcome, error) {
+// PressKey presses a key with its modifiers, count times, on whatever has the focus.
+func (t *Tab) PressKey(ctx context.Context, chord keys.Chord, count int) (*Outcome, error) {
 	if chord.Pastes() && !t.currentSettings().Clipboard.IsOurs() {
 		return nil, errForeignClipboard
 	}
 	return t.act(ctx, func(ctx context.Context, a *action) error {
-		if _, err := a.findFocus(ctx, false); err != nil {
-			return err
+		_, err := a.findFocus(ctx, false)
+		for i := 0; i < count && err == nil; i++ {
+			err = t.SendKeys(ctx, chord)
 		}
-		return t.SendKeys(ctx, chord)
+		return err
 	})
 }
 
@@ -108,13 +109,16 @@ func (a *action) findFocus(ctx context.Context, forText bool) (*document, error)
 	}
 }
 
-// SendKeys dispatches a chord's key events. Unlike Press, it needs no turn and does not wait for effects.
+// SendKeys dispatches a chord's key events. Unlike PressKey, it needs no turn and does not wait for effects.
 func (t *Tab) SendKeys(ctx context.Context, chord keys.Chord) error {
-	var replies []cdp.Pending
-	for _, event := range chord.Events() {
+	return cdp.All(ctx, t.startKeys(chord.Events())...)
+}
+
+func (t *Tab) startKeys(events []input.DispatchKeyEventParams) (replies []cdp.Pending) {
+	for _, event := range events {
 		replies = append(replies, cdp.Start(t.session, input.DispatchKeyEvent, event))
 	}
-	return cdp.All(ctx, replies...)
+	return replies
 }
 
 func (t *Tab) pressNamed(ctx context.Context, combination string) error {

@@ -1,6 +1,7 @@
 package tab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab/isolatedworld"
+	"cdmcp-mux/internal/tab/keys"
 )
 
 // Point is a place in a viewport, in CSS pixels.
@@ -19,8 +21,28 @@ type Point struct {
 	Y float64 `json:"y"`
 }
 
-// Click clicks an element, count times in a row.
-func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error) {
+// Offset is a place in an element, from its top left corner, or a distance.
+type Offset struct {
+	X Length `json:"x"`
+	Y Length `json:"y"`
+}
+
+// Length is in CSS pixels, or in percent of the element's size.
+type Length struct {
+	Value     float64 `json:"value"`
+	IsPercent bool    `json:"isPercent"`
+}
+
+// Press says how to click. Its zero value is one click of the left button.
+type Press struct {
+	Double    bool
+	Button    input.MouseButton
+	Modifiers []string
+	Position  *Offset
+}
+
+// Click clicks an element.
+func (t *Tab) Click(ctx context.Context, uid string, press Press) (*Outcome, error) {
 	e, err := t.element(uid)
 	if err != nil {
 		return nil, err
@@ -30,11 +52,11 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 	var outcome *Outcome
 	for range attempts {
 		outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
-			at, done, err := a.actionPoint(ctx, e, "click")
+			at, done, err := a.actionPoint(ctx, e, aim{Purpose: "click", Position: press.Position})
 			if err != nil || done {
 				return err
 			}
-			return t.click(ctx, at, count)
+			return t.click(ctx, at, press)
 		})
 		if err != nil || outcome.Intercepted == "" && !outcome.missed() {
 			return outcome, err
@@ -52,7 +74,7 @@ func (o *Outcome) missed() bool {
 }
 
 // ClickAt clicks a place in the viewport, and says what was there.
-func (t *Tab) ClickAt(ctx context.Context, at Point, count int) (hit string, outcome *Outcome, err error) {
+func (t *Tab) ClickAt(ctx context.Context, at Point, press Press) (hit string, outcome *Outcome, err error) {
 	outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
 		a.passThroughOverlay(ctx)
 		hit, err = inDocument(ctx, t, t.main, func(doc *document) (string, error) {
@@ -62,19 +84,19 @@ func (t *Tab) ClickAt(ctx context.Context, at Point, count int) (hit string, out
 		if err != nil {
 			return err
 		}
-		return t.click(ctx, at, count)
+		return t.click(ctx, at, press)
 	})
 	return hit, outcome, err
 }
 
 // Hover moves the pointer onto an element.
-func (t *Tab) Hover(ctx context.Context, uid string) (*Outcome, error) {
+func (t *Tab) Hover(ctx context.Context, uid string, position *Offset) (*Outcome, error) {
 	e, err := t.element(uid)
 	if err != nil {
 		return nil, err
 	}
 	return t.act(ctx, func(ctx context.Context, a *action) error {
-		at, _, err := a.actionPoint(ctx, e, "hover")
+		at, _, err := a.actionPoint(ctx, e, aim{Purpose: "hover", Position: position})
 		if err != nil {
 			return err
 		}
@@ -82,14 +104,22 @@ func (t *Tab) Hover(ctx context.Context, uid string) (*Outcome, error) {
 	})
 }
 
+// aim mirrors the request of actionPoint in js/pointer.js.
+type aim struct {
+	ID       int     `json:"id"`
+	Purpose  string  `json:"purpose"`
+	Position *Offset `json:"position"`
+}
+
 // actionPoint returns where to hit the element in the tab's viewport. An option of a closed select has no such point: it is selected directly, and done is true.
-func (a *action) actionPoint(ctx context.Context, e element, purpose string) (at Point, done bool, err error) {
+func (a *action) actionPoint(ctx context.Context, e element, request aim) (at Point, done bool, err error) {
+	request.ID = e.id
 	a.passThroughOverlay(ctx)
 	found, err := step[struct {
 		Point
 		Selected bool   `json:"selected"`
 		Element  string `json:"element"`
-	}](ctx, e.doc, "actionPoint", map[string]any{"id": e.id, "purpose": purpose})
+	}](ctx, e.doc, "actionPoint", request)
 	if err != nil {
 		return at, false, err
 	}
@@ -168,18 +198,30 @@ func BeforeClicks(ctx context.Context, callback func(at Point)) context.Context 
 }
 
 // click sends its events together: Chrome would delay a lone mouse move until the next animation frame.
-func (t *Tab) click(ctx context.Context, at Point, count int) error {
+func (t *Tab) click(ctx context.Context, at Point, press Press) error {
+	count := 1
+	if press.Double {
+		count = 2
+	}
 	if callback, ok := ctx.Value(beforeClickKey{}).(func(Point)); ok {
 		callback(at)
 	}
-	if viewport := t.Emulation().Viewport; viewport != nil && viewport.HasTouch {
+	if viewport := t.Emulation().Viewport; viewport != nil && viewport.HasTouch && press.Button == "" && press.Modifiers == nil {
 		return t.tap(ctx, at, count)
 	}
-	events := []cdp.Pending{t.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0)}
-	for n := 1; n <= count; n++ {
-		events = append(events, t.mouse(input.DispatchMouseEventTypeMousePressed, at, n), t.mouse(input.DispatchMouseEventTypeMouseReleased, at, n))
+	presses, releases, held := keys.Hold(press.Modifiers)
+	events := t.startKeys(presses)
+	send := func(kind input.DispatchMouseEventType, clicks int) {
+		event := mouseEvent(kind, at, clicks, cmp.Or(press.Button, input.MouseButtonLeft))
+		event.Modifiers = held
+		events = append(events, cdp.Start(t.session, input.DispatchMouseEvent, event))
 	}
-	return cdp.All(ctx, events...)
+	send(input.DispatchMouseEventTypeMouseMoved, 0)
+	for n := 1; n <= count; n++ {
+		send(input.DispatchMouseEventTypeMousePressed, n)
+		send(input.DispatchMouseEventTypeMouseReleased, n)
+	}
+	return cdp.All(ctx, append(events, t.startKeys(releases)...)...)
 }
 
 func (t *Tab) tap(ctx context.Context, at Point, count int) error {
@@ -194,15 +236,21 @@ func (t *Tab) tap(ctx context.Context, at Point, count int) error {
 
 // mouse sends one event. With clicks above 0 the left button is involved.
 func (t *Tab) mouse(kind input.DispatchMouseEventType, at Point, clicks int) cdp.Pending {
+	return cdp.Start(t.session, input.DispatchMouseEvent, mouseEvent(kind, at, clicks, input.MouseButtonLeft))
+}
+
+var buttonBits = map[input.MouseButton]int64{input.MouseButtonLeft: 1, input.MouseButtonRight: 2, input.MouseButtonMiddle: 4}
+
+func mouseEvent(kind input.DispatchMouseEventType, at Point, clicks int, button input.MouseButton) input.DispatchMouseEventParams {
 	event := input.DispatchMouseEventParams{Type: kind, X: at.X, Y: at.Y}
 	if clicks > 0 {
-		event.Button = input.MouseButtonLeft
+		event.Button = button
 		if kind != input.DispatchMouseEventTypeMouseMoved {
 			event.ClickCount = int64(clicks)
 		}
 		if kind != input.DispatchMouseEventTypeMouseReleased {
-			event.Buttons, event.Force = 1, 0.5
+			event.Buttons, event.Force = buttonBits[button], 0.5
 		}
 	}
-	return cdp.Start(t.session, input.DispatchMouseEvent, event)
+	return event
 }

@@ -81,6 +81,9 @@ func (t *Tab) Snapshot(ctx context.Context, uid string, verbose bool) (Capture, 
 		return Capture{}, err
 	}
 	walk.addPDFs(ctx)
+	if !verbose {
+		t.SetView(root)
+	}
 	previous, other := t.earlierSnapshots(verbose)
 	t.snapshots = snapshotState{taken: true, whole: root, verbose: verbose, other: other, document: document}
 	return Capture{Root: root, Previous: previous}, nil
@@ -109,6 +112,7 @@ func (t *Tab) DiffVerbosity(wanted bool) bool {
 type snapshotWalk struct {
 	tab     *Tab
 	verbose bool
+	quick   bool // for the changes after an action, which must cost little
 	frames  int
 	pdfs    []shownPDF
 }
@@ -124,7 +128,7 @@ func (w *snapshotWalk) document(ctx context.Context, doc *document, rootID int) 
 		return nil, err
 	}
 	w.tab.update(w.tab.unwatch) // otherwise watch.js's event listeners would be mistaken for the page's
-	root, err := doc.snapshot.Capture(ctx, snapshot.Options{Root: rootID, Verbose: w.verbose})
+	root, err := doc.snapshot.Capture(ctx, snapshot.Options{Root: rootID, Verbose: w.verbose, Quick: w.quick && rootID != 0})
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +165,11 @@ func (w *snapshotWalk) content(ctx context.Context, doc *document, owner *snapsh
 	if w.frames++; w.frames > maxFrames {
 		return nil, errors.New("the page has too many frames. Take a snapshot of this frame's uid")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, frameTimeout, errors.New("it does not answer"))
+	timeout := frameTimeout
+	if w.quick {
+		timeout = remoteTimeout
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errors.New("it does not answer"))
 	defer cancel()
 	child, err := w.tab.childFrame(ctx, doc, "nodeOf", owner.ID)
 	if err != nil || child == nil {

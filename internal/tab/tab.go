@@ -18,6 +18,7 @@ import (
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/tab/isolatedworld"
 	"cdmcp-mux/internal/tab/pagelog"
+	"cdmcp-mux/internal/tab/snapshot"
 )
 
 // Tab is one page target. Methods that read or act on the page's content need a turn from Queue; the others may be called at any time.
@@ -32,6 +33,7 @@ type Tab struct {
 	session   *cdp.Session
 	turns     fifo.Queue
 	snapshots snapshotState // guarded by the turn
+	view      snapshot.View // likewise
 	overlay   overlay
 
 	// mu guards the fields below and each frame. The CDP reader takes it, so it is never held while waiting. Order: Tab.mu, Log's mutex.

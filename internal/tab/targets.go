@@ -3,6 +3,7 @@ package tab
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -19,37 +20,11 @@ func (t *Tab) PeekSnapshot(ctx context.Context) (*snapshot.Node, error) {
 	return root, err
 }
 
-// NotFound means that the page has no line with a target's role and name, or not yet.
-type NotFound struct{ snapshot.Target }
-
-func (e NotFound) Error() string {
-	return fmt.Sprintf("the page has no %s. Take a snapshot to see what it has", e.Target)
-}
-
-// Find returns the uid of the target.
-func (t *Tab) Find(ctx context.Context, target snapshot.Target) (string, error) {
-	root, err := t.PeekSnapshot(ctx)
-	if err != nil {
-		return "", err
-	}
-	var uids []string
-	for _, n := range target.Matches(root) {
-		uids = append(uids, fmt.Sprint("e", n.UID))
-	}
-	switch {
-	case len(uids) < max(target.Nth, 1):
-		return "", NotFound{target}
-	case target.Nth == 0 && len(uids) > 1:
-		return "", fmt.Errorf("%d elements are %s: %s. Use one's uid, or add #1 for the first", len(uids), target, strings.Join(uids[:min(len(uids), 10)], ", "))
-	}
-	return uids[max(target.Nth, 1)-1], nil
-}
-
 // InvalidateSnapshot records that the page may have changed since its last capture.
 func (t *Tab) InvalidateSnapshot() { t.snapshots.outdated = true }
 
 // Locate makes sure that a uid is on the element that shows what its snapshot did, which may be a new one after a redraw.
-// It is the inverse of Find: it returns the element's current role and name, or nil if it has no snapshot line.
+// It is the inverse of Find, and returns the element's current role and name, or nil if it has no snapshot line.
 func (t *Tab) Locate(ctx context.Context, uid string) (*snapshot.Target, error) {
 	e, err := t.element(uid)
 	if err != nil {
@@ -116,4 +91,25 @@ func explainLoss(ctx context.Context, e element) error {
 	}
 	like := snapshot.Target{Role: cmp.Or(lost.Role, "text"), Name: lost.Name}
 	return Obstacle(fmt.Sprintf("%sNow %s is %s. Use one of these if it is the one you mean, or take a new snapshot", cause, like, strings.Join(candidates, ", ")))
+}
+
+// Shown returns an element's subtree, or nil if it has gone or is hidden.
+func (t *Tab) Shown(ctx context.Context, uid string) (*snapshot.Node, error) {
+	if number, _ := parseUID(uid); int64(number) > t.currentSettings().UIDs.Load() {
+		_, err := t.element(uid)
+		return nil, err
+	}
+	_, err := t.Locate(ctx, uid)
+	e, errElement := t.element(uid)
+	if _, isGone := errors.AsType[Obstacle](err); isGone || errElement != nil {
+		return nil, nil //nolint:nilerr // the element, or its document, has gone
+	}
+	if err != nil {
+		return nil, err
+	}
+	root, err := (&snapshotWalk{tab: t}).document(ctx, e.doc, e.id)
+	if errors.Is(err, snapshot.ErrRemoved) || isolatedworld.Gone(err) || err == nil && root.IsHidden() {
+		return nil, nil
+	}
+	return root, err
 }

@@ -46,9 +46,9 @@ func (t *Tab) Upload(ctx context.Context, uid string, files []string, isFolder b
 // openChooser clicks the element and returns the input behind the chooser that this opens.
 func (a *action) openChooser(ctx context.Context, e element) (*document, runtime.RemoteObjectID, error) {
 	t := a.tab
-	at, _, err := a.actionPoint(ctx, e, "click")
+	at, _, err := a.actionPoint(ctx, e, aim{Purpose: "click"})
 	if err == nil {
-		err = t.click(ctx, at, 1)
+		err = t.click(ctx, at, Press{})
 	}
 	if err == nil && read(t, func() bool { return a.chooser == nil }) {
 		err = a.settleDocuments(ctx, a.watched, workTimeout)
@@ -76,7 +76,7 @@ func (a *action) openChooser(ctx context.Context, e element) (*document, runtime
 
 // dropFiles drags files onto the element, and drops them if the page offers to take them.
 func (a *action) dropFiles(ctx context.Context, e element, files []string) error {
-	at, _, err := a.actionPoint(ctx, e, "drop")
+	at, _, err := a.actionPoint(ctx, e, aim{Purpose: "drop"})
 	if err != nil {
 		return err
 	}

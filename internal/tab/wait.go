@@ -3,6 +3,7 @@ package tab
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"cdmcp-mux/internal/base/safe"
@@ -85,4 +86,19 @@ func (t *Tab) AwaitLoad(ctx context.Context) error {
 	return within(ctx, navigationTimeout, func(ctx context.Context) error {
 		return t.await(ctx, func() bool { return t.dialog != nil || t.main.pending == "" && !t.main.loading })
 	})
+}
+
+// ShowsText reports whether one of the texts is visible in any frame. It needs no turn.
+func (t *Tab) ShowsText(ctx context.Context, texts []string) (bool, error) {
+	for _, f := range read(t, func() []*frame { return slices.Collect(maps.Values(t.frames)) }) {
+		ctx, cancel := context.WithTimeout(ctx, frameTimeout)
+		found, err := inDocument(ctx, t, f, func(doc *document) (*string, error) {
+			return isolatedworld.Call[*string](ctx, doc.world, "findText", map[string]any{"texts": texts, "visible": true})
+		})
+		cancel()
+		if found != nil || err != nil && f == t.main { // a frame that cannot be read shows nothing to the agent either
+			return found != nil, err
+		}
+	}
+	return false, nil
 }

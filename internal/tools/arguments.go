@@ -115,7 +115,7 @@ func (s *Schema) convertObject(field string, given map[string]any) (any, error) 
 		}
 	}
 	for _, name := range s.Required {
-		if converted[name] == nil {
+		if converted[name] == nil || converted[name] == "" && s.Properties[name].element != "" {
 			return nil, invalid(within(name), "is required")
 		}
 	}
@@ -159,6 +159,9 @@ func (s *Schema) convertString(field string, value any) (any, error) {
 			return nil, err
 		}
 		raw = string(encoded)
+	}
+	if s.element != "" && (raw != "" || strings.Contains(field, "[")) {
+		return raw, checkTarget(field, raw)
 	}
 	if s.Enum == nil {
 		return raw, nil

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"cdmcp-mux/internal/base/fifo"
@@ -47,6 +46,7 @@ type call struct {
 	shell   *Shell
 	session *session.Session
 	timeout time.Duration // the caller's own, if it gave one
+	within  string        // the target that narrows the call's others
 	arrival *fifo.Turn
 	page    *session.Page // nil for a tool that uses none
 	tab     *tab.Tab      // the page's
@@ -72,8 +72,8 @@ func (t *Tool) Call(ctx context.Context, request Request) (result Result) {
 
 // run validates and records the arguments, and runs the tool until it ends or the user takes over.
 func (c *call) run(ctx context.Context, encoded json.RawMessage) error {
-	if c.schema = c.tool.accepted(); c.shell != nil { // the shell selects the tab with Shell.Tab
-		c.schema.Required = slices.DeleteFunc(c.schema.Required, func(name string) bool { return name == "pageId" })
+	if c.schema = c.tool.accepted(); c.shell != nil {
+		c.schema = c.tool.acceptedInShell()
 	}
 	arguments, err := c.schema.check(c.session.Options, encoded)
 	c.beginRecord(arguments)
@@ -120,7 +120,7 @@ func (c *call) runOnPage(ctx context.Context, arguments map[string]any) error {
 func (c *call) findPage(ctx context.Context, given any) error {
 	var id *int
 	var page *session.Page
-	err := c.withRetry(ctx, func() (again bool, err error) { // a popup may not have opened yet
+	err := withRetry(ctx, c.patience(0), func() (again bool, err error) { // a popup may not have opened yet
 		if id, err = c.pickTab(); err != nil {
 			return true, err
 		}
@@ -177,7 +177,7 @@ func (c *call) runWithTimeout(ctx context.Context, arguments map[string]any) err
 			running = untilStopped
 		}
 	}
-	err := c.withChanges(bounded, func() error {
+	err := c.withDiff(bounded, func() error {
 		return c.withGIFFrames(running, func(ctx context.Context) error { return c.runHandler(ctx, arguments) })
 	})
 	if err != nil && bounded.Err() != nil && c.turn != nil {

@@ -58,7 +58,7 @@ func (s *Schema) example(text string) any {
 			object[name] = s.Properties[name].example(text)
 		}
 		return object
-	case s.element:
+	case s.element != "":
 		return "e1"
 	case s.Type == "string":
 		return text

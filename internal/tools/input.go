@@ -23,11 +23,11 @@ func inputTools() []*Tool {
 			Needs: needs(config.Input, config.Vision), Effect: Destructive, page: actLocked, run: handle(clickAt)},
 		{Name: "hover", Description: "Move the pointer onto an element.",
 			Needs: input, page: actLocked, run: handle(hover)},
-		{Name: "drag", Description: "Drag one element onto another.",
+		{Name: "drag", Description: "Drag an element onto another, or by an offset or along a path.",
 			Needs: input, Effect: Destructive, page: actLocked, run: handle(drag)},
 		{Name: "scroll", Description: "Scroll the page, or the scroller around uid. With uid alone, bring it into view.",
 			Needs: input, page: actLocked, run: handle(scroll)},
-		{Name: "fill", Description: "Replace a field's or editor's value. A select takes a label or value (several: a JSON list); a checkbox true or false; a date YYYY-MM-DD.",
+		{Name: "fill", Description: "Replace a field's or editor's value. A select or dropdown takes an option's text (several: a JSON list); a checkbox true or false; a date YYYY-MM-DD.",
 			Needs: input, Effect: Destructive, page: actLocked, run: handle(fill)},
 		{Name: "fill_form", Description: "Fill several fields in order. Prefer it to many calls of fill.",
 			Needs: input, Effect: Destructive, page: actLocked, timeout: longTimeout, run: handle(fillForm)},
@@ -50,72 +50,22 @@ func (c *call) acted(ctx context.Context, outcome *tab.Outcome, err error, then 
 	if err != nil {
 		return err
 	}
-	c.header.add("%s", headline)
-	if outcome.Hit != "" {
+	c.addHeadline("%s", headline)
+	c.report(outcome)
+	if outcome.Hit != "" && (!c.isQuiet() || c.verdict.kind != Succeeded) {
 		c.header.add("Element: %s", outcome.Hit)
 	}
-	c.report(outcome)
-	if then.IncludeSnapshot {
-		c.snapshotIfPossible(ctx)
-	}
+	c.showPage(ctx, then)
 	return nil
 }
 
-type clicks struct {
-	Double bool `json:"dblClick,omitempty"`
-}
-
-func (c clicks) describe() (count int, verb string) {
-	if c.Double {
-		return 2, "double clicked"
+// showPage ends an action's result with the page, or with what has changed in it.
+func (c *call) showPage(ctx context.Context, then thenSnapshot) {
+	if then.IncludeSnapshot {
+		c.snapshotIfPossible(ctx)
+	} else if c.mayHaveChanged {
+		c.addChanges(ctx)
 	}
-	return 1, "clicked"
-}
-
-type clickArguments struct {
-	UID string `json:"uid" element:"true"`
-	clicks
-	thenSnapshot
-}
-
-func click(ctx context.Context, c *call, args clickArguments) error {
-	count, verb := args.describe()
-	outcome, err := c.tab.Click(ctx, args.UID, count)
-	return c.acted(ctx, outcome, err, args.thenSnapshot, "Successfully "+verb+" on the element.")
-}
-
-type clickAtArguments struct {
-	X float64 `json:"x"`
-	Y float64 `json:"y"`
-	clicks
-	thenSnapshot
-}
-
-func clickAt(ctx context.Context, c *call, args clickAtArguments) error {
-	count, verb := args.describe()
-	hit, outcome, err := c.tab.ClickAt(ctx, tab.Point{X: args.X, Y: args.Y}, count)
-	return c.acted(ctx, outcome, err, args.thenSnapshot, fmt.Sprintf("Successfully %s at the coordinates, on %s.", verb, hit))
-}
-
-type hoverArguments struct {
-	UID string `json:"uid" element:"true"`
-	thenSnapshot
-}
-
-func hover(ctx context.Context, c *call, args hoverArguments) error {
-	outcome, err := c.tab.Hover(ctx, args.UID)
-	return c.acted(ctx, outcome, err, args.thenSnapshot, "Successfully hovered over the element.")
-}
-
-type dragArguments struct {
-	From string `json:"from_uid" element:"true"`
-	To   string `json:"to_uid" element:"true"`
-	thenSnapshot
-}
-
-func drag(ctx context.Context, c *call, args dragArguments) error {
-	outcome, err := c.tab.Drag(ctx, args.From, args.To)
-	return c.acted(ctx, outcome, err, args.thenSnapshot, "Successfully dragged the element.")
 }
 
 type scrollArguments struct {
@@ -141,11 +91,14 @@ func scroll(ctx context.Context, c *call, args scrollArguments) error {
 	if !outcome.Scrolled {
 		headline = fmt.Sprintf("Nothing moved: %s is at %s already.", at.Scroller, place)
 	}
+	if c.isQuiet() { // the position is this tool's answer
+		c.header.add("%s", headline)
+	}
 	return c.acted(ctx, outcome, nil, args.thenSnapshot, headline)
 }
 
 type field struct {
-	UID   string `json:"uid" element:"true"`
+	UID   string `json:"uid" element:"field"`
 	Value string `json:"value" secret:"text"`
 }
 
@@ -176,7 +129,7 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 	overall := &verdictLine{kind: Succeeded, reason: text.Count(total, "field") + " filled"}
 	var problems, filled []string
 	for i, element := range args.Elements {
-		outcome, err := c.fillNext(ctx, element, i > 0)
+		uid, outcome, err := c.fillNext(ctx, element, i > 0)
 		if err != nil {
 			return fmt.Errorf("%s: %w. %d of %d fields were filled before it, and stay so", element.UID, err, i, total)
 		}
@@ -190,7 +143,7 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 				overall.kind = verdict
 			}
 		} else if i+1 < total {
-			filled = append(filled, element.UID)
+			filled = append(filled, uid)
 		}
 		if outcome.Dialog != nil && i+1 < total {
 			overall.kind, problems = Uncertain, append(problems, fmt.Sprintf("a dialog opened after %d of %d fields, and the rest are not filled", i+1, total))
@@ -206,28 +159,31 @@ func fillForm(ctx context.Context, c *call, args fillFormArguments) error {
 		}
 	}
 	if len(problems) == 0 {
-		c.header.add("Successfully filled out the form.")
+		c.addHeadline("Successfully filled out the form.")
 	} else {
 		c.header.add("The form is filled out only in part.")
 		overall.reason = strings.Join(problems, "; ")
 	}
 	c.verdict = overall
-	if args.IncludeSnapshot {
-		c.snapshotIfPossible(ctx)
-	}
+	c.showPage(ctx, args.thenSnapshot)
 	return nil
 }
 
-// fillNext fills one field of a form, which an earlier one may have redrawn.
-func (c *call) fillNext(ctx context.Context, element field, mayBeRedrawn bool) (*tab.Outcome, error) {
-	if mayBeRedrawn {
-		running, stop := c.tab.WhileRunning(ctx)
-		defer stop()
-		if _, err := c.tab.Locate(running, element.UID); err != nil {
-			return nil, err
-		}
+// fillNext fills one field of a form, which an earlier one may have added or redrawn.
+func (c *call) fillNext(ctx context.Context, element field, mayBeRedrawn bool) (uid string, _ *tab.Outcome, err error) {
+	running, stop := c.tab.WhileRunning(ctx)
+	defer stop()
+	if mayBeRedrawn && tab.IsUID(element.UID) {
+		_, err = c.tab.Locate(running, element.UID)
 	}
-	return c.tab.Fill(ctx, element.UID, element.Value)
+	if err == nil {
+		uid, err = c.find(running, tab.Search{Target: element.UID, Within: c.within, WantsField: true})
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	outcome, err := c.tab.Fill(ctx, uid, element.Value)
+	return uid, outcome, err
 }
 
 type typeArguments struct {
@@ -257,16 +213,22 @@ func typeText(ctx context.Context, c *call, args typeArguments) error {
 }
 
 type pressArguments struct {
-	Key string `json:"key" secret:"key"`
+	Key    string `json:"key" secret:"key"`
+	Repeat int    `json:"repeat,omitempty" min:"1" max:"500"`
 	thenSnapshot
+
+	chord keys.Chord
+}
+
+func (args *pressArguments) prepare(config.Options) (err error) {
+	if args.chord, err = keys.Parse(args.Key); err != nil {
+		return invalid("key", "is wrong: %v", err)
+	}
+	return nil
 }
 
 func pressKey(ctx context.Context, c *call, args pressArguments) error {
-	chord, err := keys.Parse(args.Key)
-	if err != nil {
-		return invalid("key", "is wrong: %v", err)
-	}
-	outcome, err := c.tab.Press(ctx, chord)
+	outcome, err := c.tab.PressKey(ctx, args.chord, max(args.Repeat, 1))
 	return c.acted(ctx, outcome, err, args.thenSnapshot, "Successfully pressed key: "+args.Key)
 }
 

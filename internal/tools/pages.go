@@ -48,6 +48,7 @@ type newPageArguments struct {
 	Background      bool   `json:"background,omitempty"` // accepted and ignored: a new page never takes the desktop's focus
 	IsolatedContext string `json:"isolatedContext,omitempty" needs:"pageIdRouting" help:"Pages with one name share cookies and storage of their own"`
 	Timeout         int    `json:"timeout,omitempty" help:"ms"`
+	thenSnapshot
 }
 
 func newPage(ctx context.Context, c *call, args newPageArguments) error {
@@ -74,6 +75,9 @@ func newPage(ctx context.Context, c *call, args newPageArguments) error {
 	}
 	c.navigatedTo = ""
 	c.session.Pages.Select(page.ID)
+	if args.IncludeSnapshot {
+		c.snapshotIfPossible(ctx)
+	}
 	return c.listPages(ctx)
 }
 
@@ -110,6 +114,7 @@ type navigateArguments struct {
 	HandleBeforeUnload string `json:"handleBeforeUnload,omitempty" enum:"accept,dismiss"`
 	InitScript         string `json:"initScript,omitempty" needs:"javascriptEvaluation" help:"Runs before the page's scripts, this once"`
 	Timeout            int    `json:"timeout,omitempty" help:"ms"`
+	thenSnapshot
 }
 
 func (args *navigateArguments) prepare(config.Options) error {
@@ -135,10 +140,10 @@ func navigatePage(ctx context.Context, c *call, args navigateArguments) error {
 	}
 	failure := c.navigate(ctx, n)
 	var headline lines
-	if failure == nil {
-		headline.add("Successfully %s.", done)
-	} else {
+	if failure != nil {
 		headline.add("Unable to %s.", undone)
+	} else if !c.isQuiet() {
+		headline.add("Successfully %s.", done)
 	}
 	c.header = append(headline, c.header...)
 	if c.navigatedTo == n.URL || n.Type == "reload" {
@@ -146,6 +151,9 @@ func navigatePage(ctx context.Context, c *call, args navigateArguments) error {
 	}
 	if c.tab.Session().Err() != nil {
 		return failure
+	}
+	if failure == nil && args.IncludeSnapshot {
+		c.snapshotIfPossible(ctx)
 	}
 	return cmp.Or(failure, c.listPages(ctx))
 }
@@ -176,10 +184,13 @@ func handleDialog(ctx context.Context, c *call, args dialogArguments) error {
 	if err != nil {
 		return err
 	}
-	c.header.add("Successfully %sed the dialog.", args.Action)
+	c.addHeadline("Successfully %sed the dialog.", args.Action)
 	c.report(outcome)
 	if c.verdict.kind == Uncertain && whyUncertain(outcome) == "" {
 		c.verdict.kind, c.verdict.reason = Succeeded, "the dialog closed"
+	}
+	if c.mayHaveChanged && c.usePage(ctx, c.page, readLocked) == nil {
+		c.addChanges(ctx)
 	}
 	return c.listPages(ctx)
 }

@@ -24,6 +24,8 @@ import (
 type record struct {
 	journal.Entry
 	hadSecret bool
+	// errorForJournal replaces an error that quotes a step, which may hold a secret in any form.
+	errorForJournal string
 }
 
 // mapStrings returns a copy of checked arguments with each string replaced, given the schema of its field.
@@ -56,7 +58,7 @@ func (s *Schema) isSecret(value string) bool {
 	case "answer":
 		return value != "accept" && value != "dismiss"
 	}
-	return s.secret != "" && value != ""
+	return s.secret != "" && value != "" && value != "true" && value != "false"
 }
 
 // beginRecord writes the call as running. Its arguments are nil if they were refused.
@@ -69,11 +71,11 @@ func (c *call) beginRecord(arguments map[string]any) {
 			case field.isSecret(value):
 				r.hadSecret = true
 				return c.session.Policy.Typed.Remember(value)
-			case field.element:
+			case field.element != "":
 				if target, named := snapshot.ParseTarget(value); named {
 					return c.formatTarget(target)
 				}
-				return value
+				return c.session.Policy.MaskRecord(value)
 			case field.Enum != nil:
 				return value
 			}
@@ -100,7 +102,7 @@ func (c *call) showCall() {
 // locateElements checks each uid, and replaces it in the record by its role and name, before the action can change them.
 func (c *call) locateElements(ctx context.Context) (failure error) {
 	c.record.Arguments = c.schema.mapStrings(c.record.Arguments, func(field *Schema, value string) string {
-		if !field.element || !tab.IsUID(value) {
+		if field.element == "" || field.element == "within" || !tab.IsUID(value) {
 			return value
 		}
 		target, err := c.tab.Locate(ctx, value)
@@ -128,7 +130,7 @@ func (c *call) endRecord(ctx context.Context, result Result, failure error) {
 		r.Page = c.listing.Selected
 	}
 	if failure != nil {
-		r.Status, r.Error = journal.Failed, c.withoutSecrets(failure)
+		r.Status, r.Error = journal.Failed, cmp.Or(r.errorForJournal, c.withoutSecrets(failure))
 	}
 	if ctx.Err() != nil {
 		r.Status = journal.Cancelled

@@ -17,7 +17,7 @@ import (
 
 const (
 	// MaxText is the most text, in bytes, that any result holds.
-	MaxText = 50_000
+	MaxText = 24_000
 	// maxLine bounds an error or a verdict.
 	maxLine = 3000
 )
@@ -34,6 +34,10 @@ type Result struct {
 
 	// siteUndecided means that the call did nothing, because the user did not allow or deny its site in time.
 	siteUndecided bool
+	// For run_steps.
+	last        string // the verdict or the error
+	isPlain     bool   // the verdict says no more than that the page has changed
+	changedPage int
 }
 
 // Image is a picture in a result.
@@ -41,13 +45,14 @@ type Image struct{ MIMEType, Base64 string }
 
 // reply gathers the parts of a result, which are written in a fixed order.
 type reply struct {
-	header        lines
-	navigatedTo   string // the page's new URL
-	listing       *session.Listing
-	body          lines
-	images        []Image
-	verdict       *verdictLine
-	omitEmulation bool // leave out the lines about the page's emulation
+	header         lines
+	navigatedTo    string // the page's new URL
+	listing        *session.Listing
+	body           lines
+	images         []Image
+	verdict        *verdictLine
+	mayHaveChanged bool // an action has changed the page
+	omitEmulation  bool // leave out the lines about the page's emulation
 }
 
 // lines is result text in which page content cannot start a new line.
@@ -83,10 +88,11 @@ func (l *lines) addBlock(block string) {
 
 func (c *call) result(ctx context.Context, failure error) Result {
 	if problem, ok := errors.AsType[*invalidArgument](failure); ok {
-		return Result{IsError: true, InvalidArguments: true, Text: c.lastLine(fmt.Sprintf("Input validation error: Invalid arguments for tool %s: %s", c.tool.Name, problem))}
+		last := c.lastLine(fmt.Sprintf("Input validation error: Invalid arguments for tool %s: %s", c.tool.Name, problem))
+		return Result{IsError: true, InvalidArguments: true, Text: last, last: last}
 	}
 	if errors.Is(failure, oversight.ErrEjected) { // the agent may no longer see what the tabs show
-		return Result{IsError: true, Text: "Error: " + failure.Error()}
+		return Result{IsError: true, Text: "Error: " + failure.Error(), last: "Error: " + failure.Error()}
 	}
 	waits := sites.IsUnanswered(failure)
 	if waits {
@@ -100,12 +106,12 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	defer cancel()
 
 	all := c.header
-	if c.navigatedTo != "" {
+	if c.navigatedTo != "" && (!c.isQuiet() || c.verdict == nil) {
 		all.add("Page navigated to %s.", secrets.ShortURL(c.navigatedTo))
 	}
 	c.addUpdates(ctx, &all, updates)
 	if c.tab != nil && c.tab.Session().Err() == nil {
-		if !c.omitEmulation {
+		if !c.omitEmulation && !c.isQuiet() {
 			addEmulation(&all, c.tab.Emulation())
 		}
 		c.addDialog(&all, c.tab.Dialog())
@@ -121,7 +127,10 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	} else if c.verdict != nil {
 		result.Verdict, last = c.verdict.kind, c.verdict.line(updates.Downloads)
 	}
-	result.Text = c.fit(c.mask(all, c.body), c.lastLine(last))
+	result.last, result.isPlain = c.lastLine(last), c.verdict != nil && c.verdict.isPlain()
+	if result.Text = c.fit(c.mask(all, c.body), result.last); c.mayHaveChanged && c.page != nil {
+		result.changedPage = c.page.ID
+	}
 	return result
 }
 
@@ -138,7 +147,7 @@ func (c *call) fit(whole, last string) string {
 		if err := path.Save([]byte(whole + "\n")); err != nil {
 			notice = fmt.Sprintf("The result is cut here, and the rest could not be saved: %v.", err)
 		}
-		whole = strings.ToValidUTF8(whole[:MaxText/2], "") + "\n" + text.Line(notice)
+		whole = strings.ToValidUTF8(whole[:MaxText-2*maxLine], "") + "\n" + text.Line(notice)
 	}
 	if whole == "" || last == "" {
 		return whole + last
@@ -191,8 +200,14 @@ func (c *call) addListing(ctx context.Context, all *lines, listing session.Listi
 	if listing.Lost != 0 {
 		all.add("Note: page %d, which was selected, has been closed. Page %d is selected now.", listing.Lost, listing.Selected)
 	}
-	all.add("## Pages")
+	isBrief := c.isQuiet() && c.tool.Name != "list_pages"
+	if !isBrief {
+		all.add("## Pages")
+	}
 	for _, entry := range listing.Entries {
+		if isBrief && (entry.ID != listing.Selected || c.tool.Name != "new_page" && c.tool.Name != "select_page") {
+			continue
+		}
 		line := c.pageLine(ctx, entry.Page)
 		if entry.ID == listing.Selected {
 			line += " [selected]"

@@ -105,19 +105,19 @@ func (r *replay) prepare(args scenarioArguments) ([]script.Step, error) {
 }
 
 // requestRoots fetches the MCP roots before the first step, because a stateless client supplies them by repeating the whole call.
-func (r *replay) requestRoots(ctx context.Context, steps []script.Step) error {
+func (c *call) requestRoots(ctx context.Context, steps []script.Step) error {
 	namesFile := func(step script.Step) bool {
-		return Find(r.session.Options, step.Call.Tool).accepted().namesFile(step.Call.Arguments)
+		return Find(c.session.Options, step.Call.Tool).accepted().namesFile(step.Call.Arguments)
 	}
-	if r.session.Policy.Files.Roots == nil || !slices.ContainsFunc(steps, namesFile) {
+	if c.session.Policy.Files.Roots == nil || !slices.ContainsFunc(steps, namesFile) {
 		return nil
 	}
-	_, err := r.session.Policy.Files.Roots(ctx)
+	_, err := c.session.Policy.Files.Roots(ctx)
 	return err
 }
 
 func (r *replay) run(ctx context.Context, step script.Step) Result {
-	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, WaitForTarget: true, fromMCP: !r.inShell()}
+	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, Quiet: step.Call.Quiet, WaitForTarget: true, fromMCP: !r.inShell()}
 	page, err := strconv.Atoi(shell.Tab)
 	isOwn := err == nil && page > 0 && page < 1000 && r.firstPage > 0
 	if isOwn {

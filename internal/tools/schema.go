@@ -16,7 +16,7 @@ import (
 //
 // It is derived from an argument struct's tags. json names the field, which is required unless it says omitempty or omitzero.
 // help, enum, min and max describe it; for a list, enum applies to its items and min to its length. needs names a switch that it depends on.
-// element marks a uid, and secret a value that the journal must not keep. gate.go explains the tags of paths and URLs.
+// secret marks a value that the journal must not keep. gate.go explains the tags of paths and URLs, and targets.go those of elements.
 type Schema struct {
 	Type        string             `json:"type"`
 	Description string             `json:"description,omitempty"`
@@ -30,7 +30,7 @@ type Schema struct {
 
 	order         []string // of the properties
 	needs         config.Switch
-	element       bool
+	element       string
 	secret        string
 	isPath, isURL bool
 }
@@ -50,12 +50,22 @@ func (t *Tool) Schema(options config.Options) *Schema {
 func (t *Tool) accepted() *Schema {
 	schema := new(*t.run.schema())
 	schema.Properties, schema.Required, schema.order = maps.Clone(schema.Properties), slices.Clone(schema.Required), slices.Clone(schema.order)
+	if schema.Properties["within"] == nil && schema.hasTarget() {
+		schema.add("within", &Schema{Type: "string", element: "within"}, false)
+	}
 	switch {
 	case t.page.changesTable:
 		schema.add("pageId", &Schema{Type: "integer"}, true)
 	case t.page.needed && !slices.Contains(t.Needs, config.Slim):
 		schema.add("pageId", &Schema{Type: "integer", needs: config.PageIDRouting}, false)
 	}
+	return schema
+}
+
+// acceptedInShell is accepted for a shell's call, which selects its tab with Shell.Tab.
+func (t *Tool) acceptedInShell() *Schema {
+	schema := t.accepted()
+	schema.Required = slices.DeleteFunc(schema.Required, func(name string) bool { return name == "pageId" })
 	return schema
 }
 
@@ -126,7 +136,7 @@ func fieldSchema(field reflect.StructField) *Schema {
 	} else if values = schema.Items; number("min") != nil {
 		schema.MinItems = int(*number("min"))
 	}
-	values.element, values.secret = field.Tag.Get("element") != "", field.Tag.Get("secret")
+	values.element, values.secret = field.Tag.Get("element"), field.Tag.Get("secret")
 	if enum := field.Tag.Get("enum"); enum != "" {
 		values.Enum = strings.Split(enum, ",")
 	}

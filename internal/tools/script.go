@@ -3,7 +3,10 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 
 	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
@@ -20,13 +23,16 @@ func scriptTools() []*Tool {
 
 type evaluateArguments struct {
 	Function         string     `json:"function,omitempty" help:"Such as () => document.title, or async el => el.innerText"`
-	Args             []string   `json:"args,omitempty" element:"true" help:"uids, passed as elements"`
+	Args             []string   `json:"args,omitempty" element:"other" help:"uids, passed as elements"`
 	SourcePath       files.Path `json:"sourcePath,omitzero" path:"read" help:"A file to run instead"`
 	Format           string     `json:"format,omitempty" enum:"function,script"`
-	FilePath         files.Path `json:"filePath,omitzero" path:"write" ext:".json" help:"Save the result here"`
+	FilePath         files.Path `json:"filePath,omitzero" path:"write" help:"Save the result here"`
 	DialogAction     string     `json:"dialogAction,omitempty" secret:"answer" help:"accept (default), dismiss, or a prompt's answer"`
 	WaitForStableDOM *bool      `json:"waitForStableDom,omitempty"`
 }
+
+// textExtensions name the files that get a string result as it is, rather than as JSON.
+var textExtensions = strings.Fields(".txt .csv .tsv .md .html .xml .svg .log")
 
 func (args *evaluateArguments) prepare(config.Options) error {
 	switch {
@@ -34,6 +40,9 @@ func (args *evaluateArguments) prepare(config.Options) error {
 		return invalid("function", "or sourcePath is required, and not both")
 	case args.Format == "script" && len(args.Args) > 0:
 		return invalid("args", `cannot go with format "script"`)
+	}
+	if !slices.Contains(textExtensions, strings.ToLower(args.FilePath.Extension())) {
+		args.FilePath = args.FilePath.WithExtension(".json")
 	}
 	return nil
 }
@@ -60,10 +69,17 @@ func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error 
 	}
 	defer c.reportEvents(outcome)
 	if inline := text.Line(value); args.FilePath.IsZero() && len(inline) <= snapshotPart {
-		c.header.addVerbatim("Script ran on page and returned:", "```json", inline, "```")
+		if c.isQuiet() {
+			c.header.addVerbatim("  " + inline)
+		} else {
+			c.header.addVerbatim("Script ran on page and returned:", "```json", inline, "```")
+		}
 		return nil
 	}
 	path := cmp.Or(args.FilePath, c.session.ScratchFile("value", ".json"))
+	if plain := ""; slices.Contains(textExtensions, strings.ToLower(path.Extension())) && strings.HasPrefix(value, `"`) && json.Unmarshal([]byte(value), &plain) == nil {
+		value = plain
+	}
 	if err := path.Save([]byte(value)); err != nil {
 		return err
 	}

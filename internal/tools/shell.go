@@ -1,20 +1,12 @@
 package tools
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"cdmcp-mux/internal/session"
-	"cdmcp-mux/internal/tab"
-	"cdmcp-mux/internal/tab/snapshot"
 )
-
-// replayTimeout is how long a replayed step waits for its target, as the user did when recording it.
-const replayTimeout = 5 * time.Second
 
 // Shell is what the command line adds to a call.
 type Shell struct {
@@ -22,11 +14,24 @@ type Shell struct {
 	Tab string
 	// Diff adds what the call has changed in the page.
 	Diff bool
-	// WaitForTarget retries if the target is not on the page yet.
+	// Quiet leaves out what only confirms the call: its headline, the page list, and the page after a wait.
+	Quiet bool
+	// WaitForTarget waits longer for a target, and waits for a tab too.
 	WaitForTarget bool
 
 	// fromMCP marks a step of a scenario that an MCP client started. Its result is worded for MCP.
 	fromMCP bool
+	// isStep marks a step of run_steps, which reports the changes of all its steps at its end.
+	isStep bool
+}
+
+func (c *call) isQuiet() bool { return c.shell != nil && c.shell.Quiet }
+
+// addHeadline adds the line that says a call has done what it was asked to.
+func (c *call) addHeadline(format string, args ...any) {
+	if !c.isQuiet() {
+		c.header.add(format, args...)
+	}
 }
 
 // pickTab returns the id of the page that a shell's call names, or nil for the selected one.
@@ -43,65 +48,7 @@ func (c *call) pickTab() (*int, error) {
 		func(p *session.Page) string { return fmt.Sprintf("%d: %s", p.ID, pageName("", p.Tab.URL())) },
 		func(p *session.Page) []string { return []string{p.Tab.URL()} })
 	if err != nil {
-		return nil, fmt.Errorf("%w. An extra first argument selects a tab by its id or URL, so put a text with spaces in quotes", err)
+		return nil, fmt.Errorf("%w. An extra first argument selects a tab by its id or URL, so put a text with spaces in quotes, and a one-word target in two pairs: '\"Save\"'", err)
 	}
 	return &page.ID, nil
-}
-
-// withRetry repeats a failed search while its "again" result is true, up to replayTimeout. It retries only for WaitForTarget.
-func (c *call) withRetry(ctx context.Context, search func() (again bool, err error)) error {
-	for deadline := time.Now().Add(replayTimeout); ; time.Sleep(100 * time.Millisecond) { // polls, because a snapshot at each DOM change would cost too much
-		if again, err := search(); err == nil || !again || c.shell == nil || !c.shell.WaitForTarget || time.Now().After(deadline) || ctx.Err() != nil {
-			return err
-		}
-	}
-}
-
-// findElements replaces each role and name in the arguments by its uid.
-func (c *call) findElements(ctx context.Context, arguments map[string]any) (_ map[string]any, failure error) {
-	found := c.schema.mapStrings(arguments, func(field *Schema, value string) string {
-		if !field.element || failure != nil {
-			return value
-		}
-		if target, named := snapshot.ParseTarget(value); named {
-			failure = c.withRetry(ctx, func() (missing bool, err error) {
-				value, err = c.tab.Find(ctx, target)
-				_, missing = errors.AsType[tab.NotFound](err)
-				return missing, err
-			})
-		}
-		return value
-	})
-	return found.(map[string]any), failure
-}
-
-// withChanges runs a tool. For --diff, it adds the lines of the page that have changed.
-func (c *call) withChanges(ctx context.Context, run func() error) error {
-	if c.shell == nil || !c.shell.Diff || c.tab == nil {
-		return run()
-	}
-	running, stop := c.tab.WhileRunning(ctx)
-	before, _ := c.tab.PeekSnapshot(running) // a page that cannot be read yet may be readable afterwards
-	stop()
-	if err := run(); err != nil {
-		return err
-	}
-	if c.turn == nil {
-		if err := c.usePage(ctx, c.page, readLocked); err != nil {
-			return err
-		}
-	}
-	running, stop = c.tab.WhileRunning(ctx)
-	defer stop()
-	after, err := c.tab.PeekSnapshot(running)
-	switch {
-	case err != nil:
-		c.header.add("No changes can be shown: %s.", describe(err, c.inShell()))
-	case before == nil || before.UID != after.UID:
-		c.snapshotIfPossible(ctx)
-	default:
-		c.body.add("## Changes")
-		c.body.addVerbatim(snapshot.Diff(before, after, c.style())...)
-	}
-	return nil
 }

@@ -2,11 +2,9 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
@@ -19,21 +17,22 @@ import (
 )
 
 // snapshotPart is the most bytes in one part of a snapshot. It leaves room in a result for the lines around a snapshot.
-const snapshotPart = MaxText - 6000
+const snapshotPart = MaxText - 1500
 
 func snapshotTools() []*Tool {
 	return []*Tool{
 		{Name: "take_snapshot", Description: "Read the page as text, with a uid for each element. Prefer it to a screenshot.",
 			Needs: needs(config.Debugging), Effect: ReadOnly, page: readLocked, run: handle(takeSnapshot)},
-		{Name: "wait_for", Description: "Wait until one of the texts is on the page, then take a snapshot.",
+		{Name: "wait_for", Description: "Wait for one of the texts, an element, a URL or a console message, then take a snapshot.",
 			Needs: needs(config.Navigation), Effect: ReadOnly, page: readUnlockedLive, timeout: ownTimeout, run: handle(waitFor)},
 	}
 }
 
 type snapshotArguments struct {
-	UID         string     `json:"uid,omitempty" element:"true" help:"Only this element's subtree"`
+	UID         string     `json:"uid,omitempty" element:"true" help:"Only this subtree, such as main"`
 	Query       string     `json:"query,omitempty" help:"Only lines with this text, in context"`
 	Interactive bool       `json:"interactive,omitempty" help:"Only controls"`
+	Viewport    bool       `json:"viewport,omitempty" help:"Only what is on the screen"`
 	Diff        bool       `json:"diff,omitempty" help:"Only changes since the last snapshot"`
 	Verbose     bool       `json:"verbose,omitempty" help:"With wrappers and link URLs"`
 	PageIdx     int        `json:"pageIdx,omitempty" min:"0"`
@@ -47,8 +46,8 @@ type longSnapshot struct {
 }
 
 func takeSnapshot(ctx context.Context, c *call, args snapshotArguments) error {
-	if args.Diff && args.UID != "" {
-		return invalid("diff", "compares whole pages, so it cannot go with uid")
+	if args.Diff && (args.UID != "" || args.Viewport) {
+		return invalid("diff", "compares whole pages, so it cannot go with uid or viewport")
 	}
 	if !args.FilePath.IsZero() {
 		return c.saveSnapshot(ctx, args)
@@ -94,10 +93,12 @@ func (c *call) addSnapshot(ctx context.Context, args snapshotArguments) error {
 }
 
 func (c *call) addSnapshotPart(parts []string, index int) {
-	c.body.add("## Latest page snapshot")
+	if !c.isQuiet() {
+		c.body.add("## Latest page snapshot")
+	}
 	c.body.addVerbatim(strings.TrimSuffix(parts[index], "\n"))
 	if index+1 < len(parts) {
-		c.body.add("More: this is part %d of %d. %s%d", index+1, len(parts), c.word("Call take_snapshot with pageIdx=", "Run snap --page "), index+1)
+		c.body.add("More: this is part %d of %d. %s%d for part %d.", index+1, len(parts), c.word("Call take_snapshot with pageIdx=", "Run snap --page "), index+1, index+2)
 	}
 }
 
@@ -108,6 +109,11 @@ func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style
 	capture, err := c.tab.Snapshot(ctx, args.UID, args.Verbose)
 	if err != nil {
 		return nil, err
+	}
+	if args.Viewport {
+		if capture.Root, err = c.tab.InViewport(ctx, capture.Root); err != nil {
+			return nil, err
+		}
 	}
 	narrow := func(root *snapshot.Node) (_ *snapshot.Node, matches int) {
 		if args.Interactive {
@@ -143,37 +149,4 @@ func (c *call) snapshotIfPossible(ctx context.Context) {
 	if err := c.addSnapshot(ctx, snapshotArguments{}); err != nil && !errors.Is(err, tab.ErrDialog) {
 		c.header.add("No snapshot could be taken: %s.", describe(err, c.inShell()))
 	}
-}
-
-type waitArguments struct {
-	Text    []string `json:"text" min:"1"`
-	Timeout int      `json:"timeout,omitempty" help:"ms"`
-	Visible bool     `json:"visible,omitempty" help:"Ignore hidden text"`
-}
-
-func waitFor(ctx context.Context, c *call, args waitArguments) error {
-	var list strings.Builder
-	encoder := json.NewEncoder(&list)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(args.Text); err != nil {
-		return err
-	}
-	texts := text.Cut(strings.TrimSpace(list.String()), 1000, "…")
-	timeout := timeoutOf(args.Timeout, defaultTimeout)
-	waiting, cancel := context.WithTimeoutCause(ctx, timeout,
-		fmt.Errorf("timed out after %d ms: none of %s is on the page. Take a snapshot to see what is", timeout/time.Millisecond, texts))
-	defer cancel()
-	if _, err := c.tab.AwaitText(waiting, args.Text, args.Visible); err != nil {
-		return err
-	}
-	c.header.add("Element matching one of %s found.", texts)
-
-	// The wait did not lock the tab, so that another call could make the text appear. The snapshot needs the lock.
-	ctx, cancel = context.WithTimeoutCause(ctx, defaultTimeout, errors.New("the page is busy"))
-	defer cancel()
-	if err := c.usePage(ctx, c.page, readLocked); err != nil {
-		return err
-	}
-	c.snapshotIfPossible(ctx)
-	return nil
 }

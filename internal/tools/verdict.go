@@ -31,6 +31,16 @@ type verdictLine struct {
 	downloaded bool
 }
 
+// isPlain reports whether the verdict's evidence is only that the page or a field has changed.
+func (v *verdictLine) isPlain() bool {
+	for reason := range strings.SplitSeq(v.reason, ", ") {
+		if reason != "DOM changed" && reason != "value changed" && reason != "the field holds the value" && !strings.HasPrefix(reason, "focus moved to ") {
+			return false
+		}
+	}
+	return v.effects.ConsoleErrors+v.effects.FailedRequests == 0
+}
+
 func (v *verdictLine) line(downloads []session.Download) string {
 	parts := []string{v.reason}
 	for _, download := range downloads {
@@ -55,6 +65,7 @@ func (c *call) report(o *tab.Outcome) {
 }
 
 func (c *call) reportEvents(o *tab.Outcome) {
+	c.mayHaveChanged = c.mayHaveChanged || mayHaveChanged(o)
 	if o.URL != "" {
 		c.navigatedTo = o.URL
 	}
@@ -210,8 +221,11 @@ func (c *call) changes(o *tab.Outcome) (changed []string) {
 	if o.NewDocument {
 		return changed
 	}
+	for _, option := range o.Chosen {
+		changed = append(changed, fmt.Sprintf("chose %q", text.Cut(option, 80, "…")))
+	}
 	note(o.Value || o.LeftField != "", "value changed")
-	note(o.Field != nil && !o.Value, "the field holds the value")
+	note(o.Field != nil && !o.Value && o.Chosen == nil, "the field holds the value")
 	note(o.DOM, "DOM changed")
 	note(o.Scrolled, "scrolled")
 	note(o.Media, "playback changed")

@@ -8,6 +8,7 @@ type Call struct {
 	Arguments map[string]any `json:"arguments"`
 	Tab       string         `json:"tab,omitempty"`
 	Diff      bool           `json:"diff,omitempty"`
+	Quiet     bool           `json:"quiet,omitempty"`
 	// Expect is a verdict that does not count as a failure for this call.
 	Expect string `json:"expect,omitempty"`
 	// WaitForTarget makes the call wait for a target that is not on the page yet.

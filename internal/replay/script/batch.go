@@ -69,6 +69,10 @@ type lineWord struct {
 	isFlag bool
 }
 
+func looksLikeFlag(word string) bool {
+	return len(word) > 1 && word[0] == '-' && !strings.ContainsAny(word[1:2], "0123456789.")
+}
+
 func splitLine(line string, variables *expand.Config, unset map[string]bool) (words []lineWord, _ error) {
 	for parsed, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
 		if problem, ok := errors.AsType[syntax.ParseError](err); ok {
@@ -90,7 +94,7 @@ func splitLine(line string, variables *expand.Config, unset map[string]bool) (wo
 			return nil, fmt.Errorf("%w. A script has quotes and variables, and runs no programs", err)
 		}
 		start, isBare := parsed.Parts[0].(*syntax.Lit)
-		words = append(words, lineWord{text, isBare && len(start.Value) > 1 && start.Value[0] == '-' && !strings.ContainsAny(start.Value[1:2], "0123456789.")})
+		words = append(words, lineWord{text, isBare && looksLikeFlag(start.Value)})
 	}
 	return words, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"cdmcp-mux/internal/tab/snapshot"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -48,6 +49,7 @@ func (v *Verb) AddFlags(flags *pflag.FlagSet) {
 	if v.acts {
 		flags.Bool("diff", false, "Print what this changed in the page")
 	}
+	flags.BoolP("quiet", "q", false, "Leave out confirmations, the list of tabs, and the page after a wait")
 	if v.Name == callVerb {
 		flags.String("tab", "", "Pick the tab by its id or a part of its `URL`")
 	}
@@ -63,7 +65,7 @@ func (v *Verb) Call(words []string, flags *pflag.FlagSet) (call wire.Call, err e
 		call, err = genericCall(words)
 		call.Tab, _ = flags.GetString("tab")
 	} else {
-		call.Tab, call.Arguments, err = v.parseArgs(words)
+		call.Tab, call.Arguments, err = v.parseArgs(words, flags)
 	}
 	if err != nil {
 		return call, err
@@ -82,6 +84,7 @@ func (v *Verb) Call(words []string, flags *pflag.FlagSet) (call wire.Call, err e
 	if v.acts {
 		call.Diff, _ = flags.GetBool("diff")
 	}
+	call.Quiet, _ = flags.GetBool("quiet")
 	call.Expect, _ = flags.GetString("expect")
 	if v.toToolCall != nil {
 		v.toToolCall(&call)
@@ -89,28 +92,58 @@ func (v *Verb) Call(words []string, flags *pflag.FlagSet) (call wire.Call, err e
 	return call, nil
 }
 
-// parseArgs binds the positional arguments. The first one selects a tab only if they do not fit the verb otherwise.
-func (v *Verb) parseArgs(words []string) (tab string, arguments map[string]any, err error) {
-	if arguments, ok := v.fill(words); ok {
-		return "", arguments, nil
+// parseArgs binds the positional arguments. Where that is open to doubt, a target in a clear form comes before a
+// first argument that selects a tab, and that before a bare word as a target.
+func (v *Verb) parseArgs(words []string, flags *pflag.FlagSet) (tab string, arguments map[string]any, err error) {
+	slots := v.slots
+	if v.Name == "drag" && !flags.Changed("offset") && !flags.Changed("path") {
+		slots = []slot{slots[0], target(slots[1].field)}
 	}
-	if v.onPage && len(words) > 0 && !isTarget(words[0]) {
-		if arguments, ok := v.fill(words[1:]); ok {
-			return words[0], arguments, nil
+	startsWithTarget := len(slots) > 0 && slots[0].isTarget
+	mayPickTab := v.onPage && len(words) > 0 && !isTarget(words[0]) && !(startsWithTarget && snapshot.IsRole(words[0]))
+	for _, way := range []struct{ picksTab, loosely, joinsRole bool }{{}, {picksTab: true}, {loosely: true}, {false, true, true}, {true, true, false}, {true, true, true}} {
+		if way.picksTab && !mayPickTab || way.joinsRole && !startsWithTarget {
+			continue
+		}
+		tab, rest := "", words
+		if way.picksTab {
+			tab, rest = words[0], words[1:]
+		}
+		if way.joinsRole {
+			rest = withRoleJoined(rest)
+		}
+		if arguments, ok := bind(slots, rest, way.loosely); ok {
+			return tab, arguments, nil
 		}
 	}
 	usage := "usage: " + v.Usage() + ". Put a text with spaces in quotes"
-	if slices.ContainsFunc(v.slots, func(s slot) bool { return s.label == "TARGET" }) {
-		usage += `; a TARGET is a ref such as @e14, or a role and name such as 'button "Order"'`
+	if slices.ContainsFunc(slots, func(s slot) bool { return s.isTarget }) {
+		usage += `; a TARGET is a ref such as @e14, a text, or a role and name such as 'button "Order"'`
 	}
 	return "", nil, errors.New(usage)
 }
 
-func (v *Verb) fill(words []string) (arguments map[string]any, ok bool) {
+// withRoleJoined makes one word of a leading `button Save #2`, which is what a shell leaves of a target without outer quotes.
+func withRoleJoined(words []string) []string {
+	if len(words) < 2 || !snapshot.IsRole(words[0]) {
+		return words
+	}
+	joined, rest := snapshot.Target{Role: words[0], Name: words[1]}.String(), words[2:]
+	if len(rest) > 0 && len(rest[0]) > 1 && rest[0][0] == '#' && strings.Trim(rest[0][1:], "0123456789") == "" {
+		joined, rest = joined+" "+rest[0], rest[1:]
+	}
+	return append([]string{joined}, rest...)
+}
+
+func bind(slots []slot, words []string, loosely bool) (arguments map[string]any, ok bool) {
 	arguments = map[string]any{}
-	for _, s := range v.slots {
+	for i, s := range slots {
+		fits := len(words) > 0 && (s.fits == nil || s.fits(words[0]))
+		if !fits && len(words) > 0 && loosely && s.isTarget {
+			fits = !s.optional || !slices.ContainsFunc(slots[i+1:], func(later slot) bool { return later.fits(words[0]) })
+		}
 		switch {
-		case len(words) == 0 || s.fits != nil && !s.fits(words[0]):
+		case !fits:
 			if !s.optional {
 				return nil, false
 			}

@@ -18,6 +18,15 @@ import (
 // ScenarioTool is the tool that runs a scenario. The journal records its steps as separate calls.
 const ScenarioTool = "run_scenario"
 
+// StepsTool is the tool that runs a list of commands, which the journal records likewise.
+const StepsTool = "run_steps"
+
+// onlyLooks reports whether a call has left nothing behind that a replay would need.
+func onlyLooks(call journal.Entry) bool {
+	looks := strings.Fields("take_snapshot take_screenshot read_page list_pages list_console_messages get_console_message list_network_requests get_network_request")
+	return call.Tool == StepsTool || slices.Contains(looks, call.Tool) && call.Arguments["filePath"] == nil && call.Arguments["responseFilePath"] == nil && call.Arguments["requestFilePath"] == nil
+}
+
 // Export writes one session's calls as a script for a fresh session.
 func Export(calls []journal.Entry) string {
 	values, named := 0, map[string]string{}
@@ -51,6 +60,7 @@ func Export(calls []journal.Entry) string {
 			lines = append(lines, Format(filled, variable)...)
 		}
 		switch {
+		case onlyLooks(call):
 		case call.Tool == ScenarioTool:
 			lines = append(lines, "# "+Format(call, mask)[0])
 		case call.Status != journal.OK:
@@ -124,7 +134,7 @@ func (v *Verb) fromToolCall(given map[string]any) map[string]any {
 		}
 		delete(arguments, "type")
 	case "wait":
-		if given["text"] == nil {
+		if len(given) == 0 {
 			return nil
 		}
 		if texts, _ := given["text"].([]any); len(texts) == 1 {
@@ -149,7 +159,7 @@ func (v *Verb) canExpress(arguments map[string]any) bool {
 	for _, s := range v.slots {
 		word, isWord := arguments[s.field].(string)
 		_, isList := arguments[s.field].([]any)
-		if s.rest && isList || !s.rest && isWord && (s.fits == nil || s.fits(word)) {
+		if s.rest && isList || !s.rest && isWord && (s.fits == nil || s.fits(word) || s.isTarget && !s.optional) {
 			used++
 		} else if !s.optional {
 			return false

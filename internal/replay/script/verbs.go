@@ -33,6 +33,7 @@ type slot struct {
 	label, field   string
 	optional, rest bool
 	fits           func(word string) bool // nil accepts any word
+	isTarget       bool                   // any text will do if the words do not fit otherwise
 }
 
 // option maps a flag to a tool argument.
@@ -44,7 +45,9 @@ type option struct {
 
 func word(label, field string) slot { return slot{label: label, field: field} }
 
-func target(field string) slot { return slot{label: "TARGET", field: field, fits: isTarget} }
+func target(field string) slot {
+	return slot{label: "TARGET", field: field, fits: isTarget, isTarget: true}
+}
 
 func choice(field string, words ...string) slot {
 	return slot{label: strings.Join(words, "|"), field: field, fits: func(word string) bool { return slices.Contains(words, strings.ToLower(word)) }}
@@ -60,10 +63,11 @@ func several(s slot) slot {
 	return s
 }
 
+// isTarget reports whether a word is a target, and cannot be a part of a tab's URL.
 func isTarget(word string) bool {
-	_, named := snapshot.ParseTarget(word)
 	number, isUID := strings.CutPrefix(strings.TrimPrefix(word, "@"), "e")
-	return named || isUID && number != "" && strings.Trim(number, "0123456789") == ""
+	hasPrefix := slices.ContainsFunc([]string{`"`, "css=", "hint=", "placeholder="}, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+	return hasPrefix || strings.Contains(word, " ") || snapshot.IsLandmark(word) || isUID && number != "" && strings.Trim(number, "0123456789") == ""
 }
 
 func isImage(word string) bool {
@@ -79,6 +83,9 @@ var verbTable = sync.OnceValue(newVerbs)
 
 func newVerbs() []*Verb {
 	timeout := option{name: "timeout", field: "timeout", value: "MS", help: "Give up after this long"}
+	within := option{name: "in", field: "within", value: "TARGET", help: "Look only in this, or in the row, card or dialog with this text"}
+	position := option{name: "position", field: "position", value: "X,Y", help: "Where in the target, from its top left, in px or %"}
+	snap := option{name: "snap", field: "includeSnapshot", help: "Print the page afterwards"}
 	list := func(types, id string) []option {
 		return []option{
 			{name: "find", field: "pattern", value: "REGEXP", help: "Only those that match"},
@@ -87,7 +94,7 @@ func newVerbs() []*Verb {
 		}
 	}
 	return []*Verb{
-		{Name: "open", Help: "Open a URL in a new tab, and select it", tool: "new_page", slots: []slot{word("URL", "url")}, options: []option{timeout}, toToolCall: addScheme},
+		{Name: "open", Help: "Open a URL in a new tab, and select it", tool: "new_page", slots: []slot{word("URL", "url")}, options: []option{timeout, snap}, toToolCall: addScheme},
 		{Name: "tabs", Help: "List the session's tabs", tool: "list_pages", options: []option{{name: "user", field: "scope", sets: "user", help: "List the user's own instead"}}},
 		{Name: "select", Help: "Choose the default tab for later commands", tool: "select_page", onPage: true,
 			options: []option{{name: "front", field: "bringToFront", help: "Raise its window"}}},
@@ -95,31 +102,43 @@ func newVerbs() []*Verb {
 		{Name: "claim", Help: "Borrow one of the user's tabs", tool: "claim_page", slots: []slot{word("MATCH", "match")}},
 		{Name: "release", Help: "Give a tab to the user", tool: "release_page", onPage: true},
 		{Name: "nav", Help: "Go to a URL, back or forward, or reload", tool: "navigate_page", onPage: true, acts: true,
-			slots: []slot{word("URL|back|forward|reload", "url")}, options: []option{timeout}, toToolCall: finishNavigation},
+			slots: []slot{word("URL|back|forward|reload", "url")}, options: []option{timeout, snap}, toToolCall: finishNavigation},
 		{Name: "snap", Help: "Print the page as text, with a ref for each element", tool: "take_snapshot", onPage: true, slots: []slot{maybe(target("uid"))}, options: []option{
 			{name: "diff", field: "diff", help: "Only what changed since the last snap"},
 			{name: "find", field: "query", value: "TEXT", help: "Only lines with this text"},
 			{name: "interactive", short: "i", field: "interactive", help: "Only controls"},
 			{name: "verbose", short: "v", field: "verbose", help: "With wrappers and link URLs"},
-			{name: "page", field: "pageIdx", value: "N", help: "The next part of a long snapshot"},
+			{name: "viewport", field: "viewport", help: "Only what is on the screen"},
+			{name: "page", field: "pageIdx", value: "N", help: "A later part of a long snapshot: 1 is the second"},
+			within,
 		}},
 		{Name: "click", Help: "Click an element", tool: "click", onPage: true, acts: true, slots: []slot{target("uid")},
-			options: []option{{name: "double", field: "dblClick", help: "Click twice"}}},
-		{Name: "fill", Help: "Replace a field's value, or choose an option", tool: "fill", onPage: true, acts: true, slots: []slot{target("uid"), word("TEXT", "value")}},
+			options: []option{
+				within, position, {name: "double", field: "dblClick", help: "Click twice"}, {name: "button", field: "button", value: "left|right|middle", help: "The mouse button"},
+				{name: "modifiers", field: "modifiers", value: "KEYS", help: "Hold these, such as Ctrl+Shift"},
+			}},
+		{Name: "fill", Help: "Replace a field's value, or choose an option", tool: "fill", onPage: true, acts: true, slots: []slot{target("uid"), word("TEXT", "value")}, options: []option{within}},
 		{Name: "type", Help: "Type into the focused element", tool: "type_text", onPage: true, acts: true, slots: []slot{word("TEXT", "text")},
 			options: []option{{name: "submit", field: "submitKey", value: "KEY", help: "Press this afterwards"}}},
-		{Name: "press", Help: "Press a key, such as Enter or Ctrl+a", tool: "press_key", onPage: true, acts: true, slots: []slot{word("KEY", "key")}},
-		{Name: "hover", Help: "Move the pointer onto an element", tool: "hover", onPage: true, acts: true, slots: []slot{target("uid")}},
-		{Name: "drag", Help: "Drag one element onto another", tool: "drag", onPage: true, acts: true, slots: []slot{target("from_uid"), target("to_uid")}},
+		{Name: "press", Help: "Press a key, such as Enter or Ctrl+a", tool: "press_key", onPage: true, acts: true, slots: []slot{word("KEY", "key")},
+			options: []option{{name: "repeat", field: "repeat", value: "N", help: "Press it this many times"}}},
+		{Name: "hover", Help: "Move the pointer onto an element", tool: "hover", onPage: true, acts: true, slots: []slot{target("uid")}, options: []option{within, position}},
+		{Name: "drag", Help: "Drag an element onto another, by an offset or along a path", tool: "drag", onPage: true, acts: true, slots: []slot{target("from_uid"), maybe(target("to_uid"))},
+			options: []option{
+				within, position, {name: "offset", field: "offset", value: "X,Y", help: "Drop here: from the second target's top left, or else from the press"},
+				{name: "path", field: "path", value: "'X,Y X,Y'", help: "Move through these offsets"},
+			}},
 		{Name: "scroll", Help: "Scroll the page, or around an element", tool: "scroll", onPage: true, acts: true,
 			slots:   []slot{maybe(target("uid")), maybe(choice("direction", "down", "up", "left", "right", "top", "bottom"))},
-			options: []option{{name: "by", field: "amount", value: "PX", help: "How far"}}},
-		{Name: "upload", Help: "Give files to a file input or its button", tool: "upload_file", onPage: true, acts: true, slots: []slot{target("uid"), several(word("FILE", "filePaths"))}},
+			options: []option{{name: "by", field: "amount", value: "PX", help: "How far"}, within}},
+		{Name: "upload", Help: "Give files to a file input or its button", tool: "upload_file", onPage: true, acts: true, slots: []slot{target("uid"), several(word("FILE", "filePaths"))}, options: []option{within}},
 		{Name: "dialog", Help: "Answer the open dialog", tool: "handle_dialog", onPage: true, acts: true,
 			slots: []slot{choice("action", "accept", "dismiss"), maybe(word("TEXT", "promptText"))}},
-		{Name: "wait", Help: "Wait for a text, or for the user, then print the page", tool: "wait_for", onPage: true, slots: []slot{maybe(word("TEXT", "text"))},
+		{Name: "wait", Help: "Wait for a text, an element, an address, a console message or the user, then print the page", tool: "wait_for", onPage: true, slots: []slot{maybe(word("TEXT", "text"))},
 			options: []option{
 				timeout, {name: "visible", field: "visible", help: "Ignore hidden text"},
+				{name: "gone", field: "gone", help: "Until the text or the element has gone"}, {name: "uid", field: "uid", value: "TARGET", help: "For this element, or for the text in it"}, within,
+				{name: "url", field: "url", value: "PART", help: "Until the address has this"}, {name: "console", field: "console", value: "TEXT", help: "For a console message with this"},
 				{name: "human", field: "human", help: "Hand the tab to the user; TEXT says what for"},
 			}, toToolCall: finishWait},
 		{Name: "eval", Help: "Run an expression, statements or a function", tool: "evaluate_script", onPage: true, acts: true, slots: []slot{word("CODE", "function")}, toToolCall: chooseFormat},
@@ -130,9 +149,11 @@ func newVerbs() []*Verb {
 			options: []option{
 				{name: "max", field: "maxSize", value: "PX", help: "Scale down to this many pixels a side"},
 				{name: "full", field: "fullPage", help: "The whole page, not the viewport"},
+				within,
 			}},
 		{Name: "gif", Help: "Record a tab's actions as an animated GIF", tool: "screencast_start", onPage: true,
 			slots: []slot{choice("step", "start", "stop"), maybe(slot{label: "FILE.gif", field: "filePath", fits: isGIF})}, toToolCall: finishGIF},
+		{Name: "steps", Help: "Run several of these commands, each as one argument, and print their net change", tool: StepsTool, slots: []slot{several(word("STEP", "steps"))}},
 		{Name: callVerb, Help: "Call any tool, with a JSON object or NAME=VALUE words. Without a tool, list them", acts: true},
 	}
 }

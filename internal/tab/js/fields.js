@@ -161,15 +161,17 @@ async function planToggle(toggle, value) {
 
 /**
  * What Go must do with trusted input. Keep in sync with `fillPlan` in fill.go.
- * @typedef {{step: 'none' | 'click' | 'type' | 'typeInEditor' | 'pasteInEditor' | 'slide', point?: Point, slider?: Slider}} FillPlan
+ * @typedef {{step: 'none' | 'click' | 'type' | 'typeInEditor' | 'pasteInEditor' | 'slide' | 'choose', point?: Point, slider?: Slider, chooser?: string}} FillPlan
  */
 
 /**
  * Checks that a field can take the value, and prepares it. Nothing changes if it cannot.
- * @param {{id: number, value: string}} request
+ * @param {{id: number, value: string, mayChoose: boolean}} request
  * @returns {Promise<FillPlan>}
  */
-async function planFill({id, value}) {
+async function planFill({id, value, mayChoose}) {
+  const chooser = mayChoose && chooserKind(elementFor(attached(id)));
+  if (chooser) return {step: 'choose', chooser};
   const field = fieldFor(elementFor(attached(id)));
   if (field instanceof HTMLSelectElement) {
     await chooseOptions(field, optionsFor(field, value));

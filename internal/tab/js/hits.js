@@ -1,5 +1,5 @@
 // Decides whether a press on one element is a press on the element that the agent named.
-/* exported countsAsHit, otherControlAt */
+/* exported countsAsHit, otherControlAt, openAsPopup */
 
 /** How many levels above a field its widget's outer box may be. */
 const MAX_WIDGET_DEPTH = 3;
@@ -52,4 +52,23 @@ function otherControlAt(hit, target) {
   if (!inner || inner === target || takesText(inner) || target instanceof HTMLLabelElement && target.control === inner) return null;
   const caption = (/** @type {Element} */ element) => nameOf(element) || contentName(element);
   return caption(inner) === caption(target) ? null : inner;
+}
+
+/**
+ * The tab that Chrome opens for a link and a modifier has no opener, and so no session. This opens it instead, once the page has let the click pass.
+ * @param {MouseEvent} event
+ * @param {AbortSignal} signal
+ */
+function openAsPopup(event, signal) {
+  const path = event.composedPath();
+  const link = path.find(node => node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement);
+  const asksForTab = event.button === 1 || event.button === 0 && (event.ctrlKey || event.metaKey || event.shiftKey);
+  if (!asksForTab || !event.isTrusted || !link || !/^https?:/.test(link.href) || link.hasAttribute('download')) return;
+  for (const node of path) {
+    node.addEventListener(event.type, () => {
+      if (event.defaultPrevented || node !== window && !event.cancelBubble) return;
+      event.preventDefault();
+      window.open(link.href, '_blank', link.relList.contains('noreferrer') ? 'noreferrer' : 'noopener');
+    }, {once: true, signal});
+  }
 }

@@ -1,4 +1,4 @@
-/* exported reachablePoint, elementAt, onScreen, visibleArea, pointsOn, untilAtRest */
+/* exported reachablePoint, elementAt, onScreen, visibleArea, pointsOn, boxesOf, untilAtRest */
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -113,6 +113,38 @@ function reachablePoint(node, forPress = false) {
   throw new Obstacle(`${describe(node)} takes no pointer events: it is clipped, inert or has pointer-events: none`, {transient: true});
 }
 
+/** @typedef {{x: Length, y: Length}} Position From an element's top left corner. */
+/** @typedef {{value: number, isPercent: boolean}} Length */
+
+/** @param {Node} node @param {Position} position @returns {Point} */
+function pointIn(node, {x, y}) {
+  const box = node instanceof Element ? node.getBoundingClientRect() : boxesOf(node)[0] ?? new DOMRect();
+  const along = (/** @type {Length} */ {value, isPercent}, /** @type {number} */ size) => {
+    const pixels = isPercent ? value / 100 * size : value;
+    if (pixels < 0 || pixels > size) throw new Obstacle(`the position is outside ${describe(node)}, which is ${Math.round(box.width)}x${Math.round(box.height)}`);
+    return Math.min(pixels, size - 0.5);
+  };
+  return {x: box.left + along(x, box.width), y: box.top + along(y, box.height)};
+}
+
+/** Scrolls each box around a node until a position in the node is in its middle. @param {Node} node @param {Position} position */
+function centrePosition(node, position) {
+  for (let box = parentOf(elementFor(node)); box; box = parentOf(box)) {
+    const [{x, y}, area] = [pointIn(node, position), box === document.scrollingElement ? visibleArea() : box.getBoundingClientRect()];
+    box.scrollBy({left: x - area.left - area.width / 2, top: y - area.top - area.height / 2, behavior: 'instant'});
+  }
+}
+
+/** @param {Node} node @param {Position} position @returns {Point} */
+function reachablePosition(node, position) {
+  const reaches = () => countsAsHit(elementAt(pointIn(node, position)), elementFor(node));
+  if (!boxesOf(node).length) throw new Obstacle(`${describe(node)} is not visible`, {transient: true});
+  if (!reaches()) centrePosition(node, position);
+  if (reaches()) return onScreen(pointIn(node, position));
+  const hit = elementAt(pointIn(node, position));
+  throw new Obstacle(`that position in ${describe(node)} is ${hit ? `covered by ${describe(hit)}` : 'outside the viewport'}. Choose another`, {transient: true});
+}
+
 /** Waits, for a second at most, until no animation moves the element. @param {Element} element */
 async function untilStill(element) {
   const moving = () => document.getAnimations().some(({playState, effect}) =>
@@ -138,10 +170,10 @@ async function untilAtRest(element) {
 
 /**
  * Returns the point at which to act on an element, and starts watching for the action's effects.
- * @param {{id: number, purpose: 'click' | 'hover' | 'drag' | 'drop'}} request
+ * @param {{id: number, purpose: 'click' | 'hover' | 'drag' | 'drop', position: Position | null}} request
  * @returns {Promise<Point & {element: string, selected?: boolean}>}
  */
-async function actionPoint({id, purpose}) {
+async function actionPoint({id, purpose, position}) {
   const element = elementFor(attached(id));
   if (purpose === 'click' && element instanceof HTMLOptionElement && element.closest('select')) {
     await clickOption(element);
@@ -150,7 +182,7 @@ async function actionPoint({id, purpose}) {
   await untilStill(element);
   const point = await withRetry(() => {
     if (purpose === 'click') requireEnabled(elementFor(attached(id)));
-    return reachablePoint(attached(id), purpose === 'click');
+    return position ? reachablePosition(attached(id), position) : reachablePoint(attached(id), purpose === 'click');
   });
   const watch = watchPage();
   watch.expectPointer();
@@ -178,6 +210,14 @@ function dropPoint(id) {
   return pointsOn(node).map(onScreen)[0] ?? reachablePoint(node);
 }
 
+/** @param {number} id @param {Position[] | null} path @returns {Point[]} */
+function dropPoints(id, path) {
+  if (!path?.length) return [dropPoint(id)];
+  const node = attached(id);
+  if (path.some(position => !elementAt(pointIn(node, position)))) centrePosition(node, path[path.length - 1]);
+  return path.map(position => onScreen(pointIn(node, position)));
+}
+
 /** Describes the element at a point, and starts watching for the action's effects. @param {Point} point */
 function describePoint(point) {
   const {x, y, width, height} = visibleArea();
@@ -192,5 +232,6 @@ expose({
   describePoint: reportingObstacles(describePoint),
   boxInView: reportingObstacles(boxInView),
   dropPoint: reportingObstacles(dropPoint),
+  dropPoints: reportingObstacles(dropPoints),
   pixelRatio: () => devicePixelRatio,
 });

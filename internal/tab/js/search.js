@@ -1,3 +1,5 @@
+/* exported rootsUnder, isSeen */
+
 /** @typedef {{texts: string[], visible: boolean}} Search */
 
 /** @param {string} text */
@@ -99,4 +101,4 @@ async function awaitText(search, timeout) {
   }
 }
 
-expose({awaitText});
+expose({awaitText, findText});

@@ -29,7 +29,7 @@
 /** Sends a yes/no query or a command to our scripts in the page's main world. @param {string} question @param {string} [detail] */
 const askTracker = (question, detail) => !performance.dispatchEvent(new CustomEvent(`cdmcp-mux:${question}`, {cancelable: true, detail}));
 
-const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'];
+const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick', 'auxclick', 'contextmenu'];
 const DECORATIVE_PROPERTIES = /color|shadow|outline|border|background|text-decoration|fill|stroke|filter/;
 const BROWSER_SCHEMES = /^(https?|about|blob|data|file|filesystem|javascript|view-source|devtools|edge|isolated-app|chrome.*|web\+.*):$/;
 const MAX_ANIMATION_MS = 500;
@@ -84,6 +84,7 @@ class Watch {
       this.#mutations.observe(root, {subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true});
       // Not `change`: a text field fires that when it is left, for what an earlier action typed.
       this.#on(root, ['input', 'reset'], () => this.#note('value'));
+      this.#on(root, ['input', 'reset', 'beforetoggle'], ({target}) => target instanceof Element && noteTouched(target));
       if (prompt) this.#on(root, ['submit', 'click', 'keydown'], event => this.#submittedWall ||= submitsWall(event, prompt));
       this.#on(root, ['beforetoggle'], () => this.#note('dom'));
       this.#on(root, ['play', 'pause'], () => this.#note('media'));
@@ -122,6 +123,9 @@ class Watch {
   #noteMutations(records) {
     const pageRecords = records.filter(record => !isOverlayMutation(record));
     if (!pageRecords.length) return;
+    for (const {target, addedNodes, removedNodes} of pageRecords) {
+      if (!matchesSelector(elementFor(target), 'html, body') || addedNodes.length + removedNodes.length) noteTouched(target, addedNodes, removedNodes);
+    }
     const byAction = !askTracker('background');
     if (byAction) pageRecords.forEach(record => this.#changes.add(record));
     this.#announcements?.look(byAction, pageRecords);
@@ -177,6 +181,10 @@ class Watch {
    */
   guardClick(target) {
     this.expectClick(target);
+    // The browser's own menu would hold the tab's input, and on Linux the middle button pastes what any session has selected.
+    window.addEventListener('contextmenu', event => event.preventDefault(), {signal: this.#guarding.signal});
+    this.#on(window, ['paste'], event => event.isTrusted && (event.preventDefault(), event.stopImmediatePropagation()), this.#guarding);
+    this.#on(window, ['click', 'auxclick'], event => openAsPopup(/** @type {MouseEvent} */ (event), this.#guarding.signal), this.#guarding);
     let checked = false;
     this.#on(window, PRESS_EVENTS, event => {
       if (!event.isTrusted || !(event instanceof MouseEvent)) return;

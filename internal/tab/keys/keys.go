@@ -190,3 +190,22 @@ func (c Chord) Events() []input.DispatchKeyEventParams {
 	}
 	return events
 }
+
+// Hold returns the events that press these modifiers, those that release them, and their bits for a mouse event between the two.
+func Hold(names []string) (presses, releases []input.DispatchKeyEventParams, bits int64) {
+	for _, name := range names {
+		if m, ok := modifierNamed(name); ok && bits&int64(m.bit) == 0 {
+			event := input.DispatchKeyEventParams{Type: kb.KeyUp, Key: m.key.Key, Code: m.key.Code, WindowsVirtualKeyCode: m.key.Windows, Modifiers: bits}
+			releases, bits = slices.Insert(releases, 0, event), bits|int64(m.bit)
+			event.Type, event.Modifiers = kb.KeyRawDown, bits
+			presses = append(presses, event)
+		}
+	}
+	return presses, releases, bits
+}
+
+// IsModifier reports whether a name is that of Control, Shift, Alt or Meta.
+func IsModifier(name string) bool {
+	_, ok := modifierNamed(name)
+	return ok
+}

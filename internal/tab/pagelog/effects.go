@@ -21,8 +21,16 @@ type Effects struct {
 func (l *Log) Begin() Mark {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.acting = true
+	l.acting, l.lastAction = true, l.messages.lastID
 	return Mark{l.messages.lastID, l.requests.lastID}
+}
+
+// MessagesSinceAction returns the current navigation's messages from the start of the last action on.
+func (l *Log) MessagesSinceAction() []*Message {
+	messages, _ := l.Messages(false)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(messages, func(m *Message) bool { return m.ID <= l.lastAction })
 }
 
 // End counts the entries since the mark. It ignores those that also occur between actions, such as a poll that keeps failing.

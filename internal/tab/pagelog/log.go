@@ -21,6 +21,7 @@ type Log struct {
 	navigation int        // counts the main frame's documents
 	document   string     // the current document's URL
 	acting     bool
+	lastAction int // the id of the last message before it
 	messages   ring[loggedMessage]
 	requests   ring[*Request]
 	chains     map[network.RequestID]*chain

@@ -28,6 +28,8 @@ type Options struct {
 	Root int
 	// Verbose keeps wrappers and URLs.
 	Verbose bool
+	// Quick does without the search for new listeners and closed shadow roots, whose cost is that of the whole document.
+	Quick bool
 }
 
 // Document is the snapshot state of one document. It is not safe for concurrent use.
@@ -37,6 +39,8 @@ type Document struct {
 	handle  runtime.RemoteObjectID // the DOM document, once it has been needed
 	isLarge bool
 	lastID  int
+	// Of the last whole capture.
+	rootID, lineCount int
 
 	listening      map[cdptypes.BackendNodeID]listenerKind // the state last sent to the scripts; nil before the first walk
 	hasClosedRoots bool                                    // the scripts have been given some
@@ -51,6 +55,21 @@ func NewDocument(w *isolatedworld.World, isTop bool) *Document {
 
 // LastID is the highest ID in any capture so far.
 func (d *Document) LastID() int { return d.lastID }
+
+// RootID is the ID of the document's own line, once it has been captured whole.
+func (d *Document) RootID() int { return d.rootID }
+
+// IsLarge reports whether the last whole capture, or before that the count of elements, was large.
+func (d *Document) IsLarge() bool { return d.isLarge || d.lineCount > manyLines }
+
+const manyLines = 1500
+
+// NoteIDs records IDs that a script has handed out without a capture.
+func (d *Document) NoteIDs(ids []int) {
+	for _, id := range ids {
+		d.lastID = max(d.lastID, id)
+	}
+}
 
 // slice is a chunk of a capture's JSON. Chunks are small, because each one delays other sessions' replies on the pipe.
 type slice struct {
@@ -76,7 +95,11 @@ func (d *Document) Capture(ctx context.Context, options Options) (*Node, error) 
 	if err != nil {
 		return nil, fmt.Errorf("decoding a snapshot: %w", err)
 	}
-	root.Walk(func(n *Node) { d.lastID = max(d.lastID, n.ID) })
+	count := 0
+	root.Walk(func(n *Node) { d.lastID, count = max(d.lastID, n.ID), count+1 })
+	if options.Root == 0 {
+		d.rootID, d.lineCount = root.ID, count
+	}
 	return root, nil
 }
 
@@ -109,6 +132,9 @@ func (d *Document) walk(ctx context.Context, script string, options Options) (sl
 	}
 	start := func() *isolatedworld.Reply[slice] {
 		return isolatedworld.Start[slice](d.world, script, options.Root, options.Verbose)
+	}
+	if options.Quick {
+		return start().Wait(ctx)
 	}
 	var early *isolatedworld.Reply[slice]
 	if d.listening != nil {

@@ -1,45 +1,61 @@
 package snapshot
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // maxCaption limits the characters in a caption: nearby text that tells similar controls apart.
 const maxCaption = 80
 
-// Interactive returns only the controls, within their frames, dialogs and named groups. A control without a unique name
-// also keeps its row or list item and the text before it. The root is always kept, and is not modified.
+// Interactive returns only the controls, within their frames, dialogs and named groups. A button in a row or card
+// also keeps that record's subject, and a control without a unique name the text before it. The root is always kept, and is not modified.
 func Interactive(root *Node) *Node {
-	uses := nameCounts{}
+	uses := controlIndex{counts: map[signature]int{}, subjects: subjectsOf(flatten(root)), isSubject: map[*Node]bool{}}
 	root.Walk(func(n *Node) {
 		if n.Control {
-			uses[signature{n.Role, n.Name}]++
+			uses.counts[signature{n.Role, n.Name}]++
 		}
 	})
+	for n, subject := range uses.subjects {
+		if n.Control && (n.Role != "link" || uses.ambiguous(n)) && !strings.Contains(n.Name, subject.Name) {
+			uses.isSubject[subject] = true
+		}
+	}
 	controls, _ := uses.controlsIn(root)
 	return root.with(controls)
 }
 
 type signature struct{ role, name string }
 
-// nameCounts counts the controls of each role and name.
-type nameCounts map[signature]int
+// controlIndex is what Interactive needs to know of all controls.
+type controlIndex struct {
+	counts    map[signature]int
+	subjects  map[*Node]*Node
+	isSubject map[*Node]bool // of a control that needs it
+}
 
-func (uses nameCounts) ambiguous(n *Node) bool {
-	return n.Control && (n.Name == "" || uses[signature{n.Role, n.Name}] > 1)
+func (uses controlIndex) ambiguous(n *Node) bool {
+	return n.Control && (n.Name == "" || uses.counts[signature{n.Role, n.Name}] > 1)
 }
 
 // controlsIn returns the children of parent to keep, and whether they still need a caption.
-func (uses nameCounts) controlsIn(parent *Node) (kept []*Node, needsCaption bool) {
+func (uses controlIndex) controlsIn(parent *Node) (kept []*Node, needsCaption bool) {
 	var caption *Node
 	captioned := false
 	for _, child := range parent.Children {
 		inner, innerNeedsCaption := uses.controlsIn(child)
+		if uses.isSubject[child] && !child.Control && len(inner) == 0 {
+			kept, caption = append(kept, abridged(child)), nil
+			continue
+		}
 		if !child.Control && child.Role != roleTruncated && len(inner) == 0 {
-			if betterCaption(child, caption, parent) {
+			if betterCaption(child, caption) {
 				caption = child
 			}
 			continue
 		}
-		if uses.ambiguous(child) && len(child.Children) == 0 || innerNeedsCaption && !child.Control && child.Name == "" {
+		if uses.ambiguous(child) && len(child.Children) == 0 && uses.subjects[child] == nil || innerNeedsCaption && !child.Control && child.Name == "" {
 			if caption != nil {
 				kept, captioned = append(kept, abridged(caption)), true
 			}
@@ -55,26 +71,23 @@ func (uses nameCounts) controlsIn(parent *Node) (kept []*Node, needsCaption bool
 			kept = append(kept, inner...)
 		}
 	}
-	if needsCaption && parent.isRecord() { // as with a checkbox, which precedes its text
-		return append(kept, firstCaption(parent)...), false
-	}
-	return kept, needsCaption
+	return kept, needsCaption && !parent.isRecord()
 }
 
 // groups reports whether n gives useful context for the controls within it.
-func (uses nameCounts) groups(n *Node, inner []*Node) bool {
+func (uses controlIndex) groups(n *Node, inner []*Node) bool {
 	if n.isRecord() {
-		return len(inner) > 1 && slices.ContainsFunc(inner, uses.ambiguous)
+		return len(inner) > 1 && slices.ContainsFunc(inner, func(n *Node) bool { return !n.Control || uses.ambiguous(n) })
 	}
 	return n.Name != "" && n.Role != "heading" || slices.Contains([]string{roleFrame, "RootWebArea", "dialog", "alertdialog"}, n.Role)
 }
 
-// betterCaption prefers the nearest text, except that a row, list item or article uses its first text, and a heading beats other text.
-func betterCaption(candidate, current, parent *Node) bool {
+// betterCaption prefers the nearest text, except that a heading beats other text.
+func betterCaption(candidate, current *Node) bool {
 	if candidate.Name == "" || candidate.Fragment {
 		return false
 	}
-	return current == nil || !parent.isRecord() && (current.Role != "heading" || candidate.Role == "heading")
+	return current == nil || current.Role != "heading" || candidate.Role == "heading"
 }
 
 func firstCaption(parent *Node) []*Node {
@@ -89,8 +102,6 @@ func firstCaption(parent *Node) []*Node {
 func abridged(n *Node) *Node {
 	short := n.with(nil)
 	short.Fragment = false
-	if name := []rune(n.Name); len(name) > maxCaption {
-		short.Name = string(name[:maxCaption]) + "…"
-	}
+	short.Name = clip(n.Name, maxCaption)
 	return short
 }

@@ -24,7 +24,9 @@ type Node struct {
 	// Control says that an agent can act on the node.
 	Control bool `json:"control"`
 	// Fragment marks text that is printed without a uid: part of a paragraph that a link or control splits, or a lone separator such as "|".
-	Fragment bool    `json:"fragment"`
+	Fragment bool `json:"fragment"`
+	// Card is the same for the lines of a card that has no line of its own, and otherwise 0.
+	Card     int     `json:"card"`
 	Children []*Node `json:"children"`
 }
 
@@ -37,6 +39,14 @@ func (n *Node) Walk(visit func(*Node)) {
 	for _, child := range n.Children {
 		child.Walk(visit)
 	}
+}
+
+// IsHidden reports whether the node is in its page without being seen.
+func (n *Node) IsHidden() bool { return n.has("hidden") || n.has("invisible") }
+
+func (n *Node) has(attribute string) bool {
+	_, ok := n.Attributes[attribute]
+	return ok
 }
 
 func (n *Node) isText() bool { return n.Role == "" }

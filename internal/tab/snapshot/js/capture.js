@@ -1,5 +1,5 @@
 // A document's snapshot, as Go receives it.
-/* exported wireTree, isPDF */
+/* exported wireTree, isPDF, hasModalChanged */
 
 /**
  * @typedef {object} WireLine The JSON form of Go's Node.
@@ -9,6 +9,7 @@
  * @property {States} [attributes]
  * @property {true} [control]
  * @property {true} [fragment]
+ * @property {number} [card]
  * @property {WireLine[]} [children]
  */
 
@@ -41,7 +42,7 @@ function wireTree(root, verbose) {
   /** @type {[WireLine, Node][]} */
   const lines = [];
   const tree = toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames, lines);
-  assignIds(lines, !element);
+  assignIds(lines, element);
   return tree;
 }
 
@@ -51,6 +52,11 @@ function outermostHost(node) {
   return root instanceof ShadowRoot ? outermostHost(root.host) : node;
 }
 
+/** @type {Element | undefined} */
+let capturedLayer;
+/** Whether a modal dialog has opened or closed since the last whole capture. */
+const hasModalChanged = () => frontLayers()[0] !== capturedLayer;
+
 /** @param {Walk} walk @returns {Line} */
 function documentLine(walk) {
   const name = truncate(document.title, MAX_NAME_LENGTH);
@@ -59,6 +65,7 @@ function documentLine(walk) {
   const countRoots = () => [...knownShadowRoots()].length;
   const [layers, roots] = [frontLayers(), countRoots()];
   let children = layers.flatMap(layer => walk.linesOf(layer));
+  capturedLayer = layers[0];
   const revised = countRoots() === roots ? layers : frontLayers(); // a new shadow root may hold a modal dialog
   if (revised.length !== layers.length || revised[0] !== layers[0]) children = revised.flatMap(layer => walk.linesOf(layer));
   return {node: document, role: 'RootWebArea', name, states: {url}, children};

@@ -1,6 +1,6 @@
 // The ids by which Go refers to this document's lines. An id names what a snapshot showed: it follows its
 // element through a redraw, and leaves a node that the page has rewritten for another record.
-/* exported assignIds, nodeOf */
+/* exported assignIds, nodeOf, idOf, idsUnder, lastCapturedNodes */
 
 /**
  * @typedef {object} Seen A line as the last capture that had it saw it.
@@ -29,6 +29,8 @@ const idsByNode = new WeakMap();
 const seenById = new Map();
 let lastNodeId = 0;
 let captureCount = 0;
+/** @type {Seen[]} Those of the last whole capture. */
+let headings = [];
 
 /** @param {number} id @returns {Node | undefined} */
 function nodeOf(id) {
@@ -37,10 +39,10 @@ function nodeOf(id) {
 
 /**
  * @param {[WireLine, Node][]} lines in reading order
- * @param {boolean} isWhole Only the whole document can show that a line has no equal.
+ * @param {Element | null} root null for the whole document
  */
-function assignIds(lines, isWhole) {
-  const now = sightings(lines);
+function assignIds(lines, root) {
+  const now = sightings(lines, root);
   const byNode = new Map(seenById.size ? lines.map(([, node], i) => [node, now[i]]) : []);
   const current = (/** @type {Seen} */ old) => byNode.get(/** @type {Node} */ (old.node?.deref()));
   const rewritten = [];
@@ -52,7 +54,7 @@ function assignIds(lines, isWhole) {
     }
   }
   for (const old of rewritten) old.node = undefined;
-  if (isWhole && seenById.size) followRedrawn(now.filter(seen => !seen.id));
+  if (seenById.size) followRedrawn(now.filter(seen => !seen.id));
 
   now.forEach((seen, i) => {
     const [line, node] = lines[i];
@@ -63,16 +65,52 @@ function assignIds(lines, isWhole) {
     seenById.set(seen.id, seen);
     idsByNode.set(node, seen.id);
   });
+  numberCards(lines, now);
+  if (!root) headings = now.filter(seen => seen.role === 'heading');
 }
 
-/** @param {[WireLine, Node][]} lines @returns {Seen[]} */
-function sightings(lines) {
+/** The id of an element that may have no line, such as one that a selector has found. @param {Element} element */
+function idOf(element) {
+  const known = idsByNode.get(element);
+  if (known && nodeOf(known) === element) return known;
+  const id = ++lastNodeId;
+  seenById.set(id, {id, node: new WeakRef(element), role: '', name: '', control: false, domId: '', section: '', subject: undefined, previous: undefined, next: undefined, capture: captureCount - 1});
+  idsByNode.set(element, id);
+  return id;
+}
+
+/** @param {Node} root @returns {number[]} */
+function idsUnder(root) {
+  const ids = [];
+  for (const stack = [root]; stack.length;) {
+    const node = /** @type {Node} */ (stack.pop());
+    const [id, shadow] = [idsByNode.get(node), isElement(node) && shadowOf(node)];
+    if (id) ids.push(id);
+    if (shadow) stack.push(shadow);
+    for (let child = firstChildOf(node); child; child = nextSiblingOf(child)) stack.push(child);
+  }
+  return ids;
+}
+
+/** @returns {[number, Node][]} */
+function lastCapturedNodes() {
+  return [...seenById.values()].flatMap(({id, capture}) => {
+    const node = capture === captureCount && nodeOf(id);
+    return node ? [[id, node]] : [];
+  });
+}
+
+/** @param {string} heading */
+const sectionUnder = heading => `${location.href} ${heading.replace(/\(\d+\)/g, '')}`;
+
+/** @param {[WireLine, Node][]} lines @param {Element | null} root @returns {Seen[]} */
+function sightings(lines, root) {
   const capture = ++captureCount;
   const subjects = subjectsOf(lines.filter(([line]) => line.control));
   /** @type {Map<string, Seen>} */
   const lastByRole = new Map();
-  const address = location.href;
-  let section = address;
+  const isAbove = (/** @type {Node | undefined} */ node) => node?.isConnected && root && node.compareDocumentPosition(root) === Node.DOCUMENT_POSITION_FOLLOWING;
+  let section = sectionUnder(root && headings.findLast(heading => isAbove(heading.node?.deref()))?.name || '');
   return lines.map(([{role = '', name = '', control}, node]) => {
     const previous = lastByRole.get(role);
     const domId = control && role !== 'link' && isElement(node) ? attributeOf(node, 'id') : '';
@@ -80,7 +118,7 @@ function sightings(lines) {
     const seen = {id: 0, node: new WeakRef(node), role, name, control: Boolean(control), domId, section, subject: control && subjects.get(node), previous, next: undefined, capture};
     if (previous) previous.next = seen;
     lastByRole.set(role, seen);
-    if (role === 'heading') section = `${address} ${name.replace(/\(\d+\)/g, '')}`;
+    if (role === 'heading') section = sectionUnder(name);
     return seen;
   });
 }
@@ -147,6 +185,7 @@ function isRedrawingOf(old, seen) {
     if (old.name !== seen.name && !isRelabelled) return false;
     const expected = old.subject.text.replace(old.name, () => seen.name);
     if (seen.subject && old.subject.peers.size > 1) return isSameSubject(old.subject, seen.subject.text);
+    if (seen.subject?.text.startsWith(`${expected} `)) return true; // as when a dialog adds a message
     return rowSaying(expected, /** @type {Node} */ (seen.node?.deref()), old.subject) !== null;
   }
   // A changed label is accepted only in the same place, which a new page of "Order 11", "Order 12" is not.

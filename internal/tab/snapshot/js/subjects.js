@@ -1,5 +1,5 @@
 // Which record a control belongs to: the text of its row or card, which tells one Delete button from the next.
-/* exported subjectsOf, subjectAmong, subjectTextNow, isSameSubject, rowSaying, carriedOver */
+/* exported subjectsOf, subjectAmong, subjectTextNow, isSameSubject, rowSaying, carriedOver, rowText, RECORDS */
 
 /**
  * @typedef {object} Subject

@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+const targetsPage = `<style>.card {display: flex} .trash {display: inline-block; width: 16px; height: 16px; cursor: pointer; background: red}</style>
+	<script>onclick = event => hit.textContent = event.target.closest('[id]').id</script>
+	<nav><a id="inbox" href="#">Inbox <b>3</b></a> <a id="side" href="#">Birch</a></nav>
+	<main><h1>Save</h1><button id="save">Save</button> <button id="all">Delete all trees</button> <button id="unseen" hidden>Save</button> <i id="bin" class="trash"></i>
+	<div class="card"><b>Ash</b><div><button id="ash">Remove</button></div></div>
+	<div class="card"><b>Birch</b><div><button id="birch">Remove</button></div></div>
+	<div class="card"><b>Cedar</b><div>Protected</div></div>
+	<table><tr><th id="column"><button>Count</button><tr><td>Order 1<td><button id="one">Ship</button><tr><td>Order 12<td><button id="twelve">Ship</button><tr><td>Order 2<td>Sent</table>
+	<h2>Billing</h2><p><button id="billing">Edit</button></p><h2>Delivery</h2><p><button id="delivery">Edit</button></p>
+	<input id="count" aria-label="Count"> <input id="day" aria-label="Born" placeholder="DD/MM"><div role="dialog" aria-label="Question"><button id="inner">Edit</button></div>
+	<iframe srcdoc="<button class=framed onclick=&quot;parent.hit.textContent = 'framed'&quot;>Inside</button>"></iframe></main><p id="hit"></p>`
+
+func TestTargetsNeedNoSnapshot(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, targetsPage)
+	for _, row := range [][3]string{
+		{`Save`, "", "save"}, {`"save"`, "", "save"}, {`button "Save"`, "", "save"}, {`link "Inbox"`, "", "inbox"}, {`all trees`, "", "all"},
+		{`css=button#all`, "", "all"}, {`css=.framed`, "", "framed"}, {`css=.card button #2`, "", "birch"}, {`hint="#bin"`, "", "bin"}, {`placeholder="DD/MM"`, "", "day"},
+		{`"Remove" #1`, "", "ash"}, {`Remove`, "Birch", "birch"}, {`button`, "Ash", "ash"}, {`Ship`, "Order 1", "one"}, {`Ship`, "Order 12", "twelve"},
+		{`Edit`, "Billing", "billing"}, {`Edit`, "dialog", "inner"}, {`Edit`, `dialog "Question"`, "inner"}, {`Birch`, "navigation", "side"}, {`Inside`, "iframe", "framed"},
+	} {
+		c.row(row[0]+" "+row[1], func(t *testing.T, c *client) {
+			c.eval(`hit.textContent = ''`)
+			c.ok("click", args{"uid": row[0], "within": row[1]})
+			c.holds("hit.textContent", row[2])
+		})
+	}
+	c.act("succeeded", "fill", args{"uid": "Count", "value": "7"})
+	c.holds("count.value", "7")
+	assert.NotContains(t, c.ok("take_snapshot", args{"uid": "main"}), "Inbox")
+	assert.Regexp(t, `(?s)^[^A]*"Ash".*"Remove"$`, c.ok("take_snapshot", args{"within": "Ash"}))
+
+	c.eval(`setTimeout(() => document.body.insertAdjacentHTML('afterbegin', '<button id=late>Late</button>'), 700)`)
+	c.ok("click", args{"uid": "Late"})
+	c.holds("hit.textContent", "late")
+}
+
+func TestATargetIsNeverAGuess(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, targetsPage)
+	for _, row := range [][3]string{
+		{`Remove`, "", `2 elements are "Remove": e\d+ button "Remove" in "Ash Remove", e\d+ button "Remove" in "Birch Remove"`},
+		{`Remove`, "Cedar", `no "Remove" in "Cedar"`}, {`Ship`, "Order 2", `no "Ship" in "Order 2"`}, {`Save`, "dialog", `no "Save" in dialog`},
+		{`button "Delete"`, "", `no button "Delete". It has e\d+ button "Delete all trees"`}, {`css=#unseen`, "", `no css=#unseen`},
+		{`button "Save`, "", "is not a role and a name"}, {`css=a[href`, "", "not a complete CSS selector"}, {`css=a:nope`, "", "not a valid CSS selector"}, {`Save`, `"Ash`, "within has an unclosed"},
+	} {
+		assert.Regexp(t, row[2], c.fails("click", args{"uid": row[0], "within": row[1]}))
+	}
+	assert.Contains(t, c.fails("fill_form", args{"elements": []args{{"uid": "Count", "value": "1"}, {"uid": "css=a:nope", "value": "2"}}}), "not a valid CSS selector")
+	c.holds("[hit.textContent, count.value]", []string{"", ""})
+}
+
+func TestNarrowSnapshotsKeepEachControlsSubject(t *testing.T) {
+	t.Parallel()
+	card := func(name, action string) string {
+		return `<div class="card"><div><b>` + name + `</b><p>Made by ` + name + ` Ltd</p><p>Since May</p></div><div><button>` + action + `</button></div></div>`
+	}
+	c := onPage(t, `<nav><ul><li><a href="#">Prices</a><li><a href="#">Help</a></ul></nav>`+card("Mail", "Connect")+card("Chat", "Disconnect")+card("Notes", "Connect")+
+		`<h2>Prices</h2><p>For a month.</p><table><tr><td>Basic<td>5</table><h2>Terms</h2><div style="height: 3000px"></div><button>Far</button>`)
+	assert.Regexp(t, `"Chat"\n.*button "Disconnect"`, c.ok("take_snapshot", args{"interactive": true}))
+	assert.Regexp(t, `(?s)"Chat".*Since May.*button "Disconnect"$`, c.ok("take_snapshot", args{"query": "Chat"}))
+	assert.Regexp(t, `(?s)link "Prices"\n[^\n]*heading "Prices".*"Basic \| 5"$`, c.ok("take_snapshot", args{"query": "Prices"}))
+
+	assert.NotContains(t, c.ok("take_snapshot", args{"viewport": true}), "Far")
+	c.ok("scroll", args{"direction": "bottom"})
+	assert.Regexp(t, `RootWebArea.*\n.*button "Far"$`, c.ok("take_snapshot", args{"viewport": true}))
+}
