@@ -243,7 +243,7 @@ func (c *chooser) search(ctx context.Context, value string) (*snapshot.Node, err
 	var ends []string // the last option before each scroll
 	for i := range maxListScrolls {
 		options, err := c.options(ctx)
-		if options = slices.DeleteFunc(options, func(n *snapshot.Node) bool { return n.Role != "option" }); err != nil || len(options) == 0 {
+		if err != nil || len(options) == 0 || i == 0 && !t.isInShortList(ctx, options[len(options)/2]) {
 			return nil, err
 		}
 		scroll := Scroll{UID: fmt.Sprint("e", options[len(options)/2].UID), Direction: "down"}
@@ -261,6 +261,15 @@ func (c *chooser) search(ctx context.Context, value string) (*snapshot.Node, err
 		}
 	}
 	return nil, nil
+}
+
+func (t *Tab) isInShortList(ctx context.Context, option *snapshot.Node) bool {
+	e, err := t.element(fmt.Sprint("e", option.UID))
+	if err != nil {
+		return false
+	}
+	is, _ := isolatedworld.Call[bool](ctx, e.doc.world, "isInShortList", e.id) // on an error the list is not scrolled
+	return is
 }
 
 func (c *chooser) noSuchOption(value string) error {

@@ -26,6 +26,7 @@ type Shot struct {
 	Quality  *int
 	UID      string
 	FullPage bool
+	Annotate bool // draw the controls' uids on it
 	// Fit is the largest size in pixels, to which a larger picture is scaled down. A side of 0 is unlimited.
 	Fit config.Size
 }
@@ -53,7 +54,7 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
 	if shot.Quality != nil && shot.Format != "png" {
 		params.Quality = new(int64(*shot.Quality))
 	}
-	if shot.UID == "" && !shot.FullPage {
+	if shot.UID == "" && !shot.FullPage && !shot.Annotate {
 		// Capture first: the viewport is nearly always within shot.Fit, which saves querying its size.
 		if picture, err := t.capture(ctx, params); err != nil || fitScale(float64(picture.Size.Width), float64(picture.Size.Height), shot.Fit) == 1 {
 			return picture, err
@@ -72,7 +73,9 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (Picture, error) {
 	area.Scale = min(fitScale(width, height, shot.Fit), fitScale(width, height, largestPicture(shot.Format)), math.Sqrt(maxPicturePixels/(width*height)))
 	params.Clip, params.CaptureBeyondViewport = &area.Viewport, &area.beyondViewport
 	picture, err := t.capture(ctx, params)
-	picture.Missing = missing
+	if picture.Missing = missing; err == nil && shot.Annotate {
+		return t.annotate(ctx, picture, shot, area)
+	}
 	return picture, err
 }
 

@@ -27,6 +27,7 @@ func screenshotTools() []*Tool {
 type screenshotArguments struct {
 	UID      string     `json:"uid,omitempty" element:"true"`
 	FullPage bool       `json:"fullPage,omitempty"`
+	Annotate bool       `json:"annotate,omitempty" help:"Draw the uids on it"`
 	Format   string     `json:"format,omitempty" enum:"png,jpeg,webp"`
 	Quality  *float64   `json:"quality,omitempty" min:"0" max:"100"`
 	MaxSize  int        `json:"maxSize,omitempty" min:"1" help:"Scale down to this many px a side"`
@@ -47,7 +48,7 @@ func formatOf(path files.Path) string {
 func (args screenshotArguments) shot(defaults config.Screenshot) tab.Shot {
 	shot := tab.Shot{
 		Format: cmp.Or(args.Format, formatOf(args.FilePath), defaults.Format), Quality: defaults.Quality,
-		UID: args.UID, FullPage: args.FullPage, Fit: config.Size{Width: defaults.MaxWidth, Height: defaults.MaxHeight},
+		UID: args.UID, FullPage: args.FullPage, Annotate: args.Annotate, Fit: config.Size{Width: defaults.MaxWidth, Height: defaults.MaxHeight},
 	}
 	if most := args.MaxSize; most > 0 {
 		shot.Fit = config.Size{Width: min(most, cmp.Or(shot.Fit.Width, most)), Height: min(most, cmp.Or(shot.Fit.Height, most))}
@@ -61,6 +62,9 @@ func (args screenshotArguments) shot(defaults config.Screenshot) tab.Shot {
 func (args *screenshotArguments) prepare(options config.Options) error {
 	if args.UID != "" && args.FullPage {
 		return invalid("fullPage", "cannot go with uid")
+	}
+	if args.Annotate && args.shot(options.Screenshot).Format == "webp" {
+		return invalid("annotate", "cannot go with webp. Use png or jpeg")
 	}
 	args.FilePath = withFormat(args.FilePath, args.shot(options.Screenshot).Format)
 	return nil

@@ -149,6 +149,7 @@ func newVerbs() []*Verb {
 			options: []option{
 				{name: "max", field: "maxSize", value: "PX", help: "Scale down to this many pixels a side"},
 				{name: "full", field: "fullPage", help: "The whole page, not the viewport"},
+				{name: "annotate", field: "annotate", help: "Draw the controls' refs on it"},
 				within,
 			}},
 		{Name: "gif", Help: "Record a tab's actions as an animated GIF", tool: "screencast_start", onPage: true,

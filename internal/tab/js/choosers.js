@@ -2,18 +2,14 @@
 /* exported chooserKind */
 
 const CHOOSER_CLASS = /select(?!ed|able|-?all|ion)|drop-?down|combo|picker/i;
-const MAX_CHOOSER_DEPTH = 3;
+const MAX_CHOOSER_DEPTH = 4;
 
 /** @param {Element} element */
 const declaresList = element => roleOf(element) === 'combobox' || /^(?:listbox|tree|grid)$/i.test(attributeOf(element, 'aria-haspopup')) || /^(?:list|both)$/i.test(attributeOf(element, 'aria-autocomplete'));
 
-/** The outer box of a widget, as far as its classes tell. @param {Element} field */
-function chooserBox(field) {
-  let box = null;
-  for (let outer = /** @type {Element | null} */ (field), depth = 0; outer && depth <= MAX_CHOOSER_DEPTH; outer = parentOf(outer), depth++) {
-    if (CHOOSER_CLASS.test(`${attributeOf(outer, 'class')} ${attributeOf(outer, 'id')}`)) box = outer;
-  }
-  return box;
+/** The classes and ids of an element and of this many around it. @param {Element | null} element @param {number} depth @returns {string} */
+function classesAround(element, depth) {
+  return !element || depth < 0 ? '' : `${attributeOf(element, 'class')} ${attributeOf(element, 'id')} ${classesAround(parentOf(element), depth - 1)}`;
 }
 
 /**
@@ -26,15 +22,15 @@ function chooserKind(element) {
   if (field instanceof HTMLSelectElement || field instanceof HTMLInputElement && (field.list || !TYPED_INPUTS.includes(field.type)) || isEditor(field)) return '';
   if (takesText(field)) {
     const suggests = declaresList(field) || declaresList(element) || /autocomplete|typeahead/i.test(attributeOf(field, 'class'));
-    if (hasReadOnlyAttribute(field)) return suggests || chooserBox(field) ? 'closed' : '';
-    const classes = attributeOf(chooserBox(field) ?? field, 'class');
+    if (hasReadOnlyAttribute(field)) return suggests || CHOOSER_CLASS.test(classesAround(field, 2)) ? 'closed' : '';
+    const classes = classesAround(field, MAX_CHOOSER_DEPTH);
     const onlyFilters = isSeeThrough(field) && /select/i.test(classes) && !/auto-?complete|tags/i.test(classes);
     return !suggests ? '' : onlyFilters ? 'typed' : 'suggesting';
   }
   if (roleOf(field) === 'listbox' || declaresList(field) && field.ariaExpanded === 'true') return 'open';
   // Any other button is left alone, since a click on it might do anything.
   const isTrigger = declaresList(field) || !TOGGLE_ROLES.includes(roleOf(field)) && !/^(?:link|option|menuitem|slider)$/.test(roleOf(field))
-    && chooserBox(field) && !/item|option/i.test(attributeOf(field, 'class'));
+    && CHOOSER_CLASS.test(classesAround(field, 1)) && !/item|option|menu/i.test(classesAround(field, 1));
   return isTrigger ? 'closed' : '';
 }
 
@@ -58,6 +54,13 @@ function chosenText(id) {
 
 expose({
   chosenText,
+  /** Whether an option's list shows only a part of itself, and has room for options that it has not drawn. @param {number} id */
+  isInShortList(id) {
+    const option = elementFor(attached(id));
+    const list = closestInTree(option, box => box.scrollHeight > box.clientHeight + 1 && styleOf(box).overflowY !== 'visible');
+    const drawn = (parentOf(option)?.childElementCount ?? 0) * option.getBoundingClientRect().height;
+    return list !== null && !matchesSelector(list, 'html, body') && list.scrollHeight > 1.5 * drawn;
+  },
   /** The text field that has the focus, if it is not the widget itself: a list's own search box. @param {number} id */
   searchBoxOf(id) {
     const [focused, node] = [focusedElement(), nodeOf(id)];

@@ -107,7 +107,22 @@ async function idsInViewport() {
   return near.filter(([, node]) => !cutOff.has(elementFor(node))).map(([id]) => id);
 }
 
+/** The boxes of the lines that nothing hides, relative to the page, or in a frame to its viewport. @param {number[]} ids */
+function placeLines(ids) {
+  const [left, top] = window === window.top ? [scrollX, scrollY] : [0, 0];
+  return ids.flatMap(id => {
+    const node = nodeOf(id);
+    const [box] = node ? boxesOf(node) : [];
+    if (!node || !box) return [];
+    const points = pointsOn(node);
+    // Outside the viewport, which a picture of the whole page shows, there is no hit test.
+    const isHidden = points.length ? !points.some(point => countsAsHit(elementAt(point), elementFor(node)) || isInside(elementFor(node), elementAt(point) ?? elementFor(node)) && matchesSelector(elementFor(node), ':disabled')) : window !== window.top;
+    return isHidden ? [] : {id, x: box.x + left, y: box.y + top, width: box.width, height: box.height};
+  });
+}
+
 expose({
+  placeLines,
   matchSelector: reportingObstacles(matchSelector),
   narrowToAnchors: reportingObstacles(narrowToAnchors),
   recordOf: reportingObstacles(recordOf),

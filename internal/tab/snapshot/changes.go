@@ -11,7 +11,7 @@ const (
 	// maxChangedText shortens a long text or value, so that one line does not use up a summary.
 	maxChangedText = 160
 	maxGoneListed  = 4
-	maxMenuLines = 12
+	maxMenuLines   = 12
 	// leadingRecords is how many rows of a list are as important as the lines around it.
 	leadingRecords = 5
 )
