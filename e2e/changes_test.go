@@ -33,13 +33,14 @@ func TestAnActionAnswersWithWhatChanged(t *testing.T) {
 			c.open(serve(t, routes{"/": redrawnApp + filler}).URL)
 			c.snapshot()
 			click := func(target, within string) string { return c.ok("click", args{"uid": target, "within": within}) }
+			assert.Contains(t, click("Redraw", ""), "Verdict: uncertain")
 			assert.NotContains(t, c.ok("fill", args{"uid": "Note", "value": "Dry"})+click("Redraw", ""), "## Changes")
-			assert.Equal(t, "\"Birch\"\n+ \"Felled\"", changesIn(t, click("Fell", "Birch")))
+			assert.Equal(t, `+ row "Birch | Felled"`, changesIn(t, click("Fell", "Birch")))
 
 			opened := click("Clear", "")
 			assert.Equal(t, "+ dialog modal\n+  \"Really?\"\n+  button \"Yes\"", changesIn(t, opened))
 			assert.Equal(t, "- dialog \"Really?\"\n- row \"Ash\"", changesIn(t, click(find(t, `uid=(e\d+) button "Yes"`, opened), "")))
-			assert.Regexp(t, `(?s)"Sapling 0".*\nLeft out: \d+ more changed lines`, changesIn(t, click("Plant", "")))
+			assert.Regexp(t, `(?s)"Sapling 0 \| New".*\nLeft out: \d+ more changed lines`, changesIn(t, click("Plant", "")))
 		})
 	}
 }
@@ -76,7 +77,7 @@ func TestRunSteps(t *testing.T) {
 	steps := func(all ...string) args { return args{"steps": all} }
 	result := c.act("succeeded", "run_steps", steps("open "+site.URL, `fill Note "$50 & Ann's #1"`, "click button Fell --in Cedar", "eval note", "click Clear", "click Yes"))
 	assert.Regexp(t, `(?s)^1\. open: succeeded.*\n2\. fill: succeeded\n3\. click: succeeded\n4\. eval:\n  "\$50 & Ann's #1"\n5\. click: succeeded\n6\. click: succeeded\n## Changes\n`, result)
-	assert.Equal(t, "- row \"Ash\"\n  \"Cedar\"\n+ \"Felled\"", changesIn(t, result))
+	assert.Equal(t, "- row \"Ash\"\n+ row \"Cedar | Felled\"", changesIn(t, result))
 	history := c.mux.succeeds(t, "history", "--session", c.session().ID)
 	assert.Contains(t, history, "--in Cedar")
 	assert.NotContains(t, history, "$50")

@@ -62,7 +62,9 @@ func TestAChangeOfLookIsNamedAndIsNoSuccess(t *testing.T) {
 		<button onpointerdown="this.append(Object.assign(document.createElement('span'), {className: 'ripple'}))">Ripples</button>
 		<button onclick="document.documentElement.dataset.theme = 'dark'">Darkens</button>
 		<button onclick="menu.classList.toggle('open')">Opens</button> <button onclick="menu.classList.toggle('open')">Closes</button>
-		<button onclick="piece.style.left = '30px'">Moves</button> <button onclick="ariaPressed = true">Toggles</button>`)
+		<button onclick="piece.style.left = '30px'">Moves</button> <button onclick="ariaPressed = true">Toggles</button>
+		<div id="app"><p class="menu">Hidden</p></div><button onclick="app.innerHTML = '<p class=menu style=color:red>Hidden</p>'">Redraws</button>
+		<button onclick="app.innerHTML = '<p class=\'menu open\'>Hidden</p>'">Reveals</button>`)
 	const look = "uncertain - only the page's look changed: "
 	for _, row := range [][2]string{
 		{"Hovers", look + `button "Hovers" has the class "hover"`},
@@ -73,6 +75,8 @@ func TestAChangeOfLookIsNamedAndIsNoSuccess(t *testing.T) {
 		{"Closes", "succeeded - DOM changed"},
 		{"Moves", "succeeded - DOM changed"},
 		{"Toggles", "succeeded - DOM changed"},
+		{"Redraws", look + `paragraph has style="color:red"`},
+		{"Reveals", "succeeded - DOM changed"},
 	} {
 		assert.Equal(t, "Verdict: "+row[1], lastLine(c.ok("click", args{"uid": c.uid(`"` + row[0] + `"`)})), row[0])
 	}

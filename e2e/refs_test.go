@@ -14,6 +14,7 @@ const listPage = `<h1>Trees</h1><div id="list"></div><p id="done"></p><script>
 		named: item => '<button>Remove ' + item + '</button>',
 		cards: item => '<div><b>' + item + '</b><div><button>Edit</button><button>Remove</button></div></div>',
 		rows: item => '<table><tr><td>' + item + '<td><button>Remove</button></table>',
+		clickable: item => '<div style="cursor: pointer"><p>Remove</p><p>' + item + '</p><button>Other</button></div>',
 		links: item => '<p>' + item + ' <a href="#remove/' + item.split(' ')[0] + '">Remove</a></p>',
 	};
 	const draw = items => items.map(shapes[location.search.slice(1)]).join('');
@@ -32,11 +33,11 @@ func TestARefStaysWithItsRecord(t *testing.T) {
 	t.Parallel()
 	c, site := connect(t), serve(t, routes{"/": listPage})
 	c.open(site.URL + "/?named")
-	for _, shape := range []string{"named", "cards", "rows", "links"} {
+	for _, shape := range []string{"named", "cards", "rows", "clickable", "links"} {
 		for _, how := range []string{"redraw", "rewrite"} {
 			c.row(shape+" "+how, func(t *testing.T, c *client) {
 				c.visit("succeeded", site.URL+"/?"+shape)
-				refs := regexp.MustCompile(`uid=(e\d+) \w+ "Remove`).FindAllStringSubmatch(c.snapshot(), -1)
+				refs := regexp.MustCompile(`uid=(e\d+) (?:\w+ "Remove|generic clickable)`).FindAllStringSubmatch(c.snapshot(), -1)
 				require.Len(t, refs, 3)
 				birch := args{"uid": refs[1][1]}
 				for _, items := range []string{`['Alder', 'Ash', 'Birch', 'Cedar']`, `['Birch', 'Cedar']`, `['Cedar', 'Birch']`, `['Birch']`, `['Ash', 'Birch', 'Cedar']`} {

@@ -139,6 +139,9 @@ func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style
 		}
 		return []string{"Nothing has changed since the last snapshot."}, nil
 	}
+	if c.isQuiet() && !args.Verbose && args.FilePath.IsZero() {
+		root = snapshot.Compact(root)
+	}
 	return snapshot.Render(root, style), nil
 }
 

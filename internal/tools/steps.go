@@ -36,7 +36,9 @@ func runSteps(ctx context.Context, c *call, args stepsArguments) error {
 	}
 	run := stepsRun{call: c}
 	for i, step := range steps {
-		progress.Report(ctx, fmt.Sprintf("Running step %d of %d", step.Line, len(steps)))
+		if !c.inShell() { // a shell would print it among the results
+			progress.Report(ctx, fmt.Sprintf("Running step %d of %d", step.Line, len(steps)))
+		}
 		result := run.step(ctx, step)
 		needsAttention := result.Verdict == NeedsHuman || result.Verdict == Blocked
 		if !result.IsError && !result.siteUndecided && (!needsAttention || strings.EqualFold(step.Call.Expect, string(result.Verdict))) {

@@ -46,6 +46,30 @@ function placeOf(element) {
   return [[...builtin(parent, 'children')].indexOf(element), ...[box.x - around.x + parent.scrollLeft, box.y - around.y + parent.scrollTop, box.width, box.height].map(Math.round)].join();
 }
 
+/** Whether an element is a field that holds something other than its markup says. @param {Element} field */
+function isEdited(field) {
+  if (field instanceof HTMLOptionElement) return field.selected && !field.defaultSelected && field.index > 0;
+  if (field instanceof HTMLInputElement && /^(?:checkbox|radio)$/.test(field.type)) return field.checked !== field.defaultChecked;
+  return (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) && field.value !== field.defaultValue;
+}
+
+/**
+ * Pairs the elements of two lists of nodes that have the same content, as when a page draws itself again with innerHTML.
+ * @param {NodeList} removed
+ * @param {NodeList} added
+ * @param {[Element, Element][]} pairs
+ * @returns {boolean} false if their content differs
+ */
+function pairRedrawn(removed, added, pairs) {
+  const content = (/** @type {Element} */ element) => [...builtin(element, 'attributes')].flatMap(({name, value}) => CONTENT_ATTRIBUTES.test(name) ? [name, value] : []).join();
+  return removed.length === added.length && [...removed].every((old, i) => {
+    const now = added[i];
+    if (!isElement(old) || !isElement(now)) return Node.prototype.isEqualNode.call(old, now);
+    const isSame = old !== now && tagOf(old) === tagOf(now) && content(old) === content(now) && !shadowOf(old) && !isEdited(old);
+    return isSame && pairs.push([old, now]) <= MAX_ELEMENTS_COMPARED && pairRedrawn(builtin(old, 'childNodes'), builtin(now, 'childNodes'), pairs);
+  });
+}
+
 /** An empty class or style is the same as none. @param {Element} element @param {string} name @param {string | null} before */
 function attributeDiffers(element, name, before) {
   const now = elementPrototype.getAttribute.call(element, name);
@@ -71,6 +95,8 @@ function describeRestyling(element, name, before) {
 class DomChanges {
   /** @type {string[] | undefined} Set if tooltips are no content. */
   #oldTooltips;
+  /** @type {Map<Element, Element>} The element that each new one stands for. */
+  #redrawn = new Map();
   /** @type {Set<Element>} */
   #hidden = new Set();
   /** @type {{dragged: Element, hasChanged: () => boolean} | undefined} */
@@ -91,7 +117,8 @@ class DomChanges {
     const shows = (/** @type {Element} */ element) => isShown(element, {visibilityProperty: true, opacityProperty: true});
     const before = elements.map(shows);
     this.#hidden = new Set(elements.filter((_, i) => !before[i]));
-    return this.#hasShownOrHidden = () => elements.some((element, i) => element.isConnected && shows(element) !== before[i] && !this.#isIgnored(element));
+    const differs = (/** @type {Element} */ element, /** @type {boolean} */ was) => element.isConnected && shows(element) !== was && !this.#isIgnored(element);
+    return this.#hasShownOrHidden = () => elements.some((element, i) => differs(element, before[i])) || [...this.#redrawn].some(([now, old]) => differs(now, !this.#hidden.has(old)));
   }
 
   /** For a click, whose pointer shows and hides tooltips on its way. */
@@ -111,6 +138,22 @@ class DomChanges {
     this.#drag = {dragged, hasChanged: () => dragged.isConnected && placeOf(dragged) !== place || arrangement() !== before};
   }
 
+  /** Judges new nodes with the old ones' content as if the old ones had been restyled. @param {NodeList} removed @param {NodeList} added */
+  #isRedrawing(removed, added) {
+    /** @type {[Element, Element][]} */
+    const pairs = [];
+    if (!this.#hasShownOrHidden || !removed.length || !pairRedrawn(removed, added, pairs)) return false;
+    for (const [old, now] of pairs) {
+      const before = this.#oldAttributes.get(old) ?? new Map();
+      for (const name of ['class', 'style']) {
+        if (!before.has(name) && attributeOf(old, name) !== attributeOf(now, name)) before.set(name, attributeOf(old, name));
+      }
+      if (before.size) this.#oldAttributes.set(now, before);
+      this.#redrawn.set(now, this.#redrawn.get(old) ?? old);
+    }
+    return true;
+  }
+
   /** @param {Node} node */
   #isIgnored(node) {
     return this.#oldTooltips && isTooltip(node) || isDecoration(node);
@@ -127,7 +170,7 @@ class DomChanges {
       const old = this.#oldAttributes.get(target) ?? new Map();
       if (!old.has(attributeName)) this.#oldAttributes.set(target, old.set(attributeName, oldValue));
       this.#content = !this.#drag && this.#oldAttributes.size > MAX_RESTYLED_ELEMENTS;
-    } else {
+    } else if (!this.#isRedrawing(removedNodes, addedNodes)) {
       this.#content = ![...addedNodes, ...removedNodes].every(node => this.#isIgnored(node));
       this.#addedDecoration ??= [...addedNodes].filter(isElement).find(element => !matchesSelector(element, UNSEEN_ELEMENTS));
     }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -63,8 +64,8 @@ func (uses controlIndex) controlsIn(parent *Node) (kept []*Node, needsCaption bo
 		}
 		caption = nil
 		switch {
-		case child.Control && child.Name == "" && len(inner) == 0:
-			kept = append(kept, child.with(firstCaption(child)))
+		case child.Control && child.Name == "" && !slices.ContainsFunc(inner, func(n *Node) bool { return n.Control || len(n.Children) > 0 }):
+			kept = append(kept, child.with(ownCaption(child)))
 		case child.Control || child.Role == roleTruncated || uses.groups(child, inner):
 			kept = append(kept, child.with(inner))
 		default:
@@ -90,13 +91,19 @@ func betterCaption(candidate, current *Node) bool {
 	return current == nil || current.Role != "heading" || candidate.Role == "heading"
 }
 
-func firstCaption(parent *Node) []*Node {
-	for _, child := range parent.Children {
-		if !child.Control && child.Name != "" {
-			return []*Node{abridged(child)}
+// ownCaption joins the first texts of a control that has no name, since the very first is often an icon.
+func ownCaption(control *Node) []*Node {
+	var texts []string
+	var first *Node
+	control.Walk(func(n *Node) {
+		if n != control && n.Name != "" {
+			texts, first = append(texts, n.Name), cmp.Or(first, n)
 		}
+	})
+	if first == nil {
+		return nil
 	}
-	return nil
+	return []*Node{abridged(&Node{UID: first.UID, Name: strings.Join(texts, " | ")})}
 }
 
 func abridged(n *Node) *Node {
@@ -104,4 +111,35 @@ func abridged(n *Node) *Node {
 	short.Fragment = false
 	short.Name = clip(n.Name, maxCaption)
 	return short
+}
+
+// subjectsOf maps each line in a row or card to the first line there that says which record it is.
+func subjectsOf(entries []entry) map[*Node]*Node {
+	type record struct {
+		row  *Node
+		card int
+	}
+	records, first := map[*Node]record{}, map[record]*Node{}
+	for _, e := range entries {
+		r := records[e.parent]
+		if e.Card != 0 && r.card != e.Card {
+			r = record{card: e.Card}
+		}
+		if e.isRecord() {
+			r = record{row: e.Node, card: e.Card}
+		}
+		if records[e.Node] = r; r == (record{}) {
+			continue
+		}
+		if isWordy := strings.ContainsFunc(e.Name, isWordPart); first[r] == nil && isWordy && (!e.Control || e.Role == "link" || e.Role == "generic") && len([]rune(e.Name)) > 2 {
+			first[r] = e.Node
+		}
+	}
+	subjects := map[*Node]*Node{}
+	for n, r := range records {
+		if first[r] != nil {
+			subjects[n] = first[r]
+		}
+	}
+	return subjects
 }

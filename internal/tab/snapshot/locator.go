@@ -158,7 +158,14 @@ func (l Locator) tests() []func(*Node) bool {
 			return isBadged(n.Name, l.Text) || slices.ContainsFunc([]string{"hint", "placeholder", "value"}, func(name string) bool { return fold(n.Attributes[name]) == needle })
 		},
 		func(n *Node) bool { return containsWords(fold(n.Name), needle) },
+		func(n *Node) bool { return n.isRow() && hasParts(n, needle) },
 	}
+}
+
+// hasParts reports whether a row shows a text that runs over several of its lines, as in the compact form: "Inbox | 3".
+func hasParts(row *Node, needle string) bool {
+	joined := func(text string) string { return fold(strings.ReplaceAll(text, "|", " ")) }
+	return containsWords(joined(Text(row)), joined(needle))
 }
 
 func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }

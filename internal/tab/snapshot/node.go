@@ -28,6 +28,9 @@ type Node struct {
 	// Card is the same for the lines of a card that has no line of its own, and otherwise 0.
 	Card     int     `json:"card"`
 	Children []*Node `json:"children"`
+
+	isFolded  bool // Compact has made it of a row's texts
+	isContext bool // it is unchanged, in a summary of changes
 }
 
 // IsFrame reports whether the node is an element that may hold another document.

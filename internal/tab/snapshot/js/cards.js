@@ -35,7 +35,8 @@ function numberCards(lines, seen) {
   lines.forEach(([{control, role}, node], index) => {
     if (!control || role === 'link' && !seen[index].subject?.row || !isElement(node)) return;
     const subject = seen[index].subject;
-    const card = subject?.row && subject.peers.size > 1 ? subject.row.deref() : role === 'button' || role === 'generic' ? recordAround(node, MAX_CARD_DEPTH) : null;
+    const row = subject?.row?.deref();
+    const card = row && subject && (subject.peers.size > 2 || repeatsAsCard(row)) ? row : role === 'button' || role === 'generic' ? recordAround(node, MAX_CARD_DEPTH) : null;
     if (!card || cards.get(index) === card || matchesSelector(card, RECORDS)) return;
     const isInCard = (/** @type {number} */ i) => Math.abs(i - index) < MAX_CARD_LINES && lines[i] && Node.prototype.contains.call(card, lines[i][1]);
     let first = index;

@@ -67,7 +67,7 @@ function subjectsOf(controls) {
     others.forEach((element, i) => {
       const record = elementPrototype.closest.call(element, RECORDS);
       const choices = record && builtin(boxes[i], 'contains').call(boxes[i], record) ? [record, boxes[i]] : [boxes[i], record];
-      const row = choices.find(choice => choice && choice !== element && read(choice).text && read(choice).text !== name);
+      const row = choices.find(choice => choice && (choice !== element || !name) && read(choice).text && read(choice).text !== name);
       if (row) add(element, read(row));
     });
   }
@@ -82,7 +82,7 @@ function subjectAmong(text, others) {
 /** What the subject's source says now, or undefined if the control has left it. @param {Subject} subject @param {Node} control */
 function subjectTextNow({row}, control) {
   if (!row) return isElement(control) ? addressOf(control) : undefined;
-  let outer = parentOf(control);
+  let outer = isElement(control) ? control : null;
   while (outer && outer !== row.deref()) outer = parentOf(outer);
   return outer ? rowText(outer) : undefined;
 }
