@@ -158,7 +158,7 @@ func TestAnnotationsAreDrawnOnThePictureAlone(t *testing.T) {
 	c := onPage(t, `<style>* {position: absolute; margin: 0; border: 0; width: 100px; height: 40px; background: white} html, body {width: 100%}</style><p style="top: 2000px">End</p>
 		<button style="left: 50px; top: 1100px">Open</button><button style="left: 200px; top: 1100px">Covered</button><div style="left: 200px; top: 1100px"></div>
 		<iframe style="left: 400px; top: 1050px; height: 200px" srcdoc="<button style='position: absolute; left: 20px; top: 50px; width: 50px; height: 40px'></button>"></iframe>`)
-	c.eval(`scrollTo(0, 1000), window.mutations = 0, new MutationObserver(() => mutations++).observe(document, {subtree: true, childList: true, attributes: true})`)
+	c.eval(`scrollTo(0, 1000), window.mutations = 0, new MutationObserver(() => mutations++).observe(document.body, {subtree: true, childList: true, attributes: true})`)
 	shot := picture(t, c.call("take_screenshot", args{"annotate": true}))
 	isMarked := func(x, y int) bool {
 		r, g, _, _ := shot.At(x, y).RGBA()

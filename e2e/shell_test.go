@@ -137,7 +137,7 @@ func TestExitCodesAndJSON(t *testing.T) {
 		{0, "succeeded", []string{"nav", site.URL}},
 		{0, "uncertain", []string{"click", `button "Idle"`}},
 		{1, "", []string{"click", `button "Gone"`}},
-		{2, "", []string{"click", "Idle"}},
+		{2, "", []string{"click", `button "Idle`}},
 		{2, "", []string{"press", "NoSuchKey"}},
 		{2, "", []string{"call", "fly"}},
 		{2, "", []string{"call", "click", "{"}},

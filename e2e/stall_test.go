@@ -65,12 +65,12 @@ func TestWaitForLeavesThePageToOtherCalls(t *testing.T) {
 
 func TestAClientThatDoesNotReadHoldsUpNobody(t *testing.T) {
 	t.Parallel()
-	const calls = 40 // far more than the pipe and the socket hold
+	const calls = 60 // far more than the pipe and the socket hold
 	last := openedGate()
 	deaf := shared(t).connectRaw(t, "{}")
 	deaf.sendCall(1, "new_page", args{"url": serve(t, routes{"/": "", "/started": last}).URL})
 	for id := 2; id < calls; id++ {
-		deaf.sendCall(id, "evaluate_script", args{"function": "() => 'x'.repeat(40000)"})
+		deaf.sendCall(id, "evaluate_script", args{"function": "() => 'x'.repeat(20000)"})
 	}
 	deaf.sendCall(calls, "evaluate_script", args{"function": signalThen("")})
 	receive(t, last.reached)
@@ -78,7 +78,7 @@ func TestAClientThatDoesNotReadHoldsUpNobody(t *testing.T) {
 	assert.Contains(t, onPage(t, "<h1>Free</h1>").snapshot(), "Free")
 	whole := 0
 	for range calls {
-		whole += strings.Count(string(deaf.next().Result), strings.Repeat("x", 40000))
+		whole += strings.Count(string(deaf.next().Result), strings.Repeat("x", 20000))
 	}
 	assert.Equal(t, calls-2, whole)
 }

@@ -83,16 +83,24 @@ type member struct {
 	*agent.Agent
 	fleet *fleet
 	page  int
+
+	calls, bytesRead int
 }
 
 func (m *member) open(path string) *member {
-	m.page = agent.SelectedPage(must(m.Do(m.fleet.ctx, "new_page", agent.Args{"url": m.fleet.site + path})))
+	m.page = agent.SelectedPage(m.call("new_page", agent.Args{"url": m.fleet.site + path}))
 	return m
 }
 
 func (m *member) do(tool string, args agent.Args) string {
 	args["pageId"] = m.page
-	return must(m.Do(m.fleet.ctx, tool, args))
+	return m.call(tool, args)
+}
+
+func (m *member) call(tool string, args agent.Args) string {
+	text := must(m.Do(m.fleet.ctx, tool, args))
+	m.calls, m.bytesRead = m.calls+1, m.bytesRead+len(text)
+	return text
 }
 
 func (m *member) visit(path string) {

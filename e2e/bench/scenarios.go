@@ -11,7 +11,7 @@ import (
 
 func scenarios() []scenario {
 	all := []scenario{
-		{"start", 4, start}, {"calls", 1, calls}, {"settle", 1, settle}, {"neighbour", 2, neighbour},
+		{"start", 4, start}, {"calls", 1, calls}, {"settle", 1, settle}, {"scripted task", 1, scriptedTask}, {"neighbour", 2, neighbour},
 		page("article", "/tutorial/controlflow.html", "Found a bug"), page("huge page", "/library/stdtypes.html", "Found a bug"), page("huge page x 10", tenfold, tenfoldEnd),
 	}
 	for _, n := range []int{1, 8, 32, 64} {
@@ -79,6 +79,31 @@ func calls(f *fleet) []figure {
 		figure{"evaluate, ms", typical(9, m.add)},
 		figure{"screenshot, ms", typical(9, func(int) { m.do("take_screenshot", agent.Args{}) })},
 		figure{"five-call task, ms", typical(5, func(i int) { m.task(fmt.Sprint("task", i)) })})
+}
+
+// scriptedTask sends three orders in as few calls as each server allows, and counts what an agent would read.
+func scriptedTask(f *fleet) []figure {
+	m := f.join()
+	customers := []string{"Ada", "Grace", "Edsger"}
+	var last string
+	if f.peer == "" {
+		var steps []string
+		for _, customer := range customers {
+			steps = append(steps, "fill Customer "+customer, "click Send")
+		}
+		m.call("run_steps", agent.Args{"steps": []string{"open " + f.site + "/order"}})
+		last = m.call("run_steps", agent.Args{"steps": steps})
+	} else {
+		form := m.open("/order").snapshot()
+		for _, customer := range customers {
+			m.do("fill", agent.Args{"uid": must(agent.UID(form, `textbox "Customer`)), "value": customer})
+			m.do("click", agent.Args{"uid": must(agent.UID(form, `button "Send`))})
+		}
+		last = m.snapshot()
+	}
+	expect(last, "Order 3 is for Edsger")
+	const bytesPerToken = 4
+	return []figure{{"scripted task, calls", float64(m.calls)}, {"scripted task, tokens at 4 bytes each", float64(m.bytesRead) / bytesPerToken}}
 }
 
 func settle(f *fleet) []figure {

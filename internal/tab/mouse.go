@@ -206,7 +206,7 @@ func (t *Tab) click(ctx context.Context, at Point, press Press) error {
 	if callback, ok := ctx.Value(beforeClickKey{}).(func(Point)); ok {
 		callback(at)
 	}
-	if viewport := t.Emulation().Viewport; viewport != nil && viewport.HasTouch && press.Button == "" && press.Modifiers == nil {
+	if viewport := t.Emulation().Viewport; viewport != nil && viewport.HasTouch && press.Button == "" && len(press.Modifiers) == 0 {
 		return t.tap(ctx, at, count)
 	}
 	presses, releases, held := keys.Hold(press.Modifiers)

@@ -63,7 +63,7 @@ func TestARemedyIsWordedForItsReader(t *testing.T) {
 	}
 	assert.Equal(t, "Error: no page with id 7 in this session. Call list_pages to see its pages", callTool(t, named("close_page"), s, map[string]any{"pageId": 7}).Text)
 	assert.Equal(t, "Error: no page with id 7 in this session. Run tabs to see its pages", inShell(named("close_page"), `{"pageId": 7}`))
-	assert.Equal(t, `Error: "Call list_pages" is not a uid. Use one such as e14, from snap`, inShell(named("click"), `{"uid": "Call list_pages"}`), "quoted text stays as it is")
+	assert.Equal(t, `Error: "@list_pages" is not a uid. Use one such as e14, from snap`, inShell(named("click"), `{"uid": "@list_pages"}`), "quoted text stays as it is")
 	printing := testTool(readUnlocked, func(_ context.Context, c *call) error {
 		c.body.addBlock("uid=7 is a page's own text")
 		return nil
@@ -86,7 +86,7 @@ func TestARefusedCommandIsAnErrorAndNeverASuccess(t *testing.T) {
 	page := h.PageAt(s, "https://shop.example/")
 	h.Browser.FailNth(1)
 	result := callTool(t, named("select_page"), s, map[string]any{"pageId": page.ID, "bringToFront": true})
-	assert.Equal(t, Result{IsError: true, Text: "Error: Page.bringToFront: failed on purpose"}, result)
+	assert.Equal(t, []any{true, "Error: Page.bringToFront: failed on purpose"}, []any{result.IsError, result.Text})
 
 	h.Browser.FailNth(1)
 	assert.True(t, callTool(t, named("save_pdf"), s, map[string]any{"filePath": "a.pdf"}).IsError)

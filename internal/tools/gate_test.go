@@ -122,6 +122,9 @@ func refusesForbiddenArguments(t *testing.T, tool *Tool, s *session.Session) {
 	outside := t.TempDir()
 	require.NoError(t, errors.Join(files.Save(filepath.Join(outside, "a"), nil), os.Symlink(outside, filepath.Join(s.Environment.Dir, "door"))))
 	for name, property := range tool.accepted().Properties {
+		if tool.Name == "drag" && name == "path" || tool.Name == "wait_for" && name == "url" { // points, and a text to compare
+			continue
+		}
 		assert.Equal(t, looksLikePath.MatchString(name), property.isPath, "the path tag of %s", name)
 		assert.Equal(t, looksLikeURL.MatchString(name), property.isURL, "the url tag of %s", name)
 		forbidden := map[string]string{}

@@ -194,7 +194,10 @@ func (c *call) addBody(ctx context.Context, side string, path files.Path, fetch 
 	default:
 		// Mask twice the shown length, so that a secret that straddles the cut is still recognised.
 		shown := c.session.Policy.MaskBody(text.Cut(string(body), 2*maxInlineBody, ""))
-		c.body.addBlock(text.Cut(shown, maxInlineBody, "... <truncated>"))
+		if len(shown) > maxInlineBody { // in bytes, so that both bodies fit in a result
+			shown = strings.ToValidUTF8(shown[:maxInlineBody], "") + "... <truncated>"
+		}
+		c.body.addBlock(shown)
 	}
 	return nil
 }

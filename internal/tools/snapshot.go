@@ -98,7 +98,7 @@ func (c *call) addSnapshotPart(parts []string, index int) {
 	}
 	c.body.addVerbatim(strings.TrimSuffix(parts[index], "\n"))
 	if index+1 < len(parts) {
-		c.body.add("More: this is part %d of %d. %s%d for part %d.", index+1, len(parts), c.word("Call take_snapshot with pageIdx=", "Run snap --page "), index+1, index+2)
+		c.body.add("More: this is part %d of %d. To get part %d: %s%d", index+1, len(parts), index+2, c.word("Call take_snapshot with pageIdx=", "Run snap --page "), index+1)
 	}
 }
 

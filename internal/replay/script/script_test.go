@@ -31,13 +31,14 @@ func FuzzExportRoundTrip(f *testing.F) {
 			{Tool: "fill", Status: journal.OK, Arguments: map[string]any{"uid": target, "value": secrets.Mask}},
 			{Tool: "click", Status: journal.Failed, Error: text, Arguments: map[string]any{"uid": target}},
 			{Tool: "take_snapshot", Status: journal.OK, Arguments: map[string]any{"query": text}},
+			{Tool: "wait_for", Status: journal.OK, Arguments: map[string]any{"console": text}},
 			{Tool: "emulate", Status: journal.OK, Arguments: map[string]any{"userAgent": text + secrets.Mask + text}},
 		})
 		steps, err := Parse(exported, 1, []string{"VALUE_1=" + text, "VALUE_2=v"})
 		require.NoError(t, err, exported)
 		require.Len(t, steps, 3, exported)
 		assert.Equal(t, map[string]any{"uid": target, "value": text}, steps[0].Call.Arguments)
-		assert.Equal(t, map[string]any{"query": text}, steps[1].Call.Arguments)
+		assert.Equal(t, map[string]any{"console": text}, steps[1].Call.Arguments)
 		assert.Equal(t, map[string]any{"userAgent": text + "v" + text}, steps[2].Call.Arguments)
 	})
 }

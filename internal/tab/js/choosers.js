@@ -20,6 +20,7 @@ function classesAround(element, depth) {
 function chooserKind(element) {
   const field = fieldFor(element);
   if (field instanceof HTMLSelectElement || field instanceof HTMLInputElement && (field.list || !TYPED_INPUTS.includes(field.type)) || isEditor(field)) return '';
+  if (field instanceof HTMLTextAreaElement && roleOf(field) !== 'combobox') return ''; // a code editor's, which has completions
   if (takesText(field)) {
     const suggests = declaresList(field) || declaresList(element) || /autocomplete|typeahead/i.test(attributeOf(field, 'class'));
     if (hasReadOnlyAttribute(field)) return suggests || CHOOSER_CLASS.test(classesAround(field, 2)) ? 'closed' : '';
