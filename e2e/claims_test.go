@@ -75,7 +75,7 @@ func TestAChangeOfLookIsNamedAndIsNoSuccess(t *testing.T) {
 		{"Closes", "succeeded - DOM changed"},
 		{"Moves", "succeeded - DOM changed"},
 		{"Toggles", "succeeded - DOM changed"},
-		{"Redraws", look + `paragraph has style="color:red"`},
+		{"Redraws", look + `paragraph "Hidden" has style="color:red"`},
 		{"Reveals", "succeeded - DOM changed"},
 	} {
 		assert.Equal(t, "Verdict: "+row[1], lastLine(c.ok("click", args{"uid": c.uid(`"` + row[0] + `"`)})), row[0])

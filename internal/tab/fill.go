@@ -55,6 +55,7 @@ func (t *Tab) fillField(ctx context.Context, uid, value string, mayChoose bool) 
 	}
 	if err == nil && outcome.Field != nil && outcome.Field.Matches {
 		t.view.Filled(e.doc.uid(e.id))
+		isolatedworld.Start[struct{}](e.doc.world, "keepFilled", e.id).Drop()
 	}
 	return outcome, err
 }

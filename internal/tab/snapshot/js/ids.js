@@ -215,4 +215,10 @@ function lostLine(id) {
   return {role: old?.role ?? '', name: truncate(old?.name ?? '', 80).toWellFormed(), candidates, count: alike.length};
 }
 
-expose({nodeOf, nameIfUnchanged, lostLine});
+/** A field that holds what it was given is in the same record, whatever its editor has drawn in the row. @param {number} id */
+function keepFilled(id) {
+  const [seen, node] = [seenById.get(id), nodeOf(id)];
+  if (seen?.subject && node && builtin(node, 'isConnected')) seen.subject = carriedOver(seen.subject, node);
+}
+
+expose({nodeOf, nameIfUnchanged, lostLine, keepFilled});

@@ -9,6 +9,7 @@
  */
 
 const RECORDS = 'tr, li, article, dialog, [role=row i], [role=listitem i], [role=article i], [role$=dialog i]';
+const NOT_SUBJECT = 'style, script, select, textarea, [contenteditable]:not([contenteditable=false i])';
 const MAX_SUBJECT_LENGTH = 300;
 const MAX_ROW_DEPTH = 8;
 
@@ -18,7 +19,7 @@ function rowText(row) {
   const add = (/** @type {Node} */ parent) => {
     for (let node = firstChildOf(parent); node && text.length < MAX_SUBJECT_LENGTH; node = nextSiblingOf(node)) {
       if (isText(node)) text += /\S/.test(node.data) ? `${squeeze(node.data.slice(0, 4 * MAX_SUBJECT_LENGTH))} ` : '';
-      else if (isElement(node) && !/^(?:style|script|select|textarea)$/.test(tagOf(node))) [shadowOf(node), node].forEach(inner => inner && add(inner));
+      else if (isElement(node) && !matchesSelector(node, NOT_SUBJECT)) [shadowOf(node), node].forEach(inner => inner && add(inner));
     }
   };
   add(shadowOf(row) ?? row);
@@ -55,7 +56,7 @@ function subjectsOf(controls) {
   const read = (/** @type {Element} */ row) => rows.get(row) ?? /** @type {{text: string, row: WeakRef<Element>}} */ (rows.set(row, {text: rowText(row), row: new WeakRef(row)}).get(row));
 
   for (const alike of Map.groupBy(controls, ([{role, name}]) => `${role} ${name}`).values()) {
-    const [[{name = ''}]] = alike;
+    const [[{role = '', name = ''}]] = alike;
     const peers = new Set();
     const add = (/** @type {Element} */ element, /** @type {Omit<Subject, 'peers'>} */ found) => subjects.set(element, {...found, peers: peers.add(found.text)});
     const others = alike.map(([, node]) => node).filter(isElement).filter(element => {
@@ -67,7 +68,7 @@ function subjectsOf(controls) {
     others.forEach((element, i) => {
       const record = elementPrototype.closest.call(element, RECORDS);
       const choices = record && builtin(boxes[i], 'contains').call(boxes[i], record) ? [record, boxes[i]] : [boxes[i], record];
-      const row = choices.find(choice => choice && (choice !== element || !name) && read(choice).text && read(choice).text !== name);
+      const row = choices.find(choice => choice && (choice !== element || !name && !FIELD_ROLES.has(role)) && read(choice).text && read(choice).text !== name);
       if (row) add(element, read(row));
     });
   }
