@@ -73,3 +73,15 @@ func TestNarrowSnapshotsKeepEachControlsSubject(t *testing.T) {
 	c.ok("scroll", args{"direction": "bottom"})
 	assert.Regexp(t, `RootWebArea.*\n.*button "Far"$`, c.ok("take_snapshot", args{"viewport": true}))
 }
+
+func TestADialogWithoutARoleComesFirst(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<button onclick="list.innerHTML = '<p><button>One of many lines</button></p>'.repeat(200); ask.hidden = false">Delete</button><div id="list"></div>
+		<div id="ask" hidden style="position: fixed; inset: 0; background: #0008"><div style="margin: 100px; background: white">Sure?
+		<button onclick="this.append('d')">Delete</button></div></div>`)
+	assert.Contains(t, changesIn(t, c.ok("click", args{"uid": "Delete"})), `"Sure?"`)
+	assert.NotContains(t, c.ok("take_snapshot", args{"uid": "dialog"}), "many lines")
+	c.ok("click", args{"uid": "Delete"})
+	c.ok("click", args{"uid": "button", "within": "dialog"})
+	c.holds("ask.querySelector('button').textContent", "Deletedd")
+}

@@ -174,6 +174,13 @@ func (f finder) match(ctx context.Context, target string) ([][]*snapshot.Node, e
 			tiers = append(tiers, f.linesOf(uids))
 		}
 	}
+	if len(tiers) == 0 && locator.Role == "dialog" && locator.Name == "" { // it may have no role
+		if e, err := f.tab.element(fmt.Sprint("e", f.root.UID)); err == nil {
+			if uids, _ := f.tab.newUIDs(ctx, e.doc, func() ([]int, error) { return isolatedworld.Call[[]int](ctx, e.doc.world, "dialogWithoutRole") }); len(uids) > 0 {
+				tiers = append(tiers, []*snapshot.Node{{UID: uids[0], Role: "dialog"}})
+			}
+		}
+	}
 	if len(tiers) == 0 {
 		similar := locator.Similar(f.root)
 		return nil, NotFound{quoteText(target), f.tab.describeAll(ctx, uidsOf(similar[:min(len(similar), maxMatchesListed/2)]))}

@@ -127,7 +127,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	} else if c.verdict != nil {
 		result.Verdict, last = c.verdict.kind, c.verdict.line(updates.Downloads)
 	}
-	result.last, result.isPlain = c.lastLine(last), c.verdict != nil && c.verdict.isPlain()
+	result.last, result.isPlain = c.lastLine(last), c.verdict != nil && c.verdict.isPlain(c.tool.Name == "new_page")
 	if result.Text = c.fit(c.mask(all, c.body), result.last); c.mayHaveChanged && c.page != nil {
 		result.changedPage = c.page.ID
 	}

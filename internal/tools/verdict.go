@@ -31,9 +31,12 @@ type verdictLine struct {
 	downloaded bool
 }
 
-// isPlain reports whether the verdict's evidence is only that the page or a field has changed.
-func (v *verdictLine) isPlain() bool {
+// isPlain reports whether the verdict's evidence is only that the page or a field has changed, or that a listed page has loaded.
+func (v *verdictLine) isPlain(isListed bool) bool {
 	for reason := range strings.SplitSeq(v.reason, ", ") {
+		if isListed && strings.HasSuffix(reason, " (HTTP 200)") {
+			continue
+		}
 		if reason != "DOM changed" && reason != "value changed" && reason != "the field holds the value" && !strings.HasPrefix(reason, "focus moved to ") {
 			return false
 		}

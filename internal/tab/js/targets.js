@@ -123,6 +123,7 @@ function placeLines(ids) {
 
 expose({
   placeLines,
+  dialogWithoutRole: () => boxesOverBackdrop().filter(box => box.textContent.trim()).map(idOf),
   matchSelector: reportingObstacles(matchSelector),
   narrowToAnchors: reportingObstacles(narrowToAnchors),
   recordOf: reportingObstacles(recordOf),

@@ -32,10 +32,10 @@ func compacted(lines []*Node) (out []*Node) {
 		switch row := folded(n, isLong); {
 		case row != nil:
 			out = append(out, row)
-		case n.isPlainText() && last != nil && last.isPlainText() && !last.isFolded && len(last.Name)+len(n.Name) < maxJoinedText:
+		case n.isPlainText() && last != nil && last.isPlainText() && !last.isFolded && last.Front == n.Front && len(last.Name)+len(n.Name) < maxJoinedText:
 			last.Name += " | " + n.asText(false)
 		case n.isPlainText():
-			out = append(out, &Node{UID: n.UID, Name: n.asText(false), Fragment: true})
+			out = append(out, &Node{UID: n.UID, Name: n.asText(false), Fragment: true, Front: n.Front})
 		case n.Name == "" && len(n.Attributes) == 0 && !n.Control && !n.isRecord() && !IsLandmark(n.Role) && !n.IsFrame() && len(n.Children) > 0:
 			out = append(out, compacted(n.Children)...)
 		default:
@@ -60,7 +60,7 @@ func groupCards(lines []*Node) (grouped []*Node) {
 			end++
 		}
 		if end-start > 1 && end-start < len(lines) {
-			grouped = append(grouped, &Node{UID: lines[start].UID, Fragment: true, Children: lines[start:end]})
+			grouped = append(grouped, &Node{UID: lines[start].UID, Fragment: true, Front: lines[start].Front, Children: lines[start:end]})
 		} else {
 			grouped = append(grouped, lines[start:end]...)
 		}

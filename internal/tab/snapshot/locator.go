@@ -223,7 +223,7 @@ func (l Locator) Similar(root *Node) (similar []*Node) {
 	return similar
 }
 
-// Preferred narrows several matches to those that can be meant: what is visible, the innermost, and then fields or controls.
+// Preferred narrows several matches to those that can be meant: what is visible and not behind a backdrop, fields or controls, and the innermost.
 func Preferred(matches []*Node, wantsField bool) []*Node {
 	matches = slices.DeleteFunc(slices.Clone(matches), func(n *Node) bool { return n.has("invisible") && !n.Control }) // a control may appear on hover
 	narrow := func(keep func(*Node) bool) {
@@ -232,6 +232,7 @@ func Preferred(matches []*Node, wantsField bool) []*Node {
 		}
 	}
 	narrow(func(n *Node) bool { return !n.has("invisible") })
+	narrow(func(n *Node) bool { return n.Front })
 	narrow(func(n *Node) bool { return wantsField && slices.Contains(fieldRoles, n.Role) })
 	narrow(func(n *Node) bool { return n.Control })
 	isMatch := map[*Node]bool{}

@@ -26,7 +26,9 @@ type Node struct {
 	// Fragment marks text that is printed without a uid: part of a paragraph that a link or control splits, or a lone separator such as "|".
 	Fragment bool `json:"fragment"`
 	// Card is the same for the lines of a card that has no line of its own, and otherwise 0.
-	Card     int     `json:"card"`
+	Card int `json:"card"`
+	// Front marks the lines in front of a backdrop, as those of a dialog without a role are.
+	Front    bool    `json:"front"`
 	Children []*Node `json:"children"`
 
 	isFolded  bool // Compact has made it of a row's texts

@@ -74,8 +74,10 @@ func (c Changes) changedIn(lines []*Node) (kept []*Node) {
 			kept = append(kept, c.withoutUnchangedControls(n))
 		case c.changed[n] && n.Role == "combobox" && !n.has("expanded") && len(inner) < len(n.Children): // its value says which option has changed
 			kept = append(kept, n.with(nil))
-		case n.Role == "RootWebArea" && !c.isNew: // the verdict has a new address
+		case n.Role == "RootWebArea" && !c.isNew:
 			kept = append(kept, inner...)
+		case n.Role == "RootWebArea": // the result has its address already
+			kept = append(kept, &Node{UID: n.UID, Role: n.Role, Name: n.Name, Children: inner})
 		case c.changed[n]:
 			kept = append(kept, n.with(inner))
 		case isMessage(n):
@@ -110,9 +112,9 @@ func (c Changes) withoutUnchangedControls(n *Node) *Node {
 	return n.with(kept)
 }
 
-// byImportance orders the lines: the outline, then the content, then a list's later rows, then a few of a new page's menus.
+// byImportance orders the lines: the outline, then the start of a new page's menus, then the content, then a list's later rows.
 func (c Changes) byImportance(entries []entry) (lines []*Node) {
-	const outline, content, laterRow, menu = 0, 1, 2, 3
+	const outline, menu, content, laterRow = 0, 1, 2, 3
 	ranks, rows, headings, menuLines := map[*Node]int{}, map[*Node]int{}, 0, 0
 	for _, e := range entries {
 		rank := max(ranks[e.parent], content)
@@ -126,10 +128,10 @@ func (c Changes) byImportance(entries []entry) (lines []*Node) {
 			rows[e.parent] = 0
 		}
 		switch {
-		case rank == menu, c.isNew && slices.Contains([]string{"navigation", "banner", "contentinfo", "complementary"}, e.Role):
+		case ranks[e.parent] == menu, c.isNew && slices.Contains([]string{"navigation", "banner", "contentinfo", "complementary"}, e.Role):
 			rank = menu
 			menuLines++
-		case e.Role == "heading" && headings <= leadingHeadings, e.Role == "RootWebArea", isMessage(e.Node), isMessage(e.parent) && rank == content:
+		case e.Role == "heading" && headings <= leadingHeadings, e.Role == "RootWebArea", isMessage(e.Node), (isMessage(e.parent) || e.Front) && rank == content:
 			rank = outline
 		}
 		if ranks[e.Node] = rank; rank != menu || menuLines <= maxMenuLines {

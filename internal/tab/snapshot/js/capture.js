@@ -10,6 +10,7 @@
  * @property {true} [control]
  * @property {true} [fragment]
  * @property {number} [card]
+ * @property {true} [front]
  * @property {WireLine[]} [children]
  */
 
@@ -43,6 +44,9 @@ function wireTree(root, verbose) {
   const lines = [];
   const tree = toWire(element ? subtreeLine(element, walk) : documentLine(walk), walk.controlNames, lines);
   assignIds(lines, element);
+  for (const box of boxesOverBackdrop()) {
+    for (const [line, node] of lines) line.front ||= Node.prototype.contains.call(box, node) || undefined;
+  }
   return tree;
 }
 

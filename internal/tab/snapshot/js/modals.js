@@ -1,5 +1,5 @@
 // What remains in reach while a modal dialog is open.
-/* exported frontLayers, encloses */
+/* exported frontLayers, boxesOverBackdrop, encloses */
 
 /** @returns {Element[]} the elements that hold everything not behind a modal dialog */
 function frontLayers() {
@@ -9,6 +9,24 @@ function frontLayers() {
   const ancestors = new Set();
   for (let at = dialog && parentOf(dialog); at; at = parentOf(at)) ancestors.add(at);
   return dialog && ancestors.has(root) ? layersWithin(root, dialog, ancestors) : [root];
+}
+
+/** The boxes of a dialog that has no role: what is fixed in front of a see-through backdrop that covers the viewport. @returns {Element[]} */
+function boxesOverBackdrop() {
+  const fixedAt = (/** @type {number[]} */ [x, y]) => {
+    const boxes = [];
+    for (let at = document.elementFromPoint(x * innerWidth, y * innerHeight); at; at = parentOf(at)) {
+      if (styleOf(at).position === 'fixed') boxes.push(at);
+    }
+    return boxes.slice(-1);
+  };
+  const dims = (/** @type {Element} */ box) => {
+    const [{width, height}, {backgroundColor, opacity}] = [elementPrototype.getBoundingClientRect.call(box), styleOf(box)];
+    return width > 0.95 * innerWidth && height > 0.95 * innerHeight && (/, 0\.\d+\)$/.test(backgroundColor) || Number(opacity) < 1);
+  };
+  const atEdges = [[0.01, 0.5], [0.97, 0.5]].flatMap(fixedAt);
+  const hasBackdrop = atEdges.length === 2 && atEdges.some(box => [box, ...builtin(box, 'children')].some(dims));
+  return hasBackdrop ? [...new Set([...atEdges, ...[[0.5, 0.5], [0.5, 0.25], [0.5, 0.95]].flatMap(fixedAt)])] : [];
 }
 
 /**
