@@ -53,7 +53,7 @@ func TestANewPageAnswersWithItsOutline(t *testing.T) {
 	assert.Contains(t, c.ok("new_page", args{"url": site.URL, "includeSnapshot": true}), `link "Go"`)
 	outline := changesIn(t, c.ok("click", args{"uid": "Go"}))
 	assert.Regexp(t, `(?s)^\+ RootWebArea "Next".*heading "Basket".*heading "Pay".*Left out: `, outline)
-	assert.Less(t, strings.Count(outline, "menu item"), 15)
+	assert.Less(t, strings.Count(outline, "menu item"), 20)
 	assert.Contains(t, c.ok("navigate_page", args{"type": "back", "includeSnapshot": true}), `link "Go"`)
 
 	c = connect(t, "--no-action-changes")

@@ -30,12 +30,12 @@ func TestFillChoosesInALibrarysSelects(t *testing.T) {
 func TestFillChoosesInADropdownWithoutRoles(t *testing.T) {
 	t.Parallel()
 	dropdown := func(id, onChoice string) string {
-		return `<div class="dropdown" id="` + id + `"><div class="trigger" onclick="parentNode.classList.toggle('open')">Pick a ` + id + `</div>
-			<div class="menu" onclick="parentNode.classList.remove('open'); ` + onChoice + `"><div>Low</div><div>High</div><div>Highest</div></div></div>`
+		return `<section><b>The ` + id + `</b><div class="dropdown" id="` + id + `"><div class="trigger" onclick="parentNode.classList.toggle('open')">Pick a ` + id + `</div>
+			<div class="menu" onclick="parentNode.classList.remove('open'); ` + onChoice + `"><div>Low</div><div>High</div><div>Highest</div></div></div></section>`
 	}
 	c := onPage(t, `<style>.dropdown div {cursor: pointer} .dropdown:not(.open) .menu {display: none}</style><p>High</p><button onclick="this.remove()">Delete</button>`+
 		dropdown("level", "previousElementSibling.textContent = event.target.textContent")+dropdown("dud", ""))
-	assert.Contains(t, c.act("succeeded", "fill", args{"uid": "Pick a level", "value": "High"}), `chose "High"`)
+	assert.Contains(t, c.act("succeeded", "fill", args{"uid": "The level", "value": "High"}), `chose "High"`)
 	c.holds("level.firstChild.textContent", "High")
 	assert.Contains(t, c.act("uncertain", "fill", args{"uid": "Pick a dud", "value": "Low"}), `now holds "Pick a dud"`)
 	assert.Contains(t, c.fails("fill", args{"uid": "Delete", "value": "x"}), "not a field")

@@ -86,8 +86,11 @@ func (t *Tab) FindAll(ctx context.Context, search Search) ([]string, error) {
 			if nth == 0 || !locator.HasName { // a role and name count as TargetOf does
 				matches = snapshot.Preferred(matches, search.WantsField)
 			}
-			if matches = pick(matches, nth); len(matches) > 0 {
-				return uidsOf(matches), nil
+			if matches = pick(matches, nth); len(matches) > 0 && search.WantsField && locator.Text != "" {
+				matches, err = f.fieldsBeside(ctx, search.Target, matches)
+			}
+			if len(matches) > 0 || err != nil {
+				return uidsOf(matches), err
 			}
 		}
 	}
@@ -266,6 +269,25 @@ func (f finder) narrow(ctx context.Context, matches []*snapshot.Node, within str
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(matches), func(n *snapshot.Node) bool { return !inside[n.UID] }), nil
+}
+
+// fieldsBeside takes matches that are plain text for labels, and returns the controls that are nearest to them.
+func (f finder) fieldsBeside(ctx context.Context, label string, matches []*snapshot.Node) ([]*snapshot.Node, error) {
+	if matches[0].Control {
+		return matches, nil
+	}
+	var controls []*snapshot.Node
+	f.root.Walk(func(n *snapshot.Node) {
+		if n.Control && n.Role != "link" && n.Role != "option" {
+			controls = append(controls, n)
+		}
+	})
+	beside, err := f.narrow(ctx, controls, label, matches)
+	const maxPerLabel = 3 // with more, the text is not their label
+	if len(beside) == 0 || len(beside) > maxPerLabel {
+		return matches, err
+	}
+	return snapshot.Preferred(beside, true), err
 }
 
 // recordsOf returns the anchors that are containers, and the row, card or dialog around each of the others.

@@ -11,7 +11,7 @@ const (
 	// maxChangedText shortens a long text or value, so that one line does not use up a summary.
 	maxChangedText = 300
 	maxGoneListed  = 4
-	maxMenuLines   = 12
+	maxMenuLines   = 18
 	maxIndentation = 4
 	// leadingRows and leadingHeadings are how many of each are as important as the lines around them.
 	leadingRows, leadingHeadings = 5, 10
