@@ -47,6 +47,7 @@ func (d *daemon) serveShell(ctx context.Context, c *connection) {
 		}
 	})
 	for call := range wait.Each(ctx, calls) {
+		s.noteIfUnexpected(call)
 		answer(runCall(ctx, s.Session, call))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cdmcp-mux/internal/base/safe"
@@ -29,6 +30,8 @@ type shell struct {
 	settings []string // those that its first command set explicitly
 	life     context.Context
 	end      func()
+	// isUnannounced marks a session that the working tree has named, until its first command.
+	isUnannounced atomic.Bool
 
 	users int
 	timer *time.Timer
@@ -102,13 +105,12 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	opened.SetClientName("shell")
 	if last.Why != "" {
 		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
-	} else if len(all.byName) > 0 && !slices.ContainsFunc(hello.ExplicitSettings, isSessionName) {
-		opened.Note(fmt.Sprintf("this is a new session, %s, since each working tree has its own. To go on in another, add --session with its name, which cdmcp-mux status lists.", name))
 	}
 	endRecord{Why: endedWithDaemon, Flags: flagNames(hello.ExplicitSettings), Restarts: hello.Restarts}.write(name)
 
 	life, cancel := context.WithCancelCause(context.Background())
 	s := &shell{Session: opened, settings: hello.ExplicitSettings, life: life}
+	s.isUnannounced.Store(last.Why == "" && hello.NamedByTree)
 	s.end = func() {
 		cancel(errShellEnded)
 		closeSession()
@@ -128,7 +130,13 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	return s, nil
 }
 
-func isSessionName(setting string) bool { return strings.HasPrefix(setting, "session=") }
+// noteIfUnexpected warns a first command that expects a page, since it may have been meant for the session of another working tree.
+func (s *shell) noteIfUnexpected(call wire.Call) {
+	opensPage := call.Tool == "new_page" || call.Tool == "navigate_page" || strings.HasPrefix(fmt.Sprint(call.Arguments["steps"]), "[open ")
+	if s.isUnannounced.Swap(false) && !opensPage {
+		s.Note(fmt.Sprintf("this is a new session, %s, since each working tree has its own. To go on in another, add --session with its name, which cdmcp-mux status lists.", s.Name))
+	}
+}
 
 // checkSettings refuses flags that the session did not start with. One may be a restriction, so it cannot be ignored.
 func (s *shell) checkSettings(hello wire.Hello) error {

@@ -231,3 +231,26 @@ func TestTheGuideAndCompletionKnowEveryCommand(t *testing.T) {
 	assert.Contains(t, sh.run("__complete", "sn"), "snap\t")
 	assert.Contains(t, sh.run("__complete", "call", ""), "fill_form\t")
 }
+
+func TestTheShortWayInAShell(t *testing.T) {
+	t.Parallel()
+	sh, site := shared(t).terminal(t), serve(t, routes{"/": `<title>Trees</title><nav><a href="#">Help</a></nav><main>` + redrawnApp + `<input type="checkbox" aria-label="Agree"></main>`})
+	assert.Contains(t, sh.run("tabs"), "this is a new session")
+	assert.Regexp(t, `^\d: Trees \(\S+\) \[selected\]\nVerdict: succeeded`, sh.run("open", site.URL, "-q"))
+	page := sh.run("snap", "main", "-q")
+	assert.Regexp(t, `row "Ash \| Open" @e\d+\n +button "Fell" @e\d+\n +note "the next 2 have these too.*\n +row "Birch \| Open" @e\d+\n +row "Cedar`, page)
+	assert.NotContains(t, page, "Help")
+	assert.Regexp(t, `^## Changes\n\+ row "Birch \| Felled" @e\d+\nVerdict: succeeded`, sh.run("click", "button", "Fell", "--in", "Birch", "-q"))
+	assert.Regexp(t, `^"Felled" @e\d+\n$`, sh.run("wait", "Felled", "--quiet"))
+	assert.Contains(t, sh.run("steps", "fill Agree true", "click Fell --in Ash"), `+ row "Ash | Felled"`)
+	assert.Contains(t, sh.exits(2, "steps", "click Clear", "jump"), "nothing was done")
+
+	assert.Contains(t, sh.exits(1, "eval", " "), "the script is empty")
+	sh.run("call", "evaluate_script", `function=() => 'a,b\n1,"2"'`, "filePath=out.csv")
+	assert.Equal(t, "a,b\n1,\"2\"", readFile(t, filepath.Join(sh.dir, "out.csv")))
+
+	sh.run("history", "--session", find(t, `"session": ?"([^"]+)"`, sh.run("snap", "--json")), "--batch", "again.batch")
+	script := readFile(t, filepath.Join(sh.dir, "again.batch"))
+	assert.Contains(t, script, "\nfill Agree true\nclick Fell --in Ash\n")
+	assert.NotRegexp(t, `snap|steps|VALUE`, script)
+}

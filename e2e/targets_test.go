@@ -27,7 +27,7 @@ func TestTargetsNeedNoSnapshot(t *testing.T) {
 		{`"Remove" #1`, "", "ash"}, {`Remove`, "Birch", "birch"}, {`button`, "Ash", "ash"}, {`Ship`, "Order 1", "one"}, {`Ship`, "Order 12", "twelve"},
 		{`Edit`, "Billing", "billing"}, {`Edit`, "dialog", "inner"}, {`Edit`, `dialog "Question"`, "inner"}, {`Birch`, "navigation", "side"}, {`Inside`, "iframe", "framed"},
 	} {
-		c.row(row[0]+" "+row[1], func(t *testing.T, c *client) {
+		c.row(row[0]+" "+row[1], func(_ *testing.T, c *client) {
 			c.eval(`hit.textContent = ''`)
 			c.ok("click", args{"uid": row[0], "within": row[1]})
 			c.holds("hit.textContent", row[2])

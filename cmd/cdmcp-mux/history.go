@@ -108,6 +108,9 @@ func exportSession(in invocation, all []journal.Entry, file string) error {
 	last := calls[len(calls)-1]
 	calls = slices.DeleteFunc(calls, func(call journal.Entry) bool { return call.Run != last.Run || call.Session != last.Session })
 	exported := script.Export(calls)
+	if exported == script.Header+"\n" {
+		return fmt.Errorf("session %s has only looked at pages, so its script would be empty. Choose another with --session", last.Name)
+	}
 	if file == "-" {
 		return in.printText(strings.TrimSuffix(exported, "\n"))
 	}

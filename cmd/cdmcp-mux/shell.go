@@ -57,7 +57,7 @@ func (a *app) endCommand() *cobra.Command {
 func (in invocation) shellHello(request wire.Request) wire.Hello {
 	hello := in.hello(request)
 	if hello.Options.Name == "" {
-		hello.Options.Name = treeName(hello.Client.Dir)
+		hello.Options.Name, hello.NamedByTree = treeName(hello.Client.Dir), true
 	}
 	return hello
 }

@@ -298,7 +298,7 @@ func (c *chooser) close(ctx context.Context) error {
 	root.Walk(func(n *snapshot.Node) { isHidden = isHidden && n.UID != number })
 	options, err := c.options(ctx)
 	hasOptions := slices.ContainsFunc(options, func(n *snapshot.Node) bool { return n.Role == "option" })
-	if err != nil || !c.isExpanded(root) && !(isHidden && hasOptions) {
+	if err != nil || !c.isExpanded(root) && (!isHidden || !hasOptions) {
 		return err
 	}
 	escape, _ := keys.Parse("Escape") // a valid key

@@ -63,6 +63,9 @@ func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error 
 		}
 		script.Source = string(source)
 	}
+	if strings.TrimSpace(script.Source) == "" {
+		return errors.New("the script is empty. Give it some code")
+	}
 	value, outcome, err := c.evaluate(ctx, script)
 	if err != nil {
 		return err

@@ -48,8 +48,10 @@ type Hello struct {
 	Options config.Options `json:"options,omitzero"`
 	Client  Environment    `json:"client,omitzero"`
 	// ExplicitSettings lists the settings that a shell command set explicitly, as name=value.
-	ExplicitSettings []string       `json:"given,omitempty"`
-	Control          ControlRequest `json:"order,omitzero"`
+	ExplicitSettings []string `json:"given,omitempty"`
+	// NamedByTree says that a shell session has the name of its working tree, rather than one that the user chose.
+	NamedByTree bool           `json:"namedByTree,omitempty"`
+	Control     ControlRequest `json:"order,omitzero"`
 	// Extension is set for a Bridge request.
 	Extension Extension `json:"extension,omitzero"`
 	// Restarts counts how often this client has reconnected after losing its daemon.

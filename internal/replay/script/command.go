@@ -100,7 +100,7 @@ func (v *Verb) parseArgs(words []string, flags *pflag.FlagSet) (tab string, argu
 		slots = []slot{slots[0], target(slots[1].field)}
 	}
 	startsWithTarget := len(slots) > 0 && slots[0].isTarget
-	mayPickTab := v.onPage && len(words) > 0 && !isTarget(words[0]) && !(startsWithTarget && snapshot.IsRole(words[0]))
+	mayPickTab := v.onPage && len(words) > 0 && !isTarget(words[0]) && (!startsWithTarget || !snapshot.IsRole(words[0]))
 	for _, way := range []struct{ picksTab, loosely, joinsRole bool }{{}, {picksTab: true}, {loosely: true}, {false, true, true}, {true, true, false}, {true, true, true}} {
 		if way.picksTab && !mayPickTab || way.joinsRole && !startsWithTarget {
 			continue

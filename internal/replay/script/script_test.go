@@ -1,6 +1,7 @@
 package script
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -74,4 +75,29 @@ func TestHandOffFormatsAsWaitHuman(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "wait_for_human", steps[0].Call.Tool)
 	assert.Equal(t, arguments, steps[0].Call.Arguments)
+}
+
+func TestWordsBecomeTargetsOrTabs(t *testing.T) {
+	for step, want := range map[string]string{
+		`click Save`:                       ` map[uid:Save]`,
+		`click shop.test Save`:             `shop.test map[uid:Save]`,
+		`click button Save #2`:             ` map[uid:button "Save" #2]`,
+		`click 'button "Save"'`:            ` map[uid:button "Save"]`,
+		`click css=a[href="x"]`:            ` map[uid:css=a[href="x"]]`,
+		`fill textbox Ann`:                 ` map[uid:textbox value:Ann]`,
+		`fill textbox Name "O'Brien & $5"`: ` map[uid:textbox "Name" value:O'Brien & $5]`,
+		`fill Name 'Ann's'`:                ` map[uid:Name value:Ann's]`,
+		`fill Name ""`:                     ` map[uid:Name value:]`,
+		`snap main`:                        ` map[uid:main]`,
+		`snap shop`:                        `shop map[]`,
+		`scroll list down`:                 ` map[direction:down uid:list]`,
+		`scroll shop down`:                 `shop map[direction:down]`,
+		`upload shop @e5 a.txt`:            `shop map[filePaths:[a.txt] uid:@e5]`,
+		`drag Ash Birch`:                   ` map[from_uid:Ash to_uid:Birch]`,
+		`drag Ash --offset -4,5`:           ` map[from_uid:Ash offset:-4,5]`,
+	} {
+		call, err := ParseStep(step)
+		require.NoError(t, err, step)
+		assert.Equal(t, want, fmt.Sprint(call.Tab, " ", call.Arguments), step)
+	}
 }
