@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
@@ -65,6 +66,8 @@ type action struct {
 	wallBefore     string
 	wallReply      *isolatedworld.Reply[string]
 	restoreOverlay func() // see passThroughOverlay
+	// dismissing is held while a login prompt is closed. That ends the request which the action waits for, before the login is noted. Take it before Tab.mu.
+	dismissing sync.Mutex
 
 	// Guarded by Tab.mu, as events fill them in.
 	navigations    map[*frame]int // the frames that began to navigate, each with its commit count before that
@@ -131,7 +134,9 @@ func (a *action) run(ctx context.Context, send func(context.Context) error) (*Ou
 	if err == nil {
 		err = a.settleHeld(running)
 	}
+	a.dismissing.Lock()
 	outcome := a.end()
+	a.dismissing.Unlock()
 	switch {
 	case a.refused() != nil:
 		return nil, a.refused()

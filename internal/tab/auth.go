@@ -33,6 +33,8 @@ type Challenge struct {
 	Rejected      bool // it follows a wrong user or password
 	// Waiting means that the request that got it is paused until it is answered, or the next action begins.
 	Waiting bool
+	// Lost means that an XMLHttpRequest was cancelled to close Chrome's prompt. Only a new action sends it again.
+	Lost bool
 
 	reloads bool // it came with the document's load, which has to be repeated
 	paused  fetch.RequestID
@@ -190,12 +192,14 @@ func (a *action) dismissLoginPrompt(ctx context.Context, doc *document, unanswer
 				likeliest = own
 			}
 			if a.challenge == nil {
-				t.noteChallenge(&Challenge{Origin: likeliest})
+				t.noteChallenge(&Challenge{Origin: likeliest, Lost: len(a.watched) > 0 && slices.ContainsFunc(unanswered, isXHR)})
 			}
 		})
 	}
 	return nil
 }
+
+func isXHR(r pagelog.Request) bool { return r.Type == "xhr" }
 
 // answerChallenge signs in or declines, and has the page ask again for what it was refused. The caller has the tab's turn.
 func (t *Tab) answerChallenge(ctx context.Context, answer Answer) (*Outcome, error) {

@@ -11,11 +11,21 @@ import (
 type fillPlan struct {
 	Step   string `json:"step"`
 	Point  Point  `json:"point"`
+	Mixed  bool   `json:"mixed"`
 	Slider slider `json:"slider"`
 }
 
 // Fill replaces a field's value, and reads it back after the page's handlers have run.
 func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
+	var plan fillPlan
+	outcome, err := t.fill(ctx, uid, value, &plan)
+	if err == nil && plan.Mixed && outcome.Dialog == nil && outcome.Field != nil && !outcome.Field.Matches {
+		return t.fill(ctx, uid, value, &plan) // a click takes a partly ticked box to either state
+	}
+	return outcome, err
+}
+
+func (t *Tab) fill(ctx context.Context, uid, value string, plan *fillPlan) (*Outcome, error) {
 	e, err := t.element(uid)
 	if err != nil {
 		return nil, err
@@ -24,7 +34,8 @@ func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
 		if err := t.requireFrameUncovered(ctx, e); err != nil {
 			return err
 		}
-		plan, err := step[fillPlan](ctx, e.doc, "planFill", map[string]any{"id": e.id, "value": value})
+		var err error
+		*plan, err = step[fillPlan](ctx, e.doc, "planFill", map[string]any{"id": e.id, "value": value})
 		if err != nil {
 			return err
 		}

@@ -28,7 +28,12 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 	// The page scripts swallow a click that would hit another element, so it is safe to retry.
 	const attempts = 2
 	var outcome *Outcome
-	for range attempts {
+	for attempt := range attempts {
+		if attempt > 0 { // scrolling to the element may have made the page redraw it
+			if _, err := t.Locate(ctx, uid); err != nil {
+				return nil, err
+			}
+		}
 		outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
 			at, done, err := a.actionPoint(ctx, e, "click")
 			if err != nil || done {

@@ -139,7 +139,9 @@ func (a *action) watchForLoginPrompt(ctx context.Context) {
 				continue
 			}
 			if doc := t.blockedDocument(ctx); doc != nil {
+				a.dismissing.Lock()
 				_ = a.dismissLoginPrompt(ctx, doc, unanswered) // if it fails, the next action finds the prompt again
+				a.dismissing.Unlock()
 			}
 		}
 	})

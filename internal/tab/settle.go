@@ -26,6 +26,8 @@ const (
 // Report is what the page's documents saw of an action. It mirrors ActionReport in watch.js.
 type Report struct {
 	DOM         bool   `json:"dom"`
+	Undone      bool   `json:"undone"`
+	Mode        string `json:"mode"`
 	Value       bool   `json:"value"`
 	Scrolled    bool   `json:"scrolled"`
 	Selection   bool   `json:"selection"`
@@ -66,6 +68,7 @@ func (r *Report) add(other Report) {
 		DOM: r.DOM || other.DOM, Value: r.Value || other.Value, Scrolled: r.Scrolled || other.Scrolled,
 		Selection: r.Selection || other.Selection, Media: r.Media || other.Media, Copied: r.Copied || other.Copied,
 		Download: r.Download || other.Download, Requested: r.Requested || other.Requested, Requesting: r.Requesting || other.Requesting,
+		Undone: r.Undone || other.Undone, Mode: cmp.Or(r.Mode, other.Mode),
 		Prompt: cmp.Or(r.Prompt, other.Prompt), LeftField: cmp.Or(r.LeftField, other.LeftField),
 		Slipped: r.Slipped || other.Slipped, Undelivered: r.Undelivered || other.Undelivered, Announced: cmp.Or(r.Announced, other.Announced), OtherApp: cmp.Or(r.OtherApp, other.OtherApp),
 		Look: cmp.Or(r.Look, other.Look), Focus: cmp.Or(r.Focus, other.Focus), Invalid: cmp.Or(r.Invalid, other.Invalid), Intercepted: cmp.Or(r.Intercepted, other.Intercepted),
@@ -96,7 +99,7 @@ func (a *action) settle(ctx context.Context) error {
 		if err := a.settleDocuments(ctx, a.watched, stretch(workTimeout)); err != nil {
 			return err
 		}
-		if a.recheck && a.report == (Report{Look: a.report.Look}) && !read(t, a.hasVisibleEffect) {
+		if a.recheck && a.report == (Report{Look: a.report.Look, Undone: a.report.Undone}) && !read(t, a.hasVisibleEffect) {
 			a.askRemote(ctx)
 		}
 		return a.settleNavigations(ctx)

@@ -101,6 +101,8 @@ func describePrompt(prompt string) string {
 		return "a passkey, which only the user has. The next action cancels that request"
 	case "screen":
 		return "a screen to capture, which was refused"
+	case "print":
+		return "the print dialog, which was not opened. save_pdf prints the page"
 	case "device":
 		return "a device, which only the user can choose"
 	}
@@ -120,7 +122,9 @@ func (c *call) decideVerdict(o *tab.Outcome) (Verdict, string) {
 	changed := c.changes(o)
 	if len(changed) == 0 {
 		reason := "the event was delivered, and nothing on the page changed"
-		if o.Look != "" {
+		if o.Undone && o.Look == "" {
+			reason = "the page was redrawn or changed back, and shows what it did before"
+		} else if o.Look != "" {
 			reason = "only the page's look changed: " + o.Look
 		} else if o.Undelivered {
 			reason = "the page was not seen to receive the input, and nothing on it changed"
@@ -179,10 +183,12 @@ func whyUncertain(o *tab.Outcome) string {
 		return "the page that it leads to did not load: " + loadFailure(o.Document)
 	case o.OtherApp+o.OtherAppPrompt != "" && o.URL == "":
 		return "no other application was opened"
-	case o.Challenge != nil && (o.Challenge.Waiting || o.Challenge.Rejected):
+	case o.Challenge != nil && (o.Challenge.Waiting || o.Challenge.Rejected || o.Challenge.Lost):
 		return "a request needs an HTTP login"
 	case o.Downloads > 0 && o.Downloading == o.Downloads && o.URL == "":
 		return "a download is still under way"
+	case o.Field != nil && !o.Field.Matches && o.Field.Holds == `""` && o.DOM: // as when the text has become a tag
+		return `the field now holds ""; DOM changed`
 	case o.Field != nil && !o.Field.Matches:
 		return "the field now holds " + o.Field.Holds
 	case o.Invalid != "" && !o.NewDocument && o.Field == nil:
@@ -215,6 +221,7 @@ func (c *call) changes(o *tab.Outcome) (changed []string) {
 	note(o.DOM, "DOM changed")
 	note(o.Scrolled, "scrolled")
 	note(o.Media, "playback changed")
+	note(o.Mode != "", o.Mode)
 	note(o.Copied, "copied to the clipboard")
 	note(o.Focus != "" && o.Field == nil, "focus moved to "+o.Focus)
 	note(o.Selection && len(changed) == 0, "selection changed")

@@ -1,17 +1,19 @@
 // Tells the DOM changes that a snapshot would show from those that only change the page's look, such as a hover class or a ripple.
-/* exported DomChanges */
+/* exported DomChanges, isDecoration, isTooltip */
 
 const CONTENT_ATTRIBUTES = /^(aria-.*|role|hidden|inert|open|disabled|readonly|required|checked|selected|value|type|href|src|srcdoc|title|alt|label|placeholder|contenteditable|slot)$/;
 const PLACING_PROPERTIES = ['left', 'top', 'right', 'bottom', 'width', 'height', 'transform', 'translate', 'order'];
 /** Those that a library changes as it shows a tooltip. */
 const TOOLTIP_ATTRIBUTES = /^(aria-(described|labelled)by|title)$/;
-const TOOLTIP = '[role=tooltip i]';
+/** Some libraries give the role to a confirmation too, which has controls. */
+const TOOLTIP = '[role=tooltip i]:not(:has(button, a[href], input, select, textarea, [role=button i]))';
 const UNSEEN_ELEMENTS = 'style, script, link, meta, template';
 const MEANINGFUL_ELEMENTS = ':not(div, span), [role], [tabindex], [aria-label], [title], [draggable], [contenteditable]';
 /** On a larger page, recording what is shown would slow each action, so any change of style counts as content. */
 const MAX_ELEMENTS_COMPARED = 5000;
 const MAX_RESTYLED_ELEMENTS = 200;
 const MAX_LOOKS_NAMED = 2;
+const MAX_EDITS_KEPT = 40;
 
 /** Whether a node has no text and no meaning of its own. @param {Node} node */
 function isDecoration(node) {
@@ -76,6 +78,12 @@ class DomChanges {
   /** @type {{dragged: Element, hasChanged: () => boolean} | undefined} */
   #drag;
   #content = false;
+  /** @type {MutationRecord[]} The changes of text and children, which count unless they cancel out. */
+  #edits = [];
+  #hasEditedContent = false;
+  #hasSwitchedStyleSheet = false;
+  /** @type {Surroundings | undefined} */
+  surroundings;
   /** @type {Map<Element, Map<string, string | null>>} The first value of each attribute that changed. */
   #oldAttributes = new Map();
   /** @type {Element | undefined} */
@@ -84,10 +92,11 @@ class DomChanges {
   /** @type {(() => boolean) | undefined} */
   #hasShownOrHidden;
 
-  /** Records which elements are shown, so that a change of style can be judged by what it shows or hides. */
-  recordShown(limit = MAX_ELEMENTS_COMPARED) {
+  /** Records which elements are shown, so that a change of style can be judged by what it shows, hides or moves. @param {Element | null} [target] */
+  recordShown(limit = MAX_ELEMENTS_COMPARED, target = null) {
     const elements = selectInAllRoots('*');
     if (elements.length > limit) return undefined;
+    if (target) this.surroundings = new Surroundings(target, elements);
     const shows = (/** @type {Element} */ element) => isShown(element, {visibilityProperty: true, opacityProperty: true});
     const before = elements.map(shows);
     this.#hidden = new Set(elements.filter((_, i) => !before[i]));
@@ -117,20 +126,29 @@ class DomChanges {
   }
 
   /** @param {MutationRecord} record */
-  add({type, target, attributeName, oldValue, addedNodes, removedNodes}) {
+  add(record) {
+    const {type, target, attributeName, oldValue, addedNodes, removedNodes} = record;
     this.#touched = true;
+    this.#hasSwitchedStyleSheet ||= attributeName !== null && matchesSelector(elementFor(target), 'style, link[rel~=stylesheet i]');
     if (this.#content || matchesSelector(elementFor(target), UNSEEN_ELEMENTS) || this.#drag && !attributeName) return;
     if (this.#oldTooltips && elementPrototype.closest.call(elementFor(target), TOOLTIP)) return;
     if (type === 'characterData') {
-      this.#content = oldValue !== target.nodeValue;
+      this.#noteEdit(record, oldValue !== target.nodeValue);
     } else if (attributeName && isElement(target)) {
       const old = this.#oldAttributes.get(target) ?? new Map();
       if (!old.has(attributeName)) this.#oldAttributes.set(target, old.set(attributeName, oldValue));
       this.#content = !this.#drag && this.#oldAttributes.size > MAX_RESTYLED_ELEMENTS;
     } else {
-      this.#content = ![...addedNodes, ...removedNodes].every(node => this.#isIgnored(node));
+      this.#noteEdit(record, ![...addedNodes, ...removedNodes].every(node => this.#isIgnored(node)));
       this.#addedDecoration ??= [...addedNodes].filter(isElement).find(element => !matchesSelector(element, UNSEEN_ELEMENTS));
     }
+  }
+
+  /** @param {MutationRecord} record @param {boolean} isContent */
+  #noteEdit(record, isContent) {
+    this.#hasEditedContent ||= isContent;
+    if (this.#edits.length < MAX_EDITS_KEPT) this.#edits.push(record);
+    else this.#content = this.#hasEditedContent;
   }
 
   /** @param {{element: Element, name: string, value: string | null}} change */
@@ -140,16 +158,19 @@ class DomChanges {
     return CONTENT_ATTRIBUTES.test(name) || name === 'style' && hasMoved(element, value);
   }
 
-  /** @returns {{content: boolean, look?: string}} */
+  /** @returns {{content: boolean, look?: string, undone?: boolean}} */
   read() {
-    if (this.#content || !this.#touched) return {content: this.#content};
+    if (this.#content || this.#hasEditedContent && !leavesAsBefore(this.#edits) || this.surroundings?.hasOpenedOnFocus()) return {content: true};
+    if (!this.#touched) return {content: false};
     const changed = [...this.#oldAttributes].flatMap(([element, old]) =>
       [...old].filter(([name, value]) => attributeDiffers(element, name, value)).map(([name, value]) => ({element, name, value})));
     if (changed.some(change => this.#isContent(change)) || this.#drag?.hasChanged() || (this.#hasShownOrHidden?.() ?? changed.length > 0)) return {content: true};
+    if (this.surroundings?.hasMovedIn(changed.map(({element}) => element))) return {content: true};
     const tooltip = this.#oldTooltips && shownTooltips().find(text => !this.#oldTooltips?.includes(text));
     if (tooltip) return {content: false, look: `a tooltip says ${JSON.stringify(truncate(tooltip, 100).toWellFormed())}`};
     const looks = changed.filter(({element}) => element.isConnected && element !== this.#drag?.dragged).slice(0, MAX_LOOKS_NAMED).map(({element, name, value}) => describeRestyling(element, name, value));
     if (this.#addedDecoration?.isConnected && isDecoration(this.#addedDecoration)) looks.push(`an empty ${describe(this.#addedDecoration)} was added`);
-    return {content: false, look: looks.join(', ')};
+    if (this.#hasSwitchedStyleSheet) looks.push('a style sheet was switched');
+    return {content: false, look: looks.join(', '), undone: this.#hasEditedContent};
   }
 }

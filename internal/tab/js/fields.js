@@ -28,8 +28,11 @@ function fieldFor(element) {
   if (element instanceof HTMLElement && element.isContentEditable) {
     return closestInTree(element, e => !(e.parentElement?.isContentEditable)) ?? element;
   }
-  if (takesText(element) || !['combobox', 'textbox', 'searchbox', 'spinbutton'].includes(roleOf(element))) return element;
-  return (shadowOf(element) ?? element).querySelector('input:not([type=hidden]), textarea, [contenteditable]') ?? element;
+  if (takesText(element)) return element;
+  const inner = (shadowOf(element) ?? element).querySelector('input:not([type=hidden]), textarea, [contenteditable]');
+  if (!inner) return element;
+  const isNamesake = () => takesText(inner) && !isControl(element) && nameOf(inner) !== '' && nameOf(inner) === nameOf(element);
+  return ['combobox', 'textbox', 'searchbox', 'spinbutton'].includes(roleOf(element)) || isNamesake() ? inner : element;
 }
 
 /** @param {Element} field */
@@ -49,6 +52,8 @@ function isVisuallyHidden(field) {
     return Math.min(width, height) < 4;
   };
   if (isTiny(field) || !field.checkVisibility({opacityProperty: true})) return true;
+  const {clip, clipPath} = styleOf(field);
+  if (/^rect\(([01]px,? ?){4}\)$/.test(clip) || /^inset\((50|100)%\)$/.test(clipPath)) return true;
   if (!(field instanceof HTMLTextAreaElement || editContextOf(field))) return false;
   const wrapper = field.parentElement;
   const isClipped = wrapper !== null && isTiny(wrapper) && getComputedStyle(wrapper).overflow !== 'visible';
@@ -141,27 +146,41 @@ async function pickValue(input, value) {
 const isNumber = value => /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value);
 
 /** @param {Element} toggle */
-const isChecked = toggle => toggle instanceof HTMLInputElement ? toggle.checked : toggle.ariaChecked === 'true';
+function checkedState(toggle) {
+  if (toggle instanceof HTMLInputElement) return toggle.indeterminate ? 'mixed' : String(toggle.checked);
+  return toggle.ariaChecked === 'mixed' ? 'mixed' : String(toggle.ariaChecked === 'true');
+}
 
 /** @param {Element} toggle @param {string} value @returns {Promise<FillPlan>} */
 async function planToggle(toggle, value) {
   const wanted = value.trim().toLowerCase();
   if (wanted !== 'true' && wanted !== 'false') throw new Obstacle(`${describe(toggle)} takes "true" or "false", not ${JSON.stringify(value)}`);
-  const isRight = String(isChecked(toggle)) === wanted;
+  const isRight = checkedState(toggle) === wanted;
   if (!isRight && wanted === 'false' && roleOf(toggle).endsWith('radio')) {
     throw new Obstacle(`${describe(toggle)} cannot be turned off. Choose another in its group`);
   }
   const point = isRight ? undefined : await withRetry(() => (requireEnabled(toggle), reachablePoint(toggle, true)));
   const watch = watchPage();
-  expectValue(watch, toggle, now => String(isChecked(now)), wanted);
+  expectValue(watch, toggle, checkedState, wanted);
   watch.expectPointer();
   if (point) watch.guardClick(toggle);
-  return point ? {step: 'click', point} : {step: 'none'};
+  return point ? {step: 'click', point, mixed: checkedState(toggle) === 'mixed'} : {step: 'none'};
+}
+
+/** @param {HTMLSelectElement} select @param {HTMLOptionElement} option @returns {FillPlan} */
+function planPicking(select, option) {
+  requireEnabled(option);
+  const point = reachablePoint(option);
+  const watch = watchPage();
+  expectValue(watch, select, now => now.selectedOptions[0]?.label ?? '', option.label);
+  watch.expectPointer();
+  watch.guardClick(option);
+  return {step: 'click', point};
 }
 
 /**
  * What Go must do with trusted input. Keep in sync with `fillPlan` in fill.go.
- * @typedef {{step: 'none' | 'click' | 'type' | 'typeInEditor' | 'pasteInEditor' | 'slide', point?: Point, slider?: Slider}} FillPlan
+ * @typedef {{step: 'none' | 'click' | 'type' | 'typeInEditor' | 'pasteInEditor' | 'slide', point?: Point, mixed?: boolean, slider?: Slider}} FillPlan
  */
 
 /**
@@ -172,7 +191,9 @@ async function planToggle(toggle, value) {
 async function planFill({id, value}) {
   const field = fieldFor(elementFor(attached(id)));
   if (field instanceof HTMLSelectElement) {
-    await chooseOptions(field, optionsFor(field, value));
+    const options = optionsFor(field, value);
+    if (!field.multiple && isInOpenPicker(options[0])) return planPicking(field, options[0]);
+    await chooseOptions(field, options);
     return {step: 'none'};
   }
   if (matchesSelector(field, 'input[type=checkbox i], input[type=radio i]') || TOGGLE_ROLES.includes(roleOf(field))) return planToggle(field, value);

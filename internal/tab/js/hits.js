@@ -1,5 +1,5 @@
 // Decides whether a press on one element is a press on the element that the agent named.
-/* exported countsAsHit, otherControlAt */
+/* exported countsAsHit, isControl, otherControlAt */
 
 /** How many levels above a field its widget's outer box may be. */
 const MAX_WIDGET_DEPTH = 3;

@@ -1,4 +1,4 @@
-/* exported reachablePoint, elementAt, onScreen, visibleArea, pointsOn, untilAtRest */
+/* exported reachablePoint, elementAt, onScreen, visibleArea, pointsOn, untilAtRest, releasePointer */
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -68,8 +68,11 @@ function areaBoxes(area) {
   return [new DOMRect(image.left + left, image.top + top, Math.max(...xs) - left, Math.max(...ys) - top)];
 }
 
+let scrollsIntoView = 0;
+
 /** @param {Node} node */
 function bringIntoView(node, alignment = ALIGNMENTS[0]) {
+  scrollsIntoView++;
   const element = node instanceof HTMLAreaElement && imageOf(node) || elementFor(node);
   element.scrollIntoView({...alignment, behavior: 'instant'});
   const [box] = boxesOf(node);
@@ -136,6 +139,12 @@ async function untilAtRest(element) {
   }
 }
 
+/** While the pointer is locked, all its events go to the element that locked it. */
+function releasePointer() {
+  document.exitPointerLock();
+  return Promise.race([pause(1000), new Promise(resolve => document.addEventListener('pointerlockchange', resolve, {once: true}))]);
+}
+
 /**
  * Returns the point at which to act on an element, and starts watching for the action's effects.
  * @param {{id: number, purpose: 'click' | 'hover' | 'drag' | 'drop'}} request
@@ -143,18 +152,22 @@ async function untilAtRest(element) {
  */
 async function actionPoint({id, purpose}) {
   const element = elementFor(attached(id));
-  if (purpose === 'click' && element instanceof HTMLOptionElement && element.closest('select')) {
+  if (purpose === 'click' && element instanceof HTMLOptionElement && element.closest('select') && !isInOpenPicker(element)) {
     await clickOption(element);
     return {x: 0, y: 0, element: describe(element), selected: true};
   }
+  if (document.pointerLockElement && document.pointerLockElement !== element) await releasePointer();
   await untilStill(element);
+  const scrollsBefore = scrollsIntoView;
   const point = await withRetry(() => {
     if (purpose === 'click') requireEnabled(elementFor(attached(id)));
     return reachablePoint(attached(id), purpose === 'click');
   });
   const watch = watchPage();
   watch.expectPointer();
-  if (purpose === 'click') watch.guardClick(element);
+  // A virtualised list reuses its rows as we scroll it.
+  const mayBeReused = scrollsIntoView !== scrollsBefore && nameIfUnchanged(id) !== null;
+  if (purpose === 'click') watch.guardClick(element, () => mayBeReused && nameIfUnchanged(id) === null);
   else watch.expectInput('pointermove', element);
   if (purpose === 'hover') watch.compareShown();
   if (purpose === 'drag') watch.expectDrag(element);

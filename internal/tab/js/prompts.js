@@ -3,7 +3,7 @@
 
 const PERMISSIONS = /** @type {PermissionName[]} */ (['geolocation', 'notifications', 'camera', 'microphone', 'clipboard-read', 'midi']);
 /** What mainworld/prompts.js may have been asked for, besides a permission. */
-const PROMPTS = ['passkey', 'screen', 'device'];
+const PROMPTS = ['passkey', 'screen', 'device', 'print'];
 
 /** What the page asked the browser for during the action, and has not got. @returns {Promise<string | undefined>} */
 async function unansweredPrompt() {

@@ -52,6 +52,13 @@ function contentOffset(box, vertical) {
   return (vertical ? box.scrollTop : box.scrollLeft) || Math.max(0, box.getBoundingClientRect()[side] - Math.min(...starts));
 }
 
+/** Whether a scroller counts backwards from its bottom or its right, as a chat or right-to-left text does. @param {Element} scroller @param {boolean} vertical */
+function startsAtItsEnd(scroller, vertical) {
+  const {display, flexDirection, direction, writingMode} = styleOf(scroller);
+  const isReversed = display.includes('flex') && flexDirection === (vertical ? 'column-reverse' : 'row-reverse');
+  return vertical ? isReversed : isReversed !== (direction === 'rtl' || writingMode === 'vertical-rl');
+}
+
 /** The signed distance of a scroll. @param {Element} scroller @param {Direction} direction @param {number} amount */
 function scrollDistance(scroller, direction, amount) {
   const toTheEnd = scroller.scrollHeight + contentOffset(scroller, true);
@@ -120,10 +127,11 @@ async function scrollPage({id, direction, amount}) {
   // Scroll listeners run in the next frame, and intersection observers after it.
   await nextFrame();
   await nextFrame();
+  const range = vertical ? moved.scrollHeight - moved.clientHeight : moved.scrollWidth - moved.clientWidth;
   return {
     scroller: moved === document.scrollingElement ? 'the page' : describe(moved),
-    position: position(),
-    range: vertical ? moved.scrollHeight - moved.clientHeight : moved.scrollWidth - moved.clientWidth,
+    position: position() < 0 || position() === 0 && startsAtItsEnd(moved, vertical) ? Math.max(0, range + position()) : position(),
+    range,
   };
 }
 

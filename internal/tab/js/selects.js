@@ -1,4 +1,13 @@
-/* exported optionsFor, chooseOptions, clickOption */
+/* exported optionsFor, chooseOptions, clickOption, isOpen, isInOpenPicker */
+
+/** Whether a select or an input shows its picker. @param {Element} field */
+const isOpen = field => matchesSelector(field, ':is(:open)'); // :is() forgives a browser that lacks :open
+
+/** A customizable select draws its options in the page, where they take a real click. @param {HTMLOptionElement} option */
+function isInOpenPicker(option) {
+  const select = option.closest('select');
+  return select !== null && isOpen(select) && option.getClientRects().length > 0;
+}
 
 /** @param {HTMLSelectElement} select @param {string} wanted */
 function findOption(select, wanted) {
@@ -35,6 +44,7 @@ async function chooseOptions(select, chosen) {
   requireEnabled(select);
   const disabled = chosen.find(option => option.matches(':disabled'));
   if (disabled) throw new Obstacle(`the option ${JSON.stringify(disabled.label)} is disabled`);
+  if (isOpen(select)) select.blur(); // which closes its list
   const watch = await focusField(select);
   const labels = (/** @type {HTMLOptionElement[]} */ options) => options.map(option => option.label).join(', ');
   expectValue(watch, select, now => labels([...now.selectedOptions]), labels([...select.options].filter(option => chosen.includes(option))));

@@ -5,10 +5,12 @@
  * @typedef {object} ActionReport
  * @property {boolean} [dom] The page changed in a way that a snapshot would show.
  * @property {string} [look] What changed instead, if only the page's look did.
+ * @property {boolean} [undone] The page changed, and ended as it began.
  * @property {boolean} [value] A field's value or state changed.
  * @property {boolean} [scrolled]
  * @property {boolean} [selection]
  * @property {boolean} [media]
+ * @property {string} [mode] That full screen or a pointer lock began or ended.
  * @property {boolean} [copied]
  * @property {boolean} [download] The page started a download.
  * @property {boolean} [requested] The action made a script send a request.
@@ -44,6 +46,12 @@ const selectInAllRoots = selector => [document, ...knownShadowRoots()].flatMap(r
 const isOverlayMutation = ({addedNodes, removedNodes}) =>
   addedNodes.length + removedNodes.length === 1 && isOverlay(addedNodes[0] ?? removedNodes[0]);
 
+/** Does what the browser does for a person's Escape, which it never sees from us. */
+async function leaveMode() {
+  if (document.pointerLockElement) await releasePointer();
+  else if (document.fullscreenElement) await Promise.race([document.exitFullscreen().catch(() => {}), pause(MAX_SCROLL_MS)]);
+}
+
 /** Observes one document from just before an action until it has settled. */
 class Watch {
   /** @type {ActionReport} */
@@ -64,6 +72,9 @@ class Watch {
   oldWall;
   #findWall;
   #submittedWall = false;
+  /** @type {Set<EventTarget | null>} The checkboxes and radio buttons that are judged by their final state, since a page may set them back. */
+  #comparedToggles = new Set();
+  #hasToggled = false;
   /** @type {Map<EventTarget | null, string>} The starting positions of the scrollers that we may have scrolled ourselves. */
   #oldScrolls = new Map();
   /** @type {Promise<unknown> | undefined} Resolves when a smooth scroll ends. */
@@ -83,16 +94,17 @@ class Watch {
     for (const root of [document, ...knownShadowRoots()]) {
       this.#mutations.observe(root, {subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true});
       // Not `change`: a text field fires that when it is left, for what an earlier action typed.
-      this.#on(root, ['input', 'reset'], () => this.#note('value'));
+      this.#on(root, ['input', 'reset'], ({target}) => this.#comparedToggles.has(target) ? this.#hasToggled = true : this.#note('value'));
       if (prompt) this.#on(root, ['submit', 'click', 'keydown'], event => this.#submittedWall ||= submitsWall(event, prompt));
       this.#on(root, ['beforetoggle'], () => this.#note('dom'));
-      this.#on(root, ['play', 'pause'], () => this.#note('media'));
+      this.#on(root, ['play', 'pause', 'volumechange', 'ratechange'], () => this.#note('media'));
       this.#on(root, ['invalid'], ({target}) => {
         const field = /** @type {HTMLInputElement} */ (target);
         this.report.invalid ??= describe(field) + (holdsSecret(field) ? '' : `: ${JSON.stringify(field.validationMessage)}`);
       });
     }
     this.#followLeftField();
+    this.#compareModes();
     this.#on(window, ['copy', 'cut'], () => this.#note('copied'));
     this.#on(window.navigation ?? window, ['navigate'], event => {
       if ('downloadRequest' in event && event.downloadRequest !== null) this.#note('download');
@@ -148,7 +160,12 @@ class Watch {
   expectClick(target) {
     this.compareFocus(takesText);
     this.#changes.ignoreTooltips();
-    this.#changes.recordShown();
+    this.#followStyles(target);
+    this.#on(window, ['pointerdown'], () => this.#changes.surroundings?.notePress(element => this.#changes.wasHidden(element)));
+    if (matchesSelector(target, 'select, input')) {
+      const wasOpen = isOpen(target);
+      this.checks.push(() => this.report.dom ||= isOpen(target) !== wasOpen);
+    }
     this.#compareValues();
     this.#followScrolling(target);
     this.expectInput('pointerdown', target);
@@ -156,6 +173,18 @@ class Watch {
       this.#on(window, ['click'], resolve);
       nextTask().then(() => touch.defaultPrevented ? undefined : pause(MAX_TAP_DELAY_MS)).then(resolve);
     }));
+  }
+
+  /** @param {Element | null} target */
+  #followStyles(target) {
+    this.#changes.recordShown(undefined, target);
+    this.#on(window, ['transitionrun'], event => this.#changes.surroundings?.noteTransition(event));
+  }
+
+  #compareModes() {
+    const modes = () => ({'full screen': Boolean(document.fullscreenElement), 'a pointer lock': Boolean(document.pointerLockElement)});
+    const before = Object.values(modes());
+    this.checks.push(() => this.report.mode = Object.entries(modes()).flatMap(([name, isOn], i) => isOn === before[i] ? [] : `${name} ${isOn ? 'began' : 'ended'}`).join(', '));
   }
 
   /** Keeps the browser from scrolling for a wheel event that the page leaves alone. @returns {() => boolean} Whether the page handled it. */
@@ -174,8 +203,9 @@ class Watch {
    * Repeats the hit test at the press, because a menu may open over the target when the
    * pointer arrives. A press that would hit something else is cancelled.
    * @param {Element} target
+   * @param {() => boolean} [isRewritten] Whether the target has come to show something else.
    */
-  guardClick(target) {
+  guardClick(target, isRewritten) {
     this.expectClick(target);
     let checked = false;
     this.#on(window, PRESS_EVENTS, event => {
@@ -184,7 +214,7 @@ class Watch {
         checked = true;
         // Mouse events round their coordinates; pointerdown, which comes first, does not.
         const hit = elementAt({x: event.clientX, y: event.clientY});
-        if (!countsAsHit(hit, target)) this.report.intercepted = describe(hit ?? document);
+        if (!countsAsHit(hit, target) || isRewritten?.()) this.report.intercepted = describe(hit ?? document);
       }
       if (event.type === 'pointerup' && target.isConnected) {
         const hit = elementAt({x: event.clientX, y: event.clientY});
@@ -198,8 +228,10 @@ class Watch {
 
   #compareValues() {
     const fields = /** @type {HTMLInputElement[]} */ (selectInAllRoots('input:not([type=hidden]), textarea, select').slice(0, MAX_FIELDS_COMPARED));
-    const before = fields.map(({value, checked}) => ({value, checked}));
-    this.checks.push(() => this.report.value ||= fields.some(({value, checked}, i) => value !== before[i].value || checked !== before[i].checked));
+    const before = fields.map(({value, checked, indeterminate}) => ({value, checked, indeterminate}));
+    this.#comparedToggles = new Set(fields.filter(({type}) => type === 'checkbox' || type === 'radio'));
+    this.checks.push(() => this.report.value ||= fields.some(({value, checked, indeterminate}, i) =>
+      value !== before[i].value || checked !== before[i].checked || indeterminate !== before[i].indeterminate));
   }
 
   /** Compares positions, because the events from our own scrolling to the target arrive a frame late. @param {Element | null} target */
@@ -209,7 +241,11 @@ class Watch {
     for (let element = target; element; element = parentOf(element)) this.#oldScrolls.set(element, place(element));
     this.#oldScrolls.set(document, place(document));
     this.#on(window, ['scroll'], ({target: scroller}) => {
-      if (this.report.scrolled || this.#oldScrolls.get(scroller) === place(scroller)) return;
+      if (this.report.scrolled) return;
+      if (this.#oldScrolls.get(scroller) === place(scroller)) {
+        askTracker('disownScroll'); // what the page does about our own scrolling is no effect of the input
+        return;
+      }
       this.report.scrolled = true;
       this.scrolling = Promise.race([pause(MAX_SCROLL_MS), new Promise(resolve => this.#on(window, ['scrollend'], resolve))]);
     });
@@ -268,7 +304,8 @@ class Watch {
     this.checks.push(() => this.report.selection = selection() !== before);
     this.expectInput('keydown', focusedElement());
     this.compareFocus(() => true);
-    this.#changes.recordShown();
+    this.#followStyles(focusedElement());
+    this.#on(window, ['keydown'], event => /** @type {KeyboardEvent} */ (event).key === 'Escape' && (this.lateInput = leaveMode()), this.#guarding);
     this.#compareValues();
     this.#followScrolling(focusedElement());
   }
@@ -285,8 +322,12 @@ class Watch {
   /** @returns {ActionReport} */
   read() {
     for (const check of this.checks) check();
-    const {content, look} = this.#changes.read();
-    return {...this.report, dom: this.report.dom || content, look, copied: this.report.copied || askTracker('copied'), announced: this.#announcements?.read(), wall: this.#wallToReport()};
+    const {content, look, undone} = this.#changes.read();
+    const announced = this.#announcements?.read();
+    return {
+      ...this.report, dom: this.report.dom || content || undone && Boolean(announced), look, undone: undone || this.#hasToggled,
+      copied: this.report.copied || askTracker('copied'), announced, wall: this.#wallToReport(),
+    };
   }
 
   /** Reports a wall only if it is new, or remains after a submit. An agent may therefore fill in a wall that it already knows of. */

@@ -44,6 +44,8 @@ function replacePrompts() {
     throw new DOMException('Permission denied by user', 'NotAllowedError');
   });
 
+  wrap(window, 'print', (native, self, args) => asked ? void asked.add('print') : apply(native, self, args));
+
   // A passkey's prompt stays open for the user, and closes when its request is aborted.
   for (const name of ['get', 'create']) {
     wrap(prototypeOf('CredentialsContainer'), name, (native, self, args) => {

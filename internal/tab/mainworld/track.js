@@ -169,6 +169,8 @@ function track() {
   for (const reader of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) wrap(Response.prototype, reader, trackPromise);
   for (const reader of ['arrayBuffer', 'text']) wrap(Blob.prototype, reader, trackPromise);
   wrap(ReadableStreamDefaultReader.prototype, 'read', trackPromise);
+  for (const request of ['requestFullscreen', 'requestPointerLock']) wrap(Element.prototype, request, trackPromise);
+  wrap(Document.prototype, 'exitFullscreen', trackPromise);
   for (const writer of ['write', 'writeText']) {
     wrap(window.Clipboard?.prototype, writer, (native, self, args) => {
       action.copied = true;
@@ -296,6 +298,10 @@ function track() {
     return result;
   });
 
+  /** @type {Event | undefined} */
+  let lastScroll;
+  listen(window, 'scroll', event => lastScroll = event);
+
   /** @type {Record<string, () => unknown>} Handlers for watch.js's queries. A truthy result is returned by cancelling the event. */
   const handlers = {
     begin() {
@@ -307,6 +313,7 @@ function track() {
       action.live = false;
       running = null;
     },
+    disownScroll: () => enter({action: newAction(false, 0), timers: 0, requests: 0, messages: 0}, lastScroll),
     busy: () => action.timers + action.requests + action.messages,
     requesting: () => action.requests,
     requested: () => action.requested,

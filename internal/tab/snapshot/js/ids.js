@@ -1,6 +1,6 @@
 // The ids by which Go refers to this document's lines. An id names what a snapshot showed: it follows its
 // element through a redraw, and leaves a node that the page has rewritten for another record.
-/* exported assignIds, nodeOf */
+/* exported assignIds, nodeOf, nameIfUnchanged */
 
 /**
  * @typedef {object} Seen A line as the last capture that had it saw it.
@@ -93,6 +93,7 @@ function sightings(lines) {
  * @param {(old: Seen) => Seen | undefined} current
  */
 function showsAnotherRecord(old, seen, current) {
+  if (old.subject?.byFields) return haveFieldsShifted(old.subject, seen.subject);
   if (old.subject && (old.subject.peers.size > 1 || old.name === seen.name)) {
     return !isSameSubject(old.subject, subjectTextNow(old.subject, /** @type {Node} */ (seen.node?.deref())) ?? seen.subject?.text ?? '');
   }

@@ -1,16 +1,20 @@
 // Which record a control belongs to: the text of its row or card, which tells one Delete button from the next.
-/* exported subjectsOf, subjectAmong, subjectTextNow, isSameSubject, rowSaying, carriedOver */
+/* exported subjectsOf, haveFieldsShifted, subjectAmong, subjectTextNow, isSameSubject, rowSaying, carriedOver */
 
 /**
  * @typedef {object} Subject
  * @property {string} text
  * @property {WeakRef<Element>} [row] Where the text is from. A link's is its address instead.
+ * @property {boolean} [byFields] The row has no text of its own, so this is what its fields hold.
  * @property {Set<string>} peers The texts of all controls with the same role and name, its own included.
  */
 
 const RECORDS = 'tr, li, article, dialog, [role=row i], [role=listitem i], [role=article i], [role$=dialog i]';
 const MAX_SUBJECT_LENGTH = 300;
 const MAX_ROW_DEPTH = 8;
+/** A status passes from one record to the next, so it names none, even if only one row has it now. */
+const STATUS_WORDS = /^(?:new|open|closed|draft|queued|waiting|pending|running|paused|stopped|done|completed?|finished|failed|passed|succeeded|success|error|cancell?ed|(?:in)?active|o(?:n|ff)line|(?:en|dis)abled|approved|rejected|(?:un)?paid|(?:un)?read|shipped|delivered)$/i;
+const ROW_FIELDS = 'textarea, input:not([type]), input:is([type=text i], [type=email i], [type=url i], [type=tel i])';
 
 /** An element's first text, with a space between its text nodes. @param {Element} row */
 function rowText(row) {
@@ -23,6 +27,26 @@ function rowText(row) {
   };
   add(shadowOf(row) ?? row);
   return text.slice(0, MAX_SUBJECT_LENGTH).trim();
+}
+
+/** @param {Element} row */
+const fieldsIn = row => /** @type {HTMLInputElement[]} */ (matchesSelector(row, ROW_FIELDS) ? [row] : selectAll(row, ROW_FIELDS)).filter(field => !holdsSecret(field));
+
+/** @param {Element} row */
+const fieldsText = row => squeeze(fieldsIn(row).map(field => field.value.slice(0, MAX_SUBJECT_LENGTH)).join(' ')).slice(0, MAX_SUBJECT_LENGTH);
+
+/** @type {WeakMap<EventTarget, unknown>} */
+const typedValues = new WeakMap();
+addEventListener('input', event => {
+  const [field] = event.composedPath();
+  typedValues.set(field, Reflect.get(field, 'value'));
+}, true);
+
+/** Whether the page has moved values from row to row. Any other change of a value leaves the record the same. @param {Subject} old @param {Subject | undefined} now */
+function haveFieldsShifted(old, now) {
+  const row = old.row?.deref();
+  if (!row || fieldsText(row) === old.text || fieldsIn(row).some(field => typedValues.get(field) === field.value)) return false;
+  return old.peers.has(fieldsText(row)) || Boolean(now?.peers.has(old.text));
 }
 
 /** A link's address, unless it leads nowhere. @param {Element} element */
@@ -68,7 +92,9 @@ function subjectsOf(controls) {
       const record = elementPrototype.closest.call(element, RECORDS);
       const choices = record && builtin(boxes[i], 'contains').call(boxes[i], record) ? [record, boxes[i]] : [boxes[i], record];
       const row = choices.find(choice => choice && choice !== element && read(choice).text && read(choice).text !== name);
+      const values = !row && others.length > 1 && fieldsText(boxes[i]);
       if (row) add(element, read(row));
+      else if (values) add(element, {text: values, row: new WeakRef(boxes[i]), byFields: true});
     });
   }
   return subjects;
@@ -80,7 +106,9 @@ function subjectAmong(text, others) {
 }
 
 /** What the subject's source says now, or undefined if the control has left it. @param {Subject} subject @param {Node} control */
-function subjectTextNow({row}, control) {
+function subjectTextNow({row, byFields}, control) {
+  const box = row?.deref();
+  if (byFields) return box && fieldsText(box);
   if (!row) return isElement(control) ? addressOf(control) : undefined;
   let outer = parentOf(control);
   while (outer && outer !== row.deref()) outer = parentOf(outer);
@@ -100,7 +128,7 @@ function keyWords({text, peers}) {
     wordCounts.set(peers, counts = new Map());
     for (const word of [...peers].flatMap(peer => [...new Set(wordsIn(peer))])) counts.set(word, (counts.get(word) ?? 0) + 1);
   }
-  const own = wordsIn(text).filter(word => counts.get(word) === 1);
+  const own = wordsIn(text).filter(word => counts.get(word) === 1 && !STATUS_WORDS.test(word));
   return [own[0], own.find(word => !/^\p{N}/u.test(word))].flatMap(word => word ?? []);
 }
 
@@ -125,7 +153,7 @@ function rowSaying(text, control, old) {
 /** The subject of a control that has become the only one of its kind. @param {Subject} old @param {Node} control @returns {Subject | undefined} */
 function carriedOver(old, control) {
   const text = subjectTextNow(old, control);
-  if (text) return text === old.text ? old : {...subjectAmong(text, [...old.peers].filter(peer => peer !== old.text)), row: old.row};
+  if (text) return text === old.text ? old : {...subjectAmong(text, [...old.peers].filter(peer => peer !== old.text)), row: old.row, byFields: old.byFields};
   const row = rowSaying(old.text, control, old);
   return row ? {...old, row: new WeakRef(row)} : undefined;
 }
