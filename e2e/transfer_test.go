@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -92,4 +93,26 @@ func TestEachSessionGetsItsOwnDownloads(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAPDFDoesNotCostTheTabUnexplained(t *testing.T) {
+	t.Parallel()
+	c := connect(t)
+	s := serve(t, routes{"/a.pdf": contentOfType("application/pdf", "%PDF-1.4\n%%EOF"), "/": liveButton + `<a href="/a.pdf">Invoice</a><iframe src="/a.pdf"></iframe><embed src="/a.pdf">
+		<button onclick="location = window.URL.createObjectURL(new Blob(['%PDF-1.4'], {type: 'application/pdf'}))">Generate</button>`})
+	c.open(s.URL)
+	clicked := c.click("succeeded", `"Invoice"`)
+	if !inPersonsBrowser() {
+		assert.Contains(t, clicked, "navigated to "+s.URL+"/a.pdf")
+		return
+	}
+	assert.Contains(t, clicked, "1 download")
+	assert.Contains(t, c.visit("succeeded", s.URL+"/a.pdf"), "1 download")
+	c.click("succeeded", `"Other"`)
+
+	told := c.call("click", args{"uid": c.uid(`"Generate"`)}).Text
+	eventually(t, "the loss is explained", func() bool {
+		told += c.call("list_pages", nil).Text
+		return strings.Contains(told, "no extension may control: the PDF viewer")
+	})
 }

@@ -30,7 +30,7 @@ const (
 
 // beyondExtension is those of their tests that need what Chrome lets no extension do.
 var beyondExtension = map[string]string{
-	"TestAPDFsViewerIsNotSavedAsItsBody":                   "a tab that shows a PDF is detached",
+	"TestAPDFsViewerIsNotSavedAsItsBody":                   "a PDF is downloaded, not shown",
 	"TestAPopupsDialogDoesNotHoldItsOpener":                "a popup cannot be paused until it is attached",
 	"TestMockUpstreamTakesTheSessionsProxyAndCertificates": "a proxy and certificates are the profile's",
 	"TestPDFHeapAndScreencastKeepToTheFileRules":           "there are no heap snapshots",

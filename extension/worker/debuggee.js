@@ -1,6 +1,7 @@
 // Tabs with the debugger attached. A tab's CDP session id is TAB.NONCE; a frame or worker in it has TAB.NONCE/CHILD.
 import {downloadEvent} from './downloads.js';
 import {ungroup} from './groups.js';
+import {divertPDFs} from './pdfs.js';
 import {send} from './port.js';
 import {save, state} from './state.js';
 
@@ -15,7 +16,7 @@ export function tabOf(sessionId) {
 export async function attach(tabId) {
   const held = state.held[tabId];
   try {
-    await chrome.debugger.attach({tabId}, '1.3');
+    await Promise.all([chrome.debugger.attach({tabId}, '1.3'), divertPDFs()]);
   } catch (error) {
     await (held.origin === 'made' ? close(tabId) : forget(tabId));
     throw error;
@@ -45,18 +46,23 @@ export function debuggerEvent({tabId = -1, sessionId: child}, method, params) {
   send({sessionId: child ? `${session}/${child}` : session, method, params});
 }
 
-/** @param {chrome.debugger.Debuggee} source a tab that closed, or from which Chrome or the user detached the debugger */
-export function debuggerDetached({tabId = -1}) {
-  return forget(tabId);
+/**
+ * @param {chrome.debugger.Debuggee} source a tab that closed, or from which Chrome or the user detached the debugger
+ * @param {boolean} byUser
+ */
+export async function debuggerDetached({tabId = -1}, byUser) {
+  const isOpen = !byUser && await chrome.tabs.get(tabId).then(() => true, () => false);
+  return forget(tabId, isOpen);
 }
 
-/** @param {number} tabId the tab to give back to the user */
-async function forget(tabId) {
+/** @param {number} tabId the tab to give back to the user @param {boolean} [withdrawn] Chrome took it away, and it is still open */
+async function forget(tabId, withdrawn) {
   const held = state.held[tabId];
   if (!held) return;
   delete state.held[tabId];
   save();
-  if (held.session) send({method: 'Target.detachedFromTarget', params: {sessionId: held.session, targetId: held.target}});
+  divertPDFs();
+  if (held.session) send({method: 'Target.detachedFromTarget', params: {sessionId: held.session, targetId: held.target, withdrawn}});
   if (held.origin !== 'borrowed') await ungroup(tabId);
 }
 

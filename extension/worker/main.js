@@ -20,7 +20,7 @@ const onceLoaded = listener => (...args) => void loaded.then(() => listener(...a
 chrome.debugger.onEvent.addListener(onceLoaded(debuggerEvent));
 chrome.debugger.onDetach.addListener(onceLoaded((source, reason) => {
   if (reason === 'canceled_by_user') ejectAll();
-  debuggerDetached(source);
+  debuggerDetached(source, reason === 'canceled_by_user');
 }));
 chrome.webNavigation.onCreatedNavigationTarget.addListener(onceLoaded(popupOpened));
 chrome.downloads.onChanged.addListener(downloadChanged);

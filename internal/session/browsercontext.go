@@ -142,6 +142,9 @@ func (c *browserContext) adopt(t *tab.Tab, opener *Page, requested bool) (*Page,
 		})
 	}})
 	t.Session().AfterEnd(func() {
+		if err := t.Session().Err(); errors.Is(err, cdp.ErrWithdrawn) {
+			s.Note(fmt.Sprintf("page %d is lost. %v.", p.ID, err))
+		}
 		s.Pages.All() // removes the page
 		s.Oversight.Notify()
 	})

@@ -142,6 +142,8 @@ func (a *action) run(ctx context.Context, send func(context.Context) error) (*Ou
 		return nil, a.refused()
 	case errors.Is(err, ErrDialog), errors.Is(err, errPopupDialog):
 		return outcome, nil
+	case errors.Is(t.session.Err(), cdp.ErrWithdrawn):
+		return nil, cdp.ErrWithdrawn
 	case errors.Is(t.session.Err(), cdp.ErrDetached) && a.acted(err):
 		outcome.Closed = true
 		return outcome, nil

@@ -87,7 +87,7 @@ func (c *call) run(ctx context.Context, encoded json.RawMessage) error {
 		return oversight.ErrEjected
 	case errors.Is(err, cdp.ErrDisconnected):
 		return remedy.RestartBrowser.Errorf("%w, and the call's outcome is unknown", err)
-	case errors.Is(err, cdp.ErrDetached):
+	case errors.Is(err, cdp.ErrDetached) && !errors.Is(err, cdp.ErrWithdrawn):
 		return remedy.ListOtherPages.Errorf("%w", err)
 	}
 	return err

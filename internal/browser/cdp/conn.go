@@ -25,9 +25,26 @@ var (
 	ErrDisconnected = errors.New("the browser has gone away")
 	// ErrDetached means that the page or frame behind a session has gone.
 	ErrDetached = errors.New("the page has been closed")
+	// ErrWithdrawn is the ErrDetached of a tab that is still open, but that Chrome has taken from the extension.
+	ErrWithdrawn error = withdrawnError{}
 
 	errBacklog = errors.New("the browser is not reading its commands")
 )
+
+type withdrawnError struct{}
+
+func (withdrawnError) Unwrap() error { return ErrDetached }
+
+func (withdrawnError) Error() string {
+	return "Chrome has given the tab back to the user, because it shows what no extension may control: the PDF viewer, another extension's frame, or a page of the browser. " +
+		"Open a new page. For a PDF, download the file, or work without --extension"
+}
+
+// detachedEvent is Target.detachedFromTarget, with the extension's addition.
+type detachedEvent struct {
+	SessionID target.SessionID `json:"sessionId"`
+	Withdrawn bool             `json:"withdrawn"`
+}
 
 // Conn is one connection to a browser.
 type Conn struct {
@@ -89,8 +106,10 @@ func (c *Conn) dispatch(msg *cdproto.Message) {
 	}
 	event := Event{Method: string(msg.Method), Params: msg.Params}
 	if event.Method == target.DetachedFromTarget.Method {
-		if gone, err := Decode[target.EventDetachedFromTarget](event.Params); err == nil {
-			if s := c.session(gone.SessionID); s != nil {
+		if gone, err := Decode[detachedEvent](event.Params); err == nil {
+			if s := c.session(gone.SessionID); s != nil && gone.Withdrawn {
+				s.end(ErrWithdrawn)
+			} else if s != nil {
 				s.end(ErrDetached)
 			}
 		}
