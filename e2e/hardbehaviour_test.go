@@ -87,5 +87,14 @@ func TestHardBehaviour(t *testing.T) {
 		{name: "slow CSS reveal", html: `<style>#note {opacity: 0; transition: opacity .2s .4s} #note.on {opacity: 1}</style><p id="note">Saved</p><button onclick="note.className = 'on'">Save</button>`, steps: pageSteps{
 			clicking(`"Save"`).gives("uncertain").saying(`"Saved" has the class "on"`),
 		}},
+		{name: "pointer lock and a click elsewhere", html: `<button onclick="this.requestPointerLock()">Play</button>` + liveButton, steps: pageSteps{clicking(`"Play"`), clicking(`"Other`)}},
+		{name: "dialog opened by a command", html: `<button commandfor="box" command="show-modal">Open</button><dialog id="box" closedby="any"><form method="dialog"><button value="yes">Yes</button></form></dialog>`, steps: pageSteps{
+			clicking(`"Open"`), pressing("Escape").so(`!box.open`), clicking(`"Open"`), clicking(`"Yes"`).so(`box.returnValue == 'yes'`),
+		}},
+		{name: "slideshow that runs by itself", html: `<style>@keyframes run {to {opacity: .5}}</style><p id="slide" style="animation: run 50ms infinite" onanimationiteration="textContent = event.elapsedTime">0</p><button>Dead</button>`, steps: pageSteps{
+			clicking(`"Dead"`).gives("uncertain"),
+		}},
+		{name: "link to the same place", html: `<a href="#">Dead</a>`, steps: pageSteps{clicking(`"Dead"`), clicking(`"Dead"`).gives("uncertain")}},
+		{name: "eye dropper", html: `<button onclick="new EyeDropper().open()">Pick</button>` + liveButton, steps: pageSteps{clicking(`"Pick"`).gives("uncertain"), clicking(`"Other`)}},
 	})
 }

@@ -63,5 +63,21 @@ func TestHardFields(t *testing.T) {
 			<input id="day" aria-label="Day"><script>flatpickr(day, {defaultDate: '2030-05-01'})</script>`, steps: pageSteps{
 			clicking(`"Day"`), clicking(`May 17, 2030`).so(`day.value == '2030-05-17'`),
 		}},
+		{name: "listbox that takes several", html: `<select id="days" multiple aria-label="Days"><option>Mon<option>Tue</select><select id="file" size="3" aria-label="File" ondblclick="document.title = value"><option>a<option>b</select>`, steps: pageSteps{
+			filling(`"Days"`, "Mon, Tue").so(`days.selectedOptions.length == 2`), callingOn("click", `option "b"`, args{"dblClick": true}).so(`document.title == 'b'`),
+		}},
+		{name: "date typed by keys", html: `<input id="day" type="date" aria-label="Day">`, steps: pageSteps{clicking(`"Day"`), typing("05172030").so(`day.value == '2030-05-17'`)}},
+		{name: "error that shifts the button on blur", html: `<input aria-label="Mail" onblur="note.hidden = false"><p id="note" hidden style="height: 60px">Looks unusual</p><div><button` + markDone + `>Send</button></div>`, steps: pageSteps{
+			filling(`"Mail"`, "a@b"), clicking(`"Send"`).so(`document.querySelector('button').textContent == 'Done'`),
+		}},
+		{name: "button that is enabled on blur", html: `<input aria-label="Code" onblur="send.disabled = !value"><button id="send" disabled` + markDone + `>Send</button>`, steps: pageSteps{
+			filling(`"Code"`, "1"), clicking(`"Send"`).gives("error").saying("disabled"), pressing("Tab"), clicking(`"Send"`),
+		}},
+		{name: "editable cell", html: `<table><tr><td>Tea<td id="price" contenteditable="plaintext-only">4</table>`, steps: pageSteps{filling(`value="4"`, "5.50").so(`price.textContent == '5.50'`)}},
+		{name: "field with a length limit", html: `<textarea aria-label="Bio" maxlength="5"></textarea><input id="mail" type="email" aria-label="Mail">`, steps: pageSteps{
+			filling(`"Bio"`, "too long").gives("uncertain"), filling(`"Mail"`, "ann@"), typing("b.org").so(`mail.value == 'ann@b.org'`),
+		}},
+		{name: "range dragged to its end", html: `<input id="level" type="range" value="50" aria-label="Level"> <button>Loud</button>`, steps: pageSteps{dragging(`"Level"`, `"Loud"`).so(`level.value == 100`)}},
+		{name: "dead double toggle", html: `<label onclick="box.click()"><input id="box" type="checkbox">Twice</label>`, steps: pageSteps{clicking(`checkbox`).gives("uncertain").so(`!box.checked`)}},
 	})
 }

@@ -86,7 +86,7 @@ func TestHardLayouts(t *testing.T) {
 			clicking(`"Bar"`).gives("uncertain").saying("width: 50%"), clicking(`"Native"`),
 		}},
 		{name: "canvas with fallback content", html: `<canvas id="chart"><p>Sales rose</p><button` + markDone + `>Zoom</button></canvas>`, steps: pageSteps{
-			seeing("Sales rose"), clicking(`"Zoom"`).gives("error").saying("canvas"),
+			seeing("Canvas").without("Sales rose", "Zoom"),
 		}},
 		{name: "ruby and MathML", html: `<p><ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp>字<rt>ji</rt></ruby><p><math><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>+</mo><msup><mn>3</mn><mn>4</mn></msup><mo>+</mo><msqrt><mn>5</mn></msqrt></math>`, steps: pageSteps{
 			seeing("漢(kan)字(ji)", "(1)/(2)", "3^{4}", "√(5)"),
@@ -99,5 +99,17 @@ func TestHardLayouts(t *testing.T) {
 			<div style="height: 3000px"></div><section><p>One</section><section><p>Two</section><section><p>Three</p><button` + markDone + `>End</button></section>`, steps: pageSteps{clicking(`"End"`)}},
 		{name: "header that appears on scrolling", html: `<div id="bar" hidden style="position: fixed; inset: 0 0 auto; height: 50px; background: grey">Shop</div><div style="height: 3000px"></div>
 			<button>Dead</button><div style="height: 3000px"></div><script>onscroll = () => bar.hidden = scrollY < 100</script>`, steps: pageSteps{clicking(`"Dead"`).gives("uncertain")}},
+		{name: "tabs made of radios", html: `<style>p {display: none} #a:checked ~ .a, #b:checked ~ .b {display: block} input {display: none}</style>
+			<input type="radio" name="t" id="a" checked><input type="radio" name="t" id="b"><label for="a">Specs</label><label for="b">Reviews</label><p class="a">Heavy<p class="b">Great`, steps: pageSteps{
+			clicking(`"Reviews"`), seeing("Great").without("Heavy"), clicking(`"Reviews"`).gives("uncertain"),
+		}},
+		{name: "page that is locked behind a dialog", html: `<body style="overflow: hidden"><div style="height: 3000px"></div><div role="dialog" style="position: fixed; inset: 20% 40%">
+			<div id="terms" style="height: 99px; overflow: auto" onscroll="agree.disabled = scrollTop < 800"><p style="height: 900px">Terms</div><button id="agree" disabled` + markDone + `>Agree</button></div>`, steps: pageSteps{
+			clicking(`"Agree"`).gives("error").saying("disabled"), calling("scroll", args{"direction": "bottom"}), clicking(`"Agree"`),
+		}},
+		{name: "menu that opens on the press", html: `<button onmousedown="menu.hidden = false">Sort</button><div id="menu" hidden style="position: fixed; inset: 0" onclick="hidden = true">Newest</div>`, steps: pageSteps{
+			clicking(`"Sort"`).so(`!menu.hidden`),
+		}},
+		{name: "marquee", html: `<style>@keyframes run {to {translate: 600px}}</style><div style="animation: run 9s linear infinite"><button` + markDone + `>News</button></div>`, steps: pageSteps{clicking(`"News"`)}},
 	})
 }

@@ -35,6 +35,9 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 			}
 		}
 		outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
+			if outcome != nil { // the first press has left the field
+				a.report.LeftField, a.report.Announced = outcome.LeftField, outcome.Announced
+			}
 			at, done, err := a.actionPoint(ctx, e, "click")
 			if err != nil || done {
 				return err
@@ -51,9 +54,9 @@ func (t *Tab) Click(ctx context.Context, uid string, count int) (*Outcome, error
 	return nil, Obstacle(fmt.Sprintf("the element is covered by %s once the pointer is on it. Close or move that first", outcome.Intercepted))
 }
 
-// missed reports whether a click has slipped off its target, as when an icon's hover image has yet to load, and has done nothing else.
+// missed reports whether a click has slipped off its target, as when an icon's hover image has yet to load, and has done nothing else but leave a field.
 func (o *Outcome) missed() bool {
-	return o.Report == Report{Slipped: true, Look: o.Look} && o.URL == "" && o.Dialog == nil && o.Popups+o.Downloads == 0 && !o.FileChooser && !o.Closed
+	return (o.Displaced || o.Report == Report{Slipped: true, Look: o.Look}) && o.URL == "" && o.Dialog == nil && o.Popups+o.Downloads == 0 && !o.FileChooser && !o.Closed
 }
 
 // ClickAt clicks a place in the viewport, and says what was there.

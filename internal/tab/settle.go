@@ -37,6 +37,7 @@ type Report struct {
 	Requested   bool   `json:"requested"`
 	Requesting  bool   `json:"requesting"`
 	Slipped     bool   `json:"slipped"`
+	Displaced   bool   `json:"displaced"`
 	Undelivered bool   `json:"undelivered"`
 	Announced   string `json:"announced"` // quoted
 	OtherApp    string `json:"otherApp"`  // a URL scheme
@@ -68,7 +69,7 @@ func (r *Report) add(other Report) {
 		DOM: r.DOM || other.DOM, Value: r.Value || other.Value, Scrolled: r.Scrolled || other.Scrolled,
 		Selection: r.Selection || other.Selection, Media: r.Media || other.Media, Copied: r.Copied || other.Copied,
 		Download: r.Download || other.Download, Requested: r.Requested || other.Requested, Requesting: r.Requesting || other.Requesting,
-		Undone: r.Undone || other.Undone, Mode: cmp.Or(r.Mode, other.Mode),
+		Displaced: r.Displaced || other.Displaced, Undone: r.Undone || other.Undone, Mode: cmp.Or(r.Mode, other.Mode),
 		Prompt: cmp.Or(r.Prompt, other.Prompt), LeftField: cmp.Or(r.LeftField, other.LeftField),
 		Slipped: r.Slipped || other.Slipped, Undelivered: r.Undelivered || other.Undelivered, Announced: cmp.Or(r.Announced, other.Announced), OtherApp: cmp.Or(r.OtherApp, other.OtherApp),
 		Look: cmp.Or(r.Look, other.Look), Focus: cmp.Or(r.Focus, other.Focus), Invalid: cmp.Or(r.Invalid, other.Invalid), Intercepted: cmp.Or(r.Intercepted, other.Intercepted),

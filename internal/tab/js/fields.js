@@ -192,7 +192,7 @@ async function planFill({id, value}) {
   const field = fieldFor(elementFor(attached(id)));
   if (field instanceof HTMLSelectElement) {
     const options = optionsFor(field, value);
-    if (!field.multiple && isInOpenPicker(options[0])) return planPicking(field, options[0]);
+    if (!field.multiple && isOpen(field) && isDrawnInPage(options[0])) return planPicking(field, options[0]);
     await chooseOptions(field, options);
     return {step: 'none'};
   }

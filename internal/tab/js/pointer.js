@@ -41,9 +41,16 @@ function boxesOf(node) {
   return boxes.filter(box => box.width >= 1 && box.height >= 1).slice(0, 8);
 }
 
+/** Typing into a date starts at the part that was clicked, and the field's middle is the year. @param {Node} node @returns {DOMRect[]} */
+function firstSegment(node) {
+  if (!(node instanceof HTMLInputElement) || !/^(date|time|month|week)/.test(node.type)) return [];
+  const {paddingLeft, fontSize, direction} = styleOf(node);
+  return direction === 'rtl' ? [] : boxesOf(node).map(({x, y, height}) => new DOMRect(x + node.clientLeft + parseFloat(paddingLeft), y, parseFloat(fontSize), height));
+}
+
 /** @param {Node} node @returns {Point[]} */
 function pointsOn(node) {
-  const boxes = node instanceof HTMLAreaElement ? areaBoxes(node) : boxesOf(node);
+  const boxes = node instanceof HTMLAreaElement ? areaBoxes(node) : [...firstSegment(node), ...boxesOf(node)];
   const area = visibleArea();
   return boxes.flatMap(box => {
     const [left, top] = [Math.max(box.left, area.left), Math.max(box.top, area.top)];
@@ -152,7 +159,7 @@ function releasePointer() {
  */
 async function actionPoint({id, purpose}) {
   const element = elementFor(attached(id));
-  if (purpose === 'click' && element instanceof HTMLOptionElement && element.closest('select') && !isInOpenPicker(element)) {
+  if (purpose === 'click' && element instanceof HTMLOptionElement && element.closest('select') && !isDrawnInPage(element)) {
     await clickOption(element);
     return {x: 0, y: 0, element: describe(element), selected: true};
   }

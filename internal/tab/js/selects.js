@@ -1,13 +1,10 @@
-/* exported optionsFor, chooseOptions, clickOption, isOpen, isInOpenPicker */
+/* exported optionsFor, chooseOptions, clickOption, isOpen, isDrawnInPage */
 
 /** Whether a select or an input shows its picker. @param {Element} field */
 const isOpen = field => matchesSelector(field, ':is(:open)'); // :is() forgives a browser that lacks :open
 
-/** A customizable select draws its options in the page, where they take a real click. @param {HTMLOptionElement} option */
-function isInOpenPicker(option) {
-  const select = option.closest('select');
-  return select !== null && isOpen(select) && option.getClientRects().length > 0;
-}
+/** The options of a list box, or of an open customizable select, take a real click. @param {HTMLOptionElement} option */
+const isDrawnInPage = option => option.getClientRects().length > 0;
 
 /** @param {HTMLSelectElement} select @param {string} wanted */
 function findOption(select, wanted) {

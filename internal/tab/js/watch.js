@@ -19,6 +19,7 @@
  * @property {string} [invalid] Why form validation failed.
  * @property {string} [intercepted] The element that would have received the click instead of the target.
  * @property {boolean} [slipped] The target shrank or moved between press and release, so it got no click.
+ * @property {boolean} [displaced] Likewise, because the press left a field, whose message then moved the target.
  * @property {boolean} [undelivered] The input did not reach the document.
  * @property {string} [announced] What alerts and status lines said, quoted.
  * @property {string} [otherApp] The scheme of a link to another application.
@@ -50,6 +51,12 @@ const isOverlayMutation = ({addedNodes, removedNodes}) =>
 async function leaveMode() {
   if (document.pointerLockElement) await releasePointer();
   else if (document.fullscreenElement) await Promise.race([document.exitFullscreen().catch(() => {}), pause(MAX_SCROLL_MS)]);
+}
+
+/** Whether an element is drawn, but not at this point. @param {Point} point @param {Element} element */
+function isBeside({x, y}, element) {
+  const {left, right, top, bottom, width} = element.getBoundingClientRect();
+  return width > 0 && (x < left || x > right || y < top || y > bottom);
 }
 
 /** Observes one document from just before an action until it has settled. */
@@ -97,7 +104,7 @@ class Watch {
       this.#on(root, ['input', 'reset'], ({target}) => this.#comparedToggles.has(target) ? this.#hasToggled = true : this.#note('value'));
       if (prompt) this.#on(root, ['submit', 'click', 'keydown'], event => this.#submittedWall ||= submitsWall(event, prompt));
       this.#on(root, ['beforetoggle'], () => this.#note('dom'));
-      this.#on(root, ['play', 'pause', 'volumechange', 'ratechange'], () => this.#note('media'));
+      this.#on(root, ['play', 'pause', 'seeking', 'volumechange', 'ratechange'], () => this.#note('media'));
       this.#on(root, ['invalid'], ({target}) => {
         const field = /** @type {HTMLInputElement} */ (target);
         this.report.invalid ??= describe(field) + (holdsSecret(field) ? '' : `: ${JSON.stringify(field.validationMessage)}`);
@@ -208,17 +215,23 @@ class Watch {
   guardClick(target, isRewritten) {
     this.expectClick(target);
     let checked = false;
+    let wasOnTarget = false; // rather than on its label
+    const focused = focusedElement();
+    const leavesField = () => focused !== null && focused !== focusedElement() && takesText(focused);
     this.#on(window, PRESS_EVENTS, event => {
       if (!event.isTrusted || !(event instanceof MouseEvent)) return;
       if (!checked) {
         checked = true;
         // Mouse events round their coordinates; pointerdown, which comes first, does not.
         const hit = elementAt({x: event.clientX, y: event.clientY});
+        wasOnTarget = isInside(hit, target);
         if (!countsAsHit(hit, target) || isRewritten?.()) this.report.intercepted = describe(hit ?? document);
       }
       if (event.type === 'pointerup' && target.isConnected) {
         const hit = elementAt({x: event.clientX, y: event.clientY});
         this.report.slipped ??= hit !== null && isInside(target, hit) && !countsAsHit(hit, target);
+        this.report.displaced ??= !this.report.intercepted && !countsAsHit(hit, target) && leavesField()
+          && wasOnTarget && isBeside({x: event.clientX, y: event.clientY}, target);
       }
       if (!this.report.intercepted) return;
       event.preventDefault();

@@ -301,6 +301,9 @@ function track() {
   /** @type {Event | undefined} */
   let lastScroll;
   listen(window, 'scroll', event => lastScroll = event);
+  /** @type {Cause} */
+  const noAction = {action: newAction(false, 0), timers: 0, requests: 0, messages: 0};
+  for (const clock of ['animationiteration', 'timeupdate']) listen(window, clock, event => enter(noAction, event));
 
   /** @type {Record<string, () => unknown>} Handlers for watch.js's queries. A truthy result is returned by cancelling the event. */
   const handlers = {
@@ -313,7 +316,7 @@ function track() {
       action.live = false;
       running = null;
     },
-    disownScroll: () => enter({action: newAction(false, 0), timers: 0, requests: 0, messages: 0}, lastScroll),
+    disownScroll: () => enter(noAction, lastScroll),
     busy: () => action.timers + action.requests + action.messages,
     requesting: () => action.requests,
     requested: () => action.requested,
