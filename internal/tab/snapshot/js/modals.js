@@ -1,9 +1,9 @@
-// What remains in reach while a modal dialog is open.
+// What remains in reach while a modal dialog is open, or an element fills the screen.
 /* exported frontLayers, encloses */
 
 /** @returns {Element[]} the elements that hold everything not behind a modal dialog */
 function frontLayers() {
-  const root = topModal() ?? document.documentElement;
+  const root = topModal() ?? document.fullscreenElement ?? document.documentElement;
   if (!root) return [];
   const dialog = [document, ...knownShadowRoots()].flatMap(scope => selectAll(scope, '[aria-modal=true i]')).findLast(coversPage);
   const ancestors = new Set();

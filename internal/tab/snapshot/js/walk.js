@@ -90,6 +90,7 @@ class Walk {
     if (display !== 'inline' && hidesContent(element, style)) return escapingElements(element).forEach(part => this.#visit(part, inner));
 
     const inline = isInline(tag, display);
+    if (tag === 'rt') return this.#visitText(element, `(${squeeze(element.textContent)})`, new TextStyle(style), inner);
     if (inner.visible) {
       const role = roleOf(element);
       const cue = pressable ? undefined : pointerCue(element, startsPointer);
@@ -111,7 +112,7 @@ class Walk {
    */
   #visitInline(element, style, display, inner) {
     const {flow} = inner;
-    const boxed = display !== 'inline' && display !== 'contents';
+    const boxed = display !== 'inline' && display !== 'contents' && display !== 'ruby';
     const start = flow.position;
     inner.shift = shiftOf(element, style, flow.followsDigit) ?? inner.shift;
     if (boxed) flow.space();
@@ -212,14 +213,16 @@ class Walk {
 
   /** @param {Element} element @param {CSSStyleDeclaration} style @param {WalkContext} inner */
   #visitChildren(element, style, inner) {
+    const tag = tagOf(element);
     const shadow = shadowOf(element);
     if (shadow) this.#rareStyles.addShadow(shadow);
     // The name of a link or button has its generated text already.
     const generates = !inner.pressable && this.#rareStyles.mayGenerate(element);
     if (generates) this.#visitGenerated(element, styleBefore(element), inner);
     // No line refers to text that continues a run, and reading it without its nodes is faster.
-    const continuesRun = inner.flow.hasOpenRun && !shadow && MARKUP_TAGS.has(tagOf(element)) && !firstElementOf(element);
+    const continuesRun = inner.flow.hasOpenRun && !shadow && MARKUP_TAGS.has(tag) && !firstElementOf(element);
     if (continuesRun) this.#visitText(element, element.textContent, new TextStyle(style, this.#rareStyles), inner);
+    else if (tag === 'math') this.#visitText(element, formulaText(element), new TextStyle(style), inner);
     else this.#visitNodes(renderedChildren(element), style, inner);
     if (generates && !this.#stopped) this.#visitGenerated(element, styleAfter(element), inner);
   }
