@@ -60,7 +60,7 @@ func (s pageStep) without(texts ...string) pageStep { s.not = texts; return s }
 func (s pageStep) so(state string) pageStep         { s.state = state; return s }
 func (s pageStep) byOldUID() pageStep               { s.isStale = true; return s }
 
-// driveHardPages runs each page as a subtest, all in one client.
+// driveHardPages runs each page as a subtest, all in one tab.
 func driveHardPages(t *testing.T, pages []hardPage) {
 	t.Parallel()
 	c := connect(t)
@@ -68,14 +68,12 @@ func driveHardPages(t *testing.T, pages []hardPage) {
 		c.row(page.name, func(t *testing.T, c *client) {
 			all := routes{"/": "<!doctype html>" + page.html, "/npm/": http.StripPrefix("/npm/", http.FileServer(http.Dir("../node_modules")))}
 			maps.Copy(all, page.routes)
-			id := c.open(serve(t, all).URL)
+			c.ok("navigate_page", args{"url": serve(t, all).URL})
 			first := c.snapshot()
 			t.Log(first)
-			for _, step := range page.steps {
+			for i, step := range page.steps {
+				step.isStale = step.isStale || i == 0
 				c.take(step, first)
-			}
-			if id > 1 { // a session's last page cannot be closed
-				c.ok("close_page", args{"pageId": id})
 			}
 		})
 	}

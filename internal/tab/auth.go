@@ -185,7 +185,7 @@ func (a *action) dismissLoginPrompt(ctx context.Context, doc *document, unanswer
 	if err := cdp.Do(ctx, t.session, page.StopLoading, cdptypes.Empty{}); err != nil {
 		return err
 	}
-	if !t.ignoresInput(ctx, doc) { // so it was a login prompt
+	if t.takesInputSoon(ctx, doc) { // so it was a login prompt
 		t.update(func() {
 			likeliest := origins[len(origins)-1]
 			if own := originOf(t.main.url); slices.Contains(origins, own) {

@@ -71,6 +71,16 @@ func (t *Tab) ignoresInput(ctx context.Context, doc *document) bool {
 	return err == nil && missing
 }
 
+// takesInputSoon waits for a prompt to close, which it does a moment after its request has ended.
+func (t *Tab) takesInputSoon(ctx context.Context, doc *document) bool {
+	for deadline := time.Now().Add(probeTimeout); t.ignoresInput(ctx, doc); {
+		if time.Now().After(deadline) || wait.Sleep(ctx, 10*time.Millisecond) != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // blockedDocument returns the main document if it ignores input, and otherwise nil.
 func (t *Tab) blockedDocument(ctx context.Context) *document {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
