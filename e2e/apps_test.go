@@ -136,7 +136,7 @@ func TestWorkingFarInsideAVirtualisedGrid(t *testing.T) {
 	c := onApp(t, "ag-grid-community", `<div id="box" style="width: 900px; height: 400px"></div><script src="/npm/ag-grid-community/dist/ag-grid-community.min.js"></script><script>
 		ordered = [];
 		rows = Array.from({length: 5000}, (_, i) => ({name: 'Tea ' + i, note: 'Note ' + i}));
-		const order = ({data}) => Object.assign(document.createElement('button'), {textContent: 'Order ' + data.name, onclick: () => ordered.push(data.name)});
+		const order = ({data}) => Object.assign(document.createElement('button'), {textContent: 'Order ' + data.name, onclick: () => document.title = ordered.push(data.name)});
 		const weeks = from => Array.from({length: 20}, (_, i) => ({headerName: 'Week ' + (from + i), valueGetter: () => from + i}));
 		grid = agGrid.createGrid(box, {rowData: rows, rowHeight: 40, defaultColDef: {width: 150}, columnDefs: [
 			{field: 'name', pinned: 'left', width: 350}, ...weeks(0), {headerName: 'Action', cellRenderer: order}, {field: 'note', editable: true}, ...weeks(20),

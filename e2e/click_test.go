@@ -84,7 +84,7 @@ func TestClickArguments(t *testing.T) {
 	t.Parallel()
 	c := onPage(t, `<button ondblclick="this.textContent = 'Twice'">Once</button>
 		<select aria-label="Size" onchange="document.title = this.value"><option>S<option>M<option disabled>L</select>`)
-	assert.Regexp(t, `(?s)^Successfully double clicked on the element.\n## Latest page snapshot\n.*button "Twice"`,
+	assert.Regexp(t, `(?s)^Successfully double clicked on the element.\nElement: button "Once"\n## Latest page snapshot\n.*button "Twice"`,
 		c.act("succeeded", "click", args{"uid": "@" + c.uid("Once"), "dblClick": true, "includeSnapshot": true}))
 	c.click("succeeded", `option "M"`)
 	c.holds("document.title", "M")
