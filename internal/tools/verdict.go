@@ -122,11 +122,12 @@ func (c *call) decideVerdict(o *tab.Outcome) (Verdict, string) {
 	changed := c.changes(o)
 	if len(changed) == 0 {
 		reason := "the event was delivered, and nothing on the page changed"
-		if o.Undone && o.Look == "" {
-			reason = "the page was redrawn or changed back, and shows what it did before"
-		} else if o.Look != "" {
+		switch {
+		case o.Look != "":
 			reason = "only the page's look changed: " + o.Look
-		} else if o.Undelivered {
+		case o.Undone:
+			reason = "the page was redrawn or changed back, and shows what it did before"
+		case o.Undelivered:
 			reason = "the page was not seen to receive the input, and nothing on it changed"
 		}
 		if o.Requests > 0 && o.Requested {

@@ -417,7 +417,7 @@ async function settle({timeout, recheck}) {
   currentWatch?.runFinish();
   await untilIdle(deadline);
   let report = currentWatch?.read() ?? readUnwatched();
-  if (recheck && !Object.values({...report, look: ''}).some(Boolean)) {
+  if (recheck && !Object.values({...report, look: '', undone: false}).some(Boolean)) {
     // Scrolling, observers and messages between frames show only after a frame or two.
     await nextFrame();
     await nextFrame();
