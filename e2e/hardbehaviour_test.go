@@ -62,7 +62,7 @@ func TestHardBehaviour(t *testing.T) {
 			clicking(`"Play"`).so(`!!document.pointerLockElement`), pressing("Escape").saying("a pointer lock ended"), clicking(`"Other`),
 		}},
 		{name: "frame to another application", html: `<button onclick="document.body.append(Object.assign(document.createElement('iframe'), {src: 'someapp://join', hidden: true}))">Join</button>` + liveButton, steps: pageSteps{
-			clicking(`"Join"`).gives("uncertain").saying("another application (someapp:)"), clicking(`"Other`),
+			clicking(`"Join"`).gives("uncertain").saying("another application (someapp:)"), calling("navigate_page", args{"type": "reload"}), clicking(`"Other`),
 		}},
 		{name: "XHR behind Basic authentication", routes: routes{"/data": behindLogin(saying("secret"))}, html: loadsByXHR, steps: pageSteps{
 			clicking(`"Load"`).gives("uncertain").saying("HTTP login"), signIn("ada:open:sesame"), clicking(`"Load"`).so(`out.textContent == 'secret'`),

@@ -32,6 +32,7 @@ var errPromptOpen = remedy.Reload.Errorf("one of the browser's own prompts is ho
 // promptState is guarded by Tab.mu.
 type promptState struct {
 	suspected          bool // input has gone missing, or the page has done something that opens a prompt
+	askedOtherApp      bool // its prompt may open after a probe has found none, so the next navigation probes again
 	interceptsChoosers bool
 }
 
@@ -45,7 +46,7 @@ func (t *Tab) trackOtherApps(event cdp.Event) {
 		if !ok || slices.Contains(browserSchemes, scheme) || strings.HasPrefix(scheme, "chrome") || strings.HasPrefix(scheme, "web+") {
 			return
 		}
-		if t.prompts.suspected = true; t.action != nil {
+		if t.prompts.suspected, t.prompts.askedOtherApp = true, true; t.action != nil {
 			t.action.otherApp = text.Cut(scheme, 40, "…") + ":"
 		}
 	}
@@ -160,11 +161,11 @@ func (a *action) watchForLoginPrompt(ctx context.Context) {
 // leavePrompt closes a prompt that holds the tab's input, which Chrome does only for a navigation to another site. It returns the navigation that remains.
 func (a *action) leavePrompt(ctx context.Context, n Navigation) (Navigation, error) {
 	t := a.tab
-	if n.Type != "reload" && n.Type != "url" || !read(t, func() bool { return t.prompts.suspected }) {
+	if n.Type != "reload" && n.Type != "url" || !read(t, func() bool { return t.prompts.suspected || t.prompts.askedOtherApp }) {
 		return n, nil
 	}
 	isBlocked := t.blockedDocument(ctx) != nil
-	t.update(func() { t.prompts.suspected = false })
+	t.update(func() { t.prompts.suspected, t.prompts.askedOtherApp = false, false })
 	if !isBlocked {
 		return n, nil
 	}

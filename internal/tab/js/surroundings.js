@@ -2,7 +2,7 @@
 /* exported Surroundings */
 
 /** Measuring the whole page would slow each action, so only so many elements on each side of the target are, and those in a transition. */
-const NEAR_ELEMENTS = 20;
+const NEAR_ELEMENTS = 12;
 const MAX_MEASURED_ELEMENTS = 100;
 /** Hover and press styles lift or grow an element by less. */
 const MIN_MOVE_PX = 16;
@@ -24,7 +24,7 @@ class Surroundings {
 
   /** @param {Element} element */
   #measure(element) {
-    if (this.#boxes.size < MAX_MEASURED_ELEMENTS && !this.#boxes.has(element) && !isInside(element, this.#target)) {
+    if (this.#boxes.size < MAX_MEASURED_ELEMENTS && !this.#boxes.has(element) && !Node.prototype.contains.call(this.#target, element)) {
       this.#boxes.set(element, elementPrototype.getBoundingClientRect.call(element));
     }
   }
