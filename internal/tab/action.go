@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
@@ -66,6 +67,8 @@ type action struct {
 	wallBefore     string
 	wallReply      *isolatedworld.Reply[string]
 	restoreOverlay func() // see passThroughOverlay
+	// dismissing is held while a login prompt is closed. That ends the request which the action waits for, before the login is noted. Take it before Tab.mu.
+	dismissing sync.Mutex
 
 	// Guarded by Tab.mu, as events fill them in.
 	navigations    map[*frame]int // the frames that began to navigate, each with its commit count before that
@@ -132,12 +135,16 @@ func (a *action) run(ctx context.Context, send func(context.Context) error) (*Ou
 	if err == nil {
 		err = a.settleHeld(running)
 	}
+	a.dismissing.Lock()
 	outcome := a.end()
+	a.dismissing.Unlock()
 	switch {
 	case a.refused() != nil:
 		return nil, a.refused()
 	case errors.Is(err, ErrDialog), errors.Is(err, errPopupDialog):
 		return outcome, nil
+	case errors.Is(t.session.Err(), cdp.ErrWithdrawn):
+		return nil, cdp.ErrWithdrawn
 	case errors.Is(t.session.Err(), cdp.ErrDetached) && a.acted(err):
 		outcome.Closed = true
 		return outcome, nil

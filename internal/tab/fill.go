@@ -11,12 +11,22 @@ import (
 type fillPlan struct {
 	Step    string       `json:"step"`
 	Point   Point        `json:"point"`
+	Mixed   bool         `json:"mixed"`
 	Slider  slider       `json:"slider"`
 	Chooser chooserFound `json:"chooser"`
 }
 
 // fillField replaces a field's value, and reads it back after the page's handlers have run.
 func (t *Tab) fillField(ctx context.Context, uid, value string, mayChoose bool) (*Outcome, error) {
+	var plan fillPlan
+	outcome, err := t.fill(ctx, uid, value, mayChoose, &plan)
+	if err == nil && plan.Mixed && outcome.Dialog == nil && outcome.Field != nil && !outcome.Field.Matches {
+		return t.fill(ctx, uid, value, mayChoose, &plan) // a click takes a partly ticked box to either state
+	}
+	return outcome, err
+}
+
+func (t *Tab) fill(ctx context.Context, uid, value string, mayChoose bool, plan *fillPlan) (*Outcome, error) {
 	e, err := t.element(uid)
 	if err != nil {
 		return nil, err
@@ -25,7 +35,8 @@ func (t *Tab) fillField(ctx context.Context, uid, value string, mayChoose bool) 
 		if err := t.requireFrameUncovered(ctx, e); err != nil {
 			return err
 		}
-		plan, err := step[fillPlan](ctx, e.doc, "planFill", map[string]any{"id": e.id, "value": value, "mayChoose": mayChoose})
+		var err error
+		*plan, err = step[fillPlan](ctx, e.doc, "planFill", map[string]any{"id": e.id, "value": value, "mayChoose": mayChoose})
 		if err != nil {
 			return err
 		}

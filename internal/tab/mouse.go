@@ -50,8 +50,16 @@ func (t *Tab) Click(ctx context.Context, uid string, press Press) (*Outcome, err
 	// The page scripts swallow a click that would hit another element, so it is safe to retry.
 	const attempts = 2
 	var outcome *Outcome
-	for range attempts {
+	for attempt := range attempts {
+		if attempt > 0 { // scrolling to the element may have made the page redraw it
+			if _, err := t.Locate(ctx, uid); err != nil {
+				return nil, err
+			}
+		}
 		outcome, err = t.act(ctx, func(ctx context.Context, a *action) error {
+			if outcome != nil { // the first press has left the field
+				a.report.LeftField, a.report.Announced = outcome.LeftField, outcome.Announced
+			}
 			at, done, err := a.actionPoint(ctx, e, aim{Purpose: "click", Position: press.Position})
 			if err != nil || done {
 				return err
@@ -68,9 +76,9 @@ func (t *Tab) Click(ctx context.Context, uid string, press Press) (*Outcome, err
 	return nil, Obstacle(fmt.Sprintf("the element is covered by %s once the pointer is on it. Close or move that first", outcome.Intercepted))
 }
 
-// missed reports whether a click has slipped off its target, as when an icon's hover image has yet to load, and has done nothing else.
+// missed reports whether a click has slipped off its target, as when an icon's hover image has yet to load, and has done nothing else but leave a field.
 func (o *Outcome) missed() bool {
-	return o.Report == Report{Slipped: true, Look: o.Look} && o.URL == "" && o.Dialog == nil && o.Popups+o.Downloads == 0 && !o.FileChooser && !o.Closed
+	return (o.Displaced || o.Report == Report{Slipped: true, Look: o.Look}) && o.URL == "" && o.Dialog == nil && o.Popups+o.Downloads == 0 && !o.FileChooser && !o.Closed
 }
 
 // ClickAt clicks a place in the viewport, and says what was there.
