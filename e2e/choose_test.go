@@ -22,8 +22,9 @@ func TestFillChoosesInALibrarysSelects(t *testing.T) {
 	c.press("succeeded", "Tab")
 	assert.Regexp(t, `no option "Coffee". It has: "Tea 0"`, c.fails("fill", args{"uid": "Menu", "value": "Coffee"}))
 	assert.Contains(t, c.fails("fill", args{"uid": "Searched", "value": "Coffee"}), "no option")
+	c.act("succeeded", "run_steps", args{"steps": []string{"fill Several 'Tea 7'", "click option 'Tea 7'"}})
 	c.holds("chosen", args{
-		"Plain": "Tea 1", "Searched": "Tea 4", "Several": []string{"Tea 5", "Tea 50"}, "Free": "Coffee", "Menu": "Tea 55", "Menus": []string{"Tea 0", "Tea 2"}, "Completed": "Tea 3",
+		"Plain": "Tea 1", "Searched": "Tea 4", "Several": []string{"Tea 5", "Tea 50", "Tea 7"}, "Free": "Coffee", "Menu": "Tea 55", "Menus": []string{"Tea 0", "Tea 2"}, "Completed": "Tea 3",
 	})
 }
 

@@ -25,11 +25,15 @@ type chooserFound string
 func (chooserFound) Error() string { return "the field is a scripted select" }
 
 // Fill gives a field a value. In a select or an autocomplete that the page makes by script, it chooses the option of that name.
-func (t *Tab) Fill(ctx context.Context, uid, value string) (*Outcome, error) {
+// With onlyTypes, one that takes text is left with its list open.
+func (t *Tab) Fill(ctx context.Context, uid, value string, onlyTypes bool) (*Outcome, error) {
 	outcome, err := t.fillField(ctx, uid, value, value != "")
 	kind, isChooser := errors.AsType[chooserFound](err)
 	if !isChooser {
 		return outcome, err
+	}
+	if onlyTypes && (kind == "typed" || kind == "suggesting") {
+		return t.fillField(ctx, uid, value, false)
 	}
 	values := []string{value}
 	if several := []string(nil); json.Unmarshal([]byte(value), &several) == nil && len(several) > 0 {
@@ -194,8 +198,11 @@ func (c *chooser) options(ctx context.Context) ([]*snapshot.Node, error) {
 func (c *chooser) isExpanded(root *snapshot.Node) (expanded bool) {
 	number, _ := parseUID(c.uid)
 	root.Walk(func(n *snapshot.Node) {
-		if value, ok := n.Attributes["expanded"]; ok && n.UID == number {
-			expanded = value != "false"
+		if n.UID == number { // it may be the box around the field
+			n.Walk(func(part *snapshot.Node) {
+				value, ok := part.Attributes["expanded"]
+				expanded = expanded || ok && value != "false"
+			})
 		}
 	})
 	return expanded

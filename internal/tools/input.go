@@ -108,7 +108,7 @@ type fillArguments struct {
 }
 
 func fill(ctx context.Context, c *call, args fillArguments) error {
-	outcome, err := c.tab.Fill(ctx, args.UID, args.Value)
+	outcome, err := c.tab.Fill(ctx, args.UID, args.Value, c.shell != nil && c.shell.OnlyTypes)
 	if err != nil {
 		return err
 	}
@@ -182,7 +182,7 @@ func (c *call) fillNext(ctx context.Context, element field, mayBeRedrawn bool) (
 	if err != nil {
 		return "", nil, err
 	}
-	outcome, err := c.tab.Fill(ctx, uid, element.Value)
+	outcome, err := c.tab.Fill(ctx, uid, element.Value, false)
 	return uid, outcome, err
 }
 

@@ -117,7 +117,7 @@ func (c *call) requestRoots(ctx context.Context, steps []script.Step) error {
 }
 
 func (r *replay) run(ctx context.Context, step script.Step) Result {
-	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, Quiet: step.Call.Quiet, WaitForTarget: true, fromMCP: !r.inShell()}
+	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, Quiet: step.Call.Quiet, OnlyTypes: step.Call.OnlyTypes, WaitForTarget: true, fromMCP: !r.inShell()}
 	page, err := strconv.Atoi(shell.Tab)
 	isOwn := err == nil && page > 0 && page < 1000 && r.firstPage > 0
 	if isOwn {

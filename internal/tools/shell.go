@@ -16,6 +16,8 @@ type Shell struct {
 	Diff bool
 	// Quiet leaves out what only confirms the call: its headline, the page list, and the page after a wait.
 	Quiet bool
+	// OnlyTypes keeps a fill from choosing in an autocomplete, since the next step does.
+	OnlyTypes bool
 	// WaitForTarget waits longer for a target, and waits for a tab too.
 	WaitForTarget bool
 

@@ -79,6 +79,7 @@ func (c *call) parseSteps(ctx context.Context, sources []string) ([]script.Step,
 		}
 		steps = append(steps, script.Step{Line: i + 1, Source: source, Call: call})
 	}
+	script.LeaveChoicesToNextStep(steps)
 	return steps, c.requestRoots(ctx, steps)
 }
 
@@ -112,7 +113,7 @@ type stepsRun struct {
 
 // step makes a call of its own, and adds what it says beyond its verdict.
 func (r *stepsRun) step(ctx context.Context, step script.Step) Result {
-	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, Quiet: true, isStep: true, fromMCP: !r.inShell()}
+	shell := &Shell{Tab: step.Call.Tab, Diff: step.Call.Diff, Quiet: true, OnlyTypes: step.Call.OnlyTypes, isStep: true, fromMCP: !r.inShell()}
 	arguments, _ := json.Marshal(step.Call.Arguments) // cannot fail
 	result := Find(r.session.Options, step.Call.Tool).Call(ctx, Request{Session: r.session, Arguments: arguments, Arrival: r.turns.Join(), Shell: shell})
 	if result.changedPage != 0 {

@@ -11,6 +11,8 @@ type Call struct {
 	Quiet     bool           `json:"quiet,omitempty"`
 	// Expect is a verdict that does not count as a failure for this call.
 	Expect string `json:"expect,omitempty"`
+	// OnlyTypes keeps a fill from choosing in an autocomplete, since the next step does.
+	OnlyTypes bool `json:"onlyTypes,omitempty"`
 	// WaitForTarget makes the call wait for a target that is not on the page yet.
 	WaitForTarget bool `json:"patient,omitempty"`
 }

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"cdmcp-mux/internal/tab/snapshot"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -59,7 +60,19 @@ func Parse(source string, from int, environment []string) (steps []Step, err err
 	if len(unset) > 0 {
 		return nil, fmt.Errorf("the script needs these environment variables, which are unset: %s", strings.Join(slices.Sorted(maps.Keys(unset)), ", "))
 	}
+	LeaveChoicesToNextStep(steps)
 	return steps, nil
+}
+
+// LeaveChoicesToNextStep marks each fill that is followed by a pick from its suggestions, which a fill that chose would close.
+func LeaveChoicesToNextStep(steps []Step) {
+	for i := 1; i < len(steps); i++ {
+		fill, next := &steps[i-1].Call, steps[i].Call
+		target, _ := snapshot.ParseTarget(fmt.Sprint(next.Arguments["uid"]))
+		key := strings.ToLower(fmt.Sprint(next.Arguments["key"]))
+		clicksOption := next.Tool == "click" && (target.Role == "option" || strings.EqualFold(target.Name, fmt.Sprint(fill.Arguments["value"])))
+		fill.OnlyTypes = fill.Tool == "fill" && (clicksOption || key == "enter" || strings.HasSuffix(key, "down"))
+	}
 }
 
 // lineWord is one word of a line.
