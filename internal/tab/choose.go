@@ -32,8 +32,11 @@ func (t *Tab) Fill(ctx context.Context, uid, value string, onlyTypes bool) (*Out
 	if !isChooser {
 		return outcome, err
 	}
-	if onlyTypes && (kind == "typed" || kind == "suggesting") {
-		return t.fillField(ctx, uid, value, false)
+	if onlyTypes {
+		outcome, err := t.fillField(ctx, uid, value, false)
+		if _, takesNoText := errors.AsType[Obstacle](err); !takesNoText {
+			return outcome, err
+		}
 	}
 	values := []string{value}
 	if several := []string(nil); json.Unmarshal([]byte(value), &several) == nil && len(several) > 0 {
