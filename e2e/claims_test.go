@@ -156,3 +156,10 @@ func TestAnIconThatSwapsItsImageOnHoverIsHit(t *testing.T) {
 	c.click("succeeded", `"Star"`)
 	c.holds("clicks.textContent", "x")
 }
+
+func TestAPageThatLeadsOnToADeadAddressIsUncertain(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, "")
+	assert.Contains(t, c.visit("uncertain", serve(t, routes{"/": `<script>location = 'http://nowhere.invalid/'</script>`}).URL), "did not load: net::ERR_NAME_NOT_RESOLVED")
+	assert.Contains(t, c.fails("navigate_page", args{"url": "http://nowhere.invalid/"}), "Check the address")
+}

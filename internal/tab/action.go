@@ -34,6 +34,7 @@ type Outcome struct {
 	// Document is the request for the new document; nil if there is no new document, or it needed no request.
 	Document       *pagelog.Request
 	NewDocument    bool
+	SentOn         bool // an earlier new document has led on to this one
 	FrameNavigated bool // a frame inside the page has navigated
 	Loading        bool // a navigation is still under way
 	FrameLoading   bool // likewise for a frame inside the page
@@ -192,6 +193,7 @@ func (a *action) end() *Outcome {
 		for f, before := range a.navigations {
 			outcome.FrameNavigated = outcome.FrameNavigated || f != t.main && f.commits != before
 			outcome.FrameLoading = outcome.FrameLoading || f != t.main && t.frames[f.id] == f && (f.pending != "" || f.loading)
+			outcome.SentOn = outcome.SentOn || f == t.main && f.commits > before+1
 			outcome.Loading = outcome.Loading || f == t.main && (f.pending != "" || f.loading)
 		}
 		t.autoAnswer = nil

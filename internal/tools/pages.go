@@ -164,7 +164,7 @@ func (c *call) navigate(ctx context.Context, n tab.Navigation) error {
 	if err != nil {
 		return err
 	}
-	if failure := loadFailure(outcome.Document); failure != "" {
+	if failure := loadFailure(outcome.Document); failure != "" && !outcome.SentOn { // otherwise the address was right, and the verdict says the rest
 		return fmt.Errorf("%s at %s. Check the address, and that its server is up", failure, secrets.ShortURL(outcome.Document.URL))
 	}
 	if outcome.URL == "" && outcome.Downloads == 0 && outcome.Dialog == nil && n.URL == c.tab.URL() {
