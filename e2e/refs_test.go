@@ -89,3 +89,16 @@ func TestARefDoesNotPassToAnotherView(t *testing.T) {
 	assert.Contains(t, c.fails("click", args{"uid": remove}), `Now button "Delete" is e`)
 	assert.Contains(t, c.fails("click", args{"uid": confirm}), `in "Delete Birch? Confirm"`)
 }
+
+func TestAFormIsNotSentWithoutWhatARedrawHasLost(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<div id="app"></div><p id="sent"></p><script>draw = () => void (app.innerHTML = '<input id="field" aria-label="Name" value="Old"><button onclick="sent.append(field.value); draw()">Save</button>');
+		draw()</script>`)
+	c.fill("succeeded", "Name", "New")
+	c.ok("evaluate_script", args{"function": "() => draw()", "waitForStableDom": false})
+	assert.Contains(t, c.fails("click", args{"uid": "Save"}), `redrawn textbox "Name" without what was filled in`)
+	c.fill("succeeded", "Name", "New")
+	assert.Contains(t, c.ok("click", args{"uid": "Save"}), `textbox "Name" value="Old"`)
+	c.click("succeeded", "Save")
+	c.holds("sent.textContent", "NewOld")
+}

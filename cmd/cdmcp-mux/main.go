@@ -136,6 +136,8 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 	root.SetGlobalNormalizationFunc(config.Normalize)
 	a.flags.Register(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "Print JSON, one object a line")
+	root.PersistentFlags().BoolP("quiet", "q", false, "") // so that it may come before a page command, which has its own
+	root.PersistentFlags().Lookup("quiet").Hidden = true
 	root.AddGroup(&cobra.Group{ID: pageGroup, Title: "For an agent with a shell:"},
 		&cobra.Group{ID: userGroup, Title: "For the user:"}, &cobra.Group{ID: daemonGroup, Title: "The daemon:"})
 	cobra.EnableCommandSorting = false

@@ -42,6 +42,9 @@ func (t *Tab) Changes(ctx context.Context) (snapshot.Changes, error) {
 	if err != nil {
 		return snapshot.Changes{}, err
 	}
+	if same, other := t.earlierSnapshots(false); same == nil && other == nil { // so that a diff can start from the outline
+		t.snapshots = snapshotState{whole: root, document: t.Document()}
+	}
 	t.snapshots.taken, t.snapshots.peeked, t.snapshots.outdated = true, root, false
 	return t.view.Update(root), nil
 }

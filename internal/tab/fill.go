@@ -65,7 +65,9 @@ func (t *Tab) fill(ctx context.Context, uid, value string, mayChoose bool, plan 
 		return nil, Obstacle("the field is covered by " + outcome.Intercepted + " once the pointer is on it. Close or move that first")
 	}
 	if err == nil && outcome.Field != nil && outcome.Field.Matches {
-		t.view.Filled(e.doc.uid(e.id))
+		if outcome.Value {
+			t.view.Filled(e.doc.uid(e.id))
+		}
 		isolatedworld.Start[struct{}](e.doc.world, "keepFilled", e.id).Drop()
 	}
 	return outcome, err

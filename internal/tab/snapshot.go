@@ -73,6 +73,9 @@ func (t *Tab) Snapshot(ctx context.Context, uid string, verbose bool) (Capture, 
 			err = fmt.Errorf("%s has been removed from the page. Take a new snapshot", uid)
 		}
 		walk.addPDFs(ctx)
+		if err == nil && !verbose {
+			t.view.Saw(root)
+		}
 		return Capture{Root: root}, err
 	}
 	document := t.Document()

@@ -83,6 +83,9 @@ func (c *call) addSnapshot(ctx context.Context, args snapshotArguments) error {
 	if err != nil {
 		return err
 	}
+	if len(rendered) == 0 {
+		return nil
+	}
 	parts := snapshot.Paginate(rendered, snapshotPart)
 	last := feature.Get[longSnapshot](&c.tab.Features)
 	if *last = (longSnapshot{}); len(parts) > 1 {
@@ -125,7 +128,7 @@ func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style
 		return snapshot.Query(root, args.Query)
 	}
 	root, matches := narrow(capture.Root)
-	if args.Query != "" {
+	if args.Query != "" && (matches == 0 || !c.isQuiet()) {
 		c.header.add("%s with %q.", text.Count(matches, "line"), text.Cut(args.Query, 200, "…"))
 	}
 	switch {
@@ -140,7 +143,9 @@ func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style
 		return []string{"Nothing has changed since the last snapshot."}, nil
 	}
 	if c.isQuiet() && !args.Verbose && args.FilePath.IsZero() {
-		root = snapshot.Compact(root)
+		if root = snapshot.Compact(root); args.Query != "" {
+			return snapshot.RenderMatches(root, style), nil
+		}
 	}
 	return snapshot.Render(root, style), nil
 }

@@ -31,10 +31,10 @@ type verdictLine struct {
 	downloaded bool
 }
 
-// isPlain reports whether the verdict's evidence is only that the page or a field has changed, or that a listed page has loaded.
+// isPlain reports whether the verdict's evidence is only that the page or a field has changed, that its view has, or that a listed page has loaded.
 func (v *verdictLine) isPlain(isListed bool) bool {
 	for reason := range strings.SplitSeq(v.reason, ", ") {
-		if isListed && strings.HasSuffix(reason, " (HTTP 200)") {
+		if isListed && strings.HasSuffix(reason, " (HTTP 200)") || strings.HasPrefix(reason, "navigated to ") && strings.HasSuffix(v.reason, ", DOM changed") {
 			continue
 		}
 		if reason != "DOM changed" && reason != "value changed" && reason != "the field holds the value" && !strings.HasPrefix(reason, "focus moved to ") {

@@ -122,6 +122,7 @@ function expectValue(watch, field, read, wanted) {
     return {matches: value === wanted, holds: showValue(value, secret)};
   };
   readBacks.set(field, readBack);
+  noteUnsentFill(watch, field, read, wanted);
   watch.checks.push(() => watch.report.field = readBack());
 }
 

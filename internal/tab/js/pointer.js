@@ -195,6 +195,7 @@ async function actionPoint({id, purpose, position}) {
     await clickOption(element);
     return {x: 0, y: 0, element: describe(element), selected: true};
   }
+  if (purpose === 'click') requireFillsKept();
   if (document.pointerLockElement && document.pointerLockElement !== element) await releasePointer();
   await untilStill(element);
   const scrollsBefore = scrollsIntoView;

@@ -433,6 +433,7 @@ async function settle({timeout, recheck}) {
     report = currentWatch?.read() ?? report;
   }
   currentWatch?.stopGuarding();
+  forgetSentFills(currentWatch, askTracker('requested'));
   const prompt = currentWatch && await unansweredPrompt();
   return {...report, prompt, requested: askTracker('requested'), requesting: askTracker('requesting'), undelivered: currentWatch?.awaitsInput};
 }

@@ -1,6 +1,9 @@
 package snapshot
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // View is what an agent has last been shown of a page. Its zero value is a page that it has not seen.
 type View struct {
@@ -95,11 +98,23 @@ func (v *View) UpdateRegions(regions []*Node, replaced map[int]bool) Changes {
 	return v.compare(was, now)
 }
 
+// Saw notes that the agent has been shown this part of the page.
+func (v *View) Saw(part *Node) {
+	if len(v.lines()) == 0 {
+		return
+	}
+	replaced := map[int]bool{}
+	part.Walk(func(n *Node) { replaced[n.UID] = true })
+	v.UpdateRegions([]*Node{part}, replaced)
+}
+
 func (v *View) compare(was, now []entry) Changes {
 	changes := Changes{now: now, changed: map[*Node]bool{}}
 	old, stays := map[int]*Node{}, map[int]bool{}
 	for _, e := range now {
-		stays[e.UID] = true
+		if stays[e.UID] = true; v.filled[e.UID] { // unless it is in a hunk, it is back at its old value
+			changes.changed[e.Node] = true
+		}
 	}
 	hunks := differences(was, now)
 	for _, h := range hunks {
@@ -114,6 +129,15 @@ func (v *View) compare(was, now []entry) Changes {
 		}
 		if len(h.added) < len(h.removed) { // otherwise the new lines have taken their place
 			changes.gone = append(changes.gone, slices.DeleteFunc(h.removed, func(e entry) bool { return stays[e.UID] })...)
+		}
+	}
+	// A menu's highlight moves with each change of view, and is news only by itself.
+	isRestyled := func(n *Node) bool {
+		return old[n.UID] != nil && old[n.UID].Name == n.Name && !sameExcept(old[n.UID], n) && sameExcept(old[n.UID], n, "bold", "color")
+	}
+	if restyled := slices.DeleteFunc(slices.Collect(maps.Keys(changes.changed)), func(n *Node) bool { return !isRestyled(n) }); len(changes.changed) > 3*len(restyled) {
+		for _, n := range restyled {
+			delete(changes.changed, n)
 		}
 	}
 	v.filled = nil

@@ -190,3 +190,14 @@ func sharesAny(a, b *Node, same func(a, b *Node) bool) bool {
 	}
 	return false
 }
+
+// RenderMatches prints the result of Query without the lines that are around all of it.
+func RenderMatches(root *Node, style Style) (lines []string) {
+	for len(root.Children) == 1 && root.Children[0].Role == "main" {
+		root = root.Children[0]
+	}
+	for _, child := range root.Children {
+		lines = append(lines, Render(child, style)...)
+	}
+	return lines
+}

@@ -14,7 +14,7 @@ func Query(root *Node, text string) (*Node, int) {
 	var search func(path []*Node, index int)
 	search = func(path []*Node, index int) {
 		n := path[len(path)-1]
-		if n.contains(needle) {
+		if n.contains(needle) && (len(path) > 1 || n.Role != "RootWebArea" || strings.Contains(fold(n.Name), needle)) { // not for the page's own address
 			count++
 			keepContext(kept, path, index)
 		}

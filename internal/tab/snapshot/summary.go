@@ -30,15 +30,28 @@ func (c Changes) Summary(style Style, maxBytes int, howToSeeMore string) []strin
 		}
 	}
 	entries := flatten(&Node{Children: compacted(c.changedIn(tops))})[1:]
-	parents, printed := map[*Node]*Node{}, map[*Node]string{}
+	parents, printed, depths := map[*Node]*Node{}, map[*Node]string{}, map[*Node]int{}
 	for _, e := range entries {
 		parents[e.Node] = e.parent
+		if depths[e.Node] = min(depths[e.parent]+1, maxIndentation); e.Role == "RootWebArea" {
+			depths[e.Node]--
+		}
 	}
-	for _, n := range c.byImportance(entries) {
-		lines, size := map[*Node]string{}, 0
+	important, laterRows := c.byImportance(entries)
+	size := 0
+	for _, e := range entries {
+		size += len(e.brief(style)) + len("+ \n") + depths[e.Node]
+		if size > room { // a list that must be cut anyway is cut short
+			laterRows = nil
+			break
+		}
+	}
+	for _, n := range append(important, laterRows...) {
+		lines := map[*Node]string{}
+		size = 0
 		for ; parents[n] != nil && printed[n] == ""; n = parents[n] {
 			lines[n] = n.brief(style)
-			size += len(lines[n]) + len("+ \n") + maxIndentation
+			size += len(lines[n]) + len("+ \n") + depths[n]
 		}
 		if room -= size; room < 0 {
 			break
@@ -47,11 +60,7 @@ func (c Changes) Summary(style Style, maxBytes int, howToSeeMore string) []strin
 			printed[n] = line
 		}
 	}
-	depths := map[*Node]int{}
 	for _, e := range entries {
-		if depths[e.Node] = min(depths[e.parent]+1, maxIndentation); e.Role == "RootWebArea" {
-			depths[e.Node]--
-		}
 		if line := printed[e.Node]; line != "" {
 			summary = append(summary, map[bool]string{false: "+ ", true: "  "}[e.isContext]+strings.Repeat(" ", depths[e.parent])+line)
 		}
@@ -112,8 +121,8 @@ func (c Changes) withoutUnchangedControls(n *Node) *Node {
 	return n.with(kept)
 }
 
-// byImportance orders the lines: the outline, then the start of a new page's menus, then the content, then a list's later rows.
-func (c Changes) byImportance(entries []entry) (lines []*Node) {
+// byImportance orders the lines: the outline, then the start of a new page's menus, then the content. A list's later rows come apart.
+func (c Changes) byImportance(entries []entry) (lines, laterRows []*Node) {
 	const outline, menu, content, laterRow = 0, 1, 2, 3
 	ranks, rows, headings, menuLines := map[*Node]int{}, map[*Node]int{}, 0, 0
 	for _, e := range entries {
@@ -134,12 +143,14 @@ func (c Changes) byImportance(entries []entry) (lines []*Node) {
 		case e.Role == "heading" && headings <= leadingHeadings, e.Role == "RootWebArea", isMessage(e.Node), (isMessage(e.parent) || e.Front) && rank == content:
 			rank = outline
 		}
-		if ranks[e.Node] = rank; rank != menu || menuLines <= maxMenuLines {
+		if ranks[e.Node] = rank; rank == laterRow {
+			laterRows = append(laterRows, e.Node)
+		} else if rank != menu || menuLines <= maxMenuLines {
 			lines = append(lines, e.Node)
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b *Node) int { return cmp.Compare(ranks[a], ranks[b]) })
-	return lines
+	return lines, laterRows
 }
 
 func isMessage(n *Node) bool {
