@@ -64,6 +64,7 @@ func TestAPDFReadsAsItsText(t *testing.T) {
 	c.row("in a tab", func(t *testing.T, c *client) {
 		c.ok("navigate_page", args{"url": s.URL + "/once.pdf"})
 		c.ok("wait_for", args{"text": []string{"Pay by May"}, "visible": true, "timeout": 60_000})
+		assert.Regexp(t, `(?s)^  ## Page 1\n\n  Invoice for Zoë.*## Page 2.*by May$`, c.ok("read_page", nil))
 		assert.Regexp(t, `pages="2" type="pdf" url="\S+"
   region "Page 1"
     "Invoice for Zoë"

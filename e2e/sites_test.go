@@ -109,11 +109,12 @@ func TestASiteThatIsDeniedLaterCanNoLongerBeRead(t *testing.T) {
 
 	m.succeeds(t, "sites", "deny", "localhost")
 	for tool, arguments := range map[string]args{
-		"take_snapshot": nil, "take_screenshot": nil, "list_network_requests": nil, "evaluate_script": {"function": "() => 1"}, "navigate_page": {"type": "reload"},
+		"take_snapshot": nil, "read_page": nil, "take_screenshot": nil, "list_network_requests": nil, "evaluate_script": {"function": "() => 1"}, "navigate_page": {"type": "reload"},
 	} {
 		assert.Contains(t, c.fails(tool, arguments), denial, tool)
 	}
 	assert.NotContains(t, c.ok("take_snapshot", args{"pageId": framed}), "Private")
+	assert.NotContains(t, c.ok("read_page", args{"pageId": framed}), "Private")
 	assert.Contains(t, c.fails("click", args{"pageId": framed, "uid": inFrame}), denial)
 	cookies := raw.ok("", "Storage.getCookies", nil)
 	assert.Contains(t, cookies, `"here"`)

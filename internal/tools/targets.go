@@ -20,6 +20,7 @@ import (
 //	element:"true"   is narrowed by the call's `within`
 //	element:"field"  likewise, and prefers a field to other matches
 //	element:"other"  is looked for in the whole page
+//	element:"later"  is left for the tool to find
 
 const (
 	// targetTimeout is how long a target may take to appear.
@@ -98,7 +99,7 @@ func (c *call) findElements(ctx context.Context, arguments map[string]any) (_ ma
 		arguments["uid"] = ""
 	}
 	found := c.schema.mapStrings(arguments, func(field *Schema, value string) string {
-		if field.element == "" || field.element == "within" || failure != nil || value == "" && c.within == "" {
+		if field.element == "" || field.element == "within" || field.element == "later" || failure != nil || value == "" && c.within == "" {
 			return value
 		}
 		search := tab.Search{Target: value, WantsField: field.element == "field"}

@@ -118,7 +118,7 @@ var table struct {
 
 func families() []*Tool {
 	const protocol, wholeBrowser = upstream.FullProtocol, upstream.FullProtocol | upstream.Dedicated
-	return slices.Concat(pageTools(), userTabTools(), handOffTools(), snapshotTools(), screenshotTools(), inputTools(), stepTools(), scriptTools(),
+	return slices.Concat(pageTools(), userTabTools(), handOffTools(), snapshotTools(), readTools(), screenshotTools(), inputTools(), stepTools(), scriptTools(),
 		emulationTools(), consoleTools(), networkTools(), mockTools(), cssTools(), logpointTools(), requiring(protocol, memoryTools()),
 		screencastTools(), pdfTools(), webAuthnTools(), requiring(protocol, analysisTools()), heapQueryTools(), requiring(wholeBrowser, extensionTools()),
 		requiring(wholeBrowser, webAppTools()), scenarioTools(), slimTools())

@@ -74,6 +74,10 @@ func isImage(word string) bool {
 	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".webp"}, strings.ToLower(filepath.Ext(word)))
 }
 
+func isTextFile(word string) bool {
+	return slices.Contains([]string{".csv", ".md", ".txt"}, strings.ToLower(filepath.Ext(word)))
+}
+
 func isGIF(word string) bool { return strings.EqualFold(filepath.Ext(word), ".gif") }
 
 // Verbs returns the verbs, in the manual's order.
@@ -112,6 +116,17 @@ func newVerbs() []*Verb {
 			{name: "page", field: "pageIdx", value: "N", help: "A later part of a long snapshot: 1 is the second"},
 			within,
 		}},
+		{Name: "read", Help: "Print the page's main content as Markdown, or save a table as CSV", tool: "read_page", onPage: true,
+			slots: []slot{maybe(target("uid")), maybe(slot{label: "FILE.csv|FILE.md", field: "filePath", fits: isTextFile})},
+			options: []option{
+				{name: "all", field: "all", help: "The whole page"},
+				{name: "links", field: "links", help: "With the links' addresses"},
+				{name: "outline", field: "outline", help: "Only the headings"},
+				{name: "find", field: "query", value: "TEXT", help: "Only the sections with these words, best first"},
+				{name: "next", field: "next", value: "TARGET", help: "Click this for each further page of the table, up to 100"},
+				{name: "page", field: "pageIdx", value: "N", help: "A later part of a long text: 1 is the second"},
+				within,
+			}},
 		{Name: "click", Help: "Click an element", tool: "click", onPage: true, acts: true, slots: []slot{target("uid")},
 			options: []option{
 				within, position, {name: "double", field: "dblClick", help: "Click twice"}, {name: "button", field: "button", value: "left|right|middle", help: "The mouse button"},
