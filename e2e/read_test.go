@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const articleOnly = "Article only; `all` gives the rest.\n"
+const articleOnly = "Article only.\n"
 
 func paragraphs(topic string, count int) string {
 	return strings.Repeat("<p>This paragraph is about "+topic+", and it goes on for long enough, with a comma or two, to be taken for prose by anyone who reads it.</p>", count)

@@ -137,7 +137,7 @@ func (c *call) readMarkdown(ctx context.Context, args readArguments) (string, er
 	case wantsMain && !page.IsArticle && !args.Outline:
 		c.header.add("No article stands out, so this is the whole page.")
 	case page.IsArticle && !page.IsPDF && !args.Outline:
-		c.header.add("Article only; %s gives the rest.", c.word("`all`", "--all"))
+		c.header.add("Article only.")
 	}
 	if args.Query != "" {
 		return strings.Join(found, "\n\n"), nil
