@@ -26,6 +26,7 @@ func TestTargetsNeedNoSnapshot(t *testing.T) {
 		{`css=button#all`, "", "all"}, {`css=.framed`, "", "framed"}, {`css=.card button #2`, "", "birch"}, {`hint="#bin"`, "", "bin"}, {`placeholder="DD/MM"`, "", "day"},
 		{`"Remove" #1`, "", "ash"}, {`Remove`, "Birch", "birch"}, {`button`, "Ash", "ash"}, {`Ship`, "Order 1", "one"}, {`Ship`, "Order 12", "twelve"},
 		{`Edit`, "Billing", "billing"}, {`Edit`, "dialog", "inner"}, {`Edit`, `dialog "Question"`, "inner"}, {`Birch`, "navigation", "side"}, {`Inside`, "iframe", "framed"},
+		{`button Save`, "", "save"}, {`Remove #2`, "", "birch"},
 	} {
 		c.row(row[0]+" "+row[1], func(_ *testing.T, c *client) {
 			c.eval(`hit.textContent = ''`)

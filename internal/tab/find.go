@@ -59,6 +59,7 @@ func (t *Tab) FindAll(ctx context.Context, search Search) ([]string, error) {
 		t.SetView(root)
 	}
 	f := finder{tab: t, root: root}
+	search.Target, search.Within = f.restoreQuotes(search.Target), f.restoreQuotes(search.Within)
 	anchors := [][]*snapshot.Node{nil}
 	if search.Within != "" {
 		if anchors, err = f.match(ctx, search.Within); err != nil {
@@ -149,6 +150,20 @@ func (t *Tab) describeAll(ctx context.Context, uids []string) (described []strin
 type finder struct {
 	tab  *Tab
 	root *snapshot.Node
+}
+
+// restoreQuotes prefers the text as it is written, so that a page's own "Order #2" stays a text.
+func (f finder) restoreQuotes(target string) string {
+	written, _ := parseLocator(target)
+	quoted := written.WithQuotes()
+	if quoted == "" || len(written.Tiers(f.root)) > 0 {
+		return target
+	}
+	locator, nth := parseLocator(quoted)
+	if tiers := locator.Tiers(f.root); len(tiers) == 0 || nth > 0 && !locator.HasName && len(tiers[0]) < max(nth, 2) {
+		return target
+	}
+	return quoted
 }
 
 // match returns at least one group of matches, the most exact first.

@@ -86,6 +86,23 @@ func ParseLocator(raw string) (Locator, error) {
 	return l, nil
 }
 
+// WithQuotes reads a text as a target whose quotes a shell has removed: `button Save` or `Save #2`. It returns "" if the text is neither.
+func (l Locator) WithQuotes() string {
+	name, nth := l.Text, ""
+	if parts := nthSuffix().FindStringSubmatch(name); parts != nil {
+		name, nth = parts[1], " #"+parts[2]
+	} else if l.Nth > 0 {
+		nth = fmt.Sprint(" #", l.Nth)
+	}
+	if role, rest, ok := strings.Cut(name, " "); ok && IsRole(role) {
+		return role + " " + Quote(rest) + nth
+	}
+	if name == l.Text {
+		return ""
+	}
+	return Quote(name) + nth
+}
+
 func unquote(quoted string, into *string) error {
 	if json.Unmarshal([]byte(quoted), into) != nil || *into == "" {
 		return errors.New(`has an unclosed or empty quotation. Write a text as "Save", with \" for a quote inside it`)
