@@ -36,6 +36,8 @@ var controlHandlers = map[wire.Action]func(controlRequest, context.Context) (rep
 	wire.ListLogins:       controlRequest.listLogins,
 	wire.ImportLogins:     controlRequest.importLogins,
 	wire.ExportLogins:     controlRequest.exportLogins,
+	wire.ShareLogin:       controlRequest.shareLogin,
+	wire.UnshareLogin:     controlRequest.shareLogin,
 	wire.SignOut:          controlRequest.signOut,
 	wire.OpenEndpoint:     controlRequest.openEndpoint,
 	wire.Eject:            controlRequest.eject,

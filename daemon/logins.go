@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"cdmcp-mux/internal/base/progress"
@@ -60,7 +59,7 @@ func (r controlRequest) signIn(ctx context.Context) (report, error) {
 	launch.Headless, visible.Options.Storage, visible.Options.LoginSites = new(false), config.Shared, nil
 	done, err := r.signInThrough(ctx, visible)
 	if errors.Is(err, upstream.ErrInUse) {
-		progress.Report(ctx, "Agents are using this profile without a window, so this is another browser. Its cookies and localStorage will be copied.")
+		progress.Report(ctx, "Agents are using this profile without a window, so this is another browser. Its cookies and storage will be copied.")
 		launch.Profile, launch.UserDataDir, visible.Options.Storage = ".sign-in", "", config.Blank
 		done, err = r.signInThrough(ctx, visible)
 	}
@@ -120,35 +119,22 @@ func (r controlRequest) profileFor(s *session.Session) wire.Hello {
 
 // keepLogins copies a session's logins into a profile.
 func (d *daemon) keepLogins(ctx context.Context, from *session.Session, to wire.Hello) (report, error) {
-	state, sites, err := from.Logins.Read(ctx)
+	keep, err := from.Logins.Keeper(ctx)
 	if err != nil {
 		return report{}, err
 	}
-	return d.addLogins(ctx, to, sites, state)
-}
-
-func (d *daemon) addLogins(ctx context.Context, to wire.Hello, replaced []string, state logins.State) (report, error) {
-	if len(state.Sites()) == 0 {
-		return report{"There were no cookies and no localStorage to save.", state.Sites()}, nil
-	}
 	return d.withProfile(ctx, to, func(profile *logins.Profile) (report, error) {
-		_, refused, err := profile.Replace(ctx, replaced, state)
-		state.Cookies = state.CookiesMissingFrom(logins.State{Cookies: refused})
-		done := sitesReport("Saved for new sessions:", state)
-		for _, cookie := range refused {
-			done.text += "\n" + text.Line(fmt.Sprintf("The browser refused the cookie %q of %s.", cookie.Name, cookie.Domain))
-		}
-		return done, err
+		kept, err := keep(profile)
+		return sitesReport(kept, savedHeadline, "Nothing was saved. The session has no new cookies or storage that the profile could take."), err
 	})
 }
 
+const savedHeadline = "Saved for new sessions:"
+
 func (r controlRequest) listLogins(ctx context.Context) (report, error) {
 	return r.withProfile(ctx, r.hello, func(profile *logins.Profile) (report, error) {
-		state, err := profile.Read(ctx)
-		if len(state.Sites()) == 0 {
-			return report{"The profile has no logins. Add one with cdmcp-mux login URL.", state.Sites()}, err
-		}
-		return sitesReport("The profile has:", state), err
+		listed, err := profile.List(ctx)
+		return sitesReport(listed, "The profile has:", "The profile has no logins. Add one with cdmcp-mux login URL."), err
 	})
 }
 
@@ -158,44 +144,64 @@ func (r controlRequest) importLogins(ctx context.Context) (report, error) {
 		return report{}, err
 	}
 	live := state.WithoutExpired()
-	done, err := r.addLogins(ctx, r.hello, nil, live)
-	if expired := len(state.Cookies) - len(live.Cookies); expired > 0 {
-		done.text += fmt.Sprintf("\nLeft out, as expired: %s.", text.Count(expired, "cookie"))
-	}
-	return done, err
+	return r.withProfile(ctx, r.hello, func(profile *logins.Profile) (report, error) {
+		added, err := profile.Import(ctx, live)
+		done := sitesReport(added, savedHeadline, "There were no cookies and no storage to save.")
+		if expired := len(state) - len(live); expired > 0 {
+			done.text += fmt.Sprintf("\nLeft out, as expired: %s.", text.Count(expired, "cookie"))
+		}
+		return done, err
+	})
 }
 
 func (r controlRequest) exportLogins(ctx context.Context) (report, error) {
 	return r.withProfile(ctx, r.hello, func(profile *logins.Profile) (report, error) {
 		state, err := profile.Read(ctx)
 		if sites := r.hello.Options.LoginSites; sites != nil {
-			state, _ = state.Split(sites)
+			state = state.Of(sites)
 		}
 		if err == nil {
 			err = logins.Export(r.File, state)
 		}
-		return sitesReport("Exported to "+r.File+", which is as secret as a password:", state), err
+		return sitesReport(state.Report(), "Exported to "+r.File+", which is as secret as a password:", "Exported to "+r.File+", but there were no logins."), err
 	})
 }
 
-func (r controlRequest) signOut(ctx context.Context) (report, error) {
+// withSite is withProfile for a command that names a site.
+func (r controlRequest) withSite(ctx context.Context, f func(profile *logins.Profile, host string) (report, error)) (report, error) {
 	host, err := r.siteHost()
 	if err != nil {
 		return report{}, err
 	}
-	return r.withProfile(ctx, r.hello, func(profile *logins.Profile) (report, error) {
-		before, _, err := profile.Replace(ctx, []string{host}, logins.State{})
-		if len(before.Sites()) == 0 {
-			return report{"The profile has no login for " + host + ".", before.Sites()}, err
+	return r.withProfile(ctx, r.hello, func(profile *logins.Profile) (report, error) { return f(profile, host) })
+}
+
+func (r controlRequest) shareLogin(ctx context.Context) (report, error) {
+	return r.withSite(ctx, func(profile *logins.Profile, host string) (report, error) {
+		isShared := r.Action == wire.ShareLogin
+		hasChanged, err := profile.Share(ctx, host, isShared)
+		said := "The profile and all its forks now have one login for " + host + ". If one signs out or changes the user, all do."
+		switch {
+		case !isShared && !hasChanged:
+			said = host + " was not shared. See the sites with cdmcp-mux login --list."
+		case !isShared:
+			said = "Each fork has its own login for " + host + " again."
 		}
-		return sitesReport("Removed from the profile. Running sessions keep their own copies:", before), err
+		return report{said, []logins.Site{{Name: host, Shared: isShared}}}, err
 	})
 }
 
-func sitesReport(headline string, state logins.State) report {
-	lines := []string{headline}
-	for _, site := range state.Sites() {
-		lines = append(lines, fmt.Sprintf("  %s: %s, %s", text.Line(site.Name), text.Count(site.Cookies, "cookie"), text.Count(site.Items, "localStorage item")))
-	}
-	return report{strings.Join(lines, "\n"), state.Sites()}
+func (r controlRequest) signOut(ctx context.Context) (report, error) {
+	return r.withSite(ctx, func(profile *logins.Profile, host string) (report, error) {
+		removed, err := profile.SignOut(ctx, host)
+		headline := "Removed from the profile. Running sessions keep their own copies:"
+		if profile.IsShared(host) {
+			headline = "Removed from the profile and, as the site is shared, from running sessions:"
+		}
+		return sitesReport(removed, headline, "The profile has no login for "+host+"."), err
+	})
+}
+
+func sitesReport(sites logins.Report, headline, none string) report {
+	return report{sites.Text(headline, none), sites.Sites()}
 }

@@ -55,8 +55,8 @@ func (r controlRequest) resume(ctx context.Context) (report, error) {
 		switch {
 		case err != nil:
 			return report{}, err
-		case len(kept) > 0:
-			aboutLogins = text.Line(" Its logins are kept for later sessions: " + strings.Join(kept, ", ") + ".")
+		case len(kept.Stored()) > 0:
+			aboutLogins = " Its logins are kept for later sessions: " + strings.Join(kept.Stored(), ", ") + "."
 		case before.CanKeepLogins && r.KeepLogins:
 			aboutLogins = " It had no logins to keep."
 		case before.CanKeepLogins && !before.Left:
@@ -67,6 +67,7 @@ func (r controlRequest) resume(ctx context.Context) (report, error) {
 			outcome = "ends, as its client has left"
 		}
 		resumed, lines = append(resumed, s.ID), append(lines, fmt.Sprintf("Session %s %s.%s", s.ID, outcome, aboutLogins))
+		lines = append(lines, kept.LeftOut()...)
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "Nothing was ejected or waiting for you.")

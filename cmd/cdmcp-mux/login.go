@@ -15,10 +15,12 @@ import (
 
 func (a *app) loginCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "login [URL]", Short: "Sign in once, in a window, for all later sessions", GroupID: userGroup, Args: cobra.MaximumNArgs(1)}
-	from := cmd.Flags().String("from", "", "Save the logins of this `SESSION`, by id or name")
+	from := cmd.Flags().String("from", "", "Save the logins that this `SESSION` has changed, by id or name")
 	list := cmd.Flags().Bool("list", false, "List the sites that the profile has logins for")
 	imported := cmd.Flags().String("import", "", "Add the logins in this `FILE`, in Playwright's storageState format")
 	exported := cmd.Flags().String("export", "", "Write the logins to this `FILE`, in that format")
+	share := cmd.Flags().String("share", "", "Keep one live login to this `SITE` for the profile and all forks, as it rotates its tokens")
+	unshare := cmd.Flags().String("unshare", "", "Give each fork its own copy of the login to this `SITE` again")
 	cmd.RunE = a.run(func(in invocation) error {
 		var requests []wire.ControlRequest
 		add := func(wanted bool, request wire.ControlRequest) {
@@ -34,9 +36,11 @@ func (a *app) loginCommand() *cobra.Command {
 		add(*list, wire.ControlRequest{Action: wire.ListLogins})
 		add(*imported != "", wire.ControlRequest{Action: wire.ImportLogins, File: file})
 		add(*exported != "", wire.ControlRequest{Action: wire.ExportLogins, File: file})
+		add(*share != "", wire.ControlRequest{Action: wire.ShareLogin, Site: *share})
+		add(*unshare != "", wire.ControlRequest{Action: wire.UnshareLogin, Site: *unshare})
 		switch {
 		case len(requests)+len(in.args) != 1:
-			return exit{wire.ExitUsage, errors.New("login takes one of: a URL, --from, --list, --import, --export")}
+			return exit{wire.ExitUsage, errors.New("login takes one of: a URL, --from, --list, --import, --export, --share, --unshare")}
 		case len(requests) == 1:
 			return in.control(requests[0])
 		}

@@ -86,6 +86,9 @@ func describeNeeds(s wire.SessionStatus) (lines []string) {
 	for _, h := range s.HandOffs {
 		lines = append(lines, fmt.Sprintf("%s needs you at page %d: %q. Help it in cdmcp-mux dashboard, then press Done or run cdmcp-mux resume %[1]s", s.ID, h.Page, h.Reason))
 	}
+	if s.LoginProblem != "" {
+		lines = append(lines, s.ID+": "+s.LoginProblem)
+	}
 	for _, q := range s.Questions {
 		lines = append(lines, fmt.Sprintf("%s asks to use %s. Answer with cdmcp-mux sites allow|deny %[2]s", s.ID, q.Site))
 	}

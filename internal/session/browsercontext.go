@@ -8,7 +8,6 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/inspector"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
 	"cdmcp-mux/internal/base/feature"
@@ -23,9 +22,9 @@ import (
 // browserContext ties a context to a session. Every page that opens in it becomes that session's.
 type browserContext struct {
 	*upstream.Context
-	// What was copied into it from the profile, before its first use.
-	copiedOrigins []logins.Origin
-	copiedCookies []logins.Cookie
+	// These two are set before it is assigned to a session.
+	logins *logins.Copy
+	isFork bool
 	// showBlank un-minimises the blank tab's window in a spare context (see prepareSpare).
 	showBlank func(context.Context) error
 
@@ -48,6 +47,13 @@ func (c *browserContext) assign(s *Session, name string, settings tab.Settings) 
 	c.session, c.name, c.settings = s, name, settings
 	c.mu.Unlock()
 	c.SaveDownloadsIn(s.scratch.dir)
+}
+
+// close saves what must outlive the context of its logins, and disposes of it.
+func (c *browserContext) close() {
+	if err := c.logins.Close(c.Dispose); err != nil && c.Jar().Browser.Err() == nil {
+		c.owner().Log.Error("the logins could not be saved", "error", err)
+	}
 }
 
 func (c *browserContext) owner() *Session {
@@ -128,6 +134,7 @@ func (c *browserContext) adopt(t *tab.Tab, opener *Page, requested bool) (*Page,
 		openerTab, p.firstOpener = opener.Tab, opener.family()
 	}
 	t.Configure(c.settings, openerTab)
+	s.Logins.serve(p, c.logins)
 	if err := s.Pages.add(p); err != nil {
 		return nil, err
 	}
@@ -135,11 +142,6 @@ func (c *browserContext) adopt(t *tab.Tab, opener *Page, requested bool) (*Page,
 		if event.Method == inspector.TargetCrashed.Method && from == t.Session() {
 			s.Note(fmt.Sprintf("page %d has crashed, and what was in it is lost.", p.ID))
 		}
-		cdp.On(event, page.FrameNavigated, func(e *page.EventFrameNavigated) {
-			if e.Frame.ParentID == "" && p.ContextName == MainContext {
-				s.Logins.visited.Add(e.Frame.URL)
-			}
-		})
 	}})
 	t.Session().AfterEnd(func() {
 		if err := t.Session().Err(); errors.Is(err, cdp.ErrWithdrawn) {

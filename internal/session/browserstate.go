@@ -23,7 +23,7 @@ type browserState struct {
 }
 
 func (h *Host) stateOf(browser *upstream.Browser) *browserState {
-	state, known := h.browsers.LoadOrStore(browser, &browserState{browser: browser, profile: logins.NewProfile(browser.Root(), browser.Profile())})
+	state, known := h.browsers.LoadOrStore(browser, &browserState{browser: browser, profile: logins.NewProfile(browser.Root(), browser.Profile(), browser.Headless(), h.log)})
 	if !known {
 		browser.Root().AfterEnd(func() { h.browsers.Delete(browser) })
 	}
@@ -46,32 +46,19 @@ func (b *browserState) prepareSpare() {
 }
 
 func (b *browserState) newSpare() *browserContext {
-	ctx, cancel := context.WithTimeout(context.Background(), logins.CopyTimeout)
-	defer cancel()
 	c, err := newBrowserContext(b.browser, "")
 	if err != nil {
 		return nil
 	}
-	// localStorage is slow to copy, so it is copied now. Cookies are quick, and are copied when the spare is taken.
-	if c.copiedOrigins, err = b.profile.SavedOrigins(ctx); err == nil {
-		_, err = c.Jar().Write(ctx, logins.State{Origins: c.copiedOrigins})
-	}
-	if err == nil {
-		c.showBlank, err = c.NewSparePage()
-	}
-	if err != nil {
+	if c.showBlank, err = c.NewSparePage(); err != nil {
 		c.Dispose()
 		return nil
 	}
 	return c
 }
 
-// takeSpare returns the spare, waiting for it if it is being created. It returns nil if there is none, if origins differs
-// from the profile's localStorage (the spare is kept), or if the spare's copy is outdated (the spare is disposed of).
-func (b *browserState) takeSpare(ctx context.Context, origins []logins.Origin) *browserContext {
-	if saved, err := b.profile.SavedOrigins(ctx); err != nil || !logins.SameOrigins(saved, origins) {
-		return nil
-	}
+// takeSpare returns the spare, waiting for it if it is being created. It returns nil if there is none.
+func (b *browserState) takeSpare(ctx context.Context) *browserContext {
 	b.mu.Lock()
 	spare := b.spare
 	b.spare = nil
@@ -89,7 +76,7 @@ func (b *browserState) takeSpare(ctx context.Context, origins []logins.Origin) *
 			}
 		})
 	}
-	if c != nil && (!logins.SameOrigins(c.copiedOrigins, origins) || c.showBlank(ctx) != nil) {
+	if c != nil && c.showBlank(ctx) != nil {
 		c.Dispose()
 		return nil
 	}

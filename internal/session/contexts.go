@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ type Contexts struct {
 	byName  map[string]*browserContext
 	unnamed int // counts the contexts that CDP clients have created
 	closed  bool
+	// lastShared is the main context's logins in a browser that has ended, if they were the profile's own.
+	lastShared *logins.Copy
 }
 
 // withBrowser runs f while holding c.turns and a lease on a live browser.
@@ -68,13 +71,11 @@ func (c *Contexts) refuseNew() {
 func (c *Contexts) leaveBrowser() (released *upstream.Lease) {
 	var disposing sync.WaitGroup
 	for _, each := range c.byName {
-		disposing.Go(safe.Func(each.Dispose))
+		disposing.Go(safe.Func(each.close))
 	}
 	disposing.Wait()
 	if main := c.byName[MainContext]; main != nil && main.InProfile() {
-		if err := c.state.Load().profile.Leave(&c.session.Logins.visited); err != nil && c.lease.Browser.Root().Err() == nil {
-			c.session.Log.Error("the profile's logins could not be saved", "error", err)
-		}
+		c.lastShared = main.logins
 	}
 	clear(c.byName)
 	if released, c.lease = c.lease, nil; released != nil {
@@ -83,19 +84,25 @@ func (c *Contexts) leaveBrowser() (released *upstream.Lease) {
 	return released
 }
 
-// get returns the named context, which is created at first use.
-func (c *Contexts) get(ctx context.Context, name string) (found *browserContext, err error) {
+// get returns the named context, which is created at first use. signedIn says that it must start with the profile's logins.
+func (c *Contexts) get(ctx context.Context, name string, signedIn bool) (found *browserContext, err error) {
 	err = c.withBrowser(ctx, func() (err error) {
-		found, err = c.find(ctx, name)
+		found, err = c.find(ctx, name, signedIn)
 		return err
 	})
 	return found, err
 }
 
 // find is get for a caller inside withBrowser.
-func (c *Contexts) find(ctx context.Context, name string) (*browserContext, error) {
+func (c *Contexts) find(ctx context.Context, name string, signedIn bool) (*browserContext, error) {
 	s := c.session
+	if signedIn && s.Options.Storage == config.Blank {
+		return nil, errors.New("this session was started without the profile's logins (--isolated or --storage=blank), so it has none to give. Leave out signedIn")
+	}
 	if found := c.byName[name]; found != nil {
+		if signedIn && name != MainContext && !found.isFork {
+			return nil, fmt.Errorf("the context %q exists, and started without logins. Use a new name with signedIn", name)
+		}
 		return found, nil
 	}
 	if err := s.Browser().Require(upstream.Contexts, "An isolated context"); err != nil && name != MainContext {
@@ -104,10 +111,11 @@ func (c *Contexts) find(ctx context.Context, name string) (*browserContext, erro
 	if len(c.byName) >= MaxPages {
 		return nil, fmt.Errorf("this session has %d isolated contexts, which is its limit. Use one of their names", MaxPages)
 	}
-	created, err := c.create(ctx, name)
+	created, err := c.create(ctx, name, signedIn)
 	if err != nil {
 		return nil, err
 	}
+	created.logins.FollowsTabs = s.ForUser
 	created.assign(s, name, tab.Settings{
 		Viewport: s.Options.Viewport, AcceptInsecureCerts: s.Options.AcceptInsecureCerts, KeptNavigations: s.Options.MaxNavigationSaved,
 		UIDs: &s.Pages.uids, Clipboard: s.Clipboard(), CheckFile: s.Policy.CheckURL, CheckSite: s.Policy.CheckSiteNow,
@@ -117,42 +125,33 @@ func (c *Contexts) find(ctx context.Context, name string) (*browserContext, erro
 	return created, nil
 }
 
-// create gives the main context the storage that the session has asked for. A named context starts empty.
-func (c *Contexts) create(ctx context.Context, name string) (created *browserContext, err error) {
+// create gives the main context the storage that the session has asked for. A named context is a fork if signedIn, and otherwise empty.
+func (c *Contexts) create(ctx context.Context, name string, signedIn bool) (created *browserContext, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, logins.CopyTimeout, errors.New("the browser did not hand over the profile's logins. Try again"))
 	defer cancel()
 	options, state := c.session.Options, c.state.Load()
-	var start logins.State
-	switch {
-	case name != MainContext:
-	case options.Storage == config.Shared:
-		if err := state.profile.Join(ctx, &c.session.Logins.visited); err != nil {
+	if name == MainContext && options.Storage == config.Shared {
+		created = new(browserContext)
+		if created.logins, err = state.profile.Join(ctx, c.lastShared); err != nil {
 			return nil, err
 		}
-		created = new(browserContext)
 		created.Context = state.browser.ShareProfile(created)
 		return created, nil
-	case options.Storage == config.Fork:
-		if start, err = state.profile.Read(ctx); err != nil {
-			return nil, err
-		}
-		if options.LoginSites != nil {
-			start, _ = start.Split(options.LoginSites)
-		}
 	}
 	if options.ProxyServer == "" {
-		created = state.takeSpare(ctx, start.Origins)
+		created = state.takeSpare(ctx)
 	}
-	if created != nil {
-		start.Origins = nil
-	} else if created, err = newBrowserContext(state.browser, options.ProxyServer); err != nil {
-		return nil, err
+	if created == nil {
+		if created, err = newBrowserContext(state.browser, options.ProxyServer); err != nil {
+			return nil, err
+		}
 	}
-	if _, err := created.Jar().Write(ctx, start); err != nil {
+	if created.isFork = signedIn || name == MainContext && options.Storage == config.Fork; !created.isFork {
+		created.logins = state.profile.Blank(created.Jar())
+	} else if created.logins, err = state.profile.Fork(ctx, created.Jar(), options.LoginSites); err != nil {
 		created.Dispose()
 		return nil, err
 	}
-	created.copiedCookies = start.Cookies
 	return created, nil
 }
 
@@ -164,13 +163,15 @@ func (c *Contexts) Root(ctx context.Context) (*cdp.Session, error) {
 	return c.state.Load().browser.Root(), nil
 }
 
-// IDs returns Chrome's id of each context, by name. It creates the main one if need be. The profile's own context has no id.
+// IDs returns Chrome's id of each context, by name. It creates the main one if need be, and gives each all its cookies.
+// The profile's own context has no id.
 func (c *Contexts) IDs(ctx context.Context) (map[string]cdptypes.BrowserContextID, error) {
 	ids := map[string]cdptypes.BrowserContextID{}
 	return ids, c.withBrowser(ctx, func() error {
-		_, err := c.find(ctx, MainContext)
+		_, err := c.find(ctx, MainContext, false)
 		for name, each := range c.byName {
 			ids[name] = each.ID
+			err = cmp.Or(err, each.logins.CopyAllCookies(ctx))
 		}
 		return err
 	})
@@ -184,7 +185,7 @@ func (c *Contexts) New(ctx context.Context) (id cdptypes.BrowserContextID, err e
 			c.unnamed++
 			name = fmt.Sprintf("cdp-%d", c.unnamed)
 		}
-		created, err := c.find(ctx, name)
+		created, err := c.find(ctx, name, false)
 		if err == nil {
 			id = created.ID
 		}
@@ -197,7 +198,7 @@ func (c *Contexts) New(ctx context.Context) (id cdptypes.BrowserContextID, err e
 func (c *Contexts) Dispose(ctx context.Context, name string) error {
 	return c.withBrowser(ctx, func() error {
 		if found := c.byName[name]; found != nil && name != MainContext {
-			found.Dispose()
+			found.close()
 			delete(c.byName, name)
 		}
 		return nil

@@ -34,6 +34,7 @@ type Host struct {
 	// Extensions are the Chrome profiles whose extension is connected.
 	Extensions *extbridge.Hub
 
+	log      *slog.Logger
 	journal  *journal.Writer
 	pool     *upstream.Pool
 	registry ownership.Registry[*Page]
@@ -47,7 +48,7 @@ type Host struct {
 
 // NewHost returns a host that has launched nothing yet.
 func NewHost(log *slog.Logger, calls *journal.Writer, socket paths.Socket) *Host {
-	h := &Host{journal: calls, pool: upstream.NewPool(log), scratch: newScratchFolders(socket.Path)}
+	h := &Host{log: log, journal: calls, pool: upstream.NewPool(log), scratch: newScratchFolders(socket.Path)}
 	h.Sites, h.Extensions = sites.Open(paths.Sites(), h.applySites), h.pool.Extensions
 	return h
 }

@@ -12,6 +12,7 @@ import (
 	"cdmcp-mux/internal/base/remedy"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/policy/secrets"
+	"cdmcp-mux/internal/session/logins"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/ownership"
 )
@@ -30,6 +31,7 @@ type Page struct {
 	// Borrowed marks a tab of the user's, which is returned instead of closed.
 	Borrowed atomic.Bool
 
+	logins      *logins.Tab
 	firstOpener int // for a popup, the id of the first page in its chain of openers
 	guarded     atomic.Bool
 	announced   atomic.Bool // the client knows of it
@@ -54,10 +56,19 @@ type Pages struct {
 
 // New opens a blank page in the named context, and launches the browser if need be.
 func (p *Pages) New(ctx context.Context, contextName string) (*Page, error) {
+	return p.open(ctx, contextName, false)
+}
+
+// NewSignedIn is New for a named context that starts with the profile's logins.
+func (p *Pages) NewSignedIn(ctx context.Context, contextName string) (*Page, error) {
+	return p.open(ctx, contextName, true)
+}
+
+func (p *Pages) open(ctx context.Context, contextName string, signedIn bool) (*Page, error) {
 	if len(p.All()) >= MaxPages {
 		return nil, errTooManyPages
 	}
-	c, err := p.contexts.get(ctx, contextName)
+	c, err := p.contexts.get(ctx, contextName, signedIn)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func (s *Session) newPolicy() (*policy.Policy, error) {
 	}
 	if s.Browser().Can(upstream.AsksAboutSites) {
 		p.Connect = func(ctx context.Context) error {
-			_, err := s.Contexts.get(ctx, MainContext)
+			_, err := s.Contexts.get(ctx, MainContext, false)
 			return err
 		}
 	}

@@ -128,11 +128,13 @@ func (s *Session) label() string {
 	return fmt.Sprintf("session %s (%s)", s.ID, strings.TrimPrefix(*s.clientName.Load()+" in "+s.Environment.Dir, " "))
 }
 
-// BeginCall shows the call in the status as running, until end is called.
+// BeginCall shows the call in the status as running, until end is called. It first brings the logins of shared sites up to date.
 func (s *Session) BeginCall(tool string) (end func()) {
 	call := &wire.CallStatus{Tool: tool, Started: time.Now(), Running: true}
 	s.lastCall.Store(call)
+	s.Logins.beforeCall()
 	return func() {
+		s.Logins.afterCall()
 		s.lastCall.CompareAndSwap(call, &wire.CallStatus{Tool: tool, Started: call.Started})
 		if state := s.Contexts.state.Load(); state != nil {
 			state.prepareSpare() // after the call, so as not to slow down the call that took the last spare

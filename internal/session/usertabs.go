@@ -33,7 +33,7 @@ func (s *Session) UserTabs(ctx context.Context) (tabs []UserTab, err error) {
 	if s.Options.Storage != config.Shared {
 		return nil, errors.New("the user's own tabs are only for a session with --storage=shared")
 	}
-	if _, err := s.Contexts.get(ctx, MainContext); err != nil {
+	if _, err := s.Contexts.get(ctx, MainContext, false); err != nil {
 		return nil, err
 	}
 	pages, err := s.Contexts.state.Load().browser.PersonsPages(ctx)
@@ -53,7 +53,7 @@ func (s *Session) Borrow(ctx context.Context, wanted UserTab) (*Page, error) {
 	if len(s.Pages.All()) >= MaxPages {
 		return nil, errTooManyPages
 	}
-	c, err := s.Contexts.get(ctx, MainContext)
+	c, err := s.Contexts.get(ctx, MainContext, false)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -154,6 +155,10 @@ type Follower struct {
 	Attached func(s *cdp.Session)
 	// Event gets every event of the page, its frames and its workers.
 	Event func(s *cdp.Session, event cdp.Event)
+	// Leaving gets the address, if there is one, to which Navigate is about to take the tab.
+	Leaving func(destination string)
+	// Paused gets each paused request, before any interceptor. It alone runs in a goroutine of its own, and may block.
+	Paused func(ctx context.Context, request *fetch.EventRequestPaused)
 }
 
 // Follow adds a follower, until stop is called.

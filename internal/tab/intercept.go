@@ -2,6 +2,7 @@ package tab
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +44,14 @@ func (t *Tab) StopIntercepting(ctx context.Context, interceptor *Interceptor) er
 	})...)
 }
 
+// PauseRequests sets which requests are paused for Follower.Paused, besides those of the interceptors. It does not wait.
+func (t *Tab) PauseRequests(patterns []*fetch.RequestPattern) {
+	drop(t.changeIntercepts(func(all []*Interceptor) []*Interceptor {
+		t.pauses = patterns
+		return all
+	}))
+}
+
 func (t *Tab) changeIntercepts(change func([]*Interceptor) []*Interceptor) (replies []cdp.Pending) {
 	t.update(func() {
 		t.intercepts = change(slices.Clone(t.intercepts)) // requests in flight still range over the old list
@@ -57,7 +66,7 @@ func (t *Tab) applyIntercepts(s *cdp.Session) cdp.Pending {
 	if !t.isIntercepting() {
 		return cdp.Start(s, fetch.Disable, cdptypes.Empty{})
 	}
-	var patterns []*fetch.RequestPattern
+	patterns := slices.Clone(t.pauses)
 	for _, interceptor := range t.intercepts {
 		pattern := &fetch.RequestPattern{URLPattern: interceptor.Pattern}
 		if interceptor.DocumentsOnly {
@@ -71,14 +80,19 @@ func (t *Tab) applyIntercepts(s *cdp.Session) cdp.Pending {
 	return cdp.Start(s, fetch.Enable, fetch.EnableParams{Patterns: patterns, HandleAuthRequests: new(len(t.auth.origins) > 0)})
 }
 
-func (t *Tab) isIntercepting() bool { return len(t.intercepts)+len(t.auth.origins) > 0 }
+func (t *Tab) isIntercepting() bool { return len(t.intercepts)+len(t.pauses)+len(t.auth.origins) > 0 }
 
 func (t *Tab) trackIntercepts(s *cdp.Session, event cdp.Event) {
 	cdp.On(event, fetch.RequestPaused, func(request *fetch.EventRequestPaused) {
-		interceptors := t.intercepts
+		interceptors, followers := t.intercepts, slices.Collect(maps.Keys(t.followers))
 		safe.Go(func() {
 			ctx, cancel := context.WithTimeout(context.Background(), interceptTimeout)
 			defer cancel()
+			for _, follower := range followers {
+				if follower.Paused != nil {
+					follower.Paused(ctx, request)
+				}
+			}
 			if !slices.ContainsFunc(interceptors, func(i *Interceptor) bool { return i.Decide(ctx, s, request) }) {
 				cdp.Post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: request.RequestID})
 			}

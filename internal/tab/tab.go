@@ -8,6 +8,7 @@ import (
 	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
@@ -55,6 +56,7 @@ type Tab struct {
 	workers       serviceWorkers
 	size          config.Size
 	intercepts    []*Interceptor
+	pauses        []*fetch.RequestPattern
 	auth          authState
 	prompts       promptState
 	followers     map[*Follower]struct{}
@@ -150,6 +152,9 @@ func (t *Tab) Close(ctx context.Context) error {
 
 // URL is the address of the main frame's document.
 func (t *Tab) URL() string { return read(t, func() string { return t.main.url }) }
+
+// IsNavigating reports whether the main frame is waiting for a new document.
+func (t *Tab) IsNavigating() bool { return read(t, func() bool { return t.main.pending != "" }) }
 
 // Document identifies the main frame's document.
 func (t *Tab) Document() cdptypes.LoaderID {

@@ -47,13 +47,18 @@ type newPageArguments struct {
 	URL             string `json:"url" url:"page"`
 	Background      bool   `json:"background,omitempty"` // accepted and ignored: a new page never takes the desktop's focus
 	IsolatedContext string `json:"isolatedContext,omitempty" needs:"pageIdRouting" help:"Pages with one name share cookies and storage of their own"`
+	SignedIn        bool   `json:"signedIn,omitempty" needs:"pageIdRouting" help:"That context starts with the user's logins"`
 	Timeout         int    `json:"timeout,omitempty" help:"ms"`
 	thenSnapshot
 }
 
 func newPage(ctx context.Context, c *call, args newPageArguments) error {
 	before := c.session.Pages.Selected()
-	page, err := c.session.Pages.New(ctx, text.Cut(args.IsolatedContext, 200, ""))
+	open := c.session.Pages.New
+	if args.SignedIn {
+		open = c.session.Pages.NewSignedIn
+	}
+	page, err := open(ctx, text.Cut(args.IsolatedContext, 200, ""))
 	if err != nil {
 		return err
 	}

@@ -125,6 +125,11 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	if failure != nil {
 		last = "Error: " + describe(failure, c.inShell())
 	} else if c.verdict != nil {
+		if c.verdict.isSignIn && c.page != nil {
+			if why := c.session.Logins.ExplainWall(ctx, c.page); why != "" {
+				c.verdict.reason += ". Tell them: " + strings.TrimSuffix(why, ".")
+			}
+		}
 		result.Verdict, last = c.verdict.kind, c.verdict.line(updates.Downloads)
 	}
 	result.last, result.isPlain = c.lastLine(last), c.verdict != nil && c.verdict.isPlain(c.tool.Name == "new_page")

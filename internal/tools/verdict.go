@@ -29,6 +29,7 @@ type verdictLine struct {
 	reason     string
 	effects    pagelog.Effects
 	downloaded bool
+	isSignIn bool // the page asks to sign in
 }
 
 // isPlain reports whether the verdict's evidence is only that the page or a field has changed, that its view has, or that a listed page has loaded.
@@ -65,6 +66,7 @@ func (c *call) report(o *tab.Outcome) {
 	c.reportEvents(o)
 	verdict, reason := c.decideVerdict(o)
 	c.verdict = &verdictLine{kind: verdict, reason: reason, effects: o.Effects, downloaded: o.Downloads > 0}
+	c.verdict.isSignIn = verdict == NeedsHuman && (o.Wall.Kind == "login" || asksForCredentials(o.Document))
 }
 
 func (c *call) reportEvents(o *tab.Outcome) {

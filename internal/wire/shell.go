@@ -43,6 +43,8 @@ const (
 	ListLogins       Action = "login-list"
 	ImportLogins     Action = "login-import"
 	ExportLogins     Action = "login-export"
+	ShareLogin       Action = "login-share"
+	UnshareLogin     Action = "login-unshare"
 	SignOut          Action = "logout"
 	OpenEndpoint     Action = "cdp-url"
 	Eject            Action = "eject"

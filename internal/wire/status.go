@@ -50,9 +50,11 @@ type Oversight struct {
 	// Left means that the client has disconnected, and the session is kept only for the user.
 	Left bool `json:"left"`
 	// CanKeepLogins means that the session's new logins are lost when it ends, unless they are saved.
-	CanKeepLogins bool       `json:"canKeepLogins"`
-	HandOffs      []HandOff  `json:"handOffs"`
-	Questions     []Question `json:"questions"`
+	CanKeepLogins bool `json:"canKeepLogins"`
+	// LoginProblem says why a saved login does not work in the session, or was not kept, and what to do.
+	LoginProblem string     `json:"loginProblem,omitempty"`
+	HandOffs     []HandOff  `json:"handOffs"`
+	Questions    []Question `json:"questions"`
 	// Recent lists the latest calls, oldest first, with secrets masked.
 	Recent []RecentCall `json:"recent"`
 }

@@ -1,123 +1,93 @@
 package logins
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"slices"
-	"strings"
 
 	"cdmcp-mux/internal/policy/files"
 )
 
-// fileVersion is the version of a profile's logins file, which is storageState plus a version field.
-const fileVersion = 1
+// fileVersion is the version of a profile's logins file. Version 1 has only cookies and localStorage, in the same form.
+const fileVersion = 2
 
-type stored struct {
+type profileFile struct {
 	Version int `json:"version"`
-	State
+	storageState
+	SharedSites []string `json:"sharedSites,omitempty"`
+	// The fields below tell, after a crash, what Chrome may not have written to its own files yet.
+	ReplacedCookies []string `json:"replacedCookies,omitempty"`
+	ChangedOrigins  []Place  `json:"changedOrigins,omitempty"`
 }
 
-// Load reads a profile's logins. A profile without any has an empty state.
-func Load(path string) (State, error) {
+// load reads a profile's file. A profile without one has no logins.
+func load(path string) (file profileFile, _ State, _ error) {
 	content, err := files.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return State{}, nil
+		return file, State{}, nil
 	}
 	if err != nil {
-		return State{}, err
+		return file, nil, err
 	}
-	var file stored
-	switch err := json.Unmarshal(content, &file); {
-	case file.Version > fileVersion:
-		return State{}, fmt.Errorf("%s has version %d, and this cdmcp-mux reads version %d. Upgrade it", path, file.Version, fileVersion)
-	case err != nil: // its text may quote a secret
-		return State{}, fmt.Errorf("%s is damaged. Move it away, and sign in again", path)
+	err = json.Unmarshal(content, &file)
+	if file.Version > fileVersion {
+		return file, nil, fmt.Errorf("%s has version %d, and this cdmcp-mux reads version %d. Upgrade it", path, file.Version, fileVersion)
 	}
-	return file.State, nil
+	state, invalid := file.state()
+	if err != nil || invalid != nil { // their text may quote a secret
+		return file, nil, fmt.Errorf("%s is damaged. Move it away, and sign in again", path)
+	}
+	return file, state, nil
 }
 
-// Store atomically replaces a profile's logins.
-func Store(path string, state State) error {
-	encoded, err := json.Marshal(stored{fileVersion, state})
-	if err != nil {
+// save atomically replaces a file.
+func save(path string, value any, indent string) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return files.Save(path, encoded)
+	return files.Save(path, encoded.Bytes())
 }
 
 // Export writes a storageState file for Playwright.
 func Export(path string, state State) error {
-	exported := State{Cookies: append([]Cookie{}, state.Cookies...), Origins: append([]Origin{}, state.Origins...)}
+	exported := state.storageState()
 	for i, c := range exported.Cookies {
 		if c.SameSite == "" { // Playwright requires the field, and Lax is Chrome's default
 			exported.Cookies[i].SameSite = "Lax"
 		}
 	}
-	encoded, err := json.MarshalIndent(exported, "", "  ")
-	if err != nil {
-		return err
+	for _, o := range exported.Origins {
+		o.dropInlineKeys()
 	}
-	return files.Save(path, append(encoded, '\n'))
+	return save(path, exported, "  ")
 }
 
 // Import reads a storageState file. Its errors quote no value.
 func Import(path string) (State, error) {
 	content, err := files.ReadText(path)
 	if err != nil {
-		return State{}, err
+		return nil, err
 	}
-	var state State
-	err = json.Unmarshal(content, &state)
+	var file storageState
+	err = json.Unmarshal(content, &file)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return State{}, fmt.Errorf("%s is not JSON at line %d", path, files.LineAt(content, syntax.Offset))
+		return nil, fmt.Errorf("%s is not JSON at line %d", path, files.LineAt(content, syntax.Offset))
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return State{}, fmt.Errorf("%s, line %d: %s has the wrong type", path, files.LineAt(content, wrong.Offset), wrong.Field)
+		return nil, fmt.Errorf("%s, line %d: %s has the wrong type", path, files.LineAt(content, wrong.Offset), wrong.Field)
 	}
-	if err != nil || state.Cookies == nil && state.Origins == nil {
-		return State{}, fmt.Errorf(`%s is not in Playwright's storageState format: {"cookies": [...], "origins": [...]}`, path)
+	if err != nil || file.Cookies == nil && file.Origins == nil && file.Embedded == nil {
+		return nil, fmt.Errorf(`%s is not in Playwright's storageState format: {"cookies": [...], "origins": [...]}`, path)
 	}
-	for i := range state.Cookies {
-		if err := state.Cookies[i].normalize(); err != nil {
-			return State{}, fmt.Errorf("%s: cookie %d (%q) %w", path, i+1, state.Cookies[i].Name, err)
-		}
-	}
-	for i, o := range state.Origins {
-		if state.Origins[i].Origin = OriginOf(o.Origin); state.Origins[i].Origin == "" {
-			return State{}, fmt.Errorf("%s: origin %d is not an origin such as https://example.com", path, i+1)
-		}
+	state, err := file.state()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return state, nil
-}
-
-func (c *Cookie) normalize() error {
-	if c.Domain = strings.ToLower(strings.TrimSpace(c.Domain)); c.host() == "" {
-		return errors.New("has no domain")
-	}
-	if c.Path == "" {
-		c.Path = "/"
-	}
-	choices := []string{"", "Strict", "Lax", "None"}
-	i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, c.SameSite) })
-	if i < 0 {
-		return errors.New("has a sameSite that is not Strict, Lax or None")
-	}
-	c.SameSite = choices[i]
-	return nil
-}
-
-// OriginOf returns the origin of an http or https URL as Chrome writes it, and "" for any other.
-func OriginOf(address string) string {
-	parsed, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || parsed.Host == "" {
-		return ""
-	}
-	defaultPort, isWeb := map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]
-	if !isWeb {
-		return ""
-	}
-	return parsed.Scheme + "://" + strings.TrimSuffix(strings.ToLower(parsed.Host), defaultPort)
 }

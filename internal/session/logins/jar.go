@@ -2,7 +2,6 @@ package logins
 
 import (
 	"context"
-	"slices"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
@@ -11,88 +10,69 @@ import (
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// Jar is the cookies and localStorage of one context of a browser.
+// Jar is the cookies and storage of one context of a browser.
 type Jar struct {
 	Browser *cdp.Session
 	Context cdptypes.BrowserContextID // "" for the profile itself
 }
 
-// Read returns all cookies, and the localStorage of these origins.
-func (j Jar) Read(ctx context.Context, origins []string) (state State, err error) {
+func (j Jar) cookies(ctx context.Context) (State, error) {
 	listed, err := cdp.Call(ctx, j.Browser, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: j.Context})
-	if err != nil {
-		return state, err
-	}
+	state := make(State, len(listed.Cookies))
 	for _, c := range listed.Cookies {
-		if !c.PartitionKeyOpaque { // such a cookie lasts only as long as its frame
-			state.Cookies = append(state.Cookies, fromChrome(c))
+		if c.PartitionKeyOpaque { // such a cookie lasts only as long as its frame
+			continue
 		}
+		read := cookie{Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Expires: c.Expires, HTTPOnly: c.HTTPOnly, Secure: c.Secure, SameSite: string(c.SameSite)}
+		if key := c.PartitionKey; key != nil {
+			read.PartitionKey, read.CrossSiteAncestor = key.TopLevelSite, &key.HasCrossSiteAncestor
+		}
+		state.addCookie(read)
 	}
-	state.Origins, err = j.readLocalStorage(ctx, origins)
 	return state, err
 }
 
-// Write adds the cookies, and replaces each origin's localStorage. It returns the cookies that Chrome has refused.
-func (j Jar) Write(ctx context.Context, state State) (refused []Cookie, err error) {
-	if refused, err = j.setCookies(ctx, state.WithoutExpired().Cookies); err != nil {
-		return nil, err
+// changeCookies applies the changes to cookies. Chrome may drop one silently, so only reading them back tells what it has.
+func (j Jar) changeCookies(ctx context.Context, changed changes) error {
+	var params []*network.CookieParam
+	for key, c := range changed {
+		switch {
+		case !key.isCookie():
+		case c.after != nil:
+			params = append(params, cookieParam(key, *c.after))
+		default:
+			expired := *c.before
+			expired.expires = 1
+			params = append(params, cookieParam(key, expired))
+		}
 	}
-	return refused, j.writeLocalStorage(ctx, state.Origins)
-}
-
-// Remove deletes the cookies, and all that the origins have stored.
-func (j Jar) Remove(ctx context.Context, state State) error {
-	dead := slices.Clone(state.Cookies)
-	for i := range dead {
-		dead[i].Expires = 1
-	}
-	if _, err := j.setCookies(ctx, dead); err != nil {
-		return err
-	}
-	return j.visit(ctx, state.OriginNames(), func(page *cdp.Session, i int) error {
-		return cdp.Do(ctx, page, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{
-			Origin: state.Origins[i].Origin, StorageTypes: "local_storage,indexeddb,cache_storage,service_workers,file_systems",
-		})
-	})
+	return j.setCookies(ctx, params)
 }
 
 // setCookies bisects a refused batch, because one bad cookie makes Chrome set none.
-func (j Jar) setCookies(ctx context.Context, cookies []Cookie) (refused []Cookie, err error) {
+func (j Jar) setCookies(ctx context.Context, cookies []*network.CookieParam) error {
 	if len(cookies) == 0 {
-		return nil, nil
+		return nil
 	}
-	params := storage.SetCookiesParams{BrowserContextID: j.Context}
-	for _, c := range cookies {
-		params.Cookies = append(params.Cookies, c.toChrome())
-	}
-	if err := cdp.Do(ctx, j.Browser, storage.SetCookies, params); !cdp.Refused(err) {
-		return nil, err
+	if err := cdp.Do(ctx, j.Browser, storage.SetCookies, storage.SetCookiesParams{BrowserContextID: j.Context, Cookies: cookies}); !cdp.Refused(err) {
+		return err
 	}
 	if len(cookies) == 1 {
-		return cookies, nil
+		return nil
 	}
-	if refused, err = j.setCookies(ctx, cookies[:len(cookies)/2]); err != nil {
-		return nil, err
+	if err := j.setCookies(ctx, cookies[:len(cookies)/2]); err != nil {
+		return err
 	}
-	more, err := j.setCookies(ctx, cookies[len(cookies)/2:])
-	return slices.Concat(refused, more), err
+	return j.setCookies(ctx, cookies[len(cookies)/2:])
 }
 
-func fromChrome(c *network.Cookie) Cookie {
-	cookie := Cookie{Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Expires: c.Expires, HTTPOnly: c.HTTPOnly, Secure: c.Secure, SameSite: string(c.SameSite)}
-	if key := c.PartitionKey; key != nil {
-		cookie.PartitionKey, cookie.CrossSiteAncestor = key.TopLevelSite, &key.HasCrossSiteAncestor
-	}
-	return cookie
-}
-
-func (c Cookie) toChrome() *network.CookieParam {
+func cookieParam(key Key, e Entry) *network.CookieParam {
 	param := &network.CookieParam{
-		Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly, SameSite: network.CookieSameSite(c.SameSite),
-		Expires: cdptypes.TimeSinceEpoch(max(c.Expires, 0)),
+		Name: key.name, Value: e.value, Domain: key.domain, Path: key.path, Secure: e.secure, HTTPOnly: e.httpOnly,
+		SameSite: network.CookieSameSite(e.sameSite), Expires: cdptypes.TimeSinceEpoch(e.expires),
 	}
-	if c.PartitionKey != "" {
-		param.PartitionKey = &network.CookiePartitionKey{TopLevelSite: c.PartitionKey, HasCrossSiteAncestor: c.CrossSiteAncestor == nil || *c.CrossSiteAncestor}
+	if top := key.place.TopLevelSite; top != "" {
+		param.PartitionKey = &network.CookiePartitionKey{TopLevelSite: top, HasCrossSiteAncestor: e.crossSiteAncestor}
 	}
 	return param
 }

@@ -2,176 +2,187 @@ package logins
 
 import (
 	"context"
-	"path/filepath"
+	"log/slog"
+	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/target"
 
-	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
-// CopyTimeout bounds one copy of cookies and localStorage.
+// CopyTimeout bounds one copy of cookies and storage.
 const CopyTimeout = time.Minute
 
-// Profile is the logins in a browser's own profile.
+// Profile is the saved logins of one running browser.
 //
-// The browser's data is authoritative. For a browser that we launch, a file holds a copy, because
-// Chrome drops session cookies when it exits, and cannot list the origins that have localStorage.
+// Forks are copied from the saved state, which a file backs: Chrome drops session cookies when it exits, writes the others
+// half a minute late, and cannot list the origins that have storage. The browser's default context is kept equal to that state.
 type Profile struct {
-	jar  Jar
-	file string // "" for the user's own browser, of which we store nothing
+	dir      string // "" for the user's own browser, of which we store nothing
+	headless bool
+	log      *slog.Logger
+	own      *replica  // the default context
+	anchor   target.ID // see keepOpen; guarded by own.turns
+	loaded   atomic.Bool
+	storing  sync.Mutex // held while the file is written. Order: a replica's turns, storing, mu
 
-	turns   fifo.Queue // guards the fields below, and is held across CDP calls
-	loaded  bool
-	saved   State
-	anchor  target.ID  // see keepOpen
-	sharers []*Visited // of the sessions whose pages are in the profile
+	mu        sync.Mutex // guards the fields below; the CDP reader takes it, and nothing is called while it is held
+	saved     State      // replaced, never changed
+	shared    []string   // likewise
+	version   int        // counts the changes to saved and shared
+	stored    int        // the version in the file
+	willStore bool
+	unflushed unflushed
+	forks     map[*replica]bool
+	sharers   int  // the sessions whose pages are in the default context
+	polling   bool // see poll
+	spent     map[Key]spentToken
 }
 
 // NewProfile returns the profile of a browser. dir is its user data folder if we have launched it, and otherwise "".
-func NewProfile(browser *cdp.Session, dir string) *Profile {
-	p := &Profile{jar: Jar{Browser: browser}}
-	if dir != "" {
-		p.file = filepath.Join(dir, "cdmcp-mux-logins.json")
-	}
+func NewProfile(browser *cdp.Session, dir string, headless bool, log *slog.Logger) *Profile {
+	p := &Profile{dir: dir, headless: headless, log: log, forks: map[*replica]bool{}, spent: map[Key]spentToken{}}
+	p.own = newReplica(Jar{Browser: browser}, p)
 	return p
 }
 
-// use runs f while holding p.turns, after restoring the file's cookies at first use.
+func (p *Profile) snapshot() (saved State, shared []string, version int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.saved, p.shared, p.version
+}
+
+func (p *Profile) sharedHosts() []string {
+	_, shared, _ := p.snapshot()
+	return shared
+}
+
+// isInUse reports whether pages may be changing the default context. In a visible browser, the user can open some at any time.
+func (p *Profile) isInUse() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.sharers > 0 || !p.headless
+}
+
+func (p *Profile) replicas() []*replica {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return append(slices.Collect(maps.Keys(p.forks)), p.own)
+}
+
+// use runs f in the default context's turn, when the saved state has all that its pages have changed.
 func (p *Profile) use(ctx context.Context, f func() error) error {
-	return p.turns.Do(ctx, func() error {
-		if !p.loaded && p.file != "" {
-			if err := p.restore(ctx); err != nil {
+	return p.own.do(ctx, func() error {
+		if err := p.restore(ctx); err != nil {
+			return err
+		}
+		if p.isInUse() {
+			if err := p.own.publish(ctx, everyPlace); err != nil {
 				return err
 			}
 		}
-		p.loaded = true
 		return f()
 	})
 }
 
-// restore gives the browser the cookies that it dropped when it exited.
-func (p *Profile) restore(ctx context.Context) (err error) {
-	if p.saved, err = Load(p.file); err != nil || len(p.saved.Cookies) == 0 {
+// Read returns all logins.
+func (p *Profile) Read(ctx context.Context) (State, error) {
+	err := p.use(ctx, func() error { return nil })
+	saved, _, _ := p.snapshot()
+	return saved.WithoutExpired(), err
+}
+
+// List reports all logins, and which sites are shared.
+func (p *Profile) List(ctx context.Context) (Report, error) {
+	state, err := p.Read(ctx)
+	report := state.Report()
+	for _, host := range p.sharedHosts() {
+		report.edit(host, func(site *Site) { site.Shared = true })
+	}
+	return report, err
+}
+
+// update merges changes into the saved state, which the file and the other contexts then follow. See State.merge.
+func (p *Profile) update(changed changes, wins func(site string) bool, from *replica) (taken changes, lost []string) {
+	if len(changed) == 0 {
+		return nil, nil
+	}
+	p.mu.Lock()
+	taken, lost = p.saved.merge(changed, wins)
+	news := taken.filter(func(key Key) bool { c := taken[key]; return c.before == nil || c.after == nil || *c.before != *c.after })
+	if len(news) > 0 {
+		p.saved = p.saved.with(news)
+		p.unflushed.add(news, from == p.own)
+		p.version++
+	}
+	p.mu.Unlock()
+	if len(news) > 0 {
+		p.announce(from)
+	}
+	return taken, lost
+}
+
+// announce has the file and the contexts follow a change, without waiting for them.
+func (p *Profile) announce(from *replica) {
+	p.storeSoon()
+	for _, r := range p.replicas() {
+		r.configureTabs()
+		if r != from && (r == p.own || r.usesShared.Load()) {
+			r.exchangeSoon()
+		}
+	}
+}
+
+// commit returns once the browser and the file have the saved state. The caller is inside use.
+// The file comes first: a browser that answers afterwards has no successor yet, which could have read the older file.
+func (p *Profile) commit(ctx context.Context) error {
+	if err := p.store(); err != nil {
 		return err
 	}
-	live, err := p.jar.Read(ctx, nil)
-	if err == nil {
-		_, err = p.jar.Write(ctx, State{Cookies: p.saved.CookiesMissingFrom(live)})
+	if err := p.own.receive(ctx); err != nil {
+		return err
 	}
-	return err
+	written, err := p.own.readCookies(ctx) // Chrome shortens lifetimes, and drops some cookies without an error
+	if err != nil {
+		return err
+	}
+	p.own.share(written)
+	return p.store()
+}
+
+// poll saves the cookies that scripts set, of which no event tells. It runs while sessions are in the default context.
+func (p *Profile) poll() {
+	began := time.Now()
+	p.own.inBackground(p.own.exchange)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.polling = p.sharers > 0 && p.own.jar.Browser.Err() == nil; p.polling {
+		const leastPause, mostPause, idlePerBusy = time.Second, 5 * time.Second, 20
+		time.AfterFunc(min(max(leastPause, idlePerBusy*time.Since(began)), mostPause), safe.Func(p.poll))
+	}
+}
+
+// isKeptOpen reports whether the window of keepOpen is there. The caller has the default context's turn.
+func (p *Profile) isKeptOpen(ctx context.Context) bool {
+	return p.anchor != "" && cdp.Do(ctx, p.own.jar.Browser, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: p.anchor}) == nil
 }
 
 // keepOpen keeps a minimised window in the profile, because Chrome drops session cookies when a profile's last window closes.
 func (p *Profile) keepOpen(ctx context.Context) error {
-	root := p.jar.Browser
-	if p.file == "" || p.anchor != "" && cdp.Do(ctx, root, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: p.anchor}) == nil {
+	if p.isKeptOpen(ctx) {
 		return nil
 	}
-	created, err := cdp.Call(ctx, root, target.CreateTarget, target.CreateTargetParams{
+	if err := p.own.publishCookies(ctx); err != nil { // notes what has been dropped already
+		return err
+	}
+	created, err := cdp.Call(ctx, p.own.jar.Browser, target.CreateTarget, target.CreateTargetParams{
 		URL: UtilityPageURL, NewWindow: new(true), Background: new(true), WindowState: target.WindowStateMinimized,
 	})
-	if p.anchor = created.TargetID; err != nil {
-		return err
-	}
-	return p.restore(ctx) // the user may have closed the last window
-}
-
-// save updates the file, adding the localStorage of these origins. The caller holds p.turns.
-func (p *Profile) save(ctx context.Context, origins []string) error {
-	if p.file == "" {
-		return nil
-	}
-	live, err := p.jar.Read(ctx, slices.Compact(slices.Sorted(slices.Values(append(p.saved.OriginNames(), origins...)))))
-	if err != nil {
-		return err
-	}
-	live.Origins = slices.DeleteFunc(live.Origins, func(o Origin) bool { return len(o.LocalStorage) == 0 })
-	if err := Store(p.file, live); err != nil {
-		return err
-	}
-	p.saved = live
-	return nil
-}
-
-// Read returns all logins, which is what a fork starts with.
-func (p *Profile) Read(ctx context.Context) (state State, err error) {
-	err = p.use(ctx, func() (err error) {
-		if len(p.sharers) > 0 {
-			var visited []string
-			for _, sharer := range p.sharers {
-				visited = append(visited, sharer.List()...)
-			}
-			err = p.save(ctx, visited)
-		}
-		if err == nil {
-			state, err = p.jar.Read(ctx, nil)
-			state.Origins = p.saved.Origins
-		}
-		return err
-	})
-	return state, err
-}
-
-// SavedOrigins returns the localStorage in the file.
-func (p *Profile) SavedOrigins(ctx context.Context) (origins []Origin, err error) {
-	err = p.use(ctx, func() error {
-		origins = p.saved.Origins
-		return nil
-	})
-	return origins, err
-}
-
-// Join registers a session whose pages are in the profile itself.
-func (p *Profile) Join(ctx context.Context, visited *Visited) error {
-	return p.use(ctx, func() error {
-		if err := p.keepOpen(ctx); err != nil {
-			return err
-		}
-		p.sharers = append(p.sharers, visited)
-		return nil
-	})
-}
-
-// Leave undoes Join, and saves the localStorage of the origins that the session visited.
-func (p *Profile) Leave(visited *Visited) error {
-	ctx, cancel := context.WithTimeout(context.Background(), CopyTimeout)
-	defer cancel()
-	return p.use(ctx, func() error {
-		p.sharers = slices.DeleteFunc(p.sharers, func(sharer *Visited) bool { return sharer == visited })
-		return p.save(ctx, visited.List())
-	})
-}
-
-// Replace replaces these hosts' logins with those in state, and adds state's logins for other hosts.
-// It returns what the hosts had before, and the cookies that the browser has refused.
-func (p *Profile) Replace(ctx context.Context, hosts []string, state State) (before State, refused []Cookie, err error) {
-	all, err := p.Read(ctx)
-	if err != nil {
-		return before, nil, err
-	}
-	before, _ = all.Split(hosts)
-	gone := State{Cookies: before.CookiesMissingFrom(state)}
-	if len(state.Cookies)+len(state.Origins) == 0 { // signing out also clears what is not copied, such as IndexedDB
-		gone.Origins = before.Origins
-		for _, host := range hosts {
-			gone.Origins = append(gone.Origins, Origin{Origin: OriginOf("https://" + host)})
-		}
-		gone.Origins = slices.DeleteFunc(gone.Origins, func(o Origin) bool { return o.Origin == "" })
-	}
-	err = p.use(ctx, func() (err error) {
-		if err := p.keepOpen(ctx); err != nil {
-			return err
-		}
-		if err = p.jar.Remove(ctx, gone); err == nil {
-			refused, err = p.jar.Write(ctx, state)
-		}
-		if err != nil {
-			return err
-		}
-		return p.save(ctx, state.OriginNames())
-	})
-	return before, refused, err
+	p.anchor = created.TargetID
+	return err
 }

@@ -1,4 +1,4 @@
-// Package logins stores cookies and localStorage, and copies them into and out of a browser.
+// Package logins stores cookies and web storage, and copies them into and out of a browser.
 package logins
 
 import (
@@ -11,120 +11,102 @@ import (
 	"cdmcp-mux/internal/policy/hostname"
 )
 
-// State is a set of cookies and localStorage. As JSON it is Playwright's storageState. It is never changed in place.
-type State struct {
-	Cookies []Cookie `json:"cookies"`
-	Origins []Origin `json:"origins"`
+// State is a set of cookies and stored values. A function that is given a State does not change it.
+type State map[Key]Entry
+
+// kind is where a value lives. The page script uses the same names.
+type kind string
+
+const (
+	cookieKind   kind = "cookie"
+	localItem    kind = "local"
+	sessionItem  kind = "session"
+	databaseKind kind = "database" // an IndexedDB database's version, stores and indexes
+	recordKind   kind = "record"
+	omissionKind kind = "omission" // something that could not be copied
+)
+
+// Key identifies one cookie or stored value.
+type Key struct {
+	kind kind
+	// place is where storage lives. A partitioned cookie has only its TopLevelSite.
+	place Place
+	// domain and path are a cookie's. A domain that starts with a dot covers its subdomains.
+	domain, path    string
+	database, store string
+	// name is a cookie's or an item's name, a record's key as JSON, or the description of an omission.
+	name string
 }
 
-// Cookie is one cookie. A domain that starts with a dot covers its subdomains.
-type Cookie struct {
-	Name     string  `json:"name"`
-	Value    string  `json:"value"`
-	Domain   string  `json:"domain"`
-	Path     string  `json:"path"`
-	Expires  float64 `json:"expires"` // in Unix seconds; -1 for a session cookie
-	HTTPOnly bool    `json:"httpOnly"`
-	Secure   bool    `json:"secure"`
-	SameSite string  `json:"sameSite,omitempty"`
-	// PartitionKey is the top-level site of a partitioned cookie.
-	PartitionKey      string `json:"partitionKey,omitempty"`
-	CrossSiteAncestor *bool  `json:"_crHasCrossSiteAncestor,omitempty"`
+// Entry is a cookie's value and attributes, or a stored value as JSON. JSON keeps the unpaired surrogates that compressed text has.
+type Entry struct {
+	value             string
+	expires           int64 // in Unix seconds; 0 for a session cookie
+	httpOnly, secure  bool
+	sameSite          string
+	crossSiteAncestor bool
 }
 
-// Origin is one origin's localStorage.
-type Origin struct {
-	Origin       string `json:"origin"`
-	LocalStorage []Item `json:"localStorage"`
-}
+func (k Key) isCookie() bool { return k.kind == cookieKind }
 
-// Item is one entry of localStorage.
-type Item struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
+func (k Key) isStorage() bool { return k.kind != cookieKind }
 
-type cookieKey struct{ domain, path, name, partition string }
-
-func (c Cookie) key() cookieKey { return cookieKey{c.Domain, c.Path, c.Name, c.PartitionKey} }
-
-func (c Cookie) host() string { return strings.Trim(c.Domain, ".[]") }
-
-func (c Cookie) expired() bool { return c.Expires > 0 && c.Expires < float64(time.Now().Unix()) }
-
-func (o Origin) host() string { return hostname.InBrowser(o.Origin) }
-
-// Split separates what belongs to the hosts and their subdomains from the rest.
-// A parent domain's cookie belongs to them too, since it is sent to them.
-func (s State) Split(hosts []string) (theirs, rest State) {
-	for _, c := range s.Cookies {
-		side := &rest
-		if slices.ContainsFunc(hosts, func(host string) bool {
-			return hostname.IsUnder(c.host(), host) || strings.HasPrefix(c.Domain, ".") && hostname.IsUnder(host, c.host())
-		}) {
-			side = &theirs
-		}
-		side.Cookies = append(side.Cookies, c)
+func (k Key) host() string {
+	if k.isCookie() {
+		return strings.Trim(k.domain, ".[]")
 	}
-	for _, o := range s.Origins {
-		side := &rest
-		if slices.ContainsFunc(hosts, func(host string) bool { return hostname.IsUnder(o.host(), host) }) {
-			side = &theirs
-		}
-		side.Origins = append(side.Origins, o)
-	}
-	return theirs, rest
+	return hostOf(k.place.Origin)
 }
 
-// Site counts the cookies and items of one site. It holds no secret.
-type Site struct {
-	Name    string `json:"site"`
-	Cookies int    `json:"cookies"`
-	Items   int    `json:"localStorageItems"`
+func (k Key) site() string { return hostname.Site(k.host()) }
+
+// belongsTo reports whether the key is of one of the hosts or their subdomains. A parent domain's cookie is too, since it is sent to them.
+func (k Key) belongsTo(hosts []string) bool {
+	if len(hosts) == 0 {
+		return false
+	}
+	own := k.host()
+	return slices.ContainsFunc(hosts, func(host string) bool {
+		return hostname.IsUnder(own, host) || strings.HasPrefix(k.domain, ".") && hostname.IsUnder(host, own)
+	})
 }
 
-// Sites summarises the state by site, sorted by name.
-func (s State) Sites() []Site {
-	sites := map[string]Site{}
-	count := func(host string, cookies, items int) {
-		name := hostname.Site(host)
-		sites[name] = Site{name, sites[name].Cookies + cookies, sites[name].Items + items}
-	}
-	for _, c := range s.Cookies {
-		count(c.host(), 1, 0)
-	}
-	for _, o := range s.Origins {
-		if len(o.LocalStorage) > 0 {
-			count(o.host(), 0, len(o.LocalStorage))
+// isUsedBy is belongsTo that also counts the frames embedded in the hosts' pages.
+func (k Key) isUsedBy(hosts []string) bool {
+	top := k.place.TopLevelSite
+	return k.belongsTo(hosts) || top != "" && Key{domain: "." + hostOf(top), kind: cookieKind}.belongsTo(hosts)
+}
+
+func (e Entry) expired() bool { return e.expires > 0 && e.expires <= time.Now().Unix() }
+
+func (s State) filter(keep func(Key) bool) State {
+	kept := State{}
+	for key, entry := range s {
+		if keep(key) {
+			kept[key] = entry
 		}
 	}
-	return append([]Site{}, slices.SortedFunc(maps.Values(sites), func(a, b Site) int { return cmp.Compare(a.Name, b.Name) })...)
+	return kept
 }
 
-// OriginNames lists the origins whose localStorage the state has.
-func (s State) OriginNames() (names []string) {
-	for _, o := range s.Origins {
-		names = append(names, o.Origin)
-	}
-	return names
+// Of returns what belongs to the hosts and their subdomains.
+func (s State) Of(hosts []string) State {
+	return s.filter(func(k Key) bool { return k.belongsTo(hosts) })
 }
 
-// CookiesMissingFrom returns the cookies for which the other state has no value.
-func (s State) CookiesMissingFrom(other State) []Cookie {
-	present := map[cookieKey]bool{}
-	for _, c := range other.Cookies {
-		present[c.key()] = true
-	}
-	return slices.DeleteFunc(slices.Clone(s.Cookies), func(c Cookie) bool { return present[c.key()] })
+// at returns what a browser can be given of a place's storage.
+func (s State) at(place Place) State {
+	return s.filter(func(k Key) bool { return k.isStorage() && k.place == place && k.kind != omissionKind })
 }
 
 // WithoutExpired leaves out the cookies that a browser would drop.
 func (s State) WithoutExpired() State {
-	s.Cookies = slices.DeleteFunc(slices.Clone(s.Cookies), Cookie.expired)
-	return s
+	return s.filter(func(k Key) bool { return !s[k].expired() })
 }
 
-// SameOrigins reports whether two lists hold the same localStorage.
-func SameOrigins(a, b []Origin) bool {
-	return slices.EqualFunc(a, b, func(a, b Origin) bool { return a.Origin == b.Origin && slices.Equal(a.LocalStorage, b.LocalStorage) })
+func (s State) sortedKeys() []Key {
+	return slices.SortedFunc(maps.Keys(s), func(a, b Key) int {
+		return cmp.Or(a.place.compare(b.place), cmp.Compare(a.domain, b.domain), cmp.Compare(a.path, b.path), cmp.Compare(a.kind, b.kind),
+			cmp.Compare(a.database, b.database), cmp.Compare(a.store, b.store), cmp.Compare(a.name, b.name))
+	})
 }

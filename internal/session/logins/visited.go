@@ -1,35 +1,38 @@
 package logins
 
-import (
-	"maps"
-	"slices"
-	"sync"
-)
+import "slices"
 
-const maxVisited = 200
+// How many of the latest origins are remembered. Reading one takes a tenth of a second, and advertisements embed many.
+const maxVisited, maxVisitedEmbedded = 200, 30
 
-// Visited records the origins where a session may have localStorage, since Chrome cannot list them. Its zero value is ready to use.
-type Visited struct {
-	mu      sync.Mutex // taken under a tab's mutex; nothing is called while it is held
-	origins map[string]bool
-}
+// visited lists the places where pages may have stored data, the latest last. Chrome cannot list them.
+type visited []Place
 
-// Add notes the origin of a URL.
-func (v *Visited) Add(url string) {
-	origin := OriginOf(url)
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.origins == nil {
-		v.origins = map[string]bool{}
+func (v *visited) add(place Place) {
+	*v = append(slices.DeleteFunc(*v, func(other Place) bool { return other == place }), place)
+	isAlike := func(other Place) bool { return other.isEmbedded() == place.isEmbedded() }
+	room := maxVisited
+	if place.isEmbedded() {
+		room = maxVisitedEmbedded
 	}
-	if origin != "" && len(v.origins) < maxVisited {
-		v.origins[origin] = true
+	for _, other := range *v {
+		if isAlike(other) {
+			room--
+		}
+	}
+	if oldest := slices.IndexFunc(*v, isAlike); room < 0 {
+		*v = slices.Delete(*v, oldest, oldest+1)
 	}
 }
 
-// List returns the origins, sorted.
-func (v *Visited) List() []string {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.Sorted(maps.Keys(v.origins))
+// sites lists the sites that were at the top of a tab.
+func (v visited) sites() (sites []string) {
+	for _, place := range v {
+		if !place.isEmbedded() {
+			sites = append(sites, place.key().site())
+		}
+	}
+	return sites
 }
+
+func (v visited) has(place Place) bool { return slices.Contains(v, place) }

@@ -33,13 +33,14 @@ type State struct {
 	log           *slog.Logger
 	canKeepLogins bool
 
-	mu         sync.Mutex // guards the fields below; no code of another package runs while it is held
-	untilEject context.Context
-	eject      context.CancelCauseFunc
-	left       bool
-	handOffs   []*wire.HandOff
-	questions  []wire.Question
-	recent     []wire.RecentCall
+	mu           sync.Mutex // guards the fields below; no code of another package runs while it is held
+	untilEject   context.Context
+	eject        context.CancelCauseFunc
+	left         bool
+	handOffs     []*wire.HandOff
+	questions    []wire.Question
+	recent       []wire.RecentCall
+	loginProblem string
 }
 
 // New returns the state of a daemon's nth session, counted from 1. Its changes reach the host's watchers too.
@@ -67,7 +68,7 @@ func (o *State) View() wire.Oversight {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	view := wire.Oversight{
-		Color: o.Color.Hex, Ejected: o.untilEject.Err() != nil, Left: o.left, CanKeepLogins: o.canKeepLogins,
+		Color: o.Color.Hex, Ejected: o.untilEject.Err() != nil, Left: o.left, CanKeepLogins: o.canKeepLogins, LoginProblem: o.loginProblem,
 		HandOffs: []wire.HandOff{}, Questions: append([]wire.Question{}, o.questions...), Recent: append([]wire.RecentCall{}, o.recent...),
 	}
 	for _, handOff := range o.handOffs {
@@ -102,6 +103,9 @@ func (o *State) Withdraw(site string) {
 		o.questions = slices.DeleteFunc(o.questions, func(q wire.Question) bool { return q.Site == site })
 	})
 }
+
+// ShowLoginProblem sets why a saved login does not work, with the remedy. "" clears it.
+func (o *State) ShowLoginProblem(problem string) { o.update(func() { o.loginProblem = problem }) }
 
 // MarkLeft records that the session's client has disconnected.
 func (o *State) MarkLeft() { o.update(func() { o.left = true }) }

@@ -56,8 +56,12 @@ func (w *watcher) resume(r request) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(w.life), keepLoginsTimeout) // the user may close the dashboard right after Done
 	defer cancel()
 	kept, err := s.Resume(ctx, r.KeepLogins && s.Oversight.View().CanKeepLogins)
-	if len(kept) > 0 {
-		w.send(update{Notice: "Later sessions start signed in to " + strings.Join(kept, ", ") + "."})
+	sentences := kept.LeftOut()
+	if stored := kept.Stored(); len(stored) > 0 {
+		sentences = append([]string{"Later sessions start signed in to " + strings.Join(stored, ", ") + "."}, sentences...)
+	}
+	if len(sentences) > 0 {
+		w.send(update{Notice: strings.Join(sentences, " ")})
 	}
 	return err
 }

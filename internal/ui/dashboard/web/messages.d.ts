@@ -18,6 +18,7 @@ export interface Card {
   ejected: boolean;
   left: boolean;
   canKeepLogins: boolean;
+  loginProblem?: string;
   pages: Page[];
   handOffs: {page: number; reason: string}[];
   questions: Question[];

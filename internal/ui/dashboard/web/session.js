@@ -45,7 +45,7 @@ export function renderSession(element, card, open) {
   write(part(element, '.state'), stateOf(card));
 
   const needs = part(element, '.needs');
-  if (!needs.children.length) needs.append(document.createElement('div'), document.createElement('div'));
+  if (!needs.children.length) needs.append(...Array.from({length: 3}, () => document.createElement('div')));
   list(part(needs, ':scope > :first-child'), 'turn', userHasControl(card) ? [card] : [], () => card.id, need => {
     const keep = part(need, 'input', HTMLInputElement);
     const page = frontPage(card);
@@ -56,6 +56,7 @@ export function renderSession(element, card, open) {
     write(part(need, '.resume'), card.left ? 'End session' : card.ejected ? 'Resume' : 'Done');
     part(need, '.resume').onclick = () => send({kind: 'resume', session: card.id, keepLogins: keep.checked});
   });
+  list(part(needs, ':scope > :nth-child(2)'), 'problem', card.loginProblem ? [card.loginProblem] : [], () => card.id, (need, problem) => write(part(need, '.reason'), problem));
   list(part(needs, ':scope > :last-child'), 'question', card.questions, question => question.site, (need, {site, url}) => {
     write(part(need, 'strong'), site);
     write(part(need, '.url'), url);

@@ -1,0 +1,156 @@
+package logins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Keeping says what Copy.Keep may store.
+type Keeping struct {
+	// SignedInAt is the tab in which the user has signed in, or nil. Its sites replace what other sessions have saved since.
+	SignedInAt *Tab
+	// For the user's own browser, these limit what is read. Otherwise they are nil.
+	AllowsOrigin, AllowsCookiesOf func(string) bool
+}
+
+// Keep saves logins for later sessions. Its own profile takes what the session has changed, and another profile all that it has of the sites that it visited.
+func (c *Copy) Keep(ctx context.Context, p *Profile, how Keeping) (Report, error) {
+	r, report := c.replica, Report{}
+	c.readTabs(ctx, how.SignedInAt, report)
+	var changed changes
+	var sites []string
+	var all State
+	err := r.do(ctx, func() (err error) {
+		if changed, sites, err = c.readChanges(ctx, how, report); err != nil {
+			return err
+		}
+		all = r.base.with(changed)
+		if r.isOwn() {
+			r.share(changed)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if r.isOwn() || c.home != p {
+		whole := all.filter(func(key Key) bool {
+			if how.AllowsCookiesOf != nil { // the other sites' cookies are the user's
+				return key.isUsedBy(sites) && (key.isStorage() || how.AllowsCookiesOf(key.domain))
+			}
+			return key.isUsedBy(sites) || !r.isOwn() && changed[key].after != nil // an identity provider sets cookies in a redirect, without showing a page
+		})
+		_, err := p.add(ctx, func(State) changes { return diff(nil, whole) }, everySite, report)
+		return report, err
+	}
+	lost, err := p.add(ctx, func(State) changes { return changed }, how.SignedInAt.showsSite(), report)
+	if err != nil {
+		return nil, err
+	}
+	return report, r.do(ctx, func() error {
+		r.rebase(changed.filter(func(key Key) bool { return !slices.Contains(lost, key.site()) }))
+		return nil
+	})
+}
+
+// readChanges returns all that the session has changed, and the sites that it has visited. The caller has the turn.
+func (c *Copy) readChanges(ctx context.Context, how Keeping, report Report) (changed changes, sites []string, err error) {
+	r := c.replica
+	if changed, err = r.readCookies(ctx); err != nil {
+		return nil, nil, err
+	}
+	var places visited
+	r.locked(func() {
+		places = slices.Clone(c.visited)
+		maps.Copy(changed, c.changesInTabs())
+		for _, place := range c.deviceBound {
+			changed[Key{kind: omissionKind, place: place, name: "the key of its device-bound session, without which its cookies soon expire"}] = change{after: &Entry{}}
+		}
+	})
+	if how.AllowsOrigin != nil { // the user may have taken a tab to any site
+		places = slices.DeleteFunc(places, func(place Place) bool { return !how.AllowsOrigin(place.Origin) })
+		changed = changed.filter(func(key Key) bool { return key.isCookie() || how.AllowsOrigin(key.place.Origin) })
+	}
+	err = r.visit(ctx, places, func(u *utilityPage, place Place) error {
+		err := r.open(ctx, u, place)
+		var here changes
+		if err == nil {
+			here, err = r.readPlace(ctx, u, place)
+		}
+		if err != nil {
+			report.leaveOut(place.key().site(), fmt.Sprintf("Not read: %v. Try again.", err))
+			return errors.Join(context.Cause(ctx), r.jar.Browser.Err())
+		}
+		maps.Copy(changed, here)
+		return nil
+	})
+	return changed, places.sites(), err
+}
+
+// Import adds logins. An origin's localStorage and each of its databases replace the saved ones.
+func (p *Profile) Import(ctx context.Context, state State) (Report, error) {
+	report := Report{}
+	scopeOf := func(key Key) Key {
+		if key.kind == recordKind {
+			key.kind = databaseKind
+		}
+		return Key{kind: key.kind, place: key.place, database: key.database}
+	}
+	replaced := map[Key]bool{}
+	for key := range state {
+		replaced[scopeOf(key)] = key.isStorage()
+	}
+	_, err := p.add(ctx, func(saved State) changes {
+		changed := diff(saved.filter(func(key Key) bool { return replaced[scopeOf(key)] }), nil)
+		maps.Copy(changed, diff(nil, state))
+		return changed
+	}, everySite, report)
+	return report, err
+}
+
+// add saves changes for good, and reports what it has stored. It returns the sites that it has left as they were.
+func (p *Profile) add(ctx context.Context, changesTo func(saved State) changes, wins func(site string) bool, report Report) (lost []string, err error) {
+	err = p.use(ctx, func() error {
+		saved, _, _ := p.snapshot()
+		changed := changesTo(saved)
+		var taken changes
+		taken, lost = p.update(changed, wins, nil)
+		if err := p.commit(ctx); err != nil {
+			return err
+		}
+		stored := changed.filter(func(key Key) bool { _, isTaken := taken[key]; return isTaken })
+		for key, c := range stored {
+			if key.isCookie() && c.after != nil && !p.hasCookie(key, *c.after) {
+				delete(stored, key)
+				report.leaveOut(key.site(), describeRefusal(key, *c.after))
+			}
+		}
+		report.count(stored)
+		return nil
+	})
+	for _, site := range lost {
+		report.leaveOut(site, fmt.Sprintf("Not saved: %s, because the profile has another login for it than this session started with. "+
+			"To replace that one, open the site in this session and keep the login again.", site))
+	}
+	return lost, err
+}
+
+// hasCookie allows for Chrome's removing the dot before an IP address or a single name.
+func (p *Profile) hasCookie(key Key, entry Entry) bool {
+	saved, _, _ := p.snapshot()
+	undotted := key
+	undotted.domain = strings.TrimPrefix(key.domain, ".")
+	return entry.expired() || sameValue(saved.entry(key), &entry) || sameValue(saved.entry(undotted), &entry)
+}
+
+func describeRefusal(key Key, e Entry) string {
+	refusal := fmt.Sprintf("The browser refused the cookie %q of %s.", key.name, key.domain)
+	if e.sameSite == "None" && !e.secure {
+		refusal += ` With sameSite "None" it must be secure. Make it secure, or "Lax".`
+	}
+	return refusal
+}
