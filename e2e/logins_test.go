@@ -86,11 +86,14 @@ func TestLoginsAreImportedAndExported(t *testing.T) {
 		{"name": "sid", "value": "one", "domain": "127.0.0.1", "path": "/", "expires": -1, "httpOnly": true, "secure": false, "sameSite": "lax"},
 		{"name": "wide", "value": "hidden", "domain": ".Example.com", "path": "/", "expires": 4102444800, "httpOnly": false, "secure": true, "sameSite": "None"},
 		{"name": "__Host-bad", "value": "hidden", "domain": ".example.com", "path": "/", "expires": -1},
+		{"name": "lax", "value": "hidden", "domain": "example.com", "path": "/", "expires": -1, "sameSite": "None"},
 		{"name": "old", "value": "hidden", "domain": "example.com", "path": "/", "expires": 5}
 
 	], "origins": [{"origin": %q, "localStorage": [{"name": "token", "value": "token-one"}]}]}`, site.URL)
 	imported := m.succeeds(t, "login", "--import", writeFile(t, dir, "in.json", "\ufeff"+strings.ReplaceAll(state, "\n", "\r\n")))
 	assert.Contains(t, imported, `The browser refused the cookie "__Host-bad"`)
+	assert.Contains(t, imported, `The browser refused the cookie "lax" of example.com. With sameSite "None" it must be secure.`)
+	assert.Contains(t, imported, "example.com: 1 cookie,")
 	assert.Contains(t, imported, "Left out, as expired: 1 cookie.")
 	assert.Equal(t, signedInAs("one"), m.connect(t).whoIs(site.URL))
 

@@ -29,7 +29,7 @@ type verdictLine struct {
 	reason     string
 	effects    pagelog.Effects
 	downloaded bool
-	isSignIn bool // the page asks to sign in
+	isSignIn   bool // the page asks to sign in
 }
 
 // isPlain reports whether the verdict's evidence is only that the page or a field has changed, that its view has, or that a listed page has loaded.
