@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,4 +86,46 @@ func TestADialogWithoutARoleComesFirst(t *testing.T) {
 	c.ok("click", args{"uid": "Delete"})
 	c.ok("click", args{"uid": "button", "within": "dialog"})
 	c.holds("ask.querySelector('button').textContent", "Deletedd")
+}
+
+// redrawingApp draws all of itself again at each change, and marks states with classes alone.
+const redrawingApp = `<style>.item, .row, .toggle {cursor: pointer} .toggle {width: 30px; height: 16px; background: gray} .toast {position: fixed; bottom: 0}</style>
+	<div id="app"></div><div id="toasts"></div><script>
+	const state = {view: 'Trees', row: '', on: false, toast: '', redrawsOnFocus: true};
+	const marked = (is, word) => is ? ' ' + word : '';
+	function draw() {
+		location.hash = state.view;
+		app.innerHTML = '<b>Trees</b><nav>' + ['Trees', 'Tools'].map(view => '<div class="item' + marked(state.view === view, 'item--active') + '" data-view=' + view + '><div>' + view[2] + '</div><div>' + view + '</div></div>').join('') +
+			'<button data-view="Help">Help</button></nav><h1>' + state.view + '</h1>' +
+			['Ash', 'Birch'].map(row => '<div class="row not-active' + marked(state.row === row, 'is-selected') + '" data-row=' + row + '>' + row + '</div>').join('') +
+			'<p>Watering</p><div id="watering" class="toggle' + marked(state.on, 'active') + '"></div><div class="toggle small"></div><input aria-label="Note"><button id="save">Save</button>';
+		toasts.innerHTML = state.toast && '<div class="toast">' + state.toast + '</div>';
+	}
+	onclick = ({target}) => {
+		if (target.matches('input')) return;
+		Object.assign(state, target.closest('[data-view], [data-row]')?.dataset, target.id === 'watering' && {on: !state.on}, target.id === 'save' && {toast: 'All saved'});
+		draw();
+	};
+	addEventListener('focusin', ({target}) => { if (target.matches('input') && state.redrawsOnFocus) { state.redrawsOnFocus = false; draw(); } });
+	draw();
+	</script>`
+
+func TestAnApplicationThatRedrawsItselfAndHasNoRoles(t *testing.T) {
+	t.Parallel()
+	c, url := connect(t), serve(t, routes{"/": redrawingApp}).URL
+	assert.Contains(t, c.fails("run_steps", args{"steps": []string{"open " + url, "click Shrubs"}}), `heading "Trees"`, "a failed step still shows the new page")
+	assert.Contains(t, c.ok("take_snapshot", args{"uid": "main"}), "Watering")
+	assert.Equal(t, 1, strings.Count(c.snapshot(), "class="))
+
+	assert.Contains(t, c.ok("click", args{"uid": "Birch"}), `"Birch" class="selected"`)
+	assert.Contains(t, c.ok("click", args{"uid": "hint=#watering"}), `class="active" clickable hint="#watering"`)
+	c.ok("click", args{"uid": "hint=.small"})
+	c.act("succeeded", "fill", args{"uid": "Note", "value": "dry"})
+
+	help := c.uid(`button "Help"`)
+	assert.Contains(t, c.ok("click", args{"uid": "Save"}), "announced")
+	assert.NotContains(t, c.ok("click", args{"uid": "Tools"}), "announced")
+	c.ok("click", args{"uid": "Trees"})
+	c.holds("state.view", "Trees")
+	c.act("succeeded", "click", args{"uid": help})
 }

@@ -50,14 +50,16 @@ func (t *Tab) Find(ctx context.Context, search Search) (string, error) {
 }
 
 // FindAll returns the uids of the visible elements that match, or NotFound.
-func (t *Tab) FindAll(ctx context.Context, search Search) ([]string, error) {
+func (t *Tab) FindAll(ctx context.Context, search Search) (found []string, _ error) {
 	root, err := t.PeekSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !t.view.IsOf(root.UID) { // the changes of the action that follows are told from here
-		t.SetView(root)
-	}
+	defer func() {
+		if len(found) == 1 && !t.view.IsOf(root.UID) { // the changes of the action that follows are told from here
+			t.SetView(root)
+		}
+	}()
 	f := finder{tab: t, root: root}
 	search.Target, search.Within = f.restoreQuotes(search.Target), f.restoreQuotes(search.Within)
 	anchors := [][]*snapshot.Node{nil}
@@ -86,6 +88,9 @@ func (t *Tab) FindAll(ctx context.Context, search Search) ([]string, error) {
 			}
 			if nth == 0 || !locator.HasName { // a role and name count as TargetOf does
 				matches = snapshot.Preferred(matches, search.WantsField)
+			}
+			if nth == 0 && !search.WantsField {
+				matches = snapshot.PreferClickable(root, matches)
 			}
 			if matches = pick(matches, nth); len(matches) > 0 && search.WantsField && locator.Text != "" {
 				matches, err = f.fieldsBeside(ctx, search.Target, matches)

@@ -216,5 +216,8 @@ type Obstacle string
 
 func (o Obstacle) Error() string { return string(o) }
 
+// ErrRemoved is the obstacle of js/elements.js for an element that has left the page during an action.
+const ErrRemoved = Obstacle("the element has been removed from the page. Take a new snapshot")
+
 // ErrCrashed means that the tab's renderer has died.
 var ErrCrashed = remedy.Reload.Errorf("the page has crashed")

@@ -186,7 +186,18 @@ func (c *call) runWithTimeout(ctx context.Context, arguments map[string]any) err
 	return err
 }
 
-func (c *call) runHandler(ctx context.Context, arguments map[string]any) (err error) {
+// runHandler runs the tool, and once more if the page has redrawn its target just as it began.
+func (c *call) runHandler(ctx context.Context, arguments map[string]any) error {
+	recorded := c.record.Arguments
+	err := c.findAndRun(ctx, arguments)
+	if c.tool.retries && errors.Is(err, tab.ErrRemoved) {
+		c.record.Arguments = recorded
+		return c.findAndRun(ctx, arguments)
+	}
+	return err
+}
+
+func (c *call) findAndRun(ctx context.Context, arguments map[string]any) (err error) {
 	if use := c.tool.page; use.exclusive && use.readsContent {
 		running, stop := c.tab.WhileRunning(ctx)
 		err = c.locateElements(running)

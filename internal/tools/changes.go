@@ -19,7 +19,7 @@ const (
 // mayHaveChanged reports whether an action is worth a look at the page. A field that holds what it was given is no news.
 func mayHaveChanged(o *tab.Outcome) bool {
 	isFilled := o.Field != nil && o.Field.Matches
-	return o.DOM || o.URL != "" || o.FrameNavigated || o.LeftField != "" || o.Value && !isFilled
+	return o.DOM || o.Look != "" || o.URL != "" || o.FrameNavigated || o.LeftField != "" || o.Value && !isFilled
 }
 
 // addChanges adds a summary of what the agent has not seen of the page.

@@ -85,6 +85,10 @@ func (c *call) find(ctx context.Context, search tab.Search) (uid string, err err
 		_, missing = errors.AsType[tab.NotFound](err)
 		return missing, err
 	})
+	if _, missing := errors.AsType[tab.NotFound](err); missing && search == (tab.Search{Target: "main"}) && c.tool.Effect == ReadOnly && !slices.Contains(c.schema.Required, "uid") {
+		c.header.add("The page has no main, so this is of the whole page.")
+		return "", nil
+	}
 	return uid, err
 }
 

@@ -34,9 +34,11 @@ type Tool struct {
 	requires upstream.Capability
 	// showsTraffic marks a tool that lists requests or console messages, in which all credentials are masked.
 	showsTraffic bool
-	page         pageUse
-	timeout      time.Duration // 0 for defaultTimeout
-	run          handler
+	// retries marks a tool that can safely start again if its target is redrawn.
+	retries bool
+	page    pageUse
+	timeout time.Duration // 0 for defaultTimeout
+	run     handler
 }
 
 // Effect is a tool's strongest side effect, as reported in MCP's annotations.

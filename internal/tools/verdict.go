@@ -34,7 +34,8 @@ type verdictLine struct {
 // isPlain reports whether the verdict's evidence is only that the page or a field has changed, that its view has, or that a listed page has loaded.
 func (v *verdictLine) isPlain(isListed bool) bool {
 	for reason := range strings.SplitSeq(v.reason, ", ") {
-		if isListed && strings.HasSuffix(reason, " (HTTP 200)") || strings.HasPrefix(reason, "navigated to ") && strings.HasSuffix(v.reason, ", DOM changed") {
+		if isListed && strings.HasSuffix(reason, " (HTTP 200)") || strings.HasPrefix(reason, "navigated to ") && strings.Contains(v.reason, ", DOM changed") ||
+			reason == "scrolled" && strings.HasPrefix(v.reason, "navigated to ") {
 			continue
 		}
 		if reason != "DOM changed" && reason != "value changed" && reason != "the field holds the value" && !strings.HasPrefix(reason, "focus moved to ") {
@@ -243,7 +244,11 @@ func (c *call) changes(o *tab.Outcome) (changed []string) {
 	note(o.Copied, "copied to the clipboard")
 	note(o.Focus != "" && o.Field == nil, "focus moved to "+o.Focus)
 	note(o.Selection && len(changed) == 0, "selection changed")
-	note(o.Requested && !o.Requesting && o.Requests > 0 && o.FailedRequests == 0 && len(changed) == 0, "it sent "+text.Count(o.Requests, "request")+", and the page shows no change")
+	shown := "the page shows no change"
+	if o.Look != "" {
+		shown = o.Look
+	}
+	note(o.Requested && !o.Requesting && o.Requests > 0 && o.FailedRequests == 0 && len(changed) == 0, "it sent "+text.Count(o.Requests, "request")+", and "+shown)
 	return changed
 }
 

@@ -61,7 +61,9 @@ class Announcements {
       return type === 'characterData' || this.#wasHidden(elementFor(target)) ? [elementFor(target)] : [];
     });
     const outermost = candidates.filter(element => !candidates.some(other => other !== element && isInside(element, other)));
-    return outermost.filter(element => !closestInTree(element, outer => matchesSelector(outer, LIVE_REGIONS))).map(toastText).filter(Boolean);
+    const removed = records.flatMap(({removedNodes}) => removedNodes.length > MAX_TOAST_CANDIDATES ? [] : [...removedNodes]);
+    const isRedrawn = (/** @type {Element} */ element) => removed.some(old => old !== element && element.isEqualNode(old));
+    return outermost.filter(element => !closestInTree(element, outer => matchesSelector(outer, LIVE_REGIONS)) && toastText(element) && !isRedrawn(element)).map(toastText);
   }
 
   /** Call this after the DOM has changed. @param {boolean} byAction False for what the page was doing anyway. @param {MutationRecord[]} records */

@@ -133,7 +133,7 @@ func (v *View) compare(was, now []entry) Changes {
 	}
 	// A menu's highlight moves with each change of view, and is news only by itself.
 	isRestyled := func(n *Node) bool {
-		return old[n.UID] != nil && old[n.UID].Name == n.Name && !sameExcept(old[n.UID], n) && sameExcept(old[n.UID], n, "bold", "color")
+		return old[n.UID] != nil && old[n.UID].Name == n.Name && !sameExcept(old[n.UID], n) && sameExcept(old[n.UID], n, "bold", "color", "class") && !n.has("hint")
 	}
 	if restyled := slices.DeleteFunc(slices.Collect(maps.Keys(changes.changed)), func(n *Node) bool { return !isRestyled(n) }); len(changes.changed) > 3*len(restyled) {
 		for _, n := range restyled {

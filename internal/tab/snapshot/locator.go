@@ -159,7 +159,12 @@ func (l Locator) tests() []func(*Node) bool {
 	case l.HasName:
 		return []func(*Node) bool{func(n *Node) bool { return hasRole(n) && isBadged(n.Name, l.Name) }}
 	case l.Attribute != "":
-		return []func(*Node) bool{func(n *Node) bool { return hasRole(n) && n.Attributes[l.Attribute] == l.Name }}
+		return []func(*Node) bool{
+			func(n *Node) bool { return hasRole(n) && n.Attributes[l.Attribute] == l.Name },
+			func(n *Node) bool {
+				return hasRole(n) && l.Attribute == "hint" && hasClasses(n.Attributes["hint"], l.Name)
+			},
+		}
 	case l.Role != "":
 		return []func(*Node) bool{hasRole, func(n *Node) bool { return fold(n.Name) == l.Role }}
 	case l.Text == "":
@@ -177,6 +182,12 @@ func (l Locator) tests() []func(*Node) bool {
 		func(n *Node) bool { return containsWords(fold(n.Name), needle) },
 		func(n *Node) bool { return n.isRow() && hasParts(n, needle) },
 	}
+}
+
+// hasClasses reports whether a hint such as ".icon.trash" has every class of another.
+func hasClasses(hint, wanted string) bool {
+	have := strings.Split(hint, ".")
+	return strings.HasPrefix(hint, ".") && len(wanted) > 1 && !slices.ContainsFunc(strings.Split(wanted, "."), func(class string) bool { return !slices.Contains(have, class) })
 }
 
 // hasParts reports whether a row shows a text that runs over several of its lines, as in the compact form: "Inbox | 3".
@@ -261,6 +272,23 @@ func Preferred(matches []*Node, wantsField bool) []*Node {
 		n.Walk(func(inner *Node) { holdsAnother = holdsAnother || inner != n && isMatch[inner] })
 		return !holdsAnother
 	})
+	return matches
+}
+
+// PreferClickable narrows several plain texts to those that are part of a control, as a menu item's label is.
+func PreferClickable(root *Node, matches []*Node) []*Node {
+	if len(matches) < 2 {
+		return matches
+	}
+	inControl := map[*Node]bool{}
+	root.Walk(func(n *Node) {
+		for _, child := range n.Children {
+			inControl[child] = n.Control || inControl[n]
+		}
+	})
+	if kept := slices.DeleteFunc(slices.Clone(matches), func(n *Node) bool { return !n.Control && !inControl[n] }); len(kept) > 0 {
+		return kept
+	}
 	return matches
 }
 

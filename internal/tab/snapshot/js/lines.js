@@ -54,6 +54,10 @@ function linesFor(element, role, cue, children, {verbose, rareStyles}) {
     const hint = iconHint(element);
     if (hint && hint !== line.name) states.hint = hint;
   }
+  if ((line.control || role === 'row') && !plain && !FIELD_ROLES.has(role)) {
+    const word = stateClassOf(element);
+    if (word && !states.hint?.includes(word)) states.class = word;
+  }
   if (FIELD_ROLES.has(role) && !states.value) {
     const placeholder = placeholderOf(element);
     if (!name.includes(placeholder)) states.placeholder = placeholder;

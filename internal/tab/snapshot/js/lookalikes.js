@@ -29,7 +29,7 @@ function takesNoClicks(element) {
 function onlyWrapsControl({node, role, name, states, children}) {
   const [control] = children;
   if (children.length !== 1 || !CONTROL_ROLES.has(control.role) || (role !== 'generic' && role !== 'listitem')) return false;
-  if (Object.keys(states ?? {}).some(state => state !== 'clickable' && state !== 'hint')) return false;
+  if (Object.keys(states ?? {}).some(state => state !== 'clickable' && state !== 'hint' && state !== 'class')) return false;
   return name ? name === control.name : 'clickable' in (states ?? {}) && areaOf(control.node) >= areaOf(node) / 2;
 }
 

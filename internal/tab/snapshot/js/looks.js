@@ -1,5 +1,5 @@
 // What only the look of an element says: an icon in place of text, or how it differs from its siblings.
-/* exported iconLines, noteDifferences */
+/* exported iconLines, noteDifferences, stateClassOf */
 
 const MAX_ICON_PARTS = 8;
 /** How many pieces of an item's text are checked for bold type. */
@@ -8,8 +8,19 @@ const MAX_ITEM_TEXTS = 4;
 const MIN_ITEMS = 3;
 
 /** States that already explain why an item looks different. */
-const EXPLAINING_STATES = ['checked', 'current', 'disabled', 'pressed', 'selected'];
+const EXPLAINING_STATES = ['checked', 'class', 'current', 'disabled', 'pressed', 'selected'];
 const TICK_SELECTOR = ':is(svg, i, img, span:empty):is([class*=check i], [class*=tick i], [data-testid*=check i])';
+/** As in "active", "is-selected", "tab--current" or "Row_selected__x1", but not in "not-active" or "hover:active". */
+const STATE_CLASS = /(?:^|\s)(?:[\w-]*?(?<!\b(?:not?|non|un|in))[-_])?(active|selected|checked|current)(?:__[\w-]+)?(?=\s|$)/;
+
+/**
+ * The word by which a class marks the chosen tab or row, or a switch that is on, where the page has no attribute for that.
+ * @param {Element} element
+ */
+function stateClassOf(element) {
+  const word = STATE_CLASS.exec(attributeOf(element, 'class').slice(0, 500))?.[1];
+  return word && !matchesSelector(element, 'input, select, textarea, [aria-checked], [aria-current], [aria-expanded], [aria-pressed], [aria-selected]') ? word : '';
+}
 
 /**
  * @param {Element} cell one without text
