@@ -1,4 +1,4 @@
-/* exported Obstacle, reportingObstacles, describe, isShown, attached, elementFor, isInside, closestInTree, focusedElement, requireEnabled, withRetry */
+/* exported Obstacle, reportingObstacles, describe, isShown, attached, requireAttached, elementFor, isInside, closestInTree, focusedElement, requireEnabled, withRetry */
 
 /** Why an action cannot be done. A transient one may clear up if we wait. A remedy is the value of a remedy.Remedy in Go. */
 class Obstacle extends Error {
@@ -60,7 +60,11 @@ const isShown = (element, options = {visibilityProperty: true}) => elementProtot
 
 /** @param {number} id @returns {Node} */
 function attached(id) {
-  const node = nodeOf(id);
+  return requireAttached(nodeOf(id));
+}
+
+/** @param {Node | undefined} node @returns {Node} */
+function requireAttached(node) {
   if (!node?.isConnected) throw new Obstacle('the element has been removed from the page. Take a new snapshot');
   return node;
 }

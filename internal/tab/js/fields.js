@@ -222,6 +222,7 @@ async function planTyping(field, value) {
   // Some widgets move the focus to an inner field. If it went anywhere else, the text would land in the wrong element.
   const focused = focusedElement();
   if (!focused || !isInside(focused, field) && !(takesText(focused) && !field.checkVisibility())) {
+    requireAttached(field);
     throw new Obstacle(`${describe(field)} does not keep the focus${focused && focused !== document.body ? `: it went to ${describe(focused)}` : ''}`);
   }
   const text = withUnixLineBreaks(value);
