@@ -182,7 +182,7 @@ func TestNoOrderOfSignInsKeepsAndCrashesLosesASavedLogin(t *testing.T) {
 			users++
 			f, host := pick(r), rapid.SampledFrom(hosts).Draw(r, "host")
 			f.unsaved[host] = fmt.Sprint("user", users)
-			f.whoIs(site.under(host) + "/in/" + f.unsaved[host] + rapid.SampledFrom([]string{"", "?remember"}).Draw(r, "lifetime"))
+			f.open(site.under(host) + "/in/" + f.unsaved[host] + rapid.SampledFrom([]string{"", "?remember"}).Draw(r, "lifetime"))
 			return f
 		}
 		keep := func(f *fork) {

@@ -1,4 +1,5 @@
 // Reads and writes an origin's IndexedDB, as the entries of utility.js.
+/* exported readDatabases, writeDatabase */
 
 /**
  * @typedef {{keyPath?: string, keyPathArray?: string[]}} KeyPath

@@ -1,5 +1,6 @@
 // IndexedDB values as JSON. Plain data stays as it is. Anything else takes Playwright's encoding, in which an object's one
 // field names its type, extended here by m (Map), se (Set), dv (DataView), bl (Blob and File) and ck (an extractable CryptoKey).
+/* exported isPlainData, encodeValue, decodeValue */
 
 /** Thrown for a value that cannot be copied. */
 class Uncopyable extends Error {
