@@ -69,12 +69,12 @@ func TestIndexedDBTravelsToPlaywrightAndBack(t *testing.T) {
 	t.Parallel()
 	m, site := newMux(t), serve(t, routes{"/": oddValues})
 	c := m.connect(t, "--session=first").at(site.URL)
-	c.eval(`save({odd: {when: new Date(5), bytes: new Uint8Array([1, 2]), big: 3n, none: undefined, text: '\ud800<'}}).then(() => 1)`)
+	c.eval(`save({odd: {when: new Date(5), bytes: new Uint8Array([1, 2]), big: 3n, none: undefined, map: new Map([[1, new Set([2])]])}}).then(() => 1)`)
 	m.succeeds(t, "login", "--from", "first")
 	ours, theirs := filepath.Join(m.Home, "ours.json"), filepath.Join(m.Home, "theirs.json")
 	m.succeeds(t, "login", "--export", ours)
 
-	const describe = `Promise.all([user(), read('odd')]).then(([id, v]) => [id, v.when.getTime(), v.bytes.join('+'), typeof v.big, 'none' in v, v.text === '\ud800<'].join())`
+	const describe = `Promise.all([user(), read('odd')]).then(([id, v]) => [id, v.when.getTime(), v.bytes.join('+'), typeof v.big, 'none' in v, v.map.get(1).has(2)].join())`
 	const described = "7,5,1+2,bigint,true,true"
 	playwright := exec.CommandContext(bounded(t), "node", filepath.Join("testdata", "storagestate.js"), m.connect(t, "--isolated").cdpURL(), site.URL, describe, ours, theirs)
 	playwright.Env = m.Env
@@ -119,7 +119,7 @@ func TestWhatCannotBeCopiedIsNamedWithItsRemedy(t *testing.T) {
 	})
 	c := m.connect(t, "--session=first").at(site.Other + "/bound").at(site.URL)
 	signature := c.text(`(async () => {
-		await save({open: await newKey(true), sealed: await newKey(false), file: new File(['text'], 'a.txt'), set: new Set([new Map([[1, 2]])])});
+		await save({open: await newKey(true), sealed: await newKey(false), file: new File(['text'], 'a.txt'), text: '\ud800<'});
 		const cache = indexedDB.open('cache');
 		cache.onupgradeneeded = () => cache.result.createObjectStore('pages').put('x'.repeat(5e6), 1);
 		await settle(cache);
@@ -134,7 +134,7 @@ func TestWhatCannotBeCopiedIsNamedWithItsRemedy(t *testing.T) {
 
 	later := m.connect(t).at(site.URL)
 	assert.Equal(t, signature, later.text("read('open').then(signWith)"))
-	assert.Equal(t, "a.txt,text,2", later.text("Promise.all([read('file'), read('set')]).then(async ([f, s]) => [f.name, await f.text(), [...s][0].get(1)].join())"))
+	assert.Equal(t, "a.txt,text,true", later.text(`Promise.all([read('file'), read('text')]).then(async ([f, text]) => [f.name, await f.text(), text === '\ud800<'].join())`))
 	assert.Contains(t, later.act("needs_human", "navigate_page", args{"url": site.URL + "/wall"}), "a non-extractable key")
 	assert.Contains(t, later.act("needs_human", "navigate_page", args{"url": site.Other + "/wall"}), "device-bound session")
 

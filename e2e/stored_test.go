@@ -27,3 +27,14 @@ func TestWhatVersion1StoredStillOpens(t *testing.T) {
 	assert.Contains(t, m.succeeds(t, "batch", filepath.Join(m.State(), "greet.batch"), "--config", filepath.Join(m.State(), "config.json")), "at 900")
 	assert.Contains(t, m.succeeds(t, "scenario", "run", "greet", "--session=replay"), "Hello Grace")
 }
+
+func TestLoginsOfVersion2StillOpen(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	require.NoError(t, os.CopyFS(m.State(), os.DirFS("testdata/stored/2")))
+	assert.Contains(t, m.succeeds(t, "login", "--list"), `The profile has:
+  127.0.0.1: 1 cookie, 0 localStorage items
+  chat.example: 0 cookies, 1 localStorage item
+  shop.example: 0 cookies, 1 localStorage item, 1 sessionStorage item, 1 IndexedDB record, shared
+Not copied from https://shop.example: its private file system.`)
+}

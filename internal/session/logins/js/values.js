@@ -1,5 +1,5 @@
 // IndexedDB values as JSON. Plain data stays as it is. Anything else takes Playwright's encoding, in which an object's one
-// field names its type, extended here by m (Map), se (Set), dv (DataView), bl (Blob and File) and ck (an extractable CryptoKey).
+// field names its type, extended here by dv (DataView), bl (Blob and File) and ck (an extractable CryptoKey).
 /* exported isPlainData, encodeValue, decodeValue */
 
 /** Thrown for a value that cannot be copied. */
@@ -44,6 +44,9 @@ function bytesToBase64(bytes) {
 
 /** @param {string} encoded */
 const base64ToBuffer = encoded => Uint8Array.from(atob(encoded), char => char.charCodeAt(0)).buffer;
+
+/** @param {unknown[]} parts Keys and values in turn. */
+const pairsOf = parts => Array.from({length: parts.length / 2}, (_, i) => ({k: parts[2 * i], v: parts[2 * i + 1]}));
 
 /**
  * @param {unknown} root
@@ -95,8 +98,8 @@ async function encodeValue(root, mostBytes) {
     const id = ids.size + 1;
     ids.set(value, id);
     if (Array.isArray(value)) return {a: await each(value), id};
-    if (value instanceof Set) return {se: await each(value), id};
-    if (value instanceof Map) return {m: await each([...value].flat()), id};
+    if (value instanceof Set) return {s: await each(value), id};
+    if (value instanceof Map) return {m: pairsOf(await each([...value].flat())), id};
     if (Object.getPrototypeOf(value) !== Object.prototype) throw new Uncopyable('type');
     const values = await each(Object.values(value));
     return {o: Object.keys(value).map((k, i) => ({k, v: values[i]})), id};
@@ -111,6 +114,10 @@ async function encodeValue(root, mostBytes) {
  */
 async function decodeValue(encoded, byId = new Map()) {
   if (typeof encoded !== 'object' || encoded === null) return encoded;
+  if (Array.isArray(encoded)) { // Playwright's newer form: the type, then the parts. Containers are numbered as they come
+    const [type, ...parts] = encoded;
+    encoded = {[type]: type === 'o' || type === 'm' ? pairsOf(parts) : parts, id: byId.size + 1};
+  }
   /** @param {unknown} part */
   const one = part => decodeValue(part, byId);
   /**
@@ -138,17 +145,17 @@ async function decodeValue(encoded, byId = new Map()) {
     for (const part of encoded.a) array.push(await one(part));
     return array;
   }
-  if (encoded.se) {
+  if (encoded.s) {
     const set = remember(new Set());
-    for (const part of encoded.se) set.add(await one(part));
+    for (const part of encoded.s) set.add(await one(part));
     return set;
   }
   if (encoded.m) {
     const map = remember(new Map());
-    for (let i = 0; i < encoded.m.length; i += 2) map.set(await one(encoded.m[i]), await one(encoded.m[i + 1]));
+    for (const {k, v} of encoded.m) map.set(await one(k), await one(v));
     return map;
   }
   const object = remember({});
-  for (const {k, v} of encoded.o ?? []) Object.defineProperty(object, k, {value: await one(v), enumerable: true, writable: true, configurable: true});
+  for (const {k, v} of encoded.o) Object.defineProperty(object, k, {value: await one(v), enumerable: true, writable: true, configurable: true});
   return object;
 }
