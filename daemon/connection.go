@@ -112,7 +112,7 @@ func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]st
 	}
 	s, err := d.host.Open(session.Client{
 		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts,
-		Log: newLogger(log, d.debug || hello.Options.Debug), Roots: roots, ShowOverlay: overlay.Show,
+		Log: newLogger(log, d.debug || hello.Options.Debug, d.host.Secrets), Roots: roots, ShowOverlay: overlay.Show,
 		ForUser: hello.Request == wire.Control && hello.Control.Action == wire.SignIn,
 	})
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/vault"
 	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/wire"
@@ -67,11 +68,12 @@ func Run(ctx context.Context, options config.Options) error {
 	defer stop(nil)
 	d := &daemon{socket: socket, started: time.Now(), logFile: logFile, debug: options.Debug, stop: stop, stopped: make(chan struct{})}
 	d.dashboard.life, d.shells.byName = ctx, map[string]*shell{}
-	d.log = newLogger(logFile, d.debug)
+	secrets := vault.Open(paths.Secrets())
+	d.log = newLogger(logFile, d.debug, secrets)
 	slog.SetDefault(d.log) // for package safe
 	calls := journal.NewWriter(paths.Journal(), d.started)
 	defer calls.Close()
-	d.host = session.NewHost(d.log, calls, socket)
+	d.host = session.NewHost(d.log, calls, socket, secrets)
 	d.idle = newIdleTimer(options.IdleTimeout, func() { stop(errors.New("no session for the idle timeout")) })
 	defer d.idle.stop()
 
@@ -120,10 +122,18 @@ func (d *daemon) accept(ctx context.Context, listener *net.UnixListener, connect
 	}
 }
 
-func newLogger(to io.Writer, debug bool) *slog.Logger {
+func newLogger(to io.Writer, debug bool, secrets *vault.Vault) *slog.Logger {
 	level := slog.LevelInfo
 	if debug {
 		level = slog.LevelDebug
 	}
-	return slog.New(slog.NewJSONHandler(to, &slog.HandlerOptions{Level: level}))
+	mask := func(_ []string, attribute slog.Attr) slog.Attr {
+		if kind := attribute.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+			if plain := attribute.Value.String(); secrets.Mask(plain) != plain {
+				return slog.String(attribute.Key, secrets.Mask(plain))
+			}
+		}
+		return attribute
+	}
+	return slog.New(slog.NewJSONHandler(to, &slog.HandlerOptions{Level: level, ReplaceAttr: mask}))
 }

@@ -81,7 +81,7 @@ func callTool(ctx context.Context, s *session.Session, call wire.Call) *wire.Res
 		Session: s, Arguments: arguments, Arrival: s.Arrive(), Shell: &tools.Shell{Tab: call.Tab, Diff: call.Diff, Quiet: call.Quiet, OnlyTypes: call.OnlyTypes, WaitForTarget: call.WaitForTarget},
 	})
 	result := &wire.Result{Session: s.Name, Tool: call.Tool, Text: called.Text, IsError: called.IsError, Verdict: string(called.Verdict), ExitCode: exitCode(called)}
-	if call.Expect != "" && strings.EqualFold(call.Expect, result.Verdict) {
+	if called.IsExpectedBy(call) {
 		result.ExitCode = 0
 	}
 	for _, image := range called.Images {

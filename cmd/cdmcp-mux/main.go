@@ -144,7 +144,7 @@ With no command, cdmcp-mux is an MCP server on stdio. Give your client this conf
 	root.AddCommand(a.verbCommands()...)
 	root.AddCommand(a.batchCommand(), a.scenarioCommand(), a.endCommand(), a.cdpURLCommand(), a.guideCommand(),
 		a.statusCommand(), a.dashboardCommand(), a.ejectCommand(), a.resumeCommand(), a.sitesCommand(),
-		a.historyCommand(), a.loginCommand(), a.logoutCommand(), a.extensionCommand(), a.recordCommand(),
+		a.historyCommand(), a.loginCommand(), a.logoutCommand(), a.secretCommand(), a.extensionCommand(), a.recordCommand(),
 		a.tailCommand(), a.stopCommand(), a.restartCommand(), a.doctorCommand(), a.setupCommand(),
 		a.daemonCommand(), a.versionCommand())
 	briefHelp(root)

@@ -16,6 +16,8 @@ type Options struct {
 
 	Storage    Storage  `json:"storage"`
 	LoginSites []string `json:"loginSites,omitempty"`
+	// NoSecrets is not a Switch, because a daemon ignores a switch that it does not know.
+	NoSecrets bool `json:"noSecrets,omitempty"`
 
 	Sites       SiteMode `json:"sites,omitempty"`
 	AllowedURLs []string `json:"allowedUrls,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/policy/sites"
+	"cdmcp-mux/internal/policy/vault"
 )
 
 // Policy is one session's rules. Its fields are set once, before its first use.
@@ -27,6 +28,8 @@ type Policy struct {
 	RedactTraffic bool
 	// Typed remembers what the session has typed, to keep it out of the journal.
 	Typed secrets.Typed
+	// Secrets are the stored ones, which the session types without seeing them.
+	Secrets *vault.Access
 
 	// Connect, if set, connects to the browser before CheckURL asks the user, so that the extension can show the question.
 	Connect func(context.Context) error

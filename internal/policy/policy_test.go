@@ -10,13 +10,15 @@ import (
 
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/policy/sites"
+	"cdmcp-mux/internal/policy/vault"
 )
 
 // newPolicy denies bank.example, and allows all else that a policy can.
 func newPolicy(t *testing.T) *Policy {
 	p := &Policy{
 		Sites: sites.Open(filepath.Join(t.TempDir(), "sites.json"), func() {}), ScriptURLs: true, FileURLs: true, RedactTraffic: true,
-		Files: files.Rules{Dir: t.TempDir(), Private: func() []string { return nil }},
+		Secrets: &vault.Access{Vault: vault.Open(filepath.Join(t.TempDir(), "secrets.json"))},
+		Files:   files.Rules{Dir: t.TempDir(), Private: func() []string { return nil }},
 	}
 	decide(t, p, "bank.example", sites.Deny)
 	return p

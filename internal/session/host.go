@@ -14,6 +14,7 @@ import (
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/sites"
+	"cdmcp-mux/internal/policy/vault"
 	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/wire"
@@ -30,7 +31,8 @@ const closeTimeout = 5 * time.Second
 type Host struct {
 	// Watchers are notified when any session starts, changes or ends.
 	oversight.Watchers
-	Sites *sites.Rules
+	Sites   *sites.Rules
+	Secrets *vault.Vault
 	// Extensions are the Chrome profiles whose extension is connected.
 	Extensions *extbridge.Hub
 
@@ -46,8 +48,8 @@ type Host struct {
 }
 
 // NewHost returns a host that has launched nothing yet.
-func NewHost(log *slog.Logger, calls *journal.Writer, socket paths.Socket) *Host {
-	h := &Host{journal: calls, pool: upstream.NewPool(log), scratch: newScratchFolders(socket.Path)}
+func NewHost(log *slog.Logger, calls *journal.Writer, socket paths.Socket, secrets *vault.Vault) *Host {
+	h := &Host{Secrets: secrets, journal: calls, pool: upstream.NewPool(log), scratch: newScratchFolders(socket.Path)}
 	h.Sites, h.Extensions = sites.Open(paths.Sites(), h.applySites), h.pool.Extensions
 	return h
 }

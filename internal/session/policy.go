@@ -11,6 +11,7 @@ import (
 	"cdmcp-mux/internal/policy/files"
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/policy/sites"
+	"cdmcp-mux/internal/policy/vault"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/upstream"
 )
@@ -26,8 +27,9 @@ func (s *Session) newPolicy() (*policy.Policy, error) {
 			Dir: s.Environment.Dir, Folders: append(slices.Clone(o.Workspaces), s.Environment.TempDir), Roots: s.Roots,
 			Unrestricted: o.UnrestrictedPaths, Private: s.privateFolders,
 		},
-		Ask:   s.askAboutSite,
-		Await: func(ctx context.Context, condition func() bool) error { return s.Oversight.Await(ctx, condition) },
+		Secrets: &vault.Access{Vault: s.host.Secrets, Off: o.NoSecrets, Sites: o.LoginSites, Environment: s.Environment.Display},
+		Ask:     s.askAboutSite,
+		Await:   func(ctx context.Context, condition func() bool) error { return s.Oversight.Await(ctx, condition) },
 	}
 	if s.Browser().Can(upstream.AsksAboutSites) {
 		p.Connect = func(ctx context.Context) error {
@@ -54,7 +56,7 @@ func (s *Session) privateFolders() []string {
 }
 
 func (s *Session) askAboutSite(site, url string) {
-	s.Oversight.Ask(wire.Question{Site: site, URL: secrets.ShortURL(secrets.MaskURL(url)), Since: time.Now()})
+	s.Oversight.Ask(wire.Question{Site: site, URL: secrets.ShortURL(secrets.MaskURL(s.Policy.Secrets.Mask(url))), Since: time.Now()})
 	if !sites.IsUnanswered(s.Policy.SiteError(url)) { // the user decided in the meantime
 		s.Oversight.Withdraw(site)
 	}

@@ -152,14 +152,16 @@ func (s *Session) Record(call *journal.Entry) {
 
 // Status describes the session. A title that the browser has not sent when ctx ends is left empty.
 func (s *Session) Status(ctx context.Context) wire.SessionStatus {
+	s.host.Secrets.Refresh()
 	status := wire.SessionStatus{
 		ID: s.ID, Name: s.Name, Client: *s.clientName.Load(), Storage: string(s.Options.Storage), Cwd: s.Environment.Dir, Started: s.started,
 		LastCall: s.lastCall.Load(), Oversight: s.Oversight.View(), Pages: []wire.PageStatus{},
 	}
 	selected := s.Pages.Selected()
+	mask := func(text string) string { return secrets.MaskPassword(s.Policy.Secrets.Mask(text)) }
 	for _, page := range s.Pages.All() {
 		status.Pages = append(status.Pages, wire.PageStatus{
-			ID: page.ID, URL: secrets.MaskPassword(page.Tab.URL()), Title: secrets.MaskPassword(page.Tab.Title(ctx)), Selected: page.ID == selected,
+			ID: page.ID, URL: mask(page.Tab.URL()), Title: mask(page.Tab.Title(ctx)), Selected: page.ID == selected,
 		})
 	}
 	return status

@@ -207,6 +207,10 @@ func (t *Tab) answerChallenge(ctx context.Context, answer Answer) (*Outcome, err
 	if c == nil {
 		return nil, errNoDialog
 	}
+	answer, err := answer.revealed(ctx, c.Origin)
+	if err != nil {
+		return nil, err
+	}
 	user, password, ok := strings.Cut(*cmp.Or(answer.Text, new("")), ":")
 	if answer.Accept && !ok {
 		return nil, errCredentialsFormat

@@ -19,18 +19,22 @@ var (
 	ErrDialog = remedy.AnswerDialog.Errorf("a dialog is open, and the page is stopped until it is answered")
 
 	errNoDialog    = errors.New("no dialog is open on this page")
+	errDialogGone  = errors.New("the dialog closed before it was answered. Check the page")
 	errPopupDialog = errors.New("a page that this one opened is stopped at a dialog")
 )
 
 // Dialog is an alert, confirm, prompt or beforeunload dialog.
 type Dialog struct {
 	Type, Message, Default string
+	url                    string // of the frame that opened it
 }
 
 // Answer is what to do with a dialog.
 type Answer struct {
 	Accept bool
 	Text   *string // for a prompt; nil sends its default
+	// Secret replaces Text. Only HandleDialog reads it.
+	Secret SecretText
 }
 
 // Answered is a dialog that an action answered automatically.
@@ -45,7 +49,7 @@ func (t *Tab) Dialog() *Dialog { return read(t, func() *Dialog { return t.dialog
 // trackDialog reports whether the event has stopped the page.
 func (t *Tab) trackDialog(event cdp.Event) (stopped bool) {
 	cdp.On(event, page.JavascriptDialogOpening, func(e *page.EventJavascriptDialogOpening) {
-		dialog := Dialog{Type: string(e.Type), Message: text.Cut(e.Message, 2000, "…"), Default: e.DefaultPrompt}
+		dialog := Dialog{Type: string(e.Type), Message: text.Cut(e.Message, 2000, "…"), Default: e.DefaultPrompt, url: e.URL}
 		if t.autoAnswer != nil && t.action != nil && len(t.action.answered) < maxTracked {
 			if answer, ok := t.autoAnswer(dialog); ok {
 				t.action.answered = append(t.action.answered, Answered{dialog, answer.Accept})
@@ -83,6 +87,13 @@ func (t *Tab) HandleDialog(ctx context.Context, answer Answer) (*Outcome, error)
 			return nil, err
 		}
 		return t.answerChallenge(ctx, answer)
+	}
+	answer, err := answer.revealed(ctx, dialog.url)
+	if err != nil {
+		return nil, err
+	}
+	if t.Dialog() != dialog { // a secret's command takes time, and the next dialog may be another site's
+		return nil, errDialogGone
 	}
 	a := t.resumeAction()
 	if err := cdp.Do(ctx, t.session, page.HandleJavaScriptDialog, answer.params(*dialog)); err != nil {

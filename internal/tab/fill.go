@@ -64,13 +64,19 @@ func (t *Tab) fill(ctx context.Context, uid, value string, mayChoose bool, plan 
 	if err == nil && outcome.Intercepted != "" {
 		return nil, Obstacle("the field is covered by " + outcome.Intercepted + " once the pointer is on it. Close or move that first")
 	}
-	if err == nil && outcome.Field != nil && outcome.Field.Matches {
+	if err == nil {
+		t.noteFilled(e, outcome)
+	}
+	return outcome, err
+}
+
+func (t *Tab) noteFilled(e element, outcome *Outcome) {
+	if outcome.Field != nil && outcome.Field.Matches {
 		if outcome.Value {
 			t.view.Filled(e.doc.uid(e.id))
 		}
 		isolatedworld.Start[struct{}](e.doc.world, "keepFilled", e.id).Drop()
 	}
-	return outcome, err
 }
 
 // requireFrameUncovered checks that no ancestor document covers the field, which its own document cannot detect.

@@ -32,7 +32,7 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 	if submit != nil && submit.Pastes() && !t.currentSettings().Clipboard.IsOurs() {
 		return nil, errForeignClipboard
 	}
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = withUnixLineBreaks(text)
 	secret := false
 	outcome, err := t.act(ctx, func(ctx context.Context, a *action) error {
 		doc, err := a.findFocus(ctx, true)
@@ -69,20 +69,25 @@ func (t *Tab) Type(ctx context.Context, text string, submit *keys.Chord) (*Outco
 
 // focusHoldsSecret reports whether the focus is in a password field. It returns true on any error.
 func (t *Tab) focusHoldsSecret(ctx context.Context) bool {
-	for f := t.main; ; {
-		doc, err := t.document(ctx, f)
-		if err == nil {
+	doc, err := t.focusedDocument(ctx)
+	if err != nil {
+		return true
+	}
+	secret, err := isolatedworld.Call[bool](ctx, doc.world, "focusHoldsSecret")
+	return secret || err != nil
+}
+
+// focusedDocument follows the focus down through frames.
+func (t *Tab) focusedDocument(ctx context.Context) (doc *document, err error) {
+	for f := t.main; f != nil && err == nil; {
+		if doc, err = t.document(ctx, f); err == nil {
 			f, err = t.childFrame(ctx, doc, "focusedFrame")
 		}
-		if err != nil {
-			return true
-		}
-		if f == nil {
-			secret, err := isolatedworld.Call[bool](ctx, doc.world, "focusHoldsSecret")
-			return secret || err != nil
-		}
 	}
+	return doc, err
 }
+
+func withUnixLineBreaks(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 // findFocus follows the focus down through frames, and starts watching the focused document.
 func (a *action) findFocus(ctx context.Context, forText bool) (*document, error) {
@@ -134,12 +139,18 @@ func (t *Tab) replaceSelection(ctx context.Context, text string) error {
 	if text == "" {
 		return t.SendKeys(ctx, keys.ForRune('\b'))
 	}
-	const composing = 229
-	press := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeRawKeyDown, Key: "Unidentified", WindowsVirtualKeyCode: composing}
-	release := press
-	release.Type = input.DispatchKeyEventTypeKeyUp
+	press, release := composingKey()
 	return cdp.All(ctx,
 		cdp.Start(t.session, input.DispatchKeyEvent, press),
 		cdp.Start(t.session, input.InsertText, input.InsertTextParams{Text: text}),
 		cdp.Start(t.session, input.DispatchKeyEvent, release))
+}
+
+// composingKey is the key that an on-screen keyboard reports for any text.
+func composingKey() (press, release input.DispatchKeyEventParams) {
+	const composing = 229
+	press = input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeRawKeyDown, Key: "Unidentified", WindowsVirtualKeyCode: composing}
+	release = press
+	release.Type = input.DispatchKeyEventTypeKeyUp
+	return press, release
 }

@@ -47,6 +47,7 @@ type call struct {
 	session *session.Session
 	timeout time.Duration // the caller's own, if it gave one
 	within  string        // the target that narrows the call's others
+	secrets secretTexts
 	arrival *fifo.Turn
 	page    *session.Page // nil for a tool that uses none
 	tab     *tab.Tab      // the page's
@@ -59,12 +60,13 @@ func (t *Tool) Call(ctx context.Context, request Request) (result Result) {
 	c := &call{tool: t, session: request.Session, arrival: request.Arrival, shell: request.Shell}
 	defer c.arrival.Done()
 	defer safe.Func(c.session.BeginCall(t.Name))()
+	c.session.Policy.Secrets.Vault.Refresh()
 	err := safe.Call(func() error { return c.run(ctx, request.Arguments) })
 	if c.turn != nil {
 		c.turn.Done()
 	}
 	if panicked := safe.Do(func() { result = c.result(ctx, err) }); panicked != nil {
-		result, err = Result{IsError: true, Text: "Error: " + panicked.Error()}, panicked
+		result, err = Result{IsError: true, Text: "Error: " + c.session.Policy.Mask(panicked.Error())}, panicked
 	}
 	_ = safe.Do(func() { c.endRecord(ctx, result, err) }) // the work is done, so the result stands
 	return result
@@ -114,6 +116,10 @@ func (c *call) runOnPage(ctx context.Context, arguments map[string]any) error {
 			return err
 		}
 	}
+	var err error
+	if c.secrets, err = c.findSecrets(c.schema, arguments); err != nil {
+		return fmt.Errorf("nothing was typed: %w", err)
+	}
 	return c.runWithTimeout(ctx, arguments)
 }
 
@@ -162,7 +168,7 @@ func (c *call) usePage(ctx context.Context, page *session.Page, use pageUse) err
 func (c *call) runWithTimeout(ctx context.Context, arguments map[string]any) error {
 	use, timeout, withTimeout := c.tool.page, cmp.Or(c.tool.timeout, defaultTimeout), context.WithTimeoutCause
 	if c.tab != nil && timeout != ownTimeout {
-		timeout, withTimeout = c.tab.Emulation().Stretch(timeout), c.tab.WithTimeout
+		timeout, withTimeout = c.tab.Emulation().Stretch(timeout)+c.secrets.timeout(), c.tab.WithTimeout
 	}
 	bounded, cancel := withTimeout(ctx, timeout, fmt.Errorf("the page did not answer within %s. Try again, or reload it", timeout))
 	defer cancel()

@@ -24,6 +24,8 @@ import (
 //
 //	url:"page"     a tab opens it, so all URL rules apply
 //	url:"request"  the daemon fetches it, so the site rules apply
+//
+// A string with the tag secret:"typed" may refer to stored secrets: see secrets.go.
 
 // preparer is implemented by arguments that depend on each other. prepare validates and adjusts them before they are admitted.
 type preparer interface {
@@ -85,14 +87,14 @@ func (c *call) admitURL(ctx context.Context, value string, tag reflect.StructTag
 	return value, nil
 }
 
-// mask returns the text of a result, with its secrets hidden and its line breaks escaped. Only lines that were added as verbatim pass unchanged.
+// mask returns the text of a result, with its secrets hidden and its line breaks escaped. In a verbatim line only stored secrets are hidden.
 func (c *call) mask(head, body lines) string {
 	all := slices.Concat(head, body)
 	masked := make([]string, len(all))
 	for i, line := range all {
 		switch {
 		case line.verbatim:
-			masked[i] = line.text
+			masked[i] = c.session.Policy.Secrets.Mask(line.text)
 		case c.tool.showsTraffic && i >= len(head):
 			masked[i] = text.Line(c.session.Policy.MaskTraffic(line.text))
 		default:
@@ -100,4 +102,9 @@ func (c *call) mask(head, body lines) string {
 		}
 	}
 	return strings.Join(masked, "\n")
+}
+
+// saveText writes a file of text from a page, with stored secrets hidden.
+func (c *call) saveText(path files.Path, content string) error {
+	return path.Save([]byte(c.session.Policy.Secrets.Mask(content)))
 }

@@ -27,7 +27,7 @@ func inputTools() []*Tool {
 			Needs: input, Effect: Destructive, page: actLocked, run: handle(drag)},
 		{Name: "scroll", Description: "Scroll the page, or the scroller around uid. With uid alone, bring it into view.",
 			Needs: input, page: actLocked, run: handle(scroll)},
-		{Name: "fill", Description: "Replace a field's or editor's value. A select or dropdown takes an option's text (several: a JSON list); a checkbox true or false; a date YYYY-MM-DD.",
+		{Name: "fill", Description: "Replace a field's or editor's value. A select or dropdown takes an option's text (several: a JSON list); a checkbox true or false; a date YYYY-MM-DD. {{secret:NAME}} enters a stored secret.",
 			Needs: input, Effect: Destructive, page: actLocked, run: handle(fill)},
 		{Name: "fill_form", Description: "Fill several fields in order. Prefer it to many calls of fill.",
 			Needs: input, Effect: Destructive, page: actLocked, timeout: longTimeout, run: handle(fillForm)},
@@ -99,7 +99,7 @@ func scroll(ctx context.Context, c *call, args scrollArguments) error {
 
 type field struct {
 	UID   string `json:"uid" element:"field"`
-	Value string `json:"value" secret:"text"`
+	Value string `json:"value" secret:"typed"`
 }
 
 type fillArguments struct {
@@ -108,7 +108,7 @@ type fillArguments struct {
 }
 
 func fill(ctx context.Context, c *call, args fillArguments) error {
-	outcome, err := c.tab.Fill(ctx, args.UID, args.Value, c.shell != nil && c.shell.OnlyTypes)
+	outcome, err := c.fillField(ctx, args.UID, args.Value, c.shell != nil && c.shell.OnlyTypes)
 	if err != nil {
 		return err
 	}
@@ -182,12 +182,12 @@ func (c *call) fillNext(ctx context.Context, element field, mayBeRedrawn bool) (
 	if err != nil {
 		return "", nil, err
 	}
-	outcome, err := c.tab.Fill(ctx, uid, element.Value, false)
+	outcome, err := c.fillField(ctx, uid, element.Value, false)
 	return uid, outcome, err
 }
 
 type typeArguments struct {
-	Text      string `json:"text" secret:"text"`
+	Text      string `json:"text" secret:"typed"`
 	SubmitKey string `json:"submitKey,omitempty" secret:"key" help:"Pressed afterwards, such as Enter"`
 }
 
@@ -201,7 +201,7 @@ func typeText(ctx context.Context, c *call, args typeArguments) error {
 		}
 		submit, then = &chord, " + "+args.SubmitKey
 	}
-	outcome, err := c.tab.Type(ctx, args.Text, submit)
+	outcome, err := c.typeKeys(ctx, args.Text, submit)
 	if err != nil {
 		return err
 	}

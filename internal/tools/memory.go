@@ -35,7 +35,14 @@ type heapArguments struct {
 
 func takeHeapSnapshot(ctx context.Context, c *call, args heapArguments) error {
 	path := cmp.Or(args.FilePath, c.session.ScratchFile("heap", ".heapsnapshot"))
-	if err := path.SaveFrom(func(w io.Writer) error { return writeHeap(ctx, c.tab, w) }); err != nil {
+	err := path.SaveFrom(func(w io.Writer) error {
+		if c.session.Policy.Secrets.Vault.IsEmpty() {
+			return writeHeap(ctx, c.tab, w)
+		}
+		masker := &heapMasker{to: w, mask: c.session.Policy.Secrets.Mask}
+		return cmp.Or(writeHeap(ctx, c.tab, masker), masker.flush())
+	})
+	if err != nil {
 		return err
 	}
 	c.header.add("Heap snapshot saved to %s", path)

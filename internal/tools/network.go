@@ -180,10 +180,17 @@ func (c *call) addBody(ctx context.Context, side string, path files.Path, fetch 
 	case err != nil:
 		c.body.add("<%s>", missing)
 	case !path.IsZero():
-		if err := path.Save(fetched.Bytes); err != nil {
+		saved := fetched.Bytes
+		if !bytes.ContainsRune(saved, 0) { // a chance match would damage a binary file
+			saved = []byte(c.session.Policy.Secrets.Mask(string(saved)))
+		}
+		if err := path.Save(saved); err != nil {
 			return err
 		}
 		c.body.add("Saved to %s.", path)
+		if !bytes.Equal(saved, fetched.Bytes) {
+			c.body.add("Note: stored secrets are masked in it.")
+		}
 		if fetched.Caveat != "" {
 			c.body.add("Note: %s.", fetched.Caveat)
 		}

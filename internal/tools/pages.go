@@ -176,11 +176,11 @@ func (c *call) navigate(ctx context.Context, n tab.Navigation) error {
 
 type dialogArguments struct {
 	Action     string  `json:"action" enum:"accept,dismiss"`
-	PromptText *string `json:"promptText,omitempty" secret:"text"`
+	PromptText *string `json:"promptText,omitempty" secret:"typed"`
 }
 
 func handleDialog(ctx context.Context, c *call, args dialogArguments) error {
-	outcome, err := c.tab.HandleDialog(ctx, tab.Answer{Accept: args.Action == "accept", Text: args.PromptText})
+	outcome, err := c.tab.HandleDialog(ctx, c.dialogAnswer(args.Action == "accept", args.PromptText))
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func readPage(ctx context.Context, c *call, args readArguments) error {
 		return err
 	}
 	if !args.FilePath.IsZero() {
-		if err := args.FilePath.Save([]byte(markdown + "\n")); err != nil {
+		if err := c.saveText(args.FilePath, markdown+"\n"); err != nil {
 			return err
 		}
 		c.header.add("Saved %s of Markdown to %s.", text.Count(len(markdown)+1, "byte"), args.FilePath)

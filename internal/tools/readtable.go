@@ -58,7 +58,9 @@ func (c *call) saveTable(ctx context.Context, args readArguments) error {
 		}
 	}
 	// The rows so far are saved even after a failure, since their pages have been left.
-	if err := args.FilePath.SaveFrom(export.all.WriteCSV); err != nil {
+	var csv strings.Builder
+	_ = export.all.WriteCSV(&csv) // a strings.Builder cannot fail
+	if err := c.saveText(args.FilePath, csv.String()); err != nil {
 		return err
 	}
 	c.header.add("Saved %s from %s to %s.", text.Count(len(export.all.Rows), "row"), text.Count(len(export.pages), "page"), args.FilePath)

@@ -68,6 +68,9 @@ func (c *call) beginRecord(arguments map[string]any) {
 	if arguments != nil {
 		r.Arguments = c.schema.mapStrings(arguments, func(field *Schema, value string) string {
 			switch {
+			case field.secret == typedSecret && secrets.HasReference(value):
+				r.hadSecret = true
+				return c.keepReferences(value)
 			case field.isSecret(value):
 				r.hadSecret = true
 				return c.session.Policy.Typed.Remember(value)
@@ -117,7 +120,7 @@ func (c *call) locateElements(ctx context.Context) (failure error) {
 // formatTarget formats a target with typed values masked. A name that only looks like a mask is escaped, so that replay does not take it for one.
 func (c *call) formatTarget(target snapshot.Target) string {
 	const placeholder = "\U0010FFFD" // a private-use character, which quoting leaves unchanged
-	target.Name = c.session.Policy.Typed.Scrub(strings.ReplaceAll(target.Name, "<redacted", placeholder))
+	target.Name = c.session.Policy.Typed.Scrub(strings.ReplaceAll(c.session.Policy.Secrets.Mask(target.Name), "<redacted", placeholder))
 	return strings.ReplaceAll(target.String(), placeholder, `\u003credacted`)
 }
 

@@ -13,6 +13,7 @@ import (
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/tab"
+	"cdmcp-mux/internal/wire"
 )
 
 const (
@@ -34,10 +35,17 @@ type Result struct {
 
 	// siteUndecided means that the call did nothing, because the user did not allow or deny its site in time.
 	siteUndecided bool
+	// canSignIn means that the verdict is for a sign-in at which stored secrets would work.
+	canSignIn bool
 	// For run_steps.
 	last        string // the verdict or the error
 	isPlain     bool   // the verdict says no more than that the page has changed
 	changedPage int
+}
+
+// IsExpectedBy reports whether the call goes on after this verdict: it names it, or its script signs in next.
+func (r Result) IsExpectedBy(call wire.Call) bool {
+	return call.Expect != "" && strings.EqualFold(call.Expect, string(r.Verdict)) || call.SignsInNext && r.canSignIn
 }
 
 // Image is a picture in a result.
@@ -68,7 +76,7 @@ func (l *lines) add(format string, args ...any) {
 	*l = append(*l, line{text: fmt.Sprintf(format, args...)})
 }
 
-// addVerbatim appends what must be neither escaped nor masked: a rendered snapshot, or a script's value.
+// addVerbatim appends what must not be escaped, nor masked by pattern: a rendered snapshot, or a script's value.
 func (l *lines) addVerbatim(texts ...string) {
 	for _, text := range texts {
 		*l = append(*l, line{text, true})
@@ -125,7 +133,7 @@ func (c *call) result(ctx context.Context, failure error) Result {
 	if failure != nil {
 		last = "Error: " + describe(failure, c.inShell())
 	} else if c.verdict != nil {
-		result.Verdict, last = c.verdict.kind, c.verdict.line(updates.Downloads)
+		result.Verdict, result.canSignIn, last = c.verdict.kind, c.verdict.canSignIn, c.verdict.line(updates.Downloads)
 	}
 	result.last, result.isPlain = c.lastLine(last), c.verdict != nil && c.verdict.isPlain(c.tool.Name == "new_page")
 	if result.Text = c.fit(c.mask(all, c.body), result.last); c.mayHaveChanged && c.page != nil {

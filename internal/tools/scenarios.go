@@ -66,7 +66,7 @@ func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
 		progress.Report(ctx, "Running "+where)
 		result = r.run(ctx, step)
 		needsAttention := result.Verdict == NeedsHuman || result.Verdict == Blocked
-		if !result.IsError && !result.siteUndecided && (!needsAttention || strings.EqualFold(step.Call.Expect, string(result.Verdict))) {
+		if !result.IsError && !result.siteUndecided && (!needsAttention || result.IsExpectedBy(step.Call)) {
 			continue
 		}
 		r.quote(result)

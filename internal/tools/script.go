@@ -83,7 +83,7 @@ func evaluateScript(ctx context.Context, c *call, args evaluateArguments) error 
 	if plain := ""; slices.Contains(textExtensions, strings.ToLower(path.Extension())) && strings.HasPrefix(value, `"`) && json.Unmarshal([]byte(value), &plain) == nil {
 		value = plain
 	}
-	if err := path.Save([]byte(value)); err != nil {
+	if err := c.saveText(path, value); err != nil {
 		return err
 	}
 	c.header.add("Script ran on page. Its result, %s, is saved to %s.", text.Count(len(value), "byte"), path)

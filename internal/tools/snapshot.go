@@ -69,7 +69,7 @@ func takeSnapshot(ctx context.Context, c *call, args snapshotArguments) error {
 func (c *call) saveSnapshot(ctx context.Context, args snapshotArguments) error {
 	rendered, err := c.renderSnapshot(ctx, args, snapshot.UIDFirst)
 	if err == nil {
-		err = args.FilePath.Save([]byte(strings.Join(rendered, "\n") + "\n"))
+		err = c.saveText(args.FilePath, strings.Join(rendered, "\n")+"\n")
 	}
 	if err == nil {
 		c.header.add("Saved snapshot to %s.", args.FilePath)

@@ -41,7 +41,7 @@ func runSteps(ctx context.Context, c *call, args stepsArguments) error {
 		}
 		result := run.step(ctx, step)
 		needsAttention := result.Verdict == NeedsHuman || result.Verdict == Blocked
-		if !result.IsError && !result.siteUndecided && (!needsAttention || strings.EqualFold(step.Call.Expect, string(result.Verdict))) {
+		if !result.IsError && !result.siteUndecided && (!needsAttention || result.IsExpectedBy(step.Call)) {
 			continue
 		}
 		run.addNetChange(ctx)
@@ -80,6 +80,7 @@ func (c *call) parseSteps(ctx context.Context, sources []string) ([]script.Step,
 		steps = append(steps, script.Step{Line: i + 1, Source: source, Call: call})
 	}
 	script.LeaveChoicesToNextStep(steps)
+	script.MarkSignIns(steps)
 	return steps, c.requestRoots(ctx, steps)
 }
 
@@ -96,6 +97,9 @@ func (c *call) checkStep(ctx context.Context, name string, given map[string]any)
 	arguments, err := schema.check(c.session.Options, encoded)
 	if err == nil {
 		err = tool.run.check(c.session.Options, arguments)
+	}
+	if err == nil {
+		_, err = c.findSecrets(schema, arguments)
 	}
 	if pages := c.session.Pages.All(); err == nil && len(pages) > 0 && pages[0].Tab.Dialog() == nil {
 		err = (&call{tab: pages[0].Tab}).checkSelectors(ctx, schema, arguments)

@@ -29,6 +29,7 @@ type verdictLine struct {
 	reason     string
 	effects    pagelog.Effects
 	downloaded bool
+	canSignIn  bool
 }
 
 // isPlain reports whether the verdict's evidence is only that the page or a field has changed, that its view has, or that a listed page has loaded.
@@ -64,7 +65,7 @@ func (v *verdictLine) line(downloads []session.Download) string {
 func (c *call) report(o *tab.Outcome) {
 	c.reportEvents(o)
 	verdict, reason := c.decideVerdict(o)
-	c.verdict = &verdictLine{kind: verdict, reason: reason, effects: o.Effects, downloaded: o.Downloads > 0}
+	c.verdict = &verdictLine{kind: verdict, reason: reason, effects: o.Effects, downloaded: o.Downloads > 0, canSignIn: verdict == NeedsHuman && c.secretsForSignIn(o) != ""}
 }
 
 func (c *call) reportEvents(o *tab.Outcome) {
@@ -128,7 +129,13 @@ func (c *call) decideVerdict(o *tab.Outcome) (Verdict, string) {
 		return Blocked, reason
 	}
 	if reason := whyNeedsHuman(o); reason != "" {
-		return NeedsHuman, reason + ". Ask the user to deal with it, and " + c.waitForUser() + stillLoading(o)
+		advice := ". Ask the user to deal with it, and "
+		if usable := c.secretsForSignIn(o); usable != "" && !o.Wall.Still {
+			advice = ". To sign in, enter the user's stored secrets as written: " + usable + ". Failing that, ask the user to deal with it, and "
+		} else if usable != "" { // repeating a wrong password may lock the account
+			advice = ". The user's stored secrets for it are " + usable + ". If you have tried those, ask the user to deal with it, and "
+		}
+		return NeedsHuman, reason + advice + c.waitForUser() + stillLoading(o)
 	}
 	if reason := whyUncertain(o); reason != "" {
 		return Uncertain, reason

@@ -13,6 +13,8 @@ type Call struct {
 	Expect string `json:"expect,omitempty"`
 	// OnlyTypes keeps a fill from choosing in an autocomplete, since the next step does.
 	OnlyTypes bool `json:"onlyTypes,omitempty"`
+	// SignsInNext means that the next steps enter a stored secret, so a sign-in at which one works is no failure.
+	SignsInNext bool `json:"signsInNext,omitempty"`
 	// WaitForTarget makes the call wait for a target that is not on the page yet.
 	WaitForTarget bool `json:"patient,omitempty"`
 }

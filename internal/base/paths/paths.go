@@ -36,6 +36,9 @@ func Journal() string { return filepath.Join(State(), "journal.jsonl") }
 // Sites is the file of site rules.
 func Sites() string { return filepath.Join(State(), "sites.json") }
 
+// Secrets is the file of stored secrets.
+func Secrets() string { return filepath.Join(State(), "secrets.json") }
+
 // CrashLog receives a detached daemon's stderr: a startup error or a panic.
 func CrashLog() string { return filepath.Join(State(), "daemon.err") }
 

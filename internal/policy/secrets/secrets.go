@@ -1,4 +1,4 @@
-// Package secrets masks credentials, which it recognises by header, parameter and key names.
+// Package secrets masks credentials. It recognises them by header, parameter and key names, or by their known values.
 package secrets
 
 import (

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/tab/snapshot"
 	"cdmcp-mux/internal/wire"
 )
@@ -61,6 +62,7 @@ func Parse(source string, from int, environment []string) (steps []Step, err err
 		return nil, fmt.Errorf("the script needs these environment variables, which are unset: %s", strings.Join(slices.Sorted(maps.Keys(unset)), ", "))
 	}
 	LeaveChoicesToNextStep(steps)
+	MarkSignIns(steps)
 	return steps, nil
 }
 
@@ -72,6 +74,15 @@ func LeaveChoicesToNextStep(steps []Step) {
 		key := strings.ToLower(fmt.Sprint(next.Arguments["key"]))
 		clicksOption := next.Tool == "click" && (target.Role == "option" || strings.EqualFold(target.Name, fmt.Sprint(fill.Arguments["value"])))
 		fill.OnlyTypes = fill.Tool == "fill" && (clicksOption || key == "enter" || strings.HasSuffix(key, "down"))
+	}
+}
+
+// MarkSignIns marks each step that is followed by typing in which a secret is entered, so that a sign-in page does not stop the script there.
+func MarkSignIns(steps []Step) {
+	for i := len(steps) - 1; i > 0; i-- {
+		if next := steps[i].Call; slices.Contains([]string{"fill", "fill_form", "type_text", "handle_dialog"}, next.Tool) {
+			steps[i-1].Call.SignsInNext = next.SignsInNext || secrets.HasReference(fmt.Sprint(next.Arguments))
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-/* exported takesText */
+/* exported takesText, isTextField */
 
 /** @typedef {{matches: boolean, holds: string}} FieldState A field's value after an action, and whether it is the requested one. */
 
@@ -9,6 +9,9 @@ const PICKED_INPUTS = {
   'color': '#rrggbb', 'range': 'a number',
 };
 const TOGGLE_ROLES = ['checkbox', 'radio', 'switch', 'menuitemcheckbox', 'menuitemradio'];
+
+/** @param {Element | null} field @returns {field is HTMLInputElement | HTMLTextAreaElement} */
+const isTextField = field => field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement && TYPED_INPUTS.includes(field.type);
 
 /** @param {Element} element */
 function takesText(element) {

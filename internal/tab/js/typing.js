@@ -23,8 +23,7 @@ function planKeys(forText) {
 function expectTyped(text) {
   const field = focusedElement();
   const watch = currentWatch;
-  const isPlain = field instanceof HTMLTextAreaElement || field instanceof HTMLInputElement && TYPED_INPUTS.includes(field.type);
-  if (!watch || !isPlain) return;
+  if (!watch || !isTextField(field)) return;
   const wanted = field.value.slice(0, field.selectionStart ?? 0) + text;
   watch.checks.push(() => {
     // A field that moved the focus on, like one box of a verification code, holds only part of the text.

@@ -115,6 +115,20 @@ func Parse(combination string) (Chord, error) {
 // ForRune is the key press that types a character.
 func ForRune(r rune) Chord { return Chord{key: forRune(r)} }
 
+// EventInit is what a script needs to make a KeyboardEvent.
+type EventInit struct {
+	Key      string `json:"key"`
+	Code     string `json:"code"`
+	KeyCode  int64  `json:"keyCode"`
+	ShiftKey bool   `json:"shiftKey"`
+}
+
+// EventInitFor describes the key that types a printable character.
+func EventInitFor(r rune) EventInit {
+	key := forRune(r)
+	return EventInit{string(r), key.Code, key.Windows, key.Shift}
+}
+
 func forRune(r rune) kb.Key {
 	if r == '\n' {
 		r = '\r'

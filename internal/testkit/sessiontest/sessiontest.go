@@ -13,6 +13,7 @@ import (
 
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/policy/vault"
 	"cdmcp-mux/internal/replay/journal"
 	"cdmcp-mux/internal/session"
 	"cdmcp-mux/internal/testkit/fakecdp"
@@ -40,7 +41,7 @@ func NewHost(t *testing.T) *Host {
 	h := &Host{t: t, Browser: fakecdp.New(t), log: slog.New(slog.NewJSONHandler(logFile, &slog.HandlerOptions{Level: slog.LevelDebug}))}
 	h.endpoint = h.Browser.Serve(t)
 	calls := journal.NewWriter(paths.Journal(), time.Now())
-	h.Host = session.NewHost(h.log, calls, paths.SocketAt(""))
+	h.Host = session.NewHost(h.log, calls, paths.SocketAt(""), vault.Open(paths.Secrets()))
 	t.Cleanup(func() {
 		h.Close()
 		calls.Close()

@@ -61,7 +61,7 @@ func cardOf(ctx context.Context, s *session.Session) card {
 	}
 	for _, page := range s.Pages.All() {
 		if open := page.Tab.Dialog(); open != nil {
-			c.Dialogs[page.ID] = dialog{open.Type, open.Message, text.Cut(open.Default, maxLabel, "")}
+			c.Dialogs[page.ID] = dialog{open.Type, s.Policy.Secrets.Mask(open.Message), text.Cut(s.Policy.Secrets.Mask(open.Default), maxLabel, "")}
 		}
 	}
 	return c

@@ -40,6 +40,9 @@ func (f *inputForwarder) offerMenu(ctx context.Context, t *tab.Tab) error {
 	if open == nil {
 		return nil
 	}
+	for i, option := range open.Options {
+		open.Options[i].Label = f.host.Secrets.Mask(option.Label)
+	}
 	f.menuOwner = owner
 	f.send(update{Menu: open})
 	return press(ctx, t, "Escape") // close Chrome's popup, which would swallow the next click

@@ -1,5 +1,5 @@
 // Reads the values of controls. All values go through here, so that no password leaks.
-/* exported controlValue, drawnText, isMasked, inCase, MASK, RANGE_ROLES */
+/* exported controlValue, drawnText, isMasked, inCase, noteSecretField, MASK, RANGE_ROLES */
 
 /** Has a fixed length, so as not to reveal the secret's. */
 const MASK = '••••••••';
@@ -40,6 +40,11 @@ function inCase(text, transform) {
     default:
       return text;
   }
+}
+
+/** Hides the value of a field that a stored secret is typed into, which may be only one character of it. @param {Element} field */
+function noteSecretField(field) {
+  passwordFields.add(field);
 }
 
 /** @param {Element} element */
