@@ -9,10 +9,13 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/pquerna/otp/totp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -101,6 +104,67 @@ func TestAJobInGitea(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(stored("issues/1")), &issue))
 	assert.Equal(t, []string{"Too weak", "Steep it:\n- longer\n- hotter"}, []string{issue.Title, strings.ReplaceAll(issue.Body, "\r", "")})
 	assert.Equal(t, []struct{ Name string }{{"enhancement"}}, issue.Labels)
+}
+
+// enrollInGitea turns two-factor authentication on as the user would, and returns the seed that Gitea shows.
+func enrollInGitea(c *client, gitea *application, name, password string) (seed string) {
+	c.act("succeeded", "run_steps", args{"steps": []string{
+		"open " + gitea.url + "/user/login --expect needs_human", "fill Username " + name, "fill Password " + password, `click button "Sign In"`,
+	}})
+	c.ok("navigate_page", args{"url": gitea.url + "/user/settings/security/two_factor/enroll"})
+	seed = find(c.t, `\b([A-Z2-7]{32,})\b`, c.snapshot())
+	code, err := totp.GenerateCode(seed, time.Now())
+	require.NoError(c.t, err)
+	c.ok("run_steps", args{"steps": []string{"fill Passcode " + code, "press Enter", `wait "successfully enrolled"`}})
+	return seed
+}
+
+func TestAnAgentSignsInToGiteaWithSecretsForThreeOthers(t *testing.T) {
+	const password = "tea-for-two-1"
+	m, gitea := newMux(t), startGitea(t, "ann", password)
+	seed := enrollInGitea(m.connect(t, "--isolated"), gitea, "ann", password)
+	m.storeSecret(t, password, "gitea", "--site", gitea.url)
+	m.storeSecret(t, seed, "gitea-code", "--site", gitea.url, "--totp")
+
+	began, signer := time.Now(), m.connect(t, "--headless", "--session=signer")
+	printed := signer.act("needs_human", "new_page", args{"url": gitea.url + "/user/login"})
+	assert.Contains(t, printed, "{{secret:gitea}}, {{secret:gitea-code}}")
+	printed += signer.fill("succeeded", `textbox "Username`, "ann") + signer.fill("succeeded", `textbox "Password`, "{{secret:gitea}}")
+	printed += signer.click("needs_human", `button "Sign In"`) + signer.fill("succeeded", `textbox "Passcode`, "{{secret:gitea-code}}")
+	printed += signer.snapshot() + signer.click("succeeded", `button "Verify"`)
+	requests := signer.ok("list_network_requests", args{"includePreservedRequests": true})
+	posts := regexp.MustCompile(`reqid=(\d+) POST`).FindAllStringSubmatch(requests, -1)
+	require.NotEmpty(t, posts, requests)
+	for _, post := range posts {
+		printed += signer.ok("get_network_request", args{"reqid": json.Number(post[1])})
+	}
+	assert.Contains(t, printed, "passcode=<secret:gitea-code>")
+	printed += m.succeeds(t, "login", "--from", "signer")
+
+	var working []<-chan result
+	for i := range 3 {
+		working = append(working, m.connect(t).later(bounded(t), "run_steps", args{"steps": []string{
+			"open " + gitea.url + "/repo/create", fmt.Sprint(`fill "Repository Name" tea-`, i), `click button "Create Repository"`,
+		}}))
+	}
+	for i, agent := range working {
+		done := receive(t, agent)
+		require.False(t, done.IsError, done.Text)
+		printed += done.Text
+		eventually(t, "ann has the repository", func() bool {
+			_, err := gitea.get(fmt.Sprint("/api/v1/repos/ann/tea-", i))
+			return err == nil
+		})
+	}
+
+	printed += m.stored(t) + m.succeeds(t, "status", "--json")
+	assert.NotContains(t, printed, password)
+	assert.NotContains(t, printed, seed)
+	for at := began; at.Before(time.Now().Add(30 * time.Second)); at = at.Add(30 * time.Second) {
+		code, err := totp.GenerateCode(seed, at)
+		require.NoError(t, err)
+		assert.NotRegexp(t, `\b`+code+`\b`, printed)
+	}
 }
 
 func TestAJobInJupyterLab(t *testing.T) {

@@ -18,6 +18,7 @@ func TestWhatVersion1StoredStillOpens(t *testing.T) {
 
 	assert.Equal(t, "# cdmcp-mux batch 1\nopen https://shop.example/\nfill 'textbox \"Name\"' $VALUE_1\n", m.succeeds(t, "history", "--session=shop", "--batch=-"))
 	assert.Equal(t, "deny   bank.example\nallow  docs.example.com\n", m.succeeds(t, "sites", "list"))
+	assert.Equal(t, "bank  bank.example  value from a command\ncode  shop.example  one-time code\nshop  shop.example  value\n", m.succeeds(t, "secret", "list"))
 	assert.Equal(t, "ada with no token", m.connect(t).whoIs(site.URL))
 	exported := filepath.Join(m.Home, "logins.json")
 	m.succeeds(t, "login", "--export", exported)

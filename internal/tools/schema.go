@@ -16,7 +16,7 @@ import (
 //
 // It is derived from an argument struct's tags. json names the field, which is required unless it says omitempty or omitzero.
 // help, enum, min and max describe it; for a list, enum applies to its items and min to its length. needs names a switch that it depends on.
-// secret marks a value that the journal must not keep. gate.go explains the tags of paths and URLs, and targets.go those of elements.
+// secret marks a value that the journal must not keep. gate.go explains the tags of paths, URLs and stored secrets, and targets.go those of elements.
 type Schema struct {
 	Type        string             `json:"type"`
 	Description string             `json:"description,omitempty"`
