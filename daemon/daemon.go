@@ -128,7 +128,7 @@ func newLogger(to io.Writer, debug bool, secrets *vault.Vault) *slog.Logger {
 		level = slog.LevelDebug
 	}
 	mask := func(_ []string, attribute slog.Attr) slog.Attr {
-		if kind := attribute.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+		if kind := attribute.Value.Kind(); !secrets.IsEmpty() && (kind == slog.KindString || kind == slog.KindAny) {
 			if plain := attribute.Value.String(); secrets.Mask(plain) != plain {
 				return slog.String(attribute.Key, secrets.Mask(plain))
 			}

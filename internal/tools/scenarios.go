@@ -62,7 +62,7 @@ func runScenario(ctx context.Context, c *call, args scenarioArguments) error {
 	}
 	var result Result
 	for i, step := range steps {
-		where := fmt.Sprintf("line %d (%s)", step.Line, text.Cut(text.Line(step.Source), 200, "…"))
+		where := fmt.Sprintf("line %d (%s)", step.Line, text.Cut(text.Line(c.session.Policy.Secrets.Mask(step.Source)), 200, "…"))
 		progress.Report(ctx, "Running "+where)
 		result = r.run(ctx, step)
 		needsAttention := result.Verdict == NeedsHuman || result.Verdict == Blocked

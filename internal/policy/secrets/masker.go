@@ -8,7 +8,7 @@ import (
 // ShortestValue is the fewest characters that a Masker looks for. Fewer would match inside ordinary words and numbers.
 const ShortestValue = 4
 
-// Value is the text of a stored secret, of at least ShortestValue characters.
+// Value is the text of a stored secret, with at least ShortestValue characters that are not spaces.
 type Value struct{ Name, Text string }
 
 // Masker replaces known values by <secret:NAME>, in whichever encoding they appear. It is immutable, and a nil one masks nothing.
@@ -43,6 +43,9 @@ func newMasker(values []Value, mayBeCut bool) *Masker {
 		mask := "<secret:" + value.Name + ">"
 		m.kept = append(m.kept, mask, Reference(value.Name))
 		m.add(&pattern{characters: inAnyCase(value.Text), mask: mask, mayBeCut: mayBeCut})
+		if shown := strings.Join(strings.Fields(value.Text), " "); shown != value.Text { // a page collapses spaces
+			m.add(&pattern{characters: inAnyCase(shown), mask: mask, mayBeCut: mayBeCut})
+		}
 		m.add(inBase64([]byte(value.Text), mask)...)
 		if latin1 := inLatin1(value.Text); latin1 != nil {
 			m.add(inBase64(latin1, mask)...)
@@ -123,10 +126,12 @@ func (p *pattern) match(text string) (length int) {
 	for matched, character := range p.characters {
 		for _, end := range ends {
 			rest := text[end:]
-			if p.mayBeCut && matched >= ShortestValue && (strings.HasPrefix(rest, "…") || strings.HasPrefix(rest, "...")) {
-				length = max(length, end)
-			}
 			for _, spelling := range character {
+				if p.mayBeCut && matched >= ShortestValue {
+					if kept, isCut := cutInside(spelling, rest); isCut {
+						length = max(length, end+kept)
+					}
+				}
 				if rest != "" && rest[0] == spelling[0] && strings.HasPrefix(rest, spelling) && !slices.Contains(next, end+len(spelling)) {
 					next = append(next, end+len(spelling))
 				}
@@ -138,6 +143,14 @@ func (p *pattern) match(text string) (length int) {
 		ends, next = next, ends[:0]
 	}
 	return slices.Max(ends)
+}
+
+// cutInside reports whether the text starts with some bytes of the spelling, or none, and then an ellipsis.
+func cutInside(spelling, text string) (kept int, isCut bool) {
+	for kept < len(spelling)-1 && kept < len(text) && text[kept] == spelling[kept] {
+		kept++
+	}
+	return kept, strings.HasPrefix(text[kept:], "…") || strings.HasPrefix(text[kept:], "...")
 }
 
 func isBase64(b byte) bool {

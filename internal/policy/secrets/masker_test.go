@@ -28,7 +28,7 @@ func TestAValueIsMaskedInEveryEncoding(t *testing.T) {
 	}
 	characters := rapid.RuneFrom([]rune(`abXY09 "'\/%&+=<>#?~é€😀`))
 	rapid.Check(t, func(t *rapid.T) {
-		value := rapid.StringOfN(characters, 8, 20, -1).Draw(t, "value")
+		value := rapid.StringOfN(characters, 4, 20, -1).Draw(t, "start") + "four" + rapid.StringOfN(characters, 0, 4, -1).Draw(t, "end")
 		masker := NewMasker([]Value{{"key", value}})
 		for name, encode := range encoders {
 			require.Equal(t, "(<secret:key>)", masker.Mask("("+encode(value)+")"), name)
@@ -42,13 +42,14 @@ func TestAValueIsMaskedInEveryEncoding(t *testing.T) {
 }
 
 func TestMasking(t *testing.T) {
-	masker := NewMasker([]Value{{"short", "secret"}, {"long", "secret-horse"}, {"latin", "clé*secrète"}})
+	masker := NewMasker([]Value{{"short", "secret"}, {"long", "secret-horse"}, {"latin", "clé*secrète"}, {"spaced", "two  words "}})
 	for text, want := range map[string]string{
 		"a secret-horse, a secret":                                     "a <secret:long>, a <secret:short>",
 		"{{secret:long}} <secret:short>":                               "{{secret:long}} <secret:short>",
 		`clé\*secrète`:                                                 "<secret:latin>",
 		strconv.QuoteToASCII("clé*secrète"):                            `"<secret:latin>"`,
 		base64.StdEncoding.EncodeToString([]byte("cl\xe9*secr\xe8te")): "<secret:latin>=",
+		"<two words>":                                                  "<<secret:spaced>>",
 		"secre… and secre":                                             "secre… and secre",
 	} {
 		assert.Equal(t, want, masker.Mask(text))
@@ -57,7 +58,7 @@ func TestMasking(t *testing.T) {
 
 func TestACutValueIsMaskedBeforeItsEllipsis(t *testing.T) {
 	masker := NewPrefixMasker([]Value{{"key", "correct horse"}})
-	assert.Equal(t, "<secret:key>… <secret:key>... cor… correct", masker.Mask("correct h… correct%20ho... cor… correct"))
+	assert.Equal(t, "<secret:key>… <secret:key>... <secret:key>... cor… correct", masker.Mask("correct h… correct%20ho... correct%2... cor… correct"))
 }
 
 func TestAPageOfBackslashesIsMaskedInBoundedTime(t *testing.T) {

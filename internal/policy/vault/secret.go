@@ -103,7 +103,7 @@ func (s Secret) checkValue(value string) error {
 		return errors.New("the value has several lines, and a secret has one")
 	case strings.ContainsFunc(value, unicode.IsControl):
 		return errors.New("the value has a tab or another control character")
-	case utf8.RuneCountInString(value) < secrets.ShortestValue:
+	case utf8.RuneCountInString(strings.Join(strings.Fields(value), "")) < secrets.ShortestValue:
 		return fmt.Errorf("the value has fewer than %d characters, which is too short to be masked", secrets.ShortestValue)
 	}
 	return nil
