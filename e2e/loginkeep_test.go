@@ -14,11 +14,6 @@ import (
 	"pgregory.net/rapid"
 )
 
-// under returns the site's address under another name. Chrome sends every *.localhost to loopback.
-func (s site) under(name string) string {
-	return strings.Replace(s.Other, "localhost", name+".localhost", 1)
-}
-
 func TestKeepingStoresOnlyWhatTheSessionChanged(t *testing.T) {
 	t.Parallel()
 	m, site := newMux(t), account(t, routes{"/out": func(w http.ResponseWriter, r *http.Request) {
