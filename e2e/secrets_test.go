@@ -162,7 +162,7 @@ func TestASecretIsTypedOnlyWhereItBelongs(t *testing.T) {
 	filling := c.later(bounded(t), "fill", fill("slow"))
 	eventually(t, "the command runs", func() bool { _, err := os.Stat(began); return err == nil })
 	leave.open()
-	eventually(t, "the page has left", func() bool { return c.session().Pages[1].URL == other+"/login" })
+	eventually(t, "the page has left", func() bool { return c.session().Pages[0].URL == other+"/login" })
 	require.NoError(t, os.WriteFile(goOn, []byte("too-late"), 0o600))
 	assert.Contains(t, receive(t, filling).Text, "Error: the element's document is gone")
 	c.holds("got", "")
