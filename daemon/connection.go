@@ -111,7 +111,7 @@ func (d *daemon) openSession(hello wire.Hello, roots func(context.Context) ([]st
 		log, closeLog = io.MultiWriter(log, own), own.Close
 	}
 	s, err := d.host.Open(session.Client{
-		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts,
+		Options: hello.Options, Environment: hello.Client, Restarts: hello.Restarts, CheckpointKey: checkpointKey(hello),
 		Log: newLogger(log, d.debug || hello.Options.Debug, d.host.Secrets), Roots: roots, ShowOverlay: overlay.Show,
 		ForUser: hello.Request == wire.Control && hello.Control.Action == wire.SignIn,
 	})

@@ -87,14 +87,22 @@ func (r controlRequest) siteHost() (string, error) {
 	return "", fmt.Errorf("%q is not a site. Name one such as example.com", r.Site)
 }
 
-func (r controlRequest) endShell(context.Context) (report, error) {
+func (r controlRequest) endShell(ctx context.Context) (report, error) {
 	name := r.hello.Options.Name
-	if r.shells.end(name, endedOnRequest, func(s *shell) bool { return !s.Oversight.Ejected() }) {
-		return report{text: "Session " + name + " has ended."}, nil
-	}
-	if r.shells.has(name) {
+	hasEnded := r.shells.end(name, endedOnRequest, func(s *shell) bool { return !s.Oversight.Ejected() })
+	if !hasEnded && r.shells.has(name) {
 		return report{}, oversight.ErrEjected
 	}
+	hadCheckpoint := false
+	for _, key := range checkpointKeysOf(name) {
+		existed, err := r.host.DiscardCheckpoint(ctx, key)
+		if hadCheckpoint = hadCheckpoint || existed; err != nil && !hasEnded {
+			return report{}, fmt.Errorf("session %s cannot be discarded: %w. Close that client first", name, err)
+		}
+	}
+	if hasEnded {
+		return report{text: "Session " + name + " has ended."}, nil
+	}
 	EndDeadShell(name)
-	return report{text: "Session " + name + " is not running."}, nil
+	return report{text: NotRunning(name, hadCheckpoint)}, nil
 }

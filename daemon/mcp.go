@@ -57,12 +57,16 @@ func (d *daemon) serveMCP(ctx context.Context, conn *connection) {
 		}
 	}(ctx)
 	if conn.hello.Restarts > 0 {
-		s.Note("the daemon has restarted, and this session's earlier pages and cookies are gone.")
+		s.NoteFirst("the daemon has restarted, and this session's earlier pages are gone.")
 	}
 	c.session, c.client.session = s, s
 	c.server = c.newServer()
 	c.addingTools.Go(safe.Func(c.addTools))
-	conn.welcome(wire.Welcome{})
+	var welcome wire.Welcome
+	if !s.Options.Restore {
+		welcome.CheckpointKey = s.CheckpointKey
+	}
+	conn.welcome(welcome)
 
 	ctx, cancel := context.WithCancel(c.server.WithContext(ctx, c.client))
 	defer cancel()

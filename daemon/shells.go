@@ -104,9 +104,9 @@ func (d *daemon) startShell(hello wire.Hello) (*shell, error) {
 	}
 	opened.SetClientName("shell")
 	if last.Why != "" {
-		opened.Note(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
+		opened.NoteFirst(fmt.Sprintf("this is a new session. The last %s ended, and its tabs with it: %s.", name, last.Why))
 	}
-	endRecord{Why: endedWithDaemon, Flags: flagNames(hello.ExplicitSettings), Restarts: hello.Restarts}.write(name)
+	endRecord{Why: endedWithDaemon, Flags: flagNames(hello.ExplicitSettings), Restarts: opened.Restarts}.write(name)
 
 	life, cancel := context.WithCancelCause(context.Background())
 	s := &shell{Session: opened, settings: hello.ExplicitSettings, life: life}

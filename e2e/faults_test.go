@@ -71,7 +71,7 @@ func TestALostBrowserIsRelaunchedAndEachClientIsToldOnce(t *testing.T) {
 			failure := receive(t, inFlight)
 			assert.True(t, failure.IsError)
 			assert.Regexp(t, "the browser has gone away.*outcome is unknown", failure.Text)
-			const loss = "the browser has ended, and with it this session's cookies and these pages: "
+			const loss = "the browser has ended, and with it these pages: "
 			for v, told := range map[*victim]string{busy: failure.Text + busy.goesOn(), idle: idle.goesOn()} {
 				assert.Equal(t, 1, strings.Count(told, loss), told)
 				assert.Contains(t, told, loss+v.url+"\n")

@@ -8,9 +8,12 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"time"
 
+	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/wire"
 )
 
@@ -47,6 +50,9 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 		case errors.Is(err, wire.ErrLineTooLong):
 			r.send(wire.Peek(line).ErrorResponse(invalidRequest, err.Error()))
 		case err != nil:
+			if key := r.hello.CheckpointKey; key != "" && wait.IsClosed(current.ended) { // no daemon is left to delete it
+				_ = os.Remove(paths.Checkpoint(key)) // it goes stale otherwise
+			}
 			_ = current.CloseWrite() // fails if the daemon closed first
 			select {
 			case <-current.ended:
@@ -85,7 +91,7 @@ func (r *relay) connect() (*daemonConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.initialize != nil {
+	if r.hello.CheckpointKey = link.Welcome.CheckpointKey; r.initialize != nil {
 		// Replay initialize and discard the response: the client already has the previous daemon's.
 		if _, err = link.Write(r.initialize); err == nil {
 			_, err = wire.ReadLine(link.In)

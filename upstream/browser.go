@@ -70,6 +70,9 @@ func (b *Browser) Can(needed Capability) bool { return needed&^b.source.capabili
 // Root is the browser's own CDP session, which ends when the browser does.
 func (b *Browser) Root() *cdp.Session { return b.conn.Root() }
 
+// PID is the process that we have launched, or 0.
+func (b *Browser) PID() int { return b.conn.pid }
+
 // Headless reports whether the browser is known to be headless.
 func (b *Browser) Headless() bool { return b.location.status.Headless }
 

@@ -8,29 +8,38 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	cdptypes "github.com/chromedp/cdproto/cdp"
 
+	"cdmcp-mux/internal/base/process"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
 const (
 	pingInterval = 2 * time.Second
-	// A browser that does not answer for this long counts as frozen. The user's browser gets longer, because reconnecting asks for consent again.
+	// A browser that sends nothing and does no work for this long counts as frozen. The user's browser gets longer, because reconnecting asks for consent again.
 	silenceTimeout     = 8 * pingInterval
 	userSilenceTimeout = time.Minute
 )
 
-// watchHealth pings the browser, and abandons it if it stops answering. A hung page cannot delay the ping.
+// watchHealth pings the browser, and abandons it if it has frozen. A page can keep it too busy to answer, which is not that.
 func (b *Browser) watchHealth() {
 	timeout := silenceTimeout
 	if b.Can(UserOwned) {
 		timeout = userSilenceTimeout
 	}
+	var worked time.Duration
+	hasWorked := func() bool {
+		before := worked
+		if b.conn.pid != 0 {
+			worked = process.CPUTime(b.conn.pid)
+		}
+		return worked != before
+	}
 	for silence := time.Duration(0); silence < timeout; {
 		// Sum short waits, so that time in which our own process was suspended does not count against the browser.
 		ctx, cancel := context.WithTimeout(context.Background(), pingInterval)
-		if err := cdp.Do(ctx, b.Root(), browser.GetVersion, cdptypes.Empty{}); err == nil || cdp.Refused(err) {
+		received := b.conn.Received()
+		_ = cdp.Do(ctx, b.Root(), browser.GetVersion, cdptypes.Empty{}) // any message will do
+		if silence += pingInterval; b.conn.Received() != received || hasWorked() {
 			silence = 0
-		} else {
-			silence += pingInterval
 		}
 		_ = b.Root().Wait(ctx) // sleeps for the rest of the interval
 		if cancel(); b.Root().Err() != nil {

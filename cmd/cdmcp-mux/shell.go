@@ -47,7 +47,7 @@ func (a *app) endCommand() *cobra.Command {
 			result, err := exchange(shim.Dial(hello))
 			if errors.Is(err, shim.ErrNoDaemon) {
 				daemon.EndDeadShell(hello.Options.Name)
-				return in.printText("Session " + hello.Options.Name + " is not running.")
+				return in.printText(daemon.NotRunning(hello.Options.Name, daemon.DiscardCheckpoints(hello.Options.Name)))
 			}
 			return in.printOutcome(result, err)
 		})}

@@ -53,9 +53,9 @@ func printStatus(out io.Writer, status *wire.Status) error {
 		row("No sessions.")
 		return table.Flush()
 	}
-	row("SESSION", "NAME", "CLIENT", "DIRECTORY", "AGE", "LAST CALL", "PAGES")
+	row("SESSION", "NAME", "CLIENT", "DIRECTORY", "AGE", "MEMORY", "CPU", "LAST CALL", "PAGES")
 	for _, s := range status.Sessions {
-		cells := []string{s.ID, s.Name, cmp.Or(s.Client, "-"), s.Cwd, since(s.Started), describeCall(s.LastCall)}
+		cells := []string{s.ID, s.Name, cmp.Or(s.Client, "-"), s.Cwd, since(s.Started), fmt.Sprint(s.MemoryBytes>>20, " MB"), fmt.Sprint(s.CPUPercent, "%"), describeCall(s.LastCall)}
 		if len(s.Pages) == 0 {
 			row(append(cells, "-")...)
 		}
@@ -121,10 +121,14 @@ func describeCall(call *wire.CallStatus) string {
 
 func describePage(page wire.PageStatus) string {
 	url := text.Cut(page.URL, 60, "…")
-	if page.Title == "" {
-		return fmt.Sprintf("%d: %s", page.ID, url)
+	var mark string
+	if page.State != "" {
+		mark = " [" + string(page.State) + "]"
 	}
-	return fmt.Sprintf("%d: %s (%s)", page.ID, text.Cut(page.Title, 30, "…"), url)
+	if page.Title == "" {
+		return fmt.Sprintf("%d: %s%s", page.ID, url, mark)
+	}
+	return fmt.Sprintf("%d: %s (%s)%s", page.ID, text.Cut(page.Title, 30, "…"), url, mark)
 }
 
 func since(start time.Time) string { return time.Since(start).Round(time.Second).String() }

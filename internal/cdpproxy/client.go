@@ -104,6 +104,7 @@ func (c *client) close() {
 }
 
 func (c *client) serve(socket *websocket.Conn) {
+	defer c.session.KeepAwake()()
 	defer c.session.Clients.Add(c)()
 	safe.Go(func() { c.write(socket) })
 	safe.Go(c.followPages)

@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Flag defines one setting: its flag, its key in the configuration file and its row in the manual.
 type Flag struct {
@@ -64,6 +67,16 @@ var Flags = []Flag{
 		set: name(func(o *Options, v string) { o.Name = v })},
 	{Name: "sessionTimeout", Value: "TIME", Scope: PerSession, Help: "End a shell session after this long without a command; 0 is never. Default: 30m",
 		set: duration(func(o *Options, v time.Duration) { o.SessionTimeout = v })},
+	{Name: "restore", Scope: PerSession, Help: "Keep the session's logins for a day after its client leaves, for the next client with this --session",
+		set: boolean(func(o *Options, v bool) { o.Restore = v })},
+	{Name: "idlePageTimeout", Value: "TIME", Scope: PerSession, Help: "Stop drawing the session's pages after this long without a call; 0 is never. Default: 60s",
+		set: duration(func(o *Options, v time.Duration) { o.IdlePageTimeout = &v })},
+	{Name: "maxFrames", Value: "N", Scope: PerSession, Help: "Close a page that has more frames. Default: 1000",
+		set: number(func(o *Options, v int) { o.MaxFrames = v }, 1, math.MaxInt32)},
+	{Name: "maxProcesses", Value: "N", Scope: PerSession, Help: "Close the session's worst page when its pages need more renderer processes. Default: 128",
+		set: number(func(o *Options, v int) { o.MaxProcesses = v }, 1, math.MaxInt32)},
+	{Name: "maxMemory", Value: "MB", Scope: PerSession, Help: "Close the session's largest page when its pages use more memory. Default: 4096",
+		set: number(func(o *Options, v int) { o.MaxMemoryMB = v }, 1, math.MaxInt32)},
 	{Name: "storage", Value: "KIND", Scope: PerSession, Help: "fork: a copy of the profile's logins; blank: none; shared: the profile itself. Default: fork, in a running browser shared",
 		set: oneOf(func(o *Options, v string) { o.Storage = Storage(v) }, string(Fork), string(Blank), string(Shared))},
 	{Name: "isolated", Scope: PerSession, Help: "The same as --storage=blank", set: boolean(setIsolated)},

@@ -14,6 +14,14 @@ type Options struct {
 	// SessionTimeout ends a shell session after this long without a command; 0 disables it.
 	SessionTimeout time.Duration `json:"sessionTimeout"`
 
+	// Restore keeps the session's checkpoint after its client has left.
+	Restore bool `json:"restore,omitempty"`
+	// These are unset unless the client sets them, so that an older daemon understands the rest.
+	IdlePageTimeout *time.Duration `json:"idlePageTimeout,omitempty"`
+	MaxFrames       int            `json:"maxFrames,omitempty"`
+	MaxProcesses    int            `json:"maxProcesses,omitempty"`
+	MaxMemoryMB     int            `json:"maxMemory,omitempty"`
+
 	Storage    Storage  `json:"storage"`
 	LoginSites []string `json:"loginSites,omitempty"`
 	// NoSecrets is not a Switch, because a daemon ignores a switch that it does not know.
@@ -138,6 +146,14 @@ const (
 
 // DefaultIdleTimeout is how long a daemon keeps running without sessions.
 const DefaultIdleTimeout = 5 * time.Minute
+
+// The defaults of what a session's pages may use.
+const (
+	DefaultIdlePageTimeout = time.Minute
+	DefaultMaxFrames       = 1000
+	DefaultMaxProcesses    = 128
+	DefaultMaxMemoryMB     = 4096
+)
 
 // Default returns the default options.
 func Default() Options {

@@ -93,6 +93,8 @@ func (o *Options) complete() error {
 		o.Launch.Args = append(o.Launch.Args, "--enable-unsafe-extension-debugging")
 	}
 	switch {
+	case o.Restore && o.Name == "":
+		return errors.New("--restore finds a session by its name. Add --session NAME")
 	case o.Launch.BrowserURL != "" && o.Launch.WSEndpoint != "":
 		return errors.New("--browserUrl and --wsEndpoint each name a browser. Give one")
 	case o.Launch.Extension && (o.Launch.BrowserURL != "" || o.Launch.WSEndpoint != "" || o.Launch.AutoConnect):

@@ -25,6 +25,8 @@ type browserContext struct {
 	// These two are set before it is assigned to a session.
 	logins *logins.Copy
 	isFork bool
+	// isUnnamed marks a CDP client's context, which nobody could ask for after a crash. It is set in the turn that creates it.
+	isUnnamed bool
 	// showBlank un-minimises the blank tab's window in a spare context (see prepareSpare).
 	showBlank func(context.Context) error
 
@@ -139,6 +141,7 @@ func (c *browserContext) adopt(t *tab.Tab, opener *Page, requested bool) (*Page,
 		return nil, err
 	}
 	t.Follow(tab.Follower{Event: func(from *cdp.Session, event cdp.Event) {
+		s.countEvent(p, event)
 		if event.Method == inspector.TargetCrashed.Method && from == t.Session() {
 			s.Note(fmt.Sprintf("page %d has crashed, and what was in it is lost.", p.ID))
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/session/logins"
@@ -26,6 +27,7 @@ func (h *Host) stateOf(browser *upstream.Browser) *browserState {
 	state, known := h.browsers.LoadOrStore(browser, &browserState{browser: browser, profile: logins.NewProfile(browser.Root(), browser.Profile(), browser.Headless(), h.log)})
 	if !known {
 		browser.Root().AfterEnd(func() { h.browsers.Delete(browser) })
+		safe.Go((&monitor{host: h, state: state.(*browserState), sampled: time.Now()}).run)
 	}
 	return state.(*browserState)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +15,7 @@ import (
 	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/config"
+	"cdmcp-mux/internal/session/checkpoints"
 	"cdmcp-mux/internal/session/logins"
 	"cdmcp-mux/internal/tab"
 	"cdmcp-mux/upstream"
@@ -32,6 +34,7 @@ type Contexts struct {
 	byName  map[string]*browserContext
 	unnamed int // counts the contexts that CDP clients have created
 	closed  bool
+	lost    map[string]checkpoints.Context // of an earlier browser, until their names are used again
 	// lastShared is the main context's logins in a browser that has ended, if they were the profile's own.
 	lastShared *logins.Copy
 }
@@ -43,6 +46,9 @@ func (c *Contexts) withBrowser(ctx context.Context, f func() error) error {
 			return errors.New("the session has ended")
 		}
 		if c.lease == nil || c.lease.Browser.Root().Err() != nil {
+			if err := c.noteLoss(ctx); err != nil {
+				return err
+			}
 			c.leaveBrowser()
 			s := c.session
 			lease, err := s.host.pool.Acquire(ctx, s.Browser(), s.label())
@@ -57,6 +63,41 @@ func (c *Contexts) withBrowser(ctx context.Context, f func() error) error {
 		}
 		return f()
 	})
+}
+
+// noteLoss keeps the logins of the contexts in a browser that has ended. The caller holds c.turns.
+func (c *Contexts) noteLoss(ctx context.Context) error {
+	return addCheckpoints(ctx, c.lost, c.byName)
+}
+
+func addCheckpoints(ctx context.Context, to map[string]checkpoints.Context, contexts map[string]*browserContext) error {
+	for name, each := range contexts {
+		latest, err := each.logins.Checkpoint(ctx)
+		if err != nil {
+			return err
+		}
+		if latest != nil && !each.isUnnamed {
+			to[name] = checkpoints.Context{IsFork: each.isFork, Logins: latest}
+		}
+	}
+	return nil
+}
+
+// checkpoint returns the logins of every context. It holds c.turns only briefly, so that no call waits for it.
+func (c *Contexts) checkpoint(ctx context.Context, isLast bool) (all map[string]checkpoints.Context, _ error) {
+	var live map[string]*browserContext
+	err := c.turns.Do(ctx, func() error {
+		all, live = maps.Clone(c.lost), maps.Clone(c.byName)
+		maps.DeleteFunc(live, func(_ string, each *browserContext) bool { return each.isUnnamed })
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, each := range live {
+		_ = each.logins.Refresh(ctx, isLast) // if the browser has ended, what is known stands
+	}
+	return all, addCheckpoints(ctx, all, live)
 }
 
 // refuseNew waits for any set-up under way, and makes all later ones fail.
@@ -99,34 +140,38 @@ func (c *Contexts) find(ctx context.Context, name string, signedIn bool) (*brows
 	if signedIn && s.Options.Storage == config.Blank {
 		return nil, errors.New("this session was started without the profile's logins (--isolated or --storage=blank), so it has none to give. Leave out signedIn")
 	}
-	if found := c.byName[name]; found != nil {
-		if signedIn && name != MainContext && !found.isFork {
-			return nil, fmt.Errorf("the context %q exists, and started without logins. Use a new name with signedIn", name)
-		}
+	found := c.byName[name]
+	earlier, isLost := c.lost[name]
+	if signedIn && name != MainContext && (found != nil && !found.isFork || isLost && !earlier.IsFork) {
+		return nil, fmt.Errorf("the context %q exists, and started without logins. Use a new name with signedIn", name)
+	}
+	if found != nil {
 		return found, nil
 	}
 	if err := s.Browser().Require(upstream.Contexts, "An isolated context"); err != nil && name != MainContext {
 		return nil, err
 	}
-	if len(c.byName) >= MaxPages {
+	if len(c.byName)+len(c.lost) >= MaxPages && !isLost {
 		return nil, fmt.Errorf("this session has %d isolated contexts, which is its limit. Use one of their names", MaxPages)
 	}
-	created, err := c.create(ctx, name, signedIn)
+	created, err := c.create(ctx, name, signedIn || earlier.IsFork, earlier.Logins)
 	if err != nil {
 		return nil, err
 	}
-	created.logins.FollowsTabs = s.ForUser
+	created.logins.CookieSet = s.checkpointSoon
 	created.assign(s, name, tab.Settings{
 		Viewport: s.Options.Viewport, AcceptInsecureCerts: s.Options.AcceptInsecureCerts, KeptNavigations: s.Options.MaxNavigationSaved,
 		UIDs: &s.Pages.uids, Clipboard: s.Clipboard(), CheckFile: s.Policy.CheckURL, CheckSite: s.Policy.CheckSiteNow,
 		URLs: tab.URLPatterns{Allowed: s.Options.AllowedURLs, Blocked: s.Options.BlockedURLs},
 	})
 	c.byName[name] = created
+	delete(c.lost, name)
+	s.startCheckpoints()
 	return created, nil
 }
 
 // create gives the main context the storage that the session has asked for. A named context is a fork if signedIn, and otherwise empty.
-func (c *Contexts) create(ctx context.Context, name string, signedIn bool) (created *browserContext, err error) {
+func (c *Contexts) create(ctx context.Context, name string, signedIn bool, from *logins.Checkpoint) (created *browserContext, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, logins.CopyTimeout, errors.New("the browser did not hand over the profile's logins. Try again"))
 	defer cancel()
 	options, state := c.session.Options, c.state.Load()
@@ -146,9 +191,12 @@ func (c *Contexts) create(ctx context.Context, name string, signedIn bool) (crea
 			return nil, err
 		}
 	}
-	if created.isFork = signedIn || name == MainContext && options.Storage == config.Fork; !created.isFork {
-		created.logins = state.profile.Blank(created.Jar())
-	} else if created.logins, err = state.profile.Fork(ctx, created.Jar(), options.LoginSites); err != nil {
+	if created.isFork = signedIn || name == MainContext && options.Storage == config.Fork; created.isFork {
+		created.logins, err = state.profile.Fork(ctx, created.Jar(), options.LoginSites, from)
+	} else {
+		created.logins, err = state.profile.Blank(ctx, created.Jar(), from)
+	}
+	if err != nil {
 		created.Dispose()
 		return nil, err
 	}
@@ -187,7 +235,7 @@ func (c *Contexts) New(ctx context.Context) (id cdptypes.BrowserContextID, err e
 		}
 		created, err := c.find(ctx, name, false)
 		if err == nil {
-			id = created.ID
+			id, created.isUnnamed = created.ID, true
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/browser/cdp"
+	"cdmcp-mux/internal/session/checkpoints"
 	"cdmcp-mux/internal/tab"
 )
 
@@ -37,6 +39,7 @@ type download struct {
 	done      chan struct{}
 	finishing bool
 	announced bool // the client has been told that it is in progress
+	browser   *cdp.Session
 }
 
 // downloads holds each download until its end has been reported to the client.
@@ -53,6 +56,7 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 		return
 	}
 	t, d := pages[i].Tab, &download{Download: Download{Name: filepath.Base(cmp.Or(e.SuggestedFilename, "download"))}, done: make(chan struct{})}
+	d.browser = t.Session().Root()
 	if !t.InProfile() {
 		d.saved = filepath.Join(s.scratch.dir, e.GUID)
 	}
@@ -62,6 +66,7 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 		s.Note(fmt.Sprintf("downloads beyond %d at a time were cancelled.", maxDownloads))
 		cdp.Post(t.Session().Root(), browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: t.ContextID})
 	default:
+		safe.Go(func() { s.downloads.failWithBrowser(e.GUID, d) })
 		t.DownloadBegan(tab.Download{Done: d.done, Saved: func() bool { return !d.Failed }})
 		for _, client := range s.Clients.list() {
 			client.DownloadBegan(pages[i], e, d.outcome)
@@ -76,6 +81,33 @@ func (all *downloads) add(guid string, d *download) (known, full bool) {
 		all.byGUID[guid] = d
 	}
 	return known, full
+}
+
+// failWithBrowser returns when the download or its browser has ended.
+func (all *downloads) failWithBrowser(guid string, d *download) {
+	select {
+	case <-d.done:
+	case <-d.browser.Done():
+		all.progressed(&browser.EventDownloadProgress{GUID: guid, State: browser.DownloadProgressStateCanceled})
+	}
+}
+
+func (all *downloads) underWay() (list []checkpoints.Download) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, guid := range slices.Sorted(maps.Keys(all.byGUID)) {
+		if d := all.byGUID[guid]; d.Path == "" && d.saved != "" {
+			list = append(list, checkpoints.Download{Name: d.Name, File: d.saved})
+		}
+	}
+	return list
+}
+
+// removePartialDownload touches only sessions' folders, whatever a checkpoint says.
+func removePartialDownload(saved string) {
+	if strings.HasPrefix(filepath.Base(filepath.Dir(saved)), scratchPrefix) {
+		_, _ = os.Remove(saved), os.Remove(saved+".crdownload") // at most one exists
+	}
 }
 
 func (d *download) outcome(ctx context.Context) string {
@@ -98,6 +130,7 @@ func (all *downloads) progressed(e *browser.EventDownloadProgress) {
 		var path string
 		switch {
 		case e.State != browser.DownloadProgressStateCompleted:
+			removePartialDownload(d.saved)
 		case d.saved == "":
 			path = cmp.Or(e.FilePath, "the browser's download folder")
 		default:

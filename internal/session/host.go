@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"cdmcp-mux/internal/base/paths"
+	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy/sites"
 	"cdmcp-mux/internal/policy/vault"
 	"cdmcp-mux/internal/replay/journal"
+	"cdmcp-mux/internal/session/checkpoints"
 	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/ownership"
@@ -36,12 +38,14 @@ type Host struct {
 	// Extensions are the Chrome profiles whose extension is connected.
 	Extensions *extbridge.Hub
 
-	log      *slog.Logger
-	journal  *journal.Writer
-	pool     *upstream.Pool
-	registry ownership.Registry[*Page]
-	scratch  *scratchFolders
-	browsers sync.Map // *upstream.Browser to *browserState
+	log         *slog.Logger
+	journal     *journal.Writer
+	pool        *upstream.Pool
+	registry    ownership.Registry[*Page]
+	scratch     *scratchFolders
+	checkpoints checkpoints.Store
+	end         context.CancelFunc // of its work in the background
+	browsers    sync.Map           // *upstream.Browser to *browserState
 
 	mu       sync.Mutex // guards the fields below; nothing waits while it is held
 	lastID   int
@@ -52,6 +56,9 @@ type Host struct {
 func NewHost(log *slog.Logger, calls *journal.Writer, socket paths.Socket, secrets *vault.Vault) *Host {
 	h := &Host{Secrets: secrets, log: log, journal: calls, pool: upstream.NewPool(log), scratch: newScratchFolders(socket.Path)}
 	h.Sites, h.Extensions = sites.Open(paths.Sites(), h.applySites), h.pool.Extensions
+	life, end := context.WithCancel(context.Background())
+	h.end = end
+	safe.Go(func() { h.pruneCheckpoints(life) })
 	return h
 }
 
@@ -117,6 +124,7 @@ func (h *Host) Status(ctx context.Context) ([]wire.BrowserStatus, []wire.Session
 
 // Close shuts the browsers down and waits for them. First it gives sessions closeTimeout to save logins and close their tabs in the user's browser.
 func (h *Host) Close() {
+	defer h.end()
 	defer h.pool.Close()
 	timeout := time.After(closeTimeout)
 	for _, s := range h.Sessions() {

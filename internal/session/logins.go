@@ -32,7 +32,6 @@ func (l *Logins) serve(p *Page, from *logins.Copy) {
 	p.logins = from.NewTab(p.Tab, string(p.Tab.Target), p.Tab.URL())
 	p.Tab.Follow(tab.Follower{
 		Attached: p.logins.FrameAttached,
-		Leaving:  p.logins.BeforeLeaving,
 		Event: func(s *cdp.Session, event cdp.Event) {
 			if p.logins.Event(s, event); event.Method == page.DomContentEventFired.Method && s == p.Tab.Session() {
 				l.lastLoaded.Store(p)

@@ -35,6 +35,8 @@ type Page struct {
 	firstOpener int // for a popup, the id of the first page in its chain of openers
 	guarded     atomic.Bool
 	announced   atomic.Bool // the client knows of it
+	load        pageLoad
+	idle        pageIdleness
 }
 
 // family returns the id of the first page in the opener chain, which is the same for a page and its popups.
@@ -110,6 +112,15 @@ func (p *Pages) All() (pages []*Page) {
 		pages = append(pages, entry.Page)
 	}
 	return pages
+}
+
+// urls lists the open pages, and those whose loss the client has yet to be told.
+func (p *Pages) urls() (urls []string) {
+	for _, page := range p.All() {
+		urls = append(urls, p.contexts.session.Policy.Secrets.Mask(secrets.ShortURL(page.Tab.URL())))
+	}
+	defer p.lock()()
+	return append(urls, p.lostURLs...)
 }
 
 func (p *Pages) byTarget(id target.ID) *Page {

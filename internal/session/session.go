@@ -17,6 +17,7 @@ import (
 	"cdmcp-mux/internal/policy"
 	"cdmcp-mux/internal/policy/secrets"
 	"cdmcp-mux/internal/replay/journal"
+	"cdmcp-mux/internal/session/checkpoints"
 	"cdmcp-mux/internal/session/oversight"
 	"cdmcp-mux/internal/wire"
 	"cdmcp-mux/upstream"
@@ -29,6 +30,8 @@ type Client struct {
 	Log         *slog.Logger
 	// Restarts counts the daemon restarts since the client started.
 	Restarts int
+	// CheckpointKey names the checkpoint that the session starts from and keeps up to date. Without one, it outlives only its browser.
+	CheckpointKey string
 	// ForUser says that the user drives the session, so no site rule applies and no overlay is shown.
 	ForUser bool
 	// ShowOverlay runs in a goroutine of its own for each page in a visible browser.
@@ -49,10 +52,12 @@ type Session struct {
 	Logins    *Logins
 	Clients   CDPClients
 	// Features holds other packages' state, which is torn down when the session ends.
-	Features  feature.Set
-	downloads downloads
-	notes     notes
-	scratch   scratch
+	Features     feature.Set
+	downloads    downloads
+	notes        notes
+	scratch      scratch
+	checkpointer checkpointer
+	activity     activity
 
 	host       *Host
 	started    time.Time
@@ -69,17 +74,23 @@ func (h *Host) Open(client Client) (*Session, error) {
 	s.clientName.Store(new(""))
 	s.scratch.dir = h.scratch.newFolder(s.Environment.TempDir)
 	s.downloads.byGUID = map[string]*download{}
-	s.Contexts = &Contexts{session: s, byName: map[string]*browserContext{}}
+	s.Contexts = &Contexts{session: s, byName: map[string]*browserContext{}, lost: map[string]checkpoints.Context{}}
 	s.Pages = &Pages{contexts: s.Contexts, table: h.registry.NewTable()}
 	s.Logins = &Logins{session: s}
-	// The client may hold page ids and uids from earlier daemons, which must match nothing here.
-	s.Pages.table.SkipIDs(client.Restarts * 10_000)
-	s.Pages.uids.Store(int64(client.Restarts) * 10_000_000)
 	var err error
 	if s.Policy, err = s.newPolicy(); err == nil {
-		err = h.add(s)
+		err = s.restore()
 	}
 	if err != nil {
+		return nil, err
+	}
+	// The client may hold page ids and uids from earlier sessions, which must match nothing here.
+	s.Pages.table.SkipIDs(s.Restarts * 10_000)
+	s.Pages.uids.Store(int64(s.Restarts) * 10_000_000)
+	if err := h.add(s); err != nil {
+		if slot := s.checkpointer.slot; slot != nil {
+			slot.Release()
+		}
 		return nil, err
 	}
 	s.Log.Info("session started", "cwd", s.Environment.Dir)
@@ -97,6 +108,7 @@ func (s *Session) close(withBrowser bool) {
 		defer close(s.closed)
 		defer s.host.remove(s)
 		s.Contexts.refuseNew()
+		s.endCheckpoints()
 		hideOverlays(s.Pages.All()...)
 		if s.Oversight.Ejected() {
 			s.leavePagesToUser()
@@ -128,12 +140,14 @@ func (s *Session) label() string {
 	return fmt.Sprintf("session %s (%s)", s.ID, strings.TrimPrefix(*s.clientName.Load()+" in "+s.Environment.Dir, " "))
 }
 
-// BeginCall shows the call in the status as running, until end is called. It first brings the logins of shared sites up to date.
+// BeginCall shows the call in the status as running, until end is called. It first wakes idle pages, and brings the logins of shared sites up to date.
 func (s *Session) BeginCall(tool string) (end func()) {
 	call := &wire.CallStatus{Tool: tool, Started: time.Now(), Running: true}
 	s.lastCall.Store(call)
+	release := s.KeepAwake()
 	s.Logins.beforeCall()
 	return func() {
+		release()
 		s.Logins.afterCall()
 		s.lastCall.CompareAndSwap(call, &wire.CallStatus{Tool: tool, Started: call.Started})
 		if state := s.Contexts.state.Load(); state != nil {
@@ -159,11 +173,12 @@ func (s *Session) Status(ctx context.Context) wire.SessionStatus {
 		ID: s.ID, Name: s.Name, Client: *s.clientName.Load(), Storage: string(s.Options.Storage), Cwd: s.Environment.Dir, Started: s.started,
 		LastCall: s.lastCall.Load(), Oversight: s.Oversight.View(), Pages: []wire.PageStatus{},
 	}
+	status.MemoryBytes, status.CPUPercent = s.usage()
 	selected := s.Pages.Selected()
 	mask := func(text string) string { return secrets.MaskPassword(s.Policy.Secrets.Mask(text)) }
 	for _, page := range s.Pages.All() {
 		status.Pages = append(status.Pages, wire.PageStatus{
-			ID: page.ID, URL: mask(page.Tab.URL()), Title: mask(page.Tab.Title(ctx)), Selected: page.ID == selected,
+			ID: page.ID, URL: mask(page.Tab.URL()), Title: mask(page.Tab.Title(ctx)), Selected: page.ID == selected, State: page.State(),
 		})
 	}
 	return status

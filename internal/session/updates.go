@@ -1,11 +1,10 @@
 package session
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
-
-	"cdmcp-mux/internal/config"
 )
 
 const maxNotes = 20
@@ -25,6 +24,13 @@ func (s *Session) Note(note string) {
 	}
 }
 
+// NoteFirst is Note for the cause of the notes that are waiting.
+func (s *Session) NoteFirst(note string) {
+	s.notes.mu.Lock()
+	defer s.notes.mu.Unlock()
+	s.notes.pending = slices.Insert(s.notes.pending, 0, note)
+}
+
 // Updates is what has happened since the client's last result.
 type Updates struct {
 	Notes     []string
@@ -40,11 +46,10 @@ func (s *Session) TakeUpdates() Updates {
 	updates.Notes, s.notes.pending = s.notes.pending, nil
 	s.notes.mu.Unlock()
 	if len(lostURLs) > 0 {
-		lost := "the browser has ended, and with it this session's cookies and these pages: "
-		if s.Options.Storage == config.Shared {
-			lost = "the browser has ended, and with it these pages: "
-		}
-		updates.Notes = append(updates.Notes, lost+strings.Join(lostURLs, ", "))
+		ctx, cancel := context.WithTimeout(context.Background(), checkpointInterval)
+		defer cancel()
+		contexts, _ := s.Contexts.checkpoint(ctx, false) // only to name what it lacks
+		updates.Notes = append(updates.Notes, "the browser has ended, and with it these pages: "+strings.Join(lostURLs, ", "), describeRestore(contexts))
 	}
 	return updates
 }

@@ -43,7 +43,12 @@ const (
 func (t *Tab) attach(s *cdp.Session, kind string) {
 	t.sessions[s] = kind
 	s.Handle(func(event cdp.Event) { t.handle(s, event) })
-	s.AfterEnd(func() { t.update(func() { delete(t.sessions, s) }) })
+	s.AfterEnd(func() {
+		t.update(func() {
+			delete(t.sessions, s)
+			delete(t.renderers, s)
+		})
+	})
 
 	cdp.Post(s, runtime.Enable, cdptypes.Empty{})
 	cdp.Post(s, network.Enable, network.EnableParams{
@@ -126,6 +131,7 @@ func (t *Tab) handle(s *cdp.Session, event cdp.Event) {
 	var blockedOpener *Tab
 	t.update(func() {
 		t.trackFrames(s, event)
+		t.trackRenderer(s, event)
 		t.trackAction(event)
 		t.trackIntercepts(s, event)
 		t.trackAuth(s, event)
@@ -155,8 +161,6 @@ type Follower struct {
 	Attached func(s *cdp.Session)
 	// Event gets every event of the page, its frames and its workers.
 	Event func(s *cdp.Session, event cdp.Event)
-	// Leaving gets the address, if there is one, to which Navigate is about to take the tab.
-	Leaving func(destination string)
 	// Paused gets each paused request, before any interceptor. It alone runs in a goroutine of its own, and may block.
 	Paused func(ctx context.Context, request *fetch.EventRequestPaused)
 }

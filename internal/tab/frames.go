@@ -10,19 +10,21 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/tab/isolatedworld"
 )
 
 // frame is one frame and the state of its navigation. Tab.mu guards it.
 type frame struct {
-	id        cdptypes.FrameID
-	parent    *frame
-	session   *cdp.Session
-	url       string
-	doc       *document            // nil until our scripts are needed in the current document
-	preloaded *isolatedworld.World // the main frame's scripts, from a document's start until they are needed
-	opening   fifo.Queue           // of a local root; see openWorld
+	id          cdptypes.FrameID
+	parent      *frame
+	session     *cdp.Session
+	url         string
+	destination string               // the start of the address that it shows, or is loading
+	doc         *document            // nil until our scripts are needed in the current document
+	preloaded   *isolatedworld.World // the main frame's scripts, from a document's start until they are needed
+	opening     fifo.Queue           // of a local root; see openWorld
 
 	// A navigation is requested, then pending until it commits or is aborted, then loading.
 	requested time.Time
@@ -86,7 +88,7 @@ func (t *Tab) trackFrames(s *cdp.Session, event cdp.Event) {
 	})
 	cdp.On(event, page.FrameStartedNavigating, func(e *page.EventFrameStartedNavigating) {
 		known(e.FrameID, func(f *frame) {
-			f.requested, f.pending = time.Time{}, e.LoaderID
+			f.requested, f.pending, f.destination = time.Time{}, e.LoaderID, text.URL(e.URL)
 			t.action.noteNavigation(f)
 		})
 	})
@@ -151,6 +153,9 @@ func (t *Tab) committed(s *cdp.Session, committed *cdptypes.Frame) {
 	}
 	f.requested, f.loading, f.stopped = time.Time{}, true, false
 	f.commits++
+	if f.destination = text.URL(f.url); f.parent == nil || f.parent.session != s {
+		t.rendererOf(s).committed = time.Now()
+	}
 	if f == t.main {
 		t.crashed = false
 		t.Log.Navigated(f.loader, f.url)

@@ -104,11 +104,6 @@ func (t *Tab) navigate(ctx context.Context, a *action, n Navigation) error {
 	t.update(func() {
 		commits, t.main.aborted = t.main.commits, false
 		a.noteNavigation(t.main)
-		for follower := range t.followers {
-			if follower.Leaving != nil && n.Type != "reload" {
-				follower.Leaving(n.URL)
-			}
-		}
 	})
 	stayed := func() bool {
 		return n.Stay && slices.ContainsFunc(a.answered, func(d Answered) bool { return d.Type == "beforeunload" })

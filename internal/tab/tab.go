@@ -44,6 +44,7 @@ type Tab struct {
 	main          *frame
 	frames        map[cdptypes.FrameID]*frame
 	sessions      map[*cdp.Session]string // the page's, its remote frames' and its workers', with their target types
+	renderers     map[*cdp.Session]*renderer
 	opener        *Tab
 	crashed       bool
 	emulatesFocus bool
@@ -94,6 +95,7 @@ func New(s *cdp.Session, info *target.Info, inProfile bool) *Tab {
 		overlay:    overlay{requests: map[OverlayMode]int{}},
 		frames:     map[cdptypes.FrameID]*frame{},
 		sessions:   map[*cdp.Session]string{},
+		renderers:  map[*cdp.Session]*renderer{},
 		workers:    serviceWorkers{attached: map[*cdp.Session]struct{}{}},
 		interrupts: map[*context.CancelCauseFunc]struct{}{},
 		followers:  map[*Follower]struct{}{},

@@ -225,6 +225,11 @@ func (c *call) addListing(ctx context.Context, all *lines, listing session.Listi
 		if entry.ID == listing.Selected {
 			line += " [selected]"
 		}
+		if state := entry.Page.State(); state != "" {
+			line += " [" + string(state) + "]"
+		} else if c.tool.Name == "list_pages" && entry.Page.WasIdle() {
+			line += " [idle]"
+		}
 		if entry.Page.ContextName != session.MainContext {
 			line += " isolatedContext=" + entry.Page.ContextName
 		}
@@ -233,7 +238,7 @@ func (c *call) addListing(ctx context.Context, all *lines, listing session.Listi
 }
 
 // markerEscaper keeps a page's title or URL from imitating the markers that follow it in the page list.
-var markerEscaper = strings.NewReplacer("[selected]", "(selected)", " isolatedContext=", " isolatedContext:")
+var markerEscaper = strings.NewReplacer("[selected]", "(selected)", "[crashed]", "(crashed)", "[busy]", "(busy)", "[idle]", "(idle)", " isolatedContext=", " isolatedContext:")
 
 func (c *call) pageLine(ctx context.Context, page *session.Page) string {
 	title, url := page.Tab.Title(ctx), page.Tab.URL()

@@ -72,7 +72,9 @@ func startScreencast(ctx context.Context, c *call, args screencastArguments) err
 		return err
 	}
 	state.recording = recording
+	release := c.session.KeepAwake()
 	safe.Go(func() {
+		defer release()
 		defer stop()
 		noteEarlyEnd(c.session, c.page, recording)
 	})

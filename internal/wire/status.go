@@ -39,6 +39,9 @@ type SessionStatus struct {
 	Started  time.Time    `json:"started"`
 	LastCall *CallStatus  `json:"lastCall,omitempty"`
 	Pages    []PageStatus `json:"pages"`
+	// MemoryBytes and CPUPercent (of one core) are those of its pages' processes, in the last second. They are 0 where the browser does not tell.
+	MemoryBytes uint64  `json:"memoryBytes"`
+	CPUPercent  float64 `json:"cpuPercent"`
 	Oversight
 }
 
@@ -95,8 +98,19 @@ type CallStatus struct {
 
 // PageStatus is one page. Its ID is local to the session.
 type PageStatus struct {
-	ID       int    `json:"id"`
-	URL      string `json:"url"`
-	Title    string `json:"title"`
-	Selected bool   `json:"selected"`
+	ID       int       `json:"id"`
+	URL      string    `json:"url"`
+	Title    string    `json:"title"`
+	Selected bool      `json:"selected"`
+	State    PageState `json:"state,omitempty"`
 }
+
+// PageState is "" for a page that runs as usual.
+type PageState string
+
+// The states.
+const (
+	Crashed PageState = "crashed"
+	Busy    PageState = "busy" // its script has not yielded for a second
+	Idle    PageState = "idle" // it is not drawn
+)

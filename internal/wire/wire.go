@@ -56,6 +56,8 @@ type Hello struct {
 	Extension Extension `json:"extension,omitzero"`
 	// Restarts counts how often this client has reconnected after losing its daemon.
 	Restarts int `json:"restarts,omitempty"`
+	// CheckpointKey is from the Welcome of the daemon that it has lost.
+	CheckpointKey string `json:"checkpointKey,omitempty"`
 }
 
 // Welcome answers a Hello.
@@ -63,6 +65,8 @@ type Welcome struct {
 	Error  string  `json:"error,omitempty"`
 	PID    int     `json:"pid"`
 	Status *Status `json:"status,omitempty"`
+	// CheckpointKey names the checkpoint of an MCP session that lasts only as long as its client.
+	CheckpointKey string `json:"checkpointKey,omitempty"`
 }
 
 // Environment is the part of a client's environment that the daemon uses in place of its own.

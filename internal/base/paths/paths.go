@@ -39,6 +39,11 @@ func Sites() string { return filepath.Join(State(), "sites.json") }
 // Secrets is the file of stored secrets.
 func Secrets() string { return filepath.Join(State(), "secrets.json") }
 
+// Checkpoint is the file with a session's state.
+func Checkpoint(key string) string {
+	return filepath.Join(State(), "checkpoints", filepath.Base(key+".json"))
+}
+
 // CrashLog receives a detached daemon's stderr: a startup error or a panic.
 func CrashLog() string { return filepath.Join(State(), "daemon.err") }
 

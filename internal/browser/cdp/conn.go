@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"cdmcp-mux/internal/base/safe"
 
@@ -51,6 +52,7 @@ type Conn struct {
 	transport chromedp.Transport
 	unsent    chan *cdproto.Message
 	root      *Session
+	received  atomic.Int64
 
 	mu       sync.Mutex // guards the fields below; nothing is called while it is held
 	lastID   int64
@@ -75,6 +77,9 @@ func NewConn(transport chromedp.Transport) *Conn {
 // Root is the browser's own session. It ends when the connection does.
 func (c *Conn) Root() *Session { return c.root }
 
+// Received counts the messages from the browser.
+func (c *Conn) Received() int64 { return c.received.Load() }
+
 // Close ends the connection and fails every call in flight.
 func (c *Conn) Close() { c.close(ErrDisconnected) }
 
@@ -98,6 +103,7 @@ func (c *Conn) read() {
 }
 
 func (c *Conn) dispatch(msg *cdproto.Message) {
+	c.received.Add(1)
 	if msg.ID != 0 {
 		if reply := c.takePending(msg.ID); reply != nil {
 			reply(msg)

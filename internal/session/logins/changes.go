@@ -64,6 +64,14 @@ func (c changes) filter(keep func(Key) bool) changes {
 	return kept
 }
 
+func (c changes) undone() changes {
+	undone := changes{}
+	for key, each := range c {
+		undone[key] = change{each.after, each.before}
+	}
+	return undone
+}
+
 // places lists the places whose storage changes.
 func (c changes) places() []Place {
 	places := map[Place]bool{}

@@ -15,12 +15,15 @@ const closeTimeout = 3 * time.Second
 
 // Copy is one session's logins in one browser context.
 type Copy struct {
-	// FollowsTabs records sessionStorage as it changes, for a user who closes the window when done. Set it before the first tab.
-	FollowsTabs bool
+	// CookieSet runs on the CDP reader when a response has set a cookie. Set it before the first tab.
+	CookieSet func()
 
 	replica   *replica
 	home      *Profile // of its browser
 	finishing atomic.Bool
+
+	checkpoint   *Checkpoint // guarded by the turn
+	checkpointed int         // the version of noted that it has
 
 	// replica.mu guards the fields below.
 	visited     visited
@@ -35,14 +38,11 @@ func (r *replica) newCopy(home *Profile) *Copy {
 	return c
 }
 
-// Blank returns the logins of a new context that starts without any.
-func (p *Profile) Blank(jar Jar) *Copy { return newReplica(jar, nil).newCopy(p) }
-
 // Join returns the logins of a session whose pages are in the default context.
 // previous is what the session had in a browser that has ended, or nil. What that stored is then looked for in this one.
 func (p *Profile) Join(ctx context.Context, previous *Copy) (c *Copy, err error) {
 	if p.dir == "" {
-		return p.Blank(p.own.jar), nil
+		return p.Blank(ctx, p.own.jar, nil)
 	}
 	err = p.own.do(ctx, func() error {
 		if err := p.restore(ctx); err != nil {
@@ -83,6 +83,9 @@ func (c *Copy) takeOver(previous *Copy) {
 
 // noteVisit records that a page is at the place. The caller holds replica.mu.
 func (c *Copy) noteVisit(place Place) {
+	if !c.visited.has(place) {
+		c.replica.noted.version++
+	}
 	c.visited.add(place)
 	c.replica.visited.add(place)
 	c.replica.dirty.add(place)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"strings"
+	"slices"
 	"time"
 
 	"cdmcp-mux/internal/base/safe"
@@ -13,9 +13,9 @@ import (
 // eagerCookies is how many cookies are copied at once. Chrome sets about ten in a millisecond.
 const eagerCookies = 100
 
-// Fork gives a new context the logins as they are now, or only those of some hosts.
+// Fork gives a new context the logins as they are now, or only those of some hosts. A checkpoint, if there is one, replaces its sites'.
 // A place gets its storage when a tab first goes there. Of many cookies, each site gets its own with its first request.
-func (p *Profile) Fork(ctx context.Context, jar Jar, hosts []string) (*Copy, error) {
+func (p *Profile) Fork(ctx context.Context, jar Jar, hosts []string, from *Checkpoint) (*Copy, error) {
 	source, err := p.forkSource(ctx)
 	if err != nil {
 		return nil, err
@@ -24,19 +24,35 @@ func (p *Profile) Fork(ctx context.Context, jar Jar, hosts []string) (*Copy, err
 		source = source.Of(hosts)
 	}
 	r := newReplica(jar, nil)
-	r.source, r.hosts = source, hosts
-	if cookies := source.filter(Key.isCookie); len(cookies) <= eagerCookies || p.dir == "" { // a running browser's new tabs cannot be held
-		r.base, err = cookies, jar.changeCookies(ctx, diff(nil, cookies))
-	} else {
-		r.uncopied = cookies.bySite()
-	}
-	if err == nil && p.dir != "" {
+	if r.source, r.hosts = source, hosts; p.dir != "" {
 		r.profile = p
+	}
+	c, err := r.start(ctx, p, from)
+	if err == nil && r.profile != nil {
 		p.mu.Lock()
 		p.forks[r] = true
 		p.mu.Unlock()
 	}
-	return r.newCopy(p), err
+	return c, err
+}
+
+// Blank returns the logins of a new context that starts with those of a checkpoint, or for nil without any.
+func (p *Profile) Blank(ctx context.Context, jar Jar, from *Checkpoint) (*Copy, error) {
+	return newReplica(jar, nil).start(ctx, p, from)
+}
+
+// start is for a new replica, which nothing else uses yet.
+func (r *replica) start(ctx context.Context, home *Profile, from *Checkpoint) (c *Copy, err error) {
+	from.restore(r)
+	if cookies := r.source.filter(Key.isCookie); len(cookies) <= eagerCookies || r.profile == nil { // a running browser's new tabs cannot be held
+		r.base, err = cookies, r.jar.changeCookies(ctx, diff(nil, cookies))
+	} else {
+		r.uncopied = cookies.bySite()
+	}
+	if c = r.newCopy(home); from != nil {
+		c.visited = slices.Clone(from.visited)
+	}
+	return c, err
 }
 
 func (p *Profile) forkSource(ctx context.Context) (State, error) {
@@ -160,7 +176,7 @@ func (r *replica) open(ctx context.Context, u *utilityPage, place Place) (err er
 	isNewer := r.isOwn() && r.profile.isUnflushed(place)
 	missing := diff(has.at(place), start)
 	err = u.write(ctx, place, missing.filter(func(key Key) bool {
-		if key.kind == sessionItem || key.kind == localItem && strings.HasPrefix(key.name, handOverPrefix) {
+		if key.kind == sessionItem || key.kind == localItem && isHandOver(key.name) {
 			return false
 		}
 		_, isSavedDatabase := start[Key{kind: databaseKind, place: place, database: key.database}]

@@ -52,7 +52,9 @@ func (c *Copy) Keep(ctx context.Context, p *Profile, how Keeping) (Report, error
 		return nil, err
 	}
 	return report, r.do(ctx, func() error {
-		r.rebase(changed.filter(func(key Key) bool { return !slices.Contains(lost, key.site()) }))
+		isLost := func(key Key) bool { return slices.Contains(lost, key.site()) }
+		r.rebase(changed.filter(func(key Key) bool { return !isLost(key) }))
+		r.restored = r.restored.filter(isLost)
 		return nil
 	})
 }
@@ -76,11 +78,7 @@ func (c *Copy) readChanges(ctx context.Context, how Keeping, report Report) (cha
 		changed = changed.filter(func(key Key) bool { return key.isCookie() || how.AllowsOrigin(key.place.Origin) })
 	}
 	err = r.visit(ctx, places, func(u *utilityPage, place Place) error {
-		err := r.open(ctx, u, place)
-		var here changes
-		if err == nil {
-			here, err = r.readPlace(ctx, u, place)
-		}
+		here, err := r.openAndRead(ctx, u, place)
 		if err != nil {
 			report.leaveOut(place.key().site(), fmt.Sprintf("Not read: %v. Try again.", err))
 			return errors.Join(context.Cause(ctx), r.jar.Browser.Err())
@@ -88,7 +86,7 @@ func (c *Copy) readChanges(ctx context.Context, how Keeping, report Report) (cha
 		maps.Copy(changed, here)
 		return nil
 	})
-	return changed, places.sites(), err
+	return r.sinceFork(changed), places.sites(), err
 }
 
 // Import adds logins. An origin's localStorage and each of its databases replace the saved ones.

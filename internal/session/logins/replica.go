@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +29,11 @@ type replica struct {
 	published time.Time // when the last publish began
 	received  int       // the profile's version at the last receive
 	closed    bool
+	restored  changes   // what its pages had changed in an earlier browser, and has not been kept
+	nextRead  time.Time // see Refresh
+	// See refreshCookies.
+	cookieCount  int
+	shownCookies uint32
 
 	mu       sync.Mutex       // guards the fields below, and those of its copies and tabs. It is taken under a tab's mutex
 	uncopied map[string]State // the source's cookies that the context lacks so far, by site
@@ -38,10 +42,14 @@ type replica struct {
 	visited  visited
 	walls    []string // the addresses at which its pages were asked to sign in
 	copies   map[*Copy]bool
+	noted    noted
 }
 
 func newReplica(jar Jar, profile *Profile) *replica {
-	return &replica{jar: jar, profile: profile, base: State{}, watchers: map[Place]*utilityPage{}, opened: map[Place]State{}, copies: map[*Copy]bool{}}
+	return &replica{
+		jar: jar, profile: profile, base: State{}, watchers: map[Place]*utilityPage{}, opened: map[Place]State{}, copies: map[*Copy]bool{},
+		noted: noted{entries: changes{}, cleared: map[Place]bool{}},
+	}
 }
 
 var errClosed = errors.New("the session has ended")
@@ -143,17 +151,29 @@ func (r *replica) readCookies(ctx context.Context) (changes, error) {
 func (r *replica) readPlace(ctx context.Context, u *utilityPage, place Place) (changes, error) {
 	now, unread, err := u.read(ctx, place)
 	isRead := func(key Key) bool {
-		return key.kind == omissionKind || key.kind == localItem && !strings.HasPrefix(key.name, handOverPrefix) ||
+		return key.kind == omissionKind || key.kind == localItem && !isHandOver(key.name) ||
 			(key.kind == databaseKind || key.kind == recordKind) && !unread[key.database]
 	}
 	return diff(r.base.at(place).filter(isRead), now.filter(isRead)), err
+}
+
+// openAndRead is readPlace for a place that may not have been given its storage yet. The caller has the turn.
+func (r *replica) openAndRead(ctx context.Context, u *utilityPage, place Place) (changes, error) {
+	if err := r.open(ctx, u, place); err != nil {
+		return nil, err
+	}
+	return r.readPlace(ctx, u, place)
 }
 
 // rebase records that the context has these changes. The caller has the turn.
 func (r *replica) rebase(changed changes) {
 	r.base.apply(changed.filter(func(key Key) bool { return key.kind != omissionKind }))
 	r.locked(func() {
+		r.noted.version += len(changed)
 		for key := range changed {
+			if key.kind != localItem && key.kind != omissionKind { // an item's event may be newer than this
+				delete(r.noted.entries, key)
+			}
 			if key.isStorage() && r.opened[key.place] == nil {
 				r.opened[key.place] = State{}
 			}

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/domstorage"
 
-	"cdmcp-mux/internal/base/safe"
 	"cdmcp-mux/internal/browser/cdp"
 )
 
@@ -36,6 +35,8 @@ type handedItem struct {
 }
 
 func (t *Tab) handOverName() string { return handOverPrefix + t.id }
+
+func isHandOver(name string) bool { return strings.HasPrefix(name, handOverPrefix) }
 
 // dueAt returns the sessionStorage that the tab lacks at a place. The caller holds replica.mu.
 func (t *Tab) dueAt(place Place) changes {
@@ -118,36 +119,8 @@ func (t *Tab) note(changed changes) {
 		if _, isKnown := all[key]; isKnown || len(all) < maxTabChanges {
 			all[key] = c
 			t.known.apply(changes{key: c})
+			t.copy.replica.noted.version++
 		}
-	}
-}
-
-// storageEvent has the fields of all four DOMStorage events.
-type storageEvent struct {
-	Storage  domstorage.StorageID `json:"storageId"`
-	Key      *string              `json:"key"`      // nil when the storage is cleared
-	NewValue *string              `json:"newValue"` // nil when the item is removed
-}
-
-func (t *Tab) noteStorageEvent(event cdp.Event) {
-	e, err := cdp.Decode[storageEvent](event.Params)
-	if err != nil || e.Storage.IsLocalStorage || e.NewValue != nil && len(*e.NewValue) > maxSessionStorageBytes {
-		return
-	}
-	r, place := t.copy.replica, parseStorageKey(string(e.Storage.StorageKey))
-	r.locked(func() {
-		switch {
-		case place.Origin == "":
-		case e.Key == nil:
-			t.note(diff(t.known.at(place), nil))
-		case e.NewValue == nil:
-			t.note(changes{{kind: sessionItem, place: place, name: *e.Key}: {}})
-		default:
-			t.note(changes{{kind: sessionItem, place: place, name: *e.Key}: {after: &Entry{value: encode(*e.NewValue)}}})
-		}
-	})
-	if r.sharedKeys()(place.key()) {
-		r.exchangeSoon()
 	}
 }
 
@@ -175,21 +148,6 @@ func (t *Tab) startRead(s *cdp.Session, place Place) (finish func(context.Contex
 		t.copy.replica.locked(func() { t.note(diff(t.known.at(place), now)) })
 		return nil
 	}
-}
-
-// BeforeLeaving reads the main frame's sessionStorage, which cannot be read once the tab is at another origin. It does not wait.
-func (t *Tab) BeforeLeaving(destination string) {
-	var main frame
-	t.copy.replica.locked(func() { main = t.frames[cdptypes.FrameID(t.id)] })
-	if main.session == nil || main.place.Origin == originOf(destination) {
-		return
-	}
-	finish := t.startRead(main.session, main.place)
-	safe.Go(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), tabPatience)
-		defer cancel()
-		_ = finish(ctx) // the docs promise only the sessionStorage of open pages
-	})
 }
 
 // readTabs records the sessionStorage of the open pages. The tab of the sign-in, if any, comes last and so wins.

@@ -169,11 +169,7 @@ func (r *replica) publish(ctx context.Context, reads extent) error {
 	r.share(inTabs)
 	r.adjustWatchers(ctx, places)
 	return r.visit(ctx, places, func(u *utilityPage, place Place) error {
-		err := r.open(ctx, u, place)
-		var changed changes
-		if err == nil {
-			changed, err = r.readPlace(ctx, u, place)
-		}
+		changed, err := r.openAndRead(ctx, u, place)
 		if err == nil {
 			r.share(changed)
 			return nil

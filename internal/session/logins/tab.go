@@ -7,12 +7,14 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/domstorage"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/storage"
 
 	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/policy/hostname"
@@ -33,16 +35,20 @@ type Tab struct {
 	page Page
 	id   string // of its target, and of its main frame
 
-	configuring            sync.Mutex // guards patterns. Order: configuring, the page's mutex
-	patterns               []fetch.RequestPattern
-	handsOver, followsTabs atomic.Bool
+	configuring sync.Mutex // guards patterns. Order: configuring, the page's mutex
+	patterns    []fetch.RequestPattern
+	handsOver   atomic.Bool
 
 	// replica.mu guards the fields below.
-	top    string // the main frame's address
-	frames map[cdptypes.FrameID]frame
-	given  map[Place]bool // the places whose sessionStorage has been handed over
-	known  State          // its sessionStorage, as last seen
-	missed changes        // to a shared site's sessionStorage, while it had no frame there
+	top     string // the main frame's address
+	frames  map[cdptypes.FrameID]frame
+	given   map[Place]bool // the places whose sessionStorage has been handed over
+	known   State          // its sessionStorage, as last seen
+	missed  changes        // to a shared site's sessionStorage, while it had no frame there
+	tracked visited        // the places whose IndexedDB events it gets
+	// See isFlooded.
+	eventBytes           int
+	eventsSince, mutedAt time.Time
 }
 
 type frame struct {
@@ -72,26 +78,24 @@ func (t *Tab) Copy() *Copy { return t.copy }
 
 // needs is what a context's tabs must do.
 type needs struct {
-	patterns           []fetch.RequestPattern
-	handOver, hasShare bool
+	patterns []fetch.RequestPattern
+	handOver bool
 }
 
 // needs asks for nothing if the context has all its logins, since a paused request costs a round trip.
 func (r *replica) needs() (n needs) {
-	if r.profile == nil {
-		return n
+	start, shared := r.source, []string(nil)
+	if r.isOwn() {
+		start, shared, _ = r.profile.snapshot()
+	} else if r.profile != nil {
+		shared = r.profile.sharedHosts()
 	}
-	start, shared, _ := r.profile.snapshot()
-	if !r.isOwn() {
-		start = r.source
-	}
-	n.hasShare = len(shared) > 0
-	hasStorage := n.hasShare || r.isOwn() && r.profile.hasUnflushedPlaces()
+	n.handOver = len(shared) > 0
+	hasStorage := len(shared) > 0 || r.isOwn() && r.profile.hasUnflushedPlaces()
 	for key := range start {
 		hasStorage = hasStorage || key.isStorage()
 		n.handOver = n.handOver || key.kind == sessionItem
 	}
-	n.handOver = n.handOver || n.hasShare
 	if hasStorage {
 		n.patterns = append(n.patterns, fetch.RequestPattern{URLPattern: "http*", ResourceType: network.ResourceTypeDocument})
 	}
@@ -105,7 +109,10 @@ func (r *replica) needs() (n needs) {
 }
 
 // Configure sets the page up. Call it while the page is paused.
-func (t *Tab) Configure() { t.configure(t.copy.replica.needs()) }
+func (t *Tab) Configure() {
+	t.follow(t.page.Session())
+	t.configure(t.copy.replica.needs())
+}
 
 func (t *Tab) configure(n needs) {
 	t.configuring.Lock()
@@ -118,25 +125,28 @@ func (t *Tab) configure(n needs) {
 		t.patterns = n.patterns
 		t.page.PauseRequests(patterns)
 	}
-	handOver := n.handOver && !t.handsOver.Swap(true)
-	follow := (n.hasShare || t.copy.FollowsTabs) && !t.followsTabs.Swap(true)
-	if handOver || follow {
+	if n.handOver && !t.handsOver.Swap(true) {
 		for _, s := range t.page.FrameSessions() {
-			t.setUp(s, handOver, follow)
+			t.addHandOverScript(s)
 		}
 	}
 }
 
 // FrameAttached sets up a frame in another process, while it is paused.
-func (t *Tab) FrameAttached(s *cdp.Session) { t.setUp(s, t.handsOver.Load(), t.followsTabs.Load()) }
-
-func (t *Tab) setUp(s *cdp.Session, handOver, follow bool) {
-	if handOver {
-		cdp.Post(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-			Source: "(" + handOverScript + ")(" + encode(t.handOverName()) + ")", WorldName: "cdmcp-mux logins",
-		})
+func (t *Tab) FrameAttached(s *cdp.Session) {
+	if t.follow(s); t.handsOver.Load() {
+		t.addHandOverScript(s)
 	}
-	if follow { // only then: each event carries the old and the new value, for localStorage too
+}
+
+func (t *Tab) addHandOverScript(s *cdp.Session) {
+	cdp.Post(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: "(" + handOverScript + ")(" + encode(t.handOverName()) + ")", WorldName: "cdmcp-mux logins",
+	})
+}
+
+func (t *Tab) follow(s *cdp.Session) {
+	if t.copy.isFollowed() {
 		cdp.Post(s, domstorage.Enable, cdptypes.Empty{})
 	}
 }
@@ -144,7 +154,7 @@ func (t *Tab) setUp(s *cdp.Session, handOver, follow bool) {
 // BeforeRequest gives the context what a paused request needs: its site's cookies, and for a document its storage.
 func (t *Tab) BeforeRequest(ctx context.Context, paused *fetch.EventRequestPaused) error {
 	r, url := t.copy.replica, paused.Request.URL
-	if r.profile == nil || !strings.HasPrefix(url, "http") {
+	if !strings.HasPrefix(url, "http") {
 		return nil
 	}
 	if site := siteOf(url); r.lacksCookies(site) {
@@ -158,11 +168,7 @@ func (t *Tab) BeforeRequest(ctx context.Context, paused *fetch.EventRequestPause
 	}
 	var place Place
 	if paused.ResourceType == network.ResourceTypeDocument {
-		top := url
-		if string(paused.FrameID) != t.id {
-			r.locked(func() { top = t.top })
-		}
-		place = placeOf(url, top)
+		r.locked(func() { place = t.placeFor(paused.FrameID, url) })
 	}
 	if r.isSharedURL(url) || place.Origin != "" && r.sharedKeys()(place.key()) {
 		if err := r.catchUp(ctx); err != nil {
@@ -187,6 +193,9 @@ func (t *Tab) BeforeRequest(ctx context.Context, paused *fetch.EventRequestPause
 func (t *Tab) Event(s *cdp.Session, event cdp.Event) {
 	r := t.copy.replica
 	cdp.On(event, page.FrameNavigated, func(e *page.EventFrameNavigated) { r.locked(func() { t.arrive(s, e.Frame) }) })
+	cdp.On(event, page.FrameStartedNavigating, func(e *page.EventFrameStartedNavigating) {
+		r.locked(func() { t.track(t.placeFor(e.FrameID, e.URL)) })
+	})
 	cdp.On(event, page.FrameDetached, func(e *page.EventFrameDetached) {
 		r.locked(func() {
 			if f := t.frames[e.FrameID]; f.session == s { // and not the frame's successor in another process
@@ -204,14 +213,25 @@ func (t *Tab) Event(s *cdp.Session, event cdp.Event) {
 	}
 	switch event.Method {
 	case network.ResponseReceivedExtraInfo.Method:
-		if (r.isOwn() || r.usesShared.Load()) && hasHeader(`"Set-Cookie`) {
-			r.exchangeSoon()
+		if hasHeader(`"Set-Cookie`) {
+			t.noteSetCookie()
 		}
+	case storage.IndexedDBContentUpdated.Method, storage.IndexedDBListUpdated.Method:
+		t.noteDatabaseEvent(event)
 	case network.ResponseReceived.Method, network.RequestWillBeSent.Method:
 		if hasHeader("-Session-Registration") { // Secure-Session-Registration starts a device-bound session
 			t.noteDeviceBound(event)
 		}
 	}
+}
+
+func (t *Tab) noteSetCookie() {
+	r := t.copy.replica
+	r.locked(func() { r.noted.hasReply = true })
+	if r.isOwn() || r.usesShared.Load() {
+		r.exchangeSoon()
+	}
+	t.copy.CookieSet()
 }
 
 func (t *Tab) noteDeviceBound(event cdp.Event) {
@@ -227,6 +247,14 @@ func (t *Tab) noteDeviceBound(event cdp.Event) {
 	}
 }
 
+// placeFor returns where a frame will store data at an address. The caller holds replica.mu.
+func (t *Tab) placeFor(frame cdptypes.FrameID, address string) Place {
+	if string(frame) == t.id {
+		return placeOf(address, address)
+	}
+	return placeOf(address, t.top)
+}
+
 // arrive records a frame's new document. The caller holds replica.mu.
 func (t *Tab) arrive(s *cdp.Session, at *cdptypes.Frame) {
 	if string(at.ID) == t.id {
@@ -237,6 +265,10 @@ func (t *Tab) arrive(s *cdp.Session, at *cdptypes.Frame) {
 	if place := placeOf(at.URL, t.top); place.Origin != "" {
 		t.frames[at.ID] = frame{place, s}
 		t.copy.noteVisit(place)
+		t.track(place)
+		if !t.mutedAt.IsZero() {
+			t.copy.replica.noted.unread.add(place)
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ type Slot struct {
 	live  *page.StartScreencastParams
 	idle  *page.StartScreencastParams
 	taken bool
+	rests bool
 }
 
 // SetLive restarts the live view, or with nil ends it. While an MP4 is being recorded, the change is deferred.
@@ -29,6 +30,9 @@ func (s *Slot) SetLive(tab *cdp.Session, live *page.StartScreencastParams) {
 func (s *Slot) KeepDrawing(tab *cdp.Session) {
 	s.change(tab, func() { s.idle = &page.StartScreencastParams{MaxWidth: 16, MaxHeight: 16} })
 }
+
+// Rest pauses or resumes the screencast of KeepDrawing.
+func (s *Slot) Rest(tab *cdp.Session, rests bool) { s.change(tab, func() { s.rests = rests }) }
 
 // Taken reports whether an MP4 is being recorded, so that the live view gets no frames.
 func (s *Slot) Taken() bool {
@@ -52,7 +56,7 @@ func (s *Slot) change(tab *cdp.Session, apply func()) {
 }
 
 func (s *Slot) running() *page.StartScreencastParams {
-	if s.taken {
+	if s.taken || s.rests && s.live == nil {
 		return nil
 	}
 	return cmp.Or(s.live, s.idle)

@@ -36,12 +36,13 @@ func (w *watcher) show(views []view) {
 		if _, running := w.streams[v]; running {
 			continue
 		}
-		if _, t := w.find(v.tabID); t != nil {
+		if owner, t := w.find(v.tabID); t != nil {
 			ctx, stop := context.WithCancel(w.life)
 			s := stream{stop, make(chan struct{}, 1)}
 			w.streams[v] = s
 			w.tasks.Go(safe.Func(func() {
 				defer t.Session().AfterEnd(stop)()
+				defer owner.KeepAwake()()
 				w.sendPictures(ctx, v, t, s.seen)
 			}))
 		}

@@ -16,6 +16,8 @@ export function showCards(cards) {
   list(part(document, '.cards'), 'card', cards.toSorted((a, b) => urgency(b) - urgency(a)), card => card.id, fillCard);
 }
 
+const PAGE_STATES = {crashed: 'Crashed', busy: 'Busy', idle: 'Idle'};
+
 /** @param {HTMLElement} element @param {Card} card */
 function fillCard(element, card) {
   renderSession(element, card, page => openStage(card.id, page));
@@ -23,6 +25,7 @@ function fillCard(element, card) {
   write(part(element, '.client'), [card.id, card.client].filter(Boolean).join(' · '));
   write(part(element, '.directory bdi'), card.cwd);
   part(element, '.directory').title = card.cwd;
+  write(part(element, '.usage'), card.memoryBytes ? `${Math.round(card.memoryBytes / 2 ** 20)} MB · ${card.cpuPercent}% CPU` : '');
 
   const eject = part(element, '.eject');
   eject.ariaLabel = `Eject ${card.name}`;
@@ -33,7 +36,7 @@ function fillCard(element, card) {
   const pages = front ? [front, ...card.pages.filter(page => page !== front)] : [];
   list(part(element, '.thumbnails'), 'thumbnail', pages, page => page.id, (thumbnail, page) => {
     write(part(thumbnail, '.title'), titleOf(page));
-    write(part(thumbnail, '.url'), card.dialogs[page.id] ? 'Stopped at a dialog' : page.url.replace(/^https?:\/\//, ''));
+    write(part(thumbnail, '.url'), card.dialogs[page.id] ? 'Stopped at a dialog' : (page.state ? `${PAGE_STATES[page.state]} · ` : '') + page.url.replace(/^https?:\/\//, ''));
     thumbnail.ariaLabel = `Open ${titleOf(page)}`;
     thumbnail.onclick = () => openStage(card.id, page.id);
     bindImage(part(thumbnail, 'img', HTMLImageElement), {session: card.id, page: page.id, large: false});

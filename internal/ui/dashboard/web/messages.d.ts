@@ -3,7 +3,7 @@
 export interface TabID { session: string; page: number }
 export interface View extends TabID { large: boolean }
 export interface Picture extends View { base64: string; width: number; height: number }
-export interface Page { id: number; url: string; title: string; selected: boolean }
+export interface Page { id: number; url: string; title: string; selected: boolean; state?: 'crashed' | 'busy' | 'idle' }
 export interface Call { call: number; command: string; started: string; status: string; verdict?: string }
 export interface Question { site: string; url: string }
 export interface Dialog { type: string; message: string; default: string }
@@ -19,6 +19,8 @@ export interface Card {
   left: boolean;
   canKeepLogins: boolean;
   loginProblem?: string;
+  memoryBytes: number;
+  cpuPercent: number;
   pages: Page[];
   handOffs: {page: number; reason: string}[];
   questions: Question[];

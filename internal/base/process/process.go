@@ -1,0 +1,2 @@
+// Package process reads what other processes use of the machine.
+package process
