@@ -252,7 +252,7 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	m.succeeds(t, "secret", "remove", "password")
 	outputs["after its removal"] = c.eval("kept")
 	for name, output := range outputs {
-		assert.True(t, strings.Contains(output, "<secret:password>"), "%s has no mask: %.2000s", name, output)
+		assert.Contains(t, output, "<secret:password>", name)
 		assert.Empty(t, regexp.MustCompile(`.{0,40}(`+passwordTraces+`).{0,40}`).FindString(output), name)
 	}
 }

@@ -21,8 +21,10 @@ import (
 
 const (
 	maxValue = 4096 // bytes
-	// DefaultTimeout and MaxTimeout bound a command, which may wait for the user to unlock a password manager.
-	DefaultTimeout, MaxTimeout = 30 * time.Second, 5 * time.Minute
+	// DefaultTimeout bounds a command, which may wait for the user to unlock a password manager.
+	DefaultTimeout = 30 * time.Second
+	// MaxTimeout is the most that the user can allow instead.
+	MaxTimeout = 5 * time.Minute
 )
 
 // Secret is one entry of the file. It has a Value or a Command.

@@ -21,7 +21,7 @@ func TestSeedsAsAppsShowThem(t *testing.T) {
 	}
 	for given, code := range map[string]string{
 		key(20): "287082",
-		" gezd gnbv gy3t qojq\u00a0gezd-gnbv gy3t qojq\n":                                        "287082",
+		"  gezd gnbv gy3t qojq\u00a0gezd-gnbv gy3t qojq\n":                                       "287082",
 		"otpauth://totp/Shop 100%:ann@a.example?issuer=100%&secret=" + key(20) + "&amp;digits=8": "94287082",
 		"OTPAUTH://TOTP/a?Secret=" + key(32) + "&Digits=8&Algorithm=sha256":                      "46119246",
 		"otpauth://totp/a?digits=8&algorithm=SHA-512&secret=" + strings.Trim(key(64), "="):       "90693936",

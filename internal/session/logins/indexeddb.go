@@ -128,7 +128,7 @@ func (o *origin) addRecord(key Key, entry Entry) {
 	for _, db := range o.IndexedDB {
 		for i, store := range db.Stores {
 			if db.Name == key.database && store.Name == key.store {
-				db.Stores[i].Records = append(store.Records, record{decode[recordKey](key.name), decode[recordValue](entry.value)})
+				db.Stores[i].Records = append(db.Stores[i].Records, record{decode[recordKey](key.name), decode[recordValue](entry.value)})
 			}
 		}
 	}
