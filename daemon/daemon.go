@@ -4,16 +4,13 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"net"
 	"os"
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"cdmcp-mux/internal/base/paths"
@@ -46,22 +43,13 @@ type daemon struct {
 // Run serves until ctx ends, a client asks it to stop, or the idle timeout expires. It returns once the browsers have exited.
 func Run(ctx context.Context, options config.Options) error {
 	socket := paths.SocketAt(options.Socket)
-	if err := errors.Join(paths.MakePrivate(paths.State()), socket.Prepare()); err != nil {
-		return err
-	}
-	lock := flock.New(socket.Lock())
-	if locked, err := lock.TryLock(); err != nil {
-		return err
-	} else if !locked {
-		return ErrRunning
-	}
-	defer lock.Close()
-
-	pruneEndRecords()
-	listener, err := listen(socket.Path)
+	sockets, err := lockSockets(socket)
 	if err != nil {
 		return err
 	}
+	defer sockets.unlock()
+
+	pruneEndRecords()
 	logFile := &lumberjack.Logger{Filename: paths.Log(), MaxSize: 10, MaxBackups: 2} // megabytes
 	defer logFile.Close()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -74,52 +62,32 @@ func Run(ctx context.Context, options config.Options) error {
 	calls := journal.NewWriter(paths.Journal(), d.started)
 	defer calls.Close()
 	d.host = session.NewHost(d.log, calls, socket, secrets)
-	d.idle = newIdleTimer(options.IdleTimeout, func() { stop(errors.New("no session for the idle timeout")) })
+	d.idle = newIdleTimer(options.IdleTimeout, d.host.SetIdleTimeout, func() { stop(errors.New("no session for the idle timeout")) })
 	defer d.idle.stop()
 
-	d.log.Info("daemon started", "pid", os.Getpid(), "version", wire.ProductVersion(), "socket", socket.Path)
 	var connections sync.WaitGroup
-	context.AfterFunc(ctx, func() { _ = listener.Close() }) // this also removes the socket file
-	d.accept(ctx, listener, &connections)
+	sockets.serve = func(listener *net.UnixListener) {
+		connections.Go(safe.Func(func() { d.accept(ctx, listener, &connections) }))
+	}
+	if _, err := sockets.listen(); err != nil {
+		return err
+	}
+	d.log.Info("daemon started", "pid", os.Getpid(), "version", wire.ProductVersion(), "socket", socket.Path)
+	d.keepListening(ctx, sockets, func() {
+		// The whole state folder may have been removed. Both files are opened again at their next write.
+		_ = logFile.Close()
+		calls.Close()
+		if _, err := os.Getwd(); err != nil {
+			_ = os.Chdir(paths.State()) // some programs that we start fail in a removed folder
+		}
+	})
+	sockets.stopListening()
 	d.shells.endAll("the daemon was stopped")
 	d.host.Close()
 	d.log.Info("daemon stopped", "reason", context.Cause(ctx).Error())
 	close(d.stopped)
 	connections.Wait()
 	return nil
-}
-
-// listen replaces a dead daemon's socket, which only the lock's holder may do.
-func listen(path string) (*net.UnixListener, error) {
-	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		return nil, fmt.Errorf("%s is a file, not a socket. Point CDMCP_MUX_SOCKET elsewhere", path)
-	}
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Chmod(path, 0o600); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	return listener, nil
-}
-
-func (d *daemon) accept(ctx context.Context, listener *net.UnixListener, connections *sync.WaitGroup) {
-	for {
-		conn, err := listener.AcceptUnix()
-		switch {
-		case err == nil:
-			connections.Go(safe.Func(func() { d.serve(ctx, conn) }))
-		case ctx.Err() != nil:
-			return
-		default: // probably out of file descriptors, until a client disconnects
-			d.log.Error("a connection could not be accepted", "error", err)
-			time.Sleep(100 * time.Millisecond)
-		}
-	}
 }
 
 func newLogger(to io.Writer, debug bool, secrets *vault.Vault) *slog.Logger {

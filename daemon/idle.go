@@ -18,15 +18,18 @@ type idleTimer struct {
 	timeout time.Duration // 0 is never
 	holders int
 	expired bool
+	// timeoutSet gets the first timeout and each later one, while mu is held.
+	timeoutSet func(time.Duration)
 }
 
-func newIdleTimer(timeout *time.Duration, expire func()) *idleTimer {
-	t := &idleTimer{timeout: config.DefaultIdleTimeout}
+func newIdleTimer(timeout *time.Duration, timeoutSet func(time.Duration), expire func()) *idleTimer {
+	t := &idleTimer{timeout: config.DefaultIdleTimeout, timeoutSet: timeoutSet}
 	if timeout != nil {
 		t.timeout = *timeout
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	timeoutSet(t.timeout)
 	t.timer = time.AfterFunc(max(t.timeout, startUpGrace), safe.Func(func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -47,6 +50,7 @@ func (t *idleTimer) hold(timeout *time.Duration) bool {
 	}
 	if timeout != nil {
 		t.timeout = *timeout
+		t.timeoutSet(t.timeout)
 	}
 	t.holders++
 	return true

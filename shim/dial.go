@@ -31,32 +31,42 @@ type Link struct {
 	*net.UnixConn
 	In      *bufio.Reader
 	Welcome wire.Welcome
+
+	socket paths.Socket
 }
 
 // Dial connects to the running daemon. It never starts one.
 func Dial(hello wire.Hello) (*Link, error) {
-	socket := paths.SocketAt(hello.Options.Socket)
-	if _, err := os.Lstat(socket.Path); err != nil {
-		return nil, ErrNoDaemon
-	}
-	if err := socket.Prepare(); err != nil {
+	link, err := dialSocket(paths.SocketAt(hello.Options.Socket))
+	if err != nil {
 		return nil, err
 	}
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket.Path, Net: "unix"})
-	if err != nil {
-		return nil, ErrNoDaemon
-	}
-	link := &Link{UnixConn: conn, In: bufio.NewReader(conn)}
-	if err := link.handshake(hello); err != nil {
-		_ = conn.Close() // report the handshake error instead
+	if err := link.Watch(func() error { return link.handshake(hello) }); err != nil {
+		_ = link.Close() // report the handshake error instead
 		return nil, err
 	}
 	return link, nil
 }
 
+func dialSocket(socket paths.Socket) (*Link, error) {
+	conn, err := socket.Dial()
+	if errors.Is(err, paths.ErrNotListening) {
+		if conn, err = socket.Fallback().Dial(); err != nil {
+			return nil, ErrNoDaemon
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Link{UnixConn: conn, In: bufio.NewReader(conn), socket: socket}, nil
+}
+
 func (l *Link) handshake(hello wire.Hello) error {
 	hello.Wire, hello.Version = wire.Version, wire.ProductVersion()
-	err := errors.Join(l.SetDeadline(time.Now().Add(connectTimeout)), wire.Write(l, hello))
+	err := wire.Write(l, hello)
+	if err == nil {
+		err = l.awaitInput(connectTimeout)
+	}
 	if err == nil {
 		l.Welcome, err = wire.Read[wire.Welcome](l.In)
 	}
@@ -68,7 +78,7 @@ func (l *Link) handshake(hello wire.Hello) error {
 	case l.Welcome.Error != "":
 		return errors.New(l.Welcome.Error)
 	}
-	return l.SetDeadline(time.Time{})
+	return nil
 }
 
 // Connect is like Dial, but starts a daemon if none is running. Concurrent calls are safe: only the daemon that takes the lock stays.

@@ -14,8 +14,16 @@ import (
 	"cdmcp-mux/internal/wire"
 )
 
-// drainTimeout is how long responses are still forwarded after the client's input ends.
-const drainTimeout = 1500 * time.Millisecond
+const (
+	// drainTimeout is how long responses are still forwarded after the client's input ends.
+	drainTimeout = 1500 * time.Millisecond
+	// maxOutgoing bounds the lines that wait for the daemon to read them.
+	maxOutgoing = 128
+
+	cancelledMethod = "notifications/cancelled"
+)
+
+var errEnded = errors.New("the connection has ended")
 
 type relay struct {
 	hello      wire.Hello
@@ -29,9 +37,15 @@ type relay struct {
 type daemonConn struct {
 	*Link
 	ended chan struct{}
+	// outgoing has a writer of its own, so that a suspended daemon cannot keep the client's input from being read. A nil line ends the output.
+	outgoing chan []byte
 
-	mu       sync.Mutex           // guards inFlight
-	inFlight map[string]wire.Head // by idKey; nil once the connection has ended
+	mu        sync.Mutex           // guards the fields below
+	inFlight  map[string]wire.Head // by idKey; nil once the connection has ended
+	abandoned map[string]bool      // the requests that were failed during a suspension, whose late responses are dropped
+	watched   bool                 // relay.watch is running
+	suspended chan struct{}        // closed while the daemon is suspended
+	continued <-chan struct{}      // nil unless it is suspended; closed when it no longer is
 }
 
 // Run relays between a client and the daemon until the client's input ends.
@@ -47,7 +61,7 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 		case errors.Is(err, wire.ErrLineTooLong):
 			r.send(wire.Peek(line).ErrorResponse(invalidRequest, err.Error()))
 		case err != nil:
-			_ = current.CloseWrite() // fails if the daemon closed first
+			go current.queue(nil)
 			select {
 			case <-current.ended:
 			case <-time.After(drainTimeout):
@@ -62,21 +76,30 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 // forward sends a line and returns the connection in use. If the daemon is gone and the line is a request, it reconnects first.
 func (r *relay) forward(current *daemonConn, line []byte) *daemonConn {
 	head := wire.Peek(line)
-	if !current.track(head, line) && head.IsRequest() {
+	if head.IsRequest() {
+		current.awaitContinued()
+	}
+	err := r.track(current, head, line)
+	if errors.Is(err, errEnded) && head.IsRequest() {
 		r.hello.Restarts++
-		next, err := r.connect()
-		if err != nil {
+		var next *daemonConn
+		if next, err = r.connect(); err != nil {
 			r.send(failure(head, "the daemon has gone, and nothing was done: "+err.Error()))
 			return current
 		}
-		if current = next; !current.track(head, line) {
+		current = next
+		if err = r.track(current, head, line); errors.Is(err, errEnded) {
 			r.send(failure(head, "the daemon ends as soon as it starts, and nothing was done. See cdmcp-mux tail"))
 		}
+	}
+	if errors.Is(err, ErrSuspended) {
+		r.send(failure(head, "nothing was done: "+err.Error()))
+		return current
 	}
 	if head.Method == "initialize" {
 		r.initialize = line
 	}
-	_, _ = current.Write(line) // if the daemon is gone, copyResponses fails the request
+	current.queue(line)
 	return current
 }
 
@@ -87,31 +110,72 @@ func (r *relay) connect() (*daemonConn, error) {
 	}
 	if r.initialize != nil {
 		// Replay initialize and discard the response: the client already has the previous daemon's.
-		if _, err = link.Write(r.initialize); err == nil {
-			_, err = wire.ReadLine(link.In)
-		}
+		err := link.Watch(func() (err error) {
+			if _, err = link.Write(r.initialize); err == nil {
+				_, err = wire.ReadLine(link.In)
+			}
+			return err
+		})
 		if err != nil {
-			return nil, errors.Join(err, link.Close())
+			_ = link.Close() // report the first error instead
+			return nil, err
 		}
 	}
-	c := &daemonConn{Link: link, ended: make(chan struct{}), inFlight: map[string]wire.Head{}}
+	c := &daemonConn{
+		Link: link, ended: make(chan struct{}), outgoing: make(chan []byte, maxOutgoing),
+		inFlight: map[string]wire.Head{}, abandoned: map[string]bool{}, suspended: make(chan struct{}),
+	}
+	go c.writeOutgoing()
 	go r.copyResponses(c)
 	return c, nil
 }
 
-// track updates the requests in flight for a line from the client. It returns false if the connection has ended.
-func (c *daemonConn) track(head wire.Head, line []byte) bool {
+// track updates the requests in flight for a line from the client. It fails with errEnded, or for a request with ErrSuspended.
+func (r *relay) track(c *daemonConn, head wire.Head, line []byte) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
 	case c.inFlight == nil:
-		return false
+		return errEnded
+	case head.IsRequest() && c.continued != nil:
+		return c.suspendedError()
 	case head.IsRequest():
-		c.inFlight[idKey(head.ID)] = head
-	case head.Method == "notifications/cancelled":
+		id := idKey(head.ID)
+		c.inFlight[id] = head
+		delete(c.abandoned, id) // the client has reused the id
+		if !c.watched {
+			c.watched = true
+			go r.watch(c)
+		}
+	case head.Method == cancelledMethod:
 		delete(c.inFlight, idKey([]byte(wire.CancelledID(line))))
 	}
-	return true
+	return nil
+}
+
+func (c *daemonConn) writeOutgoing() {
+	for {
+		select {
+		case line := <-c.outgoing:
+			if line == nil {
+				_ = c.CloseWrite() // fails if the daemon closed first
+				return
+			}
+			_, _ = c.Write(line) // if the daemon is gone, copyResponses fails the request
+		case <-c.ended:
+			return
+		}
+	}
+}
+
+// settle records a response, and reports whether the client still lacks one.
+func (c *daemonConn) settle(id string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	isLate := c.abandoned[id]
+	delete(c.inFlight, id)
+	delete(c.abandoned, id)
+	return !isLate
 }
 
 func (r *relay) copyResponses(c *daemonConn) {
@@ -122,10 +186,8 @@ func (r *relay) copyResponses(c *daemonConn) {
 		if err != nil {
 			break
 		}
-		if head := wire.Peek(line); head.Method == "" {
-			c.mu.Lock()
-			delete(c.inFlight, idKey(head.ID))
-			c.mu.Unlock()
+		if head := wire.Peek(line); head.Method == "" && !c.settle(idKey(head.ID)) {
+			continue
 		}
 		r.outMu.Lock()
 		_, _ = r.out.Write(line) // if the client is gone, Run sees its input end

@@ -26,8 +26,11 @@ var pagesOnly = target.Filter{{Type: "page"}}
 type Browser struct {
 	source   source
 	location location
-	holders  map[*Lease]struct{} // guarded by the pool's mutex
-	retired  atomic.Bool         // it is being closed, and takes no new leases
+	retired  atomic.Bool // it is being closed, and takes no new leases
+
+	holders      map[*Lease]struct{} // the pool's mutex guards these three
+	lastReleased time.Time
+	idleTimer    *time.Timer
 
 	opened  chan struct{} // the fields below are valid once it is closed
 	openErr error

@@ -38,8 +38,9 @@ type Pool struct {
 	life context.Context // ends launches when the pool closes
 	end  context.CancelFunc
 
-	mu       sync.Mutex          // guards browsers and each one's holders; never held while waiting
-	browsers map[string]*Browser // by location.key
+	mu          sync.Mutex          // guards the fields below and each browser's holders; never held while waiting
+	browsers    map[string]*Browser // by location.key
+	idleTimeout time.Duration
 }
 
 // NewPool returns a pool without browsers.
@@ -136,11 +137,13 @@ func (l *Lease) CloseIfUnused() {
 	}
 }
 
-// Release ends the lease. The browser keeps running for the next session.
+// Release ends the lease. The browser keeps running for the next session, until the idle timeout.
 func (l *Lease) Release() {
 	l.pool.mu.Lock()
 	defer l.pool.mu.Unlock()
 	delete(l.Browser.holders, l)
+	l.Browser.lastReleased = time.Now()
+	l.pool.scheduleIdleClose(l.Browser)
 }
 
 func (b *Browser) holderNames() string {
@@ -179,6 +182,7 @@ func (p *Pool) Status(ctx context.Context) []wire.BrowserStatus {
 // Close shuts every browser down and returns once they have gone.
 func (p *Pool) Close() {
 	p.end()
+	p.SetIdleTimeout(0) // stops the timers
 	var closing sync.WaitGroup
 	for _, b := range p.all() {
 		closing.Go(safe.Func(b.close))

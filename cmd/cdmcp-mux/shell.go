@@ -84,22 +84,28 @@ func treeName(dir string) string {
 }
 
 func send(link *shim.Link, call wire.Call) *wire.Result {
-	_ = wire.Write(link, call) // if the daemon is gone, the read fails too
+	go func() { _ = wire.Write(link, call) }() // a suspended daemon blocks the write; if the daemon is gone, the read fails too
 	return await(link)
 }
 
 // await prints the daemon's progress messages until the result arrives.
-func await(link *shim.Link) *wire.Result {
-	for {
-		answer, err := wire.Read[wire.Answer](link.In)
-		switch {
-		case err != nil:
-			return wire.Failed(wire.ExitError, errors.New("outcome unknown: the session or its daemon ended during this command"))
-		case answer.Result != nil:
-			return answer.Result
+func await(link *shim.Link) (result *wire.Result) {
+	err := link.Watch(func() error {
+		for {
+			answer, err := wire.Read[wire.Answer](link.In)
+			if err != nil {
+				return errors.New("the session or its daemon ended during this command")
+			}
+			if result = answer.Result; result != nil {
+				return nil
+			}
+			fmt.Fprintln(os.Stderr, answer.Progress)
 		}
-		fmt.Fprintln(os.Stderr, answer.Progress)
+	})
+	if result == nil {
+		return wire.Failed(wire.ExitError, fmt.Errorf("outcome unknown: %w", err))
 	}
+	return result
 }
 
 // control sends a control request to the daemon, starting one if needed, and prints the result.

@@ -132,7 +132,7 @@ var Flags = []Flag{
 
 	{Name: "socket", Env: "CDMCP_MUX_SOCKET", Value: "PATH", Scope: PerDaemon, Help: "The daemon's socket",
 		set: path(func(o *Options, v string) { o.Socket = v })},
-	{Name: "idleTimeout", Value: "TIME", Scope: PerDaemon, Help: "Exit after this long without sessions, such as 90s or 1h; 0 is never. Default: 5m",
+	{Name: "idleTimeout", Value: "TIME", Scope: PerDaemon, Help: "Close a launched browser, and end the daemon, once it has had no session for this long, such as 90s or 1h; 0 is never. Default: 5m",
 		set: duration(func(o *Options, v time.Duration) { o.IdleTimeout = &v })},
 
 	{Name: "usageStatistics", Scope: Accepted, Help: "Nothing is ever collected", set: ignored},

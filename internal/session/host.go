@@ -55,6 +55,9 @@ func NewHost(log *slog.Logger, calls *journal.Writer, socket paths.Socket, secre
 	return h
 }
 
+// SetIdleTimeout sets how long a launched browser runs without a session. 0 is for ever.
+func (h *Host) SetIdleTimeout(timeout time.Duration) { h.pool.SetIdleTimeout(timeout) }
+
 // add numbers a session, and publishes it.
 func (h *Host) add(s *Session) error {
 	defer h.Notify()

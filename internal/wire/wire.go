@@ -37,6 +37,9 @@ const (
 	Bridge     Request = "bridge"
 	ShowStatus Request = "status"
 	Stop       Request = "stop"
+	// Probe checks that the daemon runs. Any welcome shows that, so every version answers it by refusing it.
+	// Its hello names no version, which could make an older daemon give way.
+	Probe Request = "probe"
 )
 
 // Hello opens a connection.

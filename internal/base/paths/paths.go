@@ -5,7 +5,9 @@ package paths
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -65,10 +67,35 @@ func SocketAt(chosen string) Socket {
 		s = Socket{Path: filepath.Join(State(), "mux.sock")}
 	}
 	if len(s.Path) > maxSocketPath {
-		sum := sha256.Sum256([]byte(s.Path))
-		return Socket{Path: filepath.Join(shortFolder(), fmt.Sprintf("%x.sock", sum[:8]))}
+		return s.inShortFolder(".sock")
 	}
 	return s
+}
+
+func (s Socket) inShortFolder(extension string) Socket {
+	sum := sha256.Sum256([]byte(s.Path))
+	return Socket{Path: filepath.Join(shortFolder(), fmt.Sprintf("%x%s", sum[:8], extension))}
+}
+
+// Fallback is where the socket's daemon listens too. It is outside the state folder, so the daemon is still found when that is removed.
+func (s Socket) Fallback() Socket { return s.inShortFolder(".fallback") }
+
+// ErrNotListening means that a socket is missing, or refuses connections.
+var ErrNotListening = errors.New("nothing listens on the socket")
+
+// Dial connects to the socket, unless another user could have planted it. It creates nothing.
+func (s Socket) Dial() (*net.UnixConn, error) {
+	if _, err := os.Lstat(s.Path); err != nil {
+		return nil, ErrNotListening
+	}
+	if err := s.Prepare(); err != nil {
+		return nil, err
+	}
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: s.Path, Net: "unix"})
+	if err != nil {
+		return nil, ErrNotListening
+	}
+	return conn, nil
 }
 
 // Lock is the file that the socket's daemon keeps locked.
