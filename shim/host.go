@@ -14,6 +14,7 @@ import (
 	"cdmcp-mux/extension"
 	"cdmcp-mux/internal/base/paths"
 	"cdmcp-mux/internal/base/wait"
+	"cdmcp-mux/internal/browser/cdp"
 	"cdmcp-mux/internal/browser/extbridge"
 	"cdmcp-mux/internal/wire"
 )
@@ -72,7 +73,9 @@ func RunHost(fromChrome io.Reader, toChrome io.Writer) error {
 		if err != nil {
 			return err
 		}
-		h.forward(message)
+		var bounded cdp.MessageBuffer // an event that does not fit in a line would be lost
+		_, _ = bounded.Write(message)
+		h.forward(bounded.Bytes())
 	}
 }
 

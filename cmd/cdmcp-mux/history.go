@@ -86,6 +86,9 @@ func printCalls(in invocation, calls []journal.Entry) {
 			printJSON(call)
 			continue
 		}
+		if call.Arguments == nil {
+			call.Arguments = call.ClippedArguments
+		}
 		command := strings.Join(script.Format(call, func(string) string { return secrets.Mask }), "; ")
 		if call.Error != "" {
 			command += "  # " + call.Error

@@ -1,5 +1,6 @@
 // The connection to the daemon, through a native host that Chrome runs for as long as the port is open.
 import {browserVersion, profile, state} from './state.js';
+import {truncateParams} from './truncate.js';
 
 /** @import {Link, Message, Part} from './messages.js' */
 
@@ -94,6 +95,7 @@ export function send(message) {
     port?.postMessage(message);
   } catch (error) { // the message exceeds Chrome's limit of 64 MiB
     if (message.result) send({id: message.id, error: {message: String(error)}});
+    else if (message.params && !('truncatedFrom' in message.params)) send({...message, params: truncateParams(message.params)});
   }
 }
 

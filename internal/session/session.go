@@ -13,6 +13,7 @@ import (
 
 	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/base/fifo"
+	"cdmcp-mux/internal/base/text"
 	"cdmcp-mux/internal/config"
 	"cdmcp-mux/internal/policy"
 	"cdmcp-mux/internal/policy/secrets"
@@ -152,6 +153,9 @@ func (s *Session) Record(call *journal.Entry) {
 	}
 }
 
+// A page chooses its URL and title, and a URL can have megabytes.
+const maxStatusURL, maxStatusTitle = 2000, 500
+
 // Status describes the session. A title that the browser has not sent when ctx ends is left empty.
 func (s *Session) Status(ctx context.Context) wire.SessionStatus {
 	s.host.Secrets.Refresh()
@@ -163,7 +167,7 @@ func (s *Session) Status(ctx context.Context) wire.SessionStatus {
 	mask := func(text string) string { return secrets.MaskPassword(s.Policy.Secrets.Mask(text)) }
 	for _, page := range s.Pages.All() {
 		status.Pages = append(status.Pages, wire.PageStatus{
-			ID: page.ID, URL: mask(page.Tab.URL()), Title: mask(page.Tab.Title(ctx)), Selected: page.ID == selected,
+			ID: page.ID, URL: text.Clip(mask(page.Tab.URL()), maxStatusURL), Title: text.Clip(mask(page.Tab.Title(ctx)), maxStatusTitle), Selected: page.ID == selected,
 		})
 	}
 	return status

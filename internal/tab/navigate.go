@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
@@ -33,6 +34,9 @@ var errKeptByDialogs = errors.New("the page keeps opening dialogs, and has not b
 // Navigate goes to a page and waits for it to load. An HTTP error status is an outcome,
 // not an error, and so is a new document that is still loading when the time is up.
 func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
+	if err := checkURLLength(n.URL); err != nil {
+		return nil, err
+	}
 	if n.Timeout <= 0 {
 		n.Timeout = t.Emulation().NavigationTimeout()
 	}
@@ -70,6 +74,22 @@ func (t *Tab) Navigate(ctx context.Context, n Navigation) (*Outcome, error) {
 		cdp.Post(t.session, page.StopLoading, cdptypes.Empty{})
 	}
 	return nil, err
+}
+
+// maxURLLength is Chrome's url::kMaxURLChars. It aborts a navigation to a longer URL, without a reason.
+const maxURLLength = 2 << 20
+
+func checkURLLength(url string) error {
+	length := len(url)
+	for i := range len(url) {
+		if url[i] >= utf8.RuneSelf {
+			length += len("%FF") - 1
+		}
+	}
+	if length > maxURLLength {
+		return fmt.Errorf("the URL has %d characters, and Chrome opens at most %d. Serve the content, or save it to a file and open that", length, maxURLLength)
+	}
+	return nil
 }
 
 // hasArrived reports whether the main frame is at a new document, and is not leaving it. The caller holds Tab.mu.

@@ -110,7 +110,7 @@ func addDropped(to *lines, dropped int, noun string) {
 }
 
 func (m repeated) line() string {
-	line := fmt.Sprintf("msgid=%d [%s] %s", m.ID, m.Type, text.Cut(m.Text, 1000, "... <truncated>"))
+	line := fmt.Sprintf("msgid=%d [%s] %s", m.ID, m.Type, text.Cut(m.Text, 1000, "... <truncated>")) + truncationNote(m.Message)
 	switch {
 	case m.Type == "issue":
 		return fmt.Sprintf("%s (count: %d)", line, m.times)
@@ -118,6 +118,13 @@ func (m repeated) line() string {
 		return fmt.Sprintf("%s (%d args) [%d times]", line, m.ArgCount, m.times)
 	}
 	return fmt.Sprintf("%s (%d args)", line, m.ArgCount)
+}
+
+func truncationNote(m *pagelog.Message) string {
+	if m.TruncatedFrom == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" [cut from %d MB]", m.TruncatedFrom/1e6)
 }
 
 // issueCollection enables the Audits domain once per tab. Chrome then reports both earlier and later issues.
@@ -169,7 +176,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 	}
 	m := c.maskMessage(messages[i])
 	c.body.add("ID: %d", m.ID)
-	c.body.add("Message: %s> %s", m.Type, m.Text)
+	c.body.add("Message: %s> %s%s", m.Type, m.Text, truncationNote(m))
 	if m.Details != "" {
 		c.body.add("### Affected resources")
 		c.body.addBlock(m.Details)
@@ -181,7 +188,7 @@ func getConsoleMessage(ctx context.Context, c *call, args messageArguments) erro
 	defer stop()
 	for i, argument := range m.Arguments {
 		value := argument.Preview
-		if argument.Object != "" {
+		if argument.Object != "" && m.TruncatedFrom == 0 {
 			// Keep the preview for errors, elements and maps, whose JSON is {}, and for objects whose document is gone.
 			if whole, err := tab.JSON(ctx, m.Session, argument.Object); err == nil && whole != "{}" && whole != "undefined" {
 				value = whole

@@ -48,6 +48,14 @@ func Cut(s string, most int, marker string) string {
 	return s
 }
 
+// Clip is Cut with a marker that names the whole length.
+func Clip(s string, most int) string {
+	if len(s) <= most {
+		return s
+	}
+	return Cut(s, most, fmt.Sprintf("... <truncated from %d characters>", utf8.RuneCountInString(s)))
+}
+
 // maxURL is the longest URL shown in a list. A data: URL can be megabytes long.
 const maxURL = 255
 

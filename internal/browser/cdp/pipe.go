@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/chromedp/cdproto"
@@ -26,11 +27,17 @@ type pipe struct {
 }
 
 func (p pipe) Read(_ context.Context, msg *cdproto.Message) error {
-	encoded, err := p.in.ReadBytes(0)
-	if err != nil {
-		return err
+	var buffer MessageBuffer
+	for isWhole := false; !isWhole; {
+		part, err := p.in.ReadSlice(0)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+		part, isWhole = bytes.CutSuffix(part, []byte{0})
+		_, _ = buffer.Write(part)
 	}
-	if encoded = encoded[:len(encoded)-1]; splitPageEvent(encoded, msg) {
+	encoded := buffer.Bytes()
+	if splitPageEvent(encoded, msg) {
 		return nil
 	}
 	return jsonv2.Unmarshal(encoded, msg, chromedp.DefaultUnmarshalOptions)

@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/chromedp/cdproto"
@@ -10,27 +11,31 @@ import (
 	"github.com/coder/websocket"
 )
 
-// maxMessage is the most that Chrome itself sends in one message.
-const maxMessage = 256 << 20
-
 // DialWebSocket connects to a browser's ws: or wss: endpoint.
 func DialWebSocket(ctx context.Context, url string, headers http.Header) (*Conn, error) {
 	socket, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPHeader: headers}) //nolint:bodyclose // the library closes it
 	if err != nil {
 		return nil, err
 	}
-	socket.SetReadLimit(maxMessage)
-	return NewConn(webSocket{socket}), nil
+	socket.SetReadLimit(-1) // the library would close the connection; MessageBuffer has the limits
+	return NewConn(webSocket{socket, make([]byte, pipeBuffer)}), nil
 }
 
-type webSocket struct{ socket *websocket.Conn }
+type webSocket struct {
+	socket *websocket.Conn
+	part   []byte // the CDP reader's buffer
+}
 
 func (w webSocket) Read(ctx context.Context, msg *cdproto.Message) error {
-	_, encoded, err := w.socket.Read(ctx)
+	_, message, err := w.socket.Reader(ctx)
 	if err != nil {
 		return err
 	}
-	return jsonv2.Unmarshal(encoded, msg, chromedp.DefaultUnmarshalOptions)
+	var buffer MessageBuffer
+	if _, err := io.CopyBuffer(&buffer, message, w.part); err != nil {
+		return err
+	}
+	return jsonv2.Unmarshal(buffer.Bytes(), msg, chromedp.DefaultUnmarshalOptions)
 }
 
 func (w webSocket) Write(ctx context.Context, msg *cdproto.Message) error {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"cdmcp-mux/internal/base/text"
 )
 
 const (
@@ -21,6 +23,8 @@ const (
 	maxFile = 4 << 20
 	// maxEntry stops one huge script from rotating out all other entries.
 	maxEntry = 64 << 10
+	// maxClippedText is how much is kept of each text in a larger entry.
+	maxClippedText = 200
 )
 
 // Status is a call's state.
@@ -48,7 +52,9 @@ type Entry struct {
 	Tool    string    `json:"tool"`
 	// Arguments identify elements by role and name, and have secrets masked. They are null if they were not stored.
 	Arguments map[string]any `json:"arguments"`
-	Page      int            `json:"page,omitempty"`
+	// ClippedArguments has the start and the length of each text, if the arguments were too long to store. It cannot be replayed.
+	ClippedArguments map[string]any `json:"clippedArguments,omitempty"`
+	Page             int            `json:"page,omitempty"`
 	// NotSelected means that the page was not the selected one.
 	NotSelected bool `json:"aside,omitempty"`
 	// Done counts the fields of a form that were filled.
@@ -107,10 +113,20 @@ func encode(e Entry) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(e)
 	if line.Len() > maxEntry && e.Arguments != nil {
-		e.Arguments = nil
+		e.Arguments, e.ClippedArguments = nil, clipTexts(e.Arguments)
 		return encode(e)
 	}
 	return line.Bytes(), err
+}
+
+func clipTexts(arguments map[string]any) map[string]any {
+	clipped := map[string]any{}
+	for name, value := range arguments {
+		if value, ok := value.(string); ok {
+			clipped[name] = text.Clip(value, maxClippedText)
+		}
+	}
+	return clipped
 }
 
 // open opens the file, rotating it if it is full. It terminates a partial last line, which a crashed writer may have left.

@@ -36,6 +36,8 @@ type Message struct {
 	Stack     []*runtime.CallFrame
 	Details   string       // for an issue, as JSON
 	Session   *cdp.Session // the session that owns the arguments' object ids
+	// TruncatedFrom is about how many bytes the message had, if it was too large to be read whole.
+	TruncatedFrom int
 
 	aboutRequest bool
 }
@@ -95,6 +97,9 @@ func scriptMessage(s *cdp.Session, event cdp.Event) (m *Message) {
 	cdp.On(event, runtime.ExceptionThrown, func(e *runtime.EventExceptionThrown) {
 		m = &Message{Type: "error", Text: clip(Exception(e.ExceptionDetails), maxMessageText), Stack: frames(e.ExceptionDetails.StackTrace)}
 	})
+	if m != nil {
+		m.TruncatedFrom = event.TruncatedFrom()
+	}
 	return m
 }
 

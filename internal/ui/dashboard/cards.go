@@ -55,10 +55,6 @@ func (w *watcher) cards() []card {
 
 func cardOf(ctx context.Context, s *session.Session) card {
 	c := card{SessionStatus: s.Status(ctx), Dialogs: map[int]dialog{}}
-	for i := range c.Pages {
-		page := &c.Pages[i]
-		page.URL, page.Title = text.Cut(page.URL, maxLabel, "…"), text.Cut(page.Title, maxLabel, "…")
-	}
 	for _, page := range s.Pages.All() {
 		if open := page.Tab.Dialog(); open != nil {
 			c.Dialogs[page.ID] = dialog{open.Type, s.Policy.Secrets.Mask(open.Message), text.Cut(s.Policy.Secrets.Mask(open.Default), maxLabel, "")}

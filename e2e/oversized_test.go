@@ -1,0 +1,44 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestLongURLsAndTitlesAreClippedWithTheirLength(t *testing.T) {
+	t.Parallel()
+	m := newMux(t)
+	c := m.connect(t)
+	long := serve(t, routes{"/": "<title>" + strings.Repeat("t", 3000) + "</title>"}).URL + "/#" + strings.Repeat("x", 500_000)
+	c.open(long)
+	clipped := fmt.Sprintf("xxx... <truncated from %d characters>", len(long))
+	status := m.succeeds(t, "status", "--json")
+	assert.Less(t, len(status), 10_000)
+	page := c.session().Pages[0]
+	assert.Contains(t, page.URL, clipped)
+	assert.Contains(t, page.Title, "ttt... <truncated from 3000 characters>")
+
+	tooLong := "data:text/html," + strings.Repeat("x", 5_000_000)
+	assert.Contains(t, c.fails("new_page", args{"url": tooLong}), "the URL has 5000015 characters, and Chrome opens at most 2097152")
+	assert.Len(t, c.session().Pages, 1)
+	assert.Contains(t, m.succeeds(t, "history"), clipped)
+	assert.Less(t, len(m.stored(t)), 10_000)
+}
+
+func TestAPausedRequestWithAHugeBodyIsSentWhole(t *testing.T) {
+	t.Parallel()
+	c := connect(t)
+	c.open(serve(t, routes{"/": "", "/upload": func(w http.ResponseWriter, r *http.Request) {
+		size, _ := io.Copy(io.Discard, r.Body)
+		_, _ = fmt.Fprint(w, size)
+	}}).URL)
+	c.ok("mock_network", args{"route": "*/upload", "method": "PUT", "body": "mocked"})
+	const upload = `(await fetch('/upload', {method: %q, body: 'x'.repeat(1e7)})).text()`
+	assert.Equal(t, `"10000000"`, c.eval(fmt.Sprintf(upload, "POST")))
+	assert.Equal(t, `"mocked"`, c.eval(fmt.Sprintf(upload, "PUT")))
+}
