@@ -32,13 +32,15 @@ func TestLongURLsAndTitlesAreClippedWithTheirLength(t *testing.T) {
 
 func TestAPausedRequestWithAHugeBodyIsSentWhole(t *testing.T) {
 	t.Parallel()
-	c := connect(t)
+	c := connect(t, withMocks)
 	c.open(serve(t, routes{"/": "", "/upload": func(w http.ResponseWriter, r *http.Request) {
 		size, _ := io.Copy(io.Discard, r.Body)
 		_, _ = fmt.Fprint(w, size)
 	}}).URL)
-	c.ok("mock_network", args{"route": "*/upload", "method": "PUT", "body": "mocked"})
-	const upload = `(await fetch('/upload', {method: %q, body: 'x'.repeat(1e7)})).text()`
-	assert.Equal(t, `"10000000"`, c.eval(fmt.Sprintf(upload, "POST")))
-	assert.Equal(t, `"mocked"`, c.eval(fmt.Sprintf(upload, "PUT")))
+	const upload = `(await fetch('/upload', {method: 'POST', body: 'x'.repeat(1e7)})).text()`
+	mocked := writeFile(t, c.dir, "mocked.txt", "mocked")
+	c.ok("mock_network", args{"route": "*/upload", "resourceType": "image", "body": mocked}) // pauses the upload, and lets it go on
+	assert.Equal(t, `"10000000"`, c.eval(upload))
+	c.ok("mock_network", args{"route": "*/upload", "body": mocked})
+	assert.Equal(t, `"mocked"`, c.eval(upload))
 }
