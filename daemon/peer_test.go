@@ -13,7 +13,7 @@ import (
 )
 
 func TestCheckPeerRefusesOtherUsers(t *testing.T) {
-	listener, err := listen(filepath.Join(t.TempDir(), "s"))
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(t.TempDir(), "s"), Net: "unix"})
 	require.NoError(t, err)
 	defer listener.Close()
 	client, err := net.Dial("unix", listener.Addr().String())

@@ -17,8 +17,6 @@ import (
 const (
 	// drainTimeout is how long responses are still forwarded after the client's input ends.
 	drainTimeout = 1500 * time.Millisecond
-	// maxOutgoing bounds the lines that wait for the daemon to read them.
-	maxOutgoing = 128
 
 	cancelledMethod = "notifications/cancelled"
 )
@@ -37,14 +35,14 @@ type relay struct {
 type daemonConn struct {
 	*Link
 	ended chan struct{}
-	// outgoing has a writer of its own, so that a suspended daemon cannot keep the client's input from being read. A nil line ends the output.
-	outgoing chan []byte
+
+	writing sync.Mutex // guards unsent, and is held across a write
+	unsent  []byte     // what a suspension has kept from being written
 
 	mu        sync.Mutex           // guards the fields below
 	inFlight  map[string]wire.Head // by idKey; nil once the connection has ended
 	abandoned map[string]bool      // the requests that were failed during a suspension, whose late responses are dropped
 	watched   bool                 // relay.watch is running
-	suspended chan struct{}        // closed while the daemon is suspended
 	continued <-chan struct{}      // nil unless it is suspended; closed when it no longer is
 }
 
@@ -61,7 +59,7 @@ func Run(in io.Reader, out io.Writer, hello wire.Hello) error {
 		case errors.Is(err, wire.ErrLineTooLong):
 			r.send(wire.Peek(line).ErrorResponse(invalidRequest, err.Error()))
 		case err != nil:
-			go current.queue(nil)
+			_ = current.CloseWrite() // fails if the daemon closed first
 			select {
 			case <-current.ended:
 			case <-time.After(drainTimeout):
@@ -99,7 +97,7 @@ func (r *relay) forward(current *daemonConn, line []byte) *daemonConn {
 	if head.Method == "initialize" {
 		r.initialize = line
 	}
-	current.queue(line)
+	current.write(line)
 	return current
 }
 
@@ -121,11 +119,7 @@ func (r *relay) connect() (*daemonConn, error) {
 			return nil, err
 		}
 	}
-	c := &daemonConn{
-		Link: link, ended: make(chan struct{}), outgoing: make(chan []byte, maxOutgoing),
-		inFlight: map[string]wire.Head{}, abandoned: map[string]bool{}, suspended: make(chan struct{}),
-	}
-	go c.writeOutgoing()
+	c := &daemonConn{Link: link, ended: make(chan struct{}), inFlight: map[string]wire.Head{}, abandoned: map[string]bool{}}
 	go r.copyResponses(c)
 	return c, nil
 }
@@ -143,29 +137,14 @@ func (r *relay) track(c *daemonConn, head wire.Head, line []byte) error {
 		id := idKey(head.ID)
 		c.inFlight[id] = head
 		delete(c.abandoned, id) // the client has reused the id
-		if !c.watched {
-			c.watched = true
-			go r.watch(c)
-		}
 	case head.Method == cancelledMethod:
 		delete(c.inFlight, idKey([]byte(wire.CancelledID(line))))
 	}
-	return nil
-}
-
-func (c *daemonConn) writeOutgoing() {
-	for {
-		select {
-		case line := <-c.outgoing:
-			if line == nil {
-				_ = c.CloseWrite() // fails if the daemon closed first
-				return
-			}
-			_, _ = c.Write(line) // if the daemon is gone, copyResponses fails the request
-		case <-c.ended:
-			return
-		}
+	if !c.watched {
+		c.watched = true
+		go r.watch(c)
 	}
+	return nil
 }
 
 // settle records a response, and reports whether the client still lacks one.

@@ -3,16 +3,17 @@ package shim
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"os"
 	"time"
 
-	"cdmcp-mux/internal/base/wait"
 	"cdmcp-mux/internal/wire"
 )
 
 // continueTimeout is how long a request waits for a suspended daemon, which may have been continued a moment ago.
 const continueTimeout = 2 * time.Second
 
-// watch probes the daemon for as long as requests are in flight, and fails them if it is suspended.
+// watch probes the daemon for as long as the shim waits for it, and fails the requests in flight if it is suspended.
 func (r *relay) watch(c *daemonConn) {
 	for time.Sleep(probeInterval); c.keepWatching(); time.Sleep(probeInterval) {
 		probe := unansweredProbe(c.socket)
@@ -21,23 +22,28 @@ func (r *relay) watch(c *daemonConn) {
 		}
 		continued := make(chan struct{})
 		abandoned := c.abandonInFlight(continued)
+		_ = c.SetWriteDeadline(time.Now()) // a blocked write would keep the client's input from being read
 		for _, request := range abandoned {
 			r.send(failure(request, "outcome unknown: "+c.suspendedError().Error()))
-		}
-		for _, request := range abandoned {
-			wait.Offer(c.outgoing, cancellation(request.ID)) // if the queue is full, the call runs on and its response is dropped
+			c.write(cancellation(request.ID))
 		}
 		_, _ = probe.In.Peek(1) // an answer and an error both end the suspension
 		_ = probe.Close()
+		_ = c.SetWriteDeadline(time.Time{}) // fails if the daemon has ended
+		go c.write(nil)
 		c.markRunning()
 		close(continued)
 	}
 }
 
-// keepWatching reports whether requests are in flight. If none is, the next one starts a new watch.
+// keepWatching reports whether requests are in flight, or a write is. If not, the client's next line starts a new watch.
 func (c *daemonConn) keepWatching() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if !c.writing.TryLock() {
+		return true
+	}
+	defer c.writing.Unlock()
 	c.watched = len(c.inFlight) > 0
 	return c.watched
 }
@@ -47,7 +53,6 @@ func (c *daemonConn) abandonInFlight(continued <-chan struct{}) (requests []wire
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.continued = continued
-	close(c.suspended)
 	for id, request := range c.inFlight {
 		c.abandoned[id], requests = true, append(requests, request)
 	}
@@ -58,7 +63,7 @@ func (c *daemonConn) abandonInFlight(continued <-chan struct{}) (requests []wire
 func (c *daemonConn) markRunning() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.suspended, c.continued = make(chan struct{}), nil
+	c.continued = nil
 }
 
 // awaitContinued gives a suspended daemon continueTimeout to answer its probe.
@@ -74,17 +79,19 @@ func (c *daemonConn) awaitContinued() {
 	}
 }
 
-// queue passes a line to the writer. With a full queue it waits for a running daemon, and drops the line for a suspended one.
-// A request that is dropped has been abandoned, and so answered.
-func (c *daemonConn) queue(line []byte) {
-	c.mu.Lock()
-	suspended := c.suspended
-	c.mu.Unlock()
-	select {
-	case c.outgoing <- line:
-	case <-c.ended:
-	case <-suspended:
-		wait.Offer(c.outgoing, line)
+// write sends what is unsent, and then the line. What a suspension interrupts stays unsent, so that the daemon gets each line once and whole.
+func (c *daemonConn) write(line []byte) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if len(c.unsent) > wire.MaxLine && len(line) > 0 && !wire.Peek(line).IsRequest() { // requests are refused during a suspension, so only the rest can pile up
+		return
+	}
+	if len(c.unsent) > 0 {
+		line = append(c.unsent, line...)
+	}
+	written, err := c.Write(line) // if the daemon is gone, copyResponses fails the request
+	if c.unsent = nil; errors.Is(err, os.ErrDeadlineExceeded) {
+		c.unsent = bytes.Clone(line[written:])
 	}
 }
 
