@@ -23,8 +23,8 @@ func TestLongURLsAndTitlesAreClippedWithTheirLength(t *testing.T) {
 	assert.Contains(t, page.URL, clipped)
 	assert.Contains(t, page.Title, "ttt... <truncated from 3000 characters>")
 
-	tooLong := "data:text/html," + strings.Repeat("x", 5_000_000)
-	assert.Contains(t, c.fails("new_page", args{"url": tooLong}), "the URL has 5000015 characters, and Chrome opens at most 2097152")
+	tooLong := "data:text/html," + strings.Repeat("x", sized(2_200_000, 5_000_000))
+	assert.Contains(t, c.fails("new_page", args{"url": tooLong}), fmt.Sprintf("the URL has %d characters, and Chrome opens at most 2097152", len(tooLong)))
 	assert.Len(t, c.session().Pages, 1)
 	assert.Contains(t, m.succeeds(t, "history"), clipped)
 	assert.Less(t, len(m.stored(t)), 10_000)
