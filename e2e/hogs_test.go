@@ -52,14 +52,14 @@ func TestOnlyThePageThatPassesALimitIsClosed(t *testing.T) {
 
 func TestAPageThatKeepsTheBrowserBusyIsStopped(t *testing.T) {
 	m, site := newMux(t), hostile(t) // not parallel, since it loads the machine
-	neighbour, hog := m.newVictim(t), m.connect(t, "--maxProcesses=1000", "--maxFrames=100000").at(site.URL)
+	neighbour, hog := m.newVictim(t), m.connect(t).at(site.URL)
 	browser := m.status(t).Browsers[0].PID
-	hog.start("setInterval(() => addFrames(100, 10), 10)")
-	eventually(t, "the page is closed", func() bool {
+	hog.start("for (let i = 0; ; i++) document.title = i")
+	eventually(t, "the page is stopped", func() bool {
 		assert.NotContains(t, neighbour.ok("list_pages", nil), "Note:")
-		return strings.Contains(m.log(t), "page closed")
+		return strings.Contains(m.log(t), "page stopped")
 	})
-	assert.Regexp(t, "(?s)page 1 were stopped, because it kept the browser from serving other sessions.*page 1 .* was closed", hog.call("list_pages", nil).Text)
+	assert.Regexp(t, "page 1 .* was stopped, because it kept the browser from serving other sessions", hog.call("list_pages", nil).Text)
 	neighbour.act("succeeded", "click", args{"uid": neighbour.uid})
 	assert.Equal(t, browser, m.status(t).Browsers[0].PID)
 }

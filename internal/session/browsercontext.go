@@ -65,11 +65,16 @@ func (c *browserContext) owner() *Session {
 }
 
 // newPage opens a blank page for the context's session.
-func (c *browserContext) newPage() (*Page, error) {
+func (c *browserContext) newPage() (opened *Page, _ error) {
 	c.mu.Lock()
 	blank := c.blank
 	c.blank = nil
 	c.mu.Unlock()
+	defer func() {
+		if opened != nil { // its first document will use this process, and may never yield
+			opened.Tab.Probe(func(int) bool { return false })
+		}
+	}()
 	if blank != nil && blank.Session().Err() == nil {
 		return c.adopt(blank, nil, true)
 	}
@@ -141,7 +146,7 @@ func (c *browserContext) adopt(t *tab.Tab, opener *Page, requested bool) (*Page,
 		return nil, err
 	}
 	t.Follow(tab.Follower{Event: func(from *cdp.Session, event cdp.Event) {
-		s.countEvent(p, event)
+		s.countFrameLoad(p, event)
 		if event.Method == inspector.TargetCrashed.Method && from == t.Session() {
 			s.Note(fmt.Sprintf("page %d has crashed, and what was in it is lost.", p.ID))
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
+	cdptypes "github.com/chromedp/cdproto/cdp"
 
 	"cdmcp-mux/internal/base/feature"
 	"cdmcp-mux/internal/browser/cdp"
@@ -15,14 +16,15 @@ import (
 	"cdmcp-mux/upstream"
 )
 
-// An idle page's headless window is minimised. Its focus stays emulated, so it still counts as visible, gets no event and closes no menu.
+// An idle page's headless window is minimised, and its animation frame callbacks are held, which Chrome would go on calling.
+// Its focus stays emulated, so it still counts as visible: it gets no event, closes no menu and pauses no poll.
 // In the user's browser, the page only loses the screencast that has it drawn behind their tabs. A visible window is never changed.
 
 const wakeTimeout = 5 * time.Second
 
 // activity counts what needs a session's pages to be drawn.
 type activity struct {
-	mu       sync.Mutex // guards the fields below and each page's window. It is held while commands are posted, which keeps their order
+	mu       sync.Mutex // guards the fields below and each page's window. It is held while commands are posted, which keeps their order. Order: mu, a tab's
 	holders  int
 	lastHeld time.Time
 }
@@ -32,6 +34,8 @@ type pageIdleness struct {
 	is     atomic.Bool
 	woken  atomic.Bool // it was idle until the latest call, or watcher, came
 	window browser.WindowID
+	// document is the one that was told. Only the monitor uses it.
+	document cdptypes.LoaderID
 }
 
 // KeepAwake wakes the session's idle pages, and has them drawn until release is called.
@@ -44,6 +48,7 @@ func (s *Session) KeepAwake() (release func()) {
 		wasIdle := p.idle.is.Swap(false)
 		switch p.idle.woken.Store(wasIdle); {
 		case wasIdle && p.idle.window != 0:
+			p.Tab.HoldFrames(false)
 			waking = append(waking, p.setWindowState(browser.WindowStateNormal))
 		case wasIdle:
 			feature.Get[screencast.Slot](&p.Tab.Features).Rest(p.Tab.Session(), false)
@@ -93,7 +98,7 @@ func (s *Session) idlePages(ctx context.Context, b *upstream.Browser) {
 		return
 	}
 	for _, p := range s.Pages.All() {
-		if p.idle.is.Load() || p.Borrowed.Load() {
+		if p.idle.is.Load() && p.idle.document == p.Tab.Document() || p.Borrowed.Load() {
 			continue
 		}
 		var window browser.WindowID
@@ -115,7 +120,8 @@ func (s *Session) idlePage(p *Page, window browser.WindowID, timeout time.Durati
 		return
 	}
 	p.idle.is.Store(true)
-	if p.idle.window = window; window != 0 {
+	if p.idle.window, p.idle.document = window, p.Tab.Document(); window != 0 {
+		p.Tab.HoldFrames(true)
 		p.setWindowState(browser.WindowStateMinimized).Drop()
 	} else {
 		feature.Get[screencast.Slot](&p.Tab.Features).Rest(p.Tab.Session(), true)

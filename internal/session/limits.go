@@ -20,25 +20,16 @@ import (
 const (
 	// A session is working if it has needed its pages within workingWindow.
 	workingWindow = 10 * time.Second
-	// The browser is stalled after it has taken slowAnswer to answer in each of stalledSamples samples.
-	slowAnswer, stalledSamples = 500 * time.Millisecond, 3
-	// A page is blamed for that if it has caused at least floodEvents events meanwhile, and floodShare of all.
-	floodEvents, floodShare = 300, 0.8
+	// While the browser does not answer, a renderer is suspected if it has run for suspectTime since the last sample, and suspectShare of the time of all.
+	suspectTime, suspectShare = 150 * time.Millisecond, 0.8
 	// A session starves the others once it has had greedyShare of all cores, and more than one, in greedySamples samples.
 	greedyShare, greedySamples = 0.6, 3
 	// loadsPerCheck spaces the checks of a page that adds frames faster than they are sampled.
 	loadsPerCheck = 16
 )
 
-// fairness counts the consecutive samples in which a session has taken too much.
-type fairness struct {
-	slow   int
-	greedy map[*Session]int
-}
-
-// countEvent runs on the CDP reader, under the tab's mutex.
-func (s *Session) countEvent(p *Page, event cdp.Event) {
-	p.load.events.Add(1)
+// countFrameLoad runs on the CDP reader, under the tab's mutex.
+func (s *Session) countFrameLoad(p *Page, event cdp.Event) {
 	if event.Method == page.FrameStartedNavigating.Method && p.load.loads.Add(1)%loadsPerCheck == 0 {
 		safe.Go(s.limitFrames)
 	}
@@ -120,32 +111,48 @@ func (s *Session) lowerPriority(worst *Page, pages []*Page) {
 	}
 }
 
-// relieveBrowser finds the page that keeps the browser's own thread from serving the others. It is stopped, and the second time closed.
-func (m *monitor) relieveBrowser(sessions []*Session, answeredIn time.Duration) {
-	if m.slow++; answeredIn >= slowAnswer && m.slow < stalledSamples {
-		return
-	}
-	var total, most int64
-	var owner *Session
-	var worst *Page
+// stall is a time in which the browser does not answer.
+type stall struct {
+	cpuTime map[int]time.Duration // of the renderers, at the last sample
+	suspect int                   // it is ended if the next sample suspects it too
+}
+
+// relieveBrowser ends the renderer that floods the browser with work, such as a new title in each turn of a loop.
+// A command would wait behind that work, so it is found and ended through the system.
+func (m *monitor) relieveBrowser(sessions []*Session) {
+	now := map[int]time.Duration{}
 	for _, s := range sessions {
-		limited := s.limitedPages()
 		for _, p := range s.Pages.All() {
-			events := p.load.events.Swap(0)
-			if total += events; events > most && slices.Contains(limited, p) {
-				owner, worst, most = s, p, events
+			pids, _ := p.Tab.Processes(func(pid int) bool { return pid != 0 })
+			for _, pid := range pids {
+				now[pid] = process.CPUTime(pid)
 			}
 		}
 	}
-	if m.slow = 0; answeredIn < slowAnswer || most < floodEvents || float64(most) < floodShare*float64(total) || !hasWorkingNeighbour(owner, sessions) {
+	var total, most time.Duration
+	var worst int
+	for pid, before := range m.stall.cpuTime {
+		used := max(now[pid]-before, 0)
+		if total += used; used > most {
+			worst, most = pid, used
+		}
+	}
+	if most < suspectTime || most.Seconds() < suspectShare*total.Seconds() {
+		worst = 0
+	}
+	isConfirmed := worst != 0 && worst == m.stall.suspect
+	if m.stall = (stall{now, worst}); !isConfirmed {
 		return
 	}
-	const why = "it kept the browser from serving other sessions"
-	if worst.load.isStopped.Swap(true) {
-		owner.closePage(worst, why)
-		return
+	for _, s := range sessions {
+		for _, p := range s.limitedPages() {
+			pids, _ := p.Tab.Processes(func(pid int) bool { return pid == worst })
+			if len(pids) > 0 && hasWorkingNeighbour(s, sessions) && process.Kill(worst) == nil {
+				s.Note(fmt.Sprintf("page %d (%s) was stopped, because it kept the browser from serving other sessions.", p.ID, secrets.ShortURL(p.Tab.URL())))
+				s.Log.Warn("page stopped", "page", p.ID)
+				m.stall = stall{}
+				return
+			}
+		}
 	}
-	worst.Tab.Stop()
-	owner.Note(fmt.Sprintf("the loading and the running scripts of page %d were stopped, because %s. If it does so again, it will be closed.", worst.ID, why))
-	owner.Log.Warn("page stopped", "page", worst.ID, "reason", why)
 }

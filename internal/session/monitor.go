@@ -44,10 +44,9 @@ func (all processes) total() (sum processUse) {
 // pageLoad is what a page costs the browser.
 type pageLoad struct {
 	processes atomic.Pointer[processes]
-	events    atomic.Int64 // since the browser last answered promptly
 	loads     atomic.Int64 // of frames
 	// What the limits have done to it.
-	isLowered, isStopped, isClosing atomic.Bool
+	isLowered, isClosing atomic.Bool
 }
 
 func (p *Page) processes() processes {
@@ -93,7 +92,8 @@ type monitor struct {
 	cpuTime map[int]float64 // in seconds, by process id
 	// isOurs means that Chrome's process ids are this system's, and that we have launched it.
 	isOurs bool
-	fairness
+	stall  stall
+	greedy map[*Session]int // for how many samples in a row each has taken most of the CPU
 }
 
 // run returns when the browser has ended.
@@ -101,18 +101,21 @@ func (m *monitor) run() {
 	b := m.state.browser
 	life, stop := b.Root().Bound(context.Background())
 	defer stop()
-	for wait.Sleep(life, monitorInterval) == nil {
+	ticker := time.NewTicker(monitorInterval)
+	defer ticker.Stop()
+	for range wait.Each(life, ticker.C) {
 		sessions := slices.DeleteFunc(m.host.Sessions(), func(s *Session) bool { return s.Contexts.state.Load() != m.state })
 		if len(sessions) == 0 {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(life, monitorInterval)
 		if b.Can(upstream.FullProtocol) {
-			began := time.Now()
-			hasSample := m.sample(ctx, sessions)
-			m.relieveBrowser(sessions, time.Since(began))
-			if hasSample && m.isOurs {
+			switch hasSample := m.sample(ctx, sessions); {
+			case m.isOurs && hasSample:
+				m.stall = stall{}
 				m.limitProcesses(sessions)
+			case m.isOurs:
+				m.relieveBrowser(sessions)
 			}
 		}
 		for _, s := range sessions {

@@ -24,6 +24,8 @@ var (
 	scripts embed.FS
 	//go:embed mainworld/track.js
 	trackScript string
+	//go:embed mainworld/signal.js
+	signalScript string
 	//go:embed mainworld/prompts.js
 	promptsScript string
 	//go:embed mainworld/serialize.js
@@ -78,6 +80,17 @@ func (t *Tab) EmulateFocus(ctx context.Context) error {
 	err := cdp.Do(ctx, t.session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	t.update(func() { t.emulatesFocus = err == nil })
 	return err
+}
+
+// HoldFrames keeps the page's animation frame callbacks waiting, or lets them run again. It does not wait.
+func (t *Tab) HoldFrames(hold bool) {
+	query := "wake"
+	if hold {
+		query = "idle"
+	}
+	for _, s := range t.FrameSessions() {
+		cdp.Post(s, runtime.Evaluate, runtime.EvaluateParams{Expression: "(" + signalScript + ")('" + query + "')", Silent: new(true)})
+	}
 }
 
 func (t *Tab) applySettings(s *cdp.Session) {

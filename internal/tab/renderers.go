@@ -10,7 +10,6 @@ import (
 	cdptypes "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
 	"cdmcp-mux/internal/base/safe"
@@ -138,14 +137,4 @@ func (t *Tab) CountFrames() (frames, sites int) {
 		}
 	}
 	return len(addresses), max(len(seen), 1)
-}
-
-// Stop ends the page's loading, and the scripts that are running in it.
-func (t *Tab) Stop() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	cdp.Post(t.session, page.StopLoading, cdptypes.Empty{})
-	for s := range t.sessions {
-		cdp.Post(s, runtime.TerminateExecution, cdptypes.Empty{})
-	}
 }

@@ -1,2 +1,14 @@
-// Package process reads what other processes use of the machine.
+// Package process reads what other processes use of the machine, and limits it.
 package process
+
+import "os"
+
+// Kill ends a process at once.
+func Kill(pid int) error {
+	found, err := os.FindProcess(pid)
+	if err != nil {
+		return err
+	}
+	defer found.Release() //nolint:errcheck // it only closes a handle
+	return found.Kill()
+}

@@ -132,8 +132,34 @@ function track() {
   wrapCanceller('clearTimeout', timers);
   wrapCanceller('clearInterval', timers);
   const frames = new Map();
+  const requestFrame = window.requestAnimationFrame;
   wrapScheduler(window, 'requestAnimationFrame', frames, () => 0);
   wrapCanceller('cancelAnimationFrame', frames);
+  /** @type {Map<unknown, FrameRequestCallback> | null} While the page is idle, the callbacks that wait for its next frame. */
+  let held = null;
+  /** @type {Map<unknown, FrameRequestCallback>} The same, from waking until that frame. */
+  let released = new Map();
+  wrap(window, 'requestAnimationFrame', (tracked, self, [callback]) => {
+    const id = apply(tracked, self, [typeof callback === 'function' ? (/** @type {number} */ time) => held ? held.set(id, callback) : callback(time) : callback]);
+    return id;
+  });
+  wrap(window, 'cancelAnimationFrame', (tracked, self, args) => {
+    held?.delete(args[0]);
+    released.delete(args[0]);
+    return apply(tracked, self, args);
+  });
+  function releaseFrames() {
+    released = held ?? released;
+    held = null;
+    for (const id of released.keys()) {
+      requestFrame(time => {
+        const callback = released.get(id);
+        released.delete(id);
+        enter(noAction);
+        callback?.(time);
+      });
+    }
+  }
   const idleCallbacks = new Map();
   wrapScheduler(window, 'requestIdleCallback', idleCallbacks, () => MAX_TIMER_MS);
   wrapCanceller('cancelIdleCallback', idleCallbacks);
@@ -316,6 +342,8 @@ function track() {
       action.live = false;
       running = null;
     },
+    idle: () => void (held ??= new Map()),
+    wake: releaseFrames,
     disownScroll: () => enter(noAction, lastScroll),
     busy: () => action.timers + action.requests + action.messages,
     requesting: () => action.requests,
