@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,24 +20,17 @@ func (m *mux) checkpoints(t *testing.T) []string {
 	return found
 }
 
-// awaitCheckpoint waits until one checkpoint has all the texts.
+// hasCheckpoint reports whether one checkpoint has all the texts.
+func (m *mux) hasCheckpoint(t *testing.T, texts ...string) bool {
+	return slices.ContainsFunc(m.checkpoints(t), func(path string) bool {
+		content, _ := os.ReadFile(path)
+		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(string(content), text) })
+	})
+}
+
 func (m *mux) awaitCheckpoint(t *testing.T, texts ...string) {
 	t.Helper()
-	eventually(t, "a checkpoint has "+strings.Join(texts, ", "), func() bool {
-		for _, path := range m.checkpoints(t) {
-			content, _ := os.ReadFile(path)
-			missing := 0
-			for _, text := range texts {
-				if !strings.Contains(string(content), text) {
-					missing++
-				}
-			}
-			if missing == 0 {
-				return true
-			}
-		}
-		return false
-	})
+	eventually(t, "a checkpoint has "+strings.Join(texts, ", "), func() bool { return m.hasCheckpoint(t, texts...) })
 }
 
 func (m *mux) killBrowser(t *testing.T) {

@@ -25,19 +25,24 @@ var (
 	soakCalls    = flag.Int64("soak.calls", int64(sized(200, 1000)), "how many calls they make in all")
 )
 
-// soak is sessions that work at random, while their shims, their renderers and the browser are killed.
+// soak is sessions that work at random, while their shims, their renderers, the browser and the daemon are killed.
 type soak struct {
 	t   *testing.T
 	mux *mux
 	url string
 
-	calls, failures, shimKills, rendererKills, browserKills atomic.Int64
+	calls, failures, hostilities, userChecks, shimKills, rendererKills, browserKills, daemonKills atomic.Int64
 }
 
 var anyMarker = regexp.MustCompile(`marker-\d+-\d+`)
 
 // markedPage leaves its marker wherever a tool looks, shows any that storage has, and polls and logs without end.
-func markedPage(w http.ResponseWriter, r *http.Request) {
+// Only the user of that name may ask for it.
+func (s *soak) markedPage(w http.ResponseWriter, r *http.Request) {
+	if marker := r.PathValue("marker"); marker != "none" {
+		s.userChecks.Add(1)
+		assert.Contains(s.t, r.Header.Get("Cookie")+";", "sid="+marker+";", "the session is still its own user")
+	}
 	html(strings.ReplaceAll(`<title>MARK</title><button onclick="this.textContent += '.'">MARK</button><pre id="found"></pre><script>
 		found.textContent = document.cookie + ' ' + localStorage.mark;
 		document.cookie = 'mark=' + (localStorage.mark = 'MARK');
@@ -45,9 +50,31 @@ func markedPage(w http.ResponseWriter, r *http.Request) {
 	</script>`, "MARK", r.PathValue("marker")))(w, r)
 }
 
+// hostileScripts each take more than a page's share for a while.
+var hostileScripts = []string{
+	"for (const end = Date.now() + 3000; Date.now() < end;);",
+	"for (let i = 0; i < 30; i++) document.body.appendChild(document.createElement('iframe')).src = '//site' + i + '.localhost:' + location.port + '/poll'",
+	"window.taken = new Uint8Array(6e8).fill(1)",
+	"for (let i = 0; i < 5000; i++) history.replaceState(i, ''), console.log(i), localStorage.count = i",
+	"console.log('x'.repeat(2e7))",
+}
+
+// signIn replaces the profile's user, and returns once a checkpoint has that. A kill may undo a try.
+func (s *soak) signIn(marker string, call func(string, args) string) {
+	for s.t.Context().Err() == nil && !s.t.Failed() {
+		call("navigate_page", args{"url": s.url + "/in/" + marker})
+		for range 30 {
+			if s.mux.hasCheckpoint(s.t, `"value":"`+marker+`"`) {
+				return
+			}
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
+}
+
 // live is one session's life, which ends with a kill or with the soak.
 func (s *soak) live(random *rand.Rand, marker string, until int64) {
-	a, err := agent.Start(s.t.Context(), s.mux.Command(context.Background()), marker)
+	a, err := agent.Start(s.t.Context(), s.mux.Command(context.Background(), "--maxMemory=500", "--maxProcesses=24"), marker)
 	if !assert.NoError(s.t, err) {
 		s.calls.Store(until)
 		return
@@ -68,6 +95,7 @@ func (s *soak) live(random *rand.Rand, marker string, until int64) {
 		s.kill(s.calls.Add(1))
 		return answer.Text
 	}
+	s.signIn(marker, call)
 	for healthy := false; s.calls.Load() < until; {
 		var said string
 		switch dice := random.IntN(100); {
@@ -83,6 +111,9 @@ func (s *soak) live(random *rand.Rand, marker string, until int64) {
 			return
 		case dice < 8:
 			said = call("evaluate_script", args{"function": "() => { const popup = open(location); setTimeout(() => popup.close(), 1000) }"})
+		case dice == 8:
+			s.hostilities.Add(1)
+			said = call("evaluate_script", args{"function": "() => { " + hostileScripts[random.IntN(len(hostileScripts))] + " }"})
 		case dice < 15:
 			said, uid = call("navigate_page", args{"url": url}), ""
 		case dice < 40 || uid == "":
@@ -97,15 +128,18 @@ func (s *soak) live(random *rand.Rand, marker string, until int64) {
 	}
 }
 
-// kill ends the browser three times in a soak, and ten times a renderer.
+// kill ends the browser three times in a soak, the second time with its daemon, and ten times a renderer.
 func (s *soak) kill(call int64) {
 	browser := call%(*soakCalls/4+1) == 0
 	if !browser && call%(*soakCalls/11+1) != 0 {
 		return
 	}
 	status, err := s.mux.Status(s.t.Context())
-	if !assert.NoError(s.t, err) || len(status.Browsers) == 0 || status.Browsers[0].PID == 0 {
+	if err != nil || len(status.Browsers) == 0 || status.Browsers[0].PID == 0 { // an earlier kill has just struck
 		return
+	}
+	if call == 2*(*soakCalls/4+1) && syscall.Kill(status.PID, syscall.SIGKILL) == nil {
+		s.daemonKills.Add(1)
 	}
 	if browser && syscall.Kill(status.Browsers[0].PID, syscall.SIGKILL) == nil {
 		s.browserKills.Add(1)
@@ -142,7 +176,9 @@ func (s *soak) rest() {
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	// The daemon collects its garbage often, so that its last count is a recent one.
-	s := &soak{t: t, mux: newMux(t, "GOGC=10"), url: serve(t, routes{"/page/{marker}": markedPage, "/poll": ""}).URL}
+	s := &soak{t: t, mux: newMux(t, "GOGC=10")}
+	s.url = account(t, routes{"/page/{marker}": s.markedPage, "/poll": ""}).URL
+	s.mux.keepLogin(t, s.url+"/in/admin")
 	s.rest()
 	baseline, started := s.footprint(), time.Now()
 
@@ -156,8 +192,10 @@ func TestSoak(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	t.Logf("%d calls in %s, of which %d failed; killed %d shims, %d renderers, %d browsers", s.calls.Load(), time.Since(started).Round(time.Second),
-		s.failures.Load(), s.shimKills.Load(), s.rendererKills.Load(), s.browserKills.Load())
+	t.Logf("%d calls in %s, of which %d failed; killed %d shims, %d renderers, %d browsers, %d daemons; %d hostile scripts; %d checks of the user",
+		s.calls.Load(), time.Since(started).Round(time.Second),
+		s.failures.Load(), s.shimKills.Load(), s.rendererKills.Load(), s.browserKills.Load(), s.daemonKills.Load(), s.hostilities.Load(), s.userChecks.Load())
+	assert.Positive(t, s.userChecks.Load())
 	assert.Less(t, s.failures.Load(), s.calls.Load()/4)
 	assert.Positive(t, s.browserKills.Load())
 

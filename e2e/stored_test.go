@@ -29,7 +29,7 @@ func TestWhatVersion1StoredStillOpens(t *testing.T) {
 	assert.Contains(t, m.succeeds(t, "scenario", "run", "greet", "--session=replay"), "Hello Grace")
 }
 
-func TestLoginsOfVersion2StillOpen(t *testing.T) {
+func TestLoginsOfVersion2AndCheckpointsStillOpen(t *testing.T) {
 	t.Parallel()
 	m := newMux(t)
 	require.NoError(t, os.CopyFS(m.State(), os.DirFS("testdata/stored/2")))
@@ -38,4 +38,5 @@ func TestLoginsOfVersion2StillOpen(t *testing.T) {
   chat.example: 0 cookies, 1 localStorage item
   shop.example: 0 cookies, 1 localStorage item, 1 sessionStorage item, 1 IndexedDB record, shared
 Not copied from https://shop.example: its private file system.`)
+	assert.Equal(t, "grace with no token", m.connect(t, "--session=editor", "--restore").whoIs(account(t, nil).URL))
 }

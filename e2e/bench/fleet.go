@@ -28,9 +28,9 @@ func newFleet(ctx context.Context, binary, peer, site string) *fleet {
 	return &fleet{ctx: ctx, sandbox: must(agent.NewSandbox(binary)), peer: peer, site: site}
 }
 
-// join starts one more agent as its users would, and lists its tools.
-func (f *fleet) join() *member {
-	server := f.sandbox.Command(f.ctx)
+// join starts one more agent as its users would, and lists its tools. The flags are for cdmcp-mux.
+func (f *fleet) join(flags ...string) *member {
+	server := f.sandbox.Command(f.ctx, flags...)
 	if f.peer != "" {
 		server.Path = must(filepath.Abs(f.peer))
 		server.Args = []string{server.Path, "--headless", "--isolated", "--no-usage-statistics", "--no-performance-crux", "--executablePath=" + f.sandbox.Browser}
@@ -57,22 +57,43 @@ var (
 	parentPattern = regexp.MustCompile(`(?m)^PPid:\s+(\d+)`)
 )
 
-// megabytes sums the proportional set size of the processes with the sandbox's home, and of their descendants.
-func (f *fleet) megabytes() (total float64) {
-	read := func(pid, name string) string {
-		content, _ := os.ReadFile(filepath.Join("/proc", pid, name)) // one that has gone counts for nothing
-		return string(content)
-	}
+func readProc(pid, name string) string {
+	content, _ := os.ReadFile(filepath.Join("/proc", pid, name)) // one that has gone counts for nothing
+	return string(content)
+}
+
+// processes lists those with the sandbox's home, and their descendants.
+func (f *fleet) processes() (pids []string) {
 	var belongs func(pid string) bool
 	belongs = func(pid string) bool {
-		parent := parentPattern.FindStringSubmatch(read(pid, "status"))
-		return strings.Contains(read(pid, "environ"), "HOME="+f.sandbox.Home+"\x00") || parent != nil && belongs(parent[1])
+		parent := parentPattern.FindStringSubmatch(readProc(pid, "status"))
+		return strings.Contains(readProc(pid, "environ"), "HOME="+f.sandbox.Home+"\x00") || parent != nil && belongs(parent[1])
 	}
 	for _, path := range must(filepath.Glob("/proc/[0-9]*")) {
 		if pid := filepath.Base(path); belongs(pid) {
-			if pss := pssPattern.FindStringSubmatch(read(pid, "smaps_rollup")); pss != nil {
-				total += must(strconv.ParseFloat(pss[1], 64)) / 1024
-			}
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// megabytes sums the processes' proportional set sizes.
+func (f *fleet) megabytes() (total float64) {
+	for _, pid := range f.processes() {
+		if pss := pssPattern.FindStringSubmatch(readProc(pid, "smaps_rollup")); pss != nil {
+			total += must(strconv.ParseFloat(pss[1], 64)) / 1024
+		}
+	}
+	return total
+}
+
+// cpuSeconds sums the time that the processes' threads have run.
+func (f *fleet) cpuSeconds() (total float64) {
+	for _, pid := range f.processes() {
+		for _, thread := range must(filepath.Glob("/proc/" + pid + "/task/*")) {
+			var nanoseconds float64
+			_, _ = fmt.Sscan(readProc(pid, "task/"+filepath.Base(thread)+"/schedstat"), &nanoseconds) // it may have ended
+			total += nanoseconds / 1e9
 		}
 	}
 	return total

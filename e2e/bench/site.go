@@ -17,6 +17,8 @@ var (
 	orderPage string
 	//go:embed late.html
 	latePage string
+	//go:embed spinner.html
+	spinnerPage string
 )
 
 // benchSite is a small form, and the Python manual as real pages.
@@ -35,6 +37,7 @@ func benchSite() http.Handler {
 	site := http.NewServeMux()
 	site.Handle("/order", page(orderPage))
 	site.Handle("/late", page(latePage))
+	site.Handle("/spinner", page(spinnerPage))
 	site.Handle("/arrived", page("<h1>Effect arrived</h1>"))
 	site.Handle("/library/tenfold.html", page(head+"<body>"+strings.Repeat(body, 10)+"<p>The tenth copy ends here."))
 	site.Handle("/", http.FileServer(http.Dir(manual)))
