@@ -118,7 +118,7 @@ func TestAnApplicationThatRedrawsItselfAndHasNoRoles(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(c.snapshot(), "class="))
 
 	assert.Contains(t, c.ok("click", args{"uid": "Birch"}), `"Birch" class="selected"`)
-	assert.Contains(t, c.ok("click", args{"uid": "hint=#watering"}), `class="active" clickable hint="#watering"`)
+	assert.Contains(t, c.act("succeeded", "click", args{"uid": "hint=watering"}), `class="active" clickable hint="#watering"`)
 	c.ok("click", args{"uid": "hint=.small"})
 	c.act("succeeded", "fill", args{"uid": "Note", "value": "dry"})
 
@@ -128,4 +128,21 @@ func TestAnApplicationThatRedrawsItselfAndHasNoRoles(t *testing.T) {
 	c.ok("click", args{"uid": "Trees"})
 	c.holds("state.view", "Trees")
 	c.act("succeeded", "click", args{"uid": help})
+}
+
+func TestWhatThePageHasPutBackOrOpenedIsNotHidden(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<style>.tab {cursor: pointer}</style><h1>Settings</h1><div id="app"></div><button onclick="ask.showModal()">Rename</button><p>ann@example.org</p>
+		<dialog id="ask">New name?</dialog><script>
+		function draw() {
+			app.innerHTML = '<div>' + ['Mine', 'Team'].map(name => '<div class="tab' + (location.hash === '#' + name ? ' active' : '') + '">' + name + '</div>').join('') + '</div><label><input type="checkbox">Stubborn</label>';
+		}
+		app.onclick = ({target}) => { if (target.matches('.tab')) location.hash = target.textContent; draw() };
+		location.hash = 'Mine'; draw()</script>`)
+	mine := c.uid(`"Mine"`)
+	assert.Regexp(t, `## Changes\n\+ (uid=e\d+ )?checkbox "Stubborn"`, c.ok("click", args{"uid": `checkbox "Stubborn"`}))
+	c.ok("click", args{"uid": "Team"})
+	c.act("succeeded", "click", args{"uid": mine})
+	assert.Contains(t, c.ok("take_snapshot", args{"uid": "@example.org"}), "ann@example.org")
+	assert.Contains(t, c.ok("run_steps", args{"steps": []string{"click Rename", "snap --find Duplicate"}}), "New name?")
 }

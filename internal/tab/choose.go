@@ -56,6 +56,9 @@ func (t *Tab) Fill(ctx context.Context, uid, value string, onlyTypes bool) (*Out
 			return nil, err
 		}
 	}
+	if e, err := t.element(uid); err == nil && c.outcome != nil && c.outcome.Chosen != nil {
+		t.view.Set(e.doc.uid(e.id))
+	}
 	return c.outcome, nil
 }
 

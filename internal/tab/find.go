@@ -86,8 +86,8 @@ func (t *Tab) FindAll(ctx context.Context, search Search) (found []string, _ err
 					return nil, err
 				}
 			}
-			if nth == 0 || !locator.HasName { // a role and name count as TargetOf does
-				matches = snapshot.Preferred(matches, search.WantsField)
+			if preferred := snapshot.Preferred(matches, search.WantsField); nth == 0 || !locator.HasName && (len(preferred) >= nth || len(preferred) == 0) { // a role and name count as TargetOf does
+				matches = preferred
 			}
 			if nth == 0 && !search.WantsField {
 				matches = snapshot.PreferClickable(root, matches)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/dom"
@@ -66,6 +68,9 @@ func (t *Tab) Click(ctx context.Context, uid string, press Press) (*Outcome, err
 			}
 			return t.click(ctx, at, press)
 		})
+		if err == nil && outcome.Value && slices.Contains([]string{"checkbox", "radio", "switch"}, strings.Split(outcome.Hit, " ")[0]) {
+			t.view.Set(e.doc.uid(e.id))
+		}
 		if err != nil || outcome.Intercepted == "" && !outcome.missed() {
 			return outcome, err
 		}

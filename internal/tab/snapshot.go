@@ -61,7 +61,8 @@ func (t *Tab) warmUpSnapshot() {
 }
 
 // Snapshot captures the page with its frames, or the subtree of the element with this uid.
-func (t *Tab) Snapshot(ctx context.Context, uid string, verbose bool) (Capture, error) {
+// isNarrowed says that the agent will be shown only some of its lines.
+func (t *Tab) Snapshot(ctx context.Context, uid string, verbose, isNarrowed bool) (Capture, error) {
 	walk := &snapshotWalk{tab: t, verbose: verbose}
 	if uid != "" {
 		e, err := t.element(uid)
@@ -84,7 +85,7 @@ func (t *Tab) Snapshot(ctx context.Context, uid string, verbose bool) (Capture, 
 		return Capture{}, err
 	}
 	walk.addPDFs(ctx)
-	if !verbose {
+	if !verbose && (!isNarrowed || !t.view.Misses(root)) {
 		t.SetView(root)
 	}
 	previous, other := t.earlierSnapshots(verbose)

@@ -109,7 +109,7 @@ func (c *call) renderSnapshot(ctx context.Context, args snapshotArguments, style
 	if args.Diff {
 		args.Verbose = c.tab.DiffVerbosity(args.Verbose)
 	}
-	capture, err := c.tab.Snapshot(ctx, args.UID, args.Verbose)
+	capture, err := c.tab.Snapshot(ctx, args.UID, args.Verbose, args.Query != "")
 	if err != nil {
 		return nil, err
 	}

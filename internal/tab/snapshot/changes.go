@@ -27,11 +27,28 @@ func (v *View) lines() []entry {
 }
 
 // Filled notes that the agent knows this field's new value, which is therefore no news.
-func (v *View) Filled(uid int) {
+func (v *View) Filled(uid int) { v.expect(uid, true) }
+
+// Set notes that the agent has ticked or chosen something here. Its line is news even if the page has put it back as it was.
+func (v *View) Set(uid int) { v.expect(uid, false) }
+
+func (v *View) expect(uid int, isKnown bool) {
 	if v.filled == nil {
 		v.filled = map[int]bool{}
 	}
-	v.filled[uid] = true
+	v.filled[uid] = isKnown
+}
+
+// Misses reports whether the page has a dialog, or another layer in front, that the agent has not been shown.
+func (v *View) Misses(root *Node) (misses bool) {
+	seen := map[int]bool{}
+	for _, e := range v.lines() {
+		seen[e.UID] = true
+	}
+	root.Walk(func(n *Node) {
+		misses = misses || !seen[n.UID] && (n.Front || n.Role == "dialog" || n.Role == "alertdialog")
+	})
+	return misses
 }
 
 // Changes are the differences between two views.
@@ -112,7 +129,8 @@ func (v *View) compare(was, now []entry) Changes {
 	changes := Changes{now: now, changed: map[*Node]bool{}}
 	old, stays := map[int]*Node{}, map[int]bool{}
 	for _, e := range now {
-		if stays[e.UID] = true; v.filled[e.UID] { // unless it is in a hunk, it is back at its old value
+		stays[e.UID] = true
+		if _, isSet := v.filled[e.UID]; isSet { // unless it is in a hunk, it is back at its old value
 			changes.changed[e.Node] = true
 		}
 	}

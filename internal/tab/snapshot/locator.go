@@ -41,7 +41,7 @@ func IsRole(word string) bool { return slices.Contains(bareRoles, word) || word 
 var (
 	nthSuffix     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.*\S)\s+#([1-9]\d{0,5})$`) })
 	attributeForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:(\w+) (?:\w+ )*)?(hint|placeholder)=(.+)$`) })
-	foreignUID    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+_\d+|@\S*|uid=\S*)$`) })
+	foreignUID    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+_\d+|@\w*|uid=\S*)$`) })
 )
 
 // ErrNotUID means that a text looks like a uid, but of another form than ours.
@@ -164,6 +164,7 @@ func (l Locator) tests() []func(*Node) bool {
 			func(n *Node) bool {
 				return hasRole(n) && l.Attribute == "hint" && hasClasses(n.Attributes["hint"], l.Name)
 			},
+			func(n *Node) bool { return hasRole(n) && containsWords(fold(n.Attributes[l.Attribute]), fold(l.Name)) },
 		}
 	case l.Role != "":
 		return []func(*Node) bool{hasRole, func(n *Node) bool { return fold(n.Name) == l.Role }}

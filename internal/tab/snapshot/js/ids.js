@@ -10,7 +10,7 @@
  * @property {string} name
  * @property {boolean} control
  * @property {string} domId a control's id attribute
- * @property {string} section the page's address, and the heading above the line. A menu's items are the same at every address
+ * @property {string} section the page's address, and the heading above the line. A menu's items are the same at every address, and a tab under one heading
  * @property {Subject | undefined} subject
  * @property {Seen | undefined} previous the nearest lines with its role
  * @property {Seen | undefined} next
@@ -113,16 +113,18 @@ function sightings(lines, root) {
   let section = sectionUnder(root && headings.findLast(heading => isAbove(heading.node?.deref()))?.name || '');
   /** @type {Node | undefined} */
   let menu;
+  const tabBars = new Set(lines.filter(([{control, attributes}]) => control && attributes && (attributes.class || 'selectable' in attributes)).map(([, node]) => node.parentNode));
+  let heading = '';
   return lines.map(([{role = '', name = '', control}, node]) => {
     if (role === 'navigation') menu = node;
     else if (menu && !menu.contains(node)) menu = undefined;
     const previous = lastByRole.get(role);
     const domId = control && role !== 'link' && isElement(node) ? attributeOf(node, 'id') : '';
     /** @type {Seen} */
-    const seen = {id: 0, node: new WeakRef(node), role, name, control: Boolean(control), domId, section: menu ? 'navigation' : section, subject: control && subjects.get(node), previous, next: undefined, capture};
+    const seen = {id: 0, node: new WeakRef(node), role, name, control: Boolean(control), domId, section: menu ? 'navigation' : control && role !== 'button' && heading && tabBars.has(node.parentNode) ? heading : section, subject: control && subjects.get(node), previous, next: undefined, capture};
     if (previous) previous.next = seen;
     lastByRole.set(role, seen);
-    if (role === 'heading') section = sectionUnder(name);
+    if (role === 'heading') section = sectionUnder(heading = name);
     return seen;
   });
 }

@@ -17,8 +17,8 @@ const STATE_CLASS = /(?:^|\s)(?:[\w-]*?(?<!\b(?:not?|non|un|in))[-_])?(active|se
  * The word by which a class marks the chosen tab or row, or a switch that is on, where the page has no attribute for that.
  * @param {Element} element
  */
-function stateClassOf(element) {
-  const word = STATE_CLASS.exec(attributeOf(element, 'class').slice(0, 500))?.[1];
+function stateClassOf(element, classes = attributeOf(element, 'class')) {
+  const word = STATE_CLASS.exec(classes.slice(0, 500))?.[1];
   return word && !matchesSelector(element, 'input, select, textarea, [aria-checked], [aria-current], [aria-expanded], [aria-pressed], [aria-selected]') ? word : '';
 }
 
