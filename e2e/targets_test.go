@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -120,6 +121,10 @@ func TestAnApplicationThatRedrawsItselfAndHasNoRoles(t *testing.T) {
 	assert.Contains(t, c.ok("click", args{"uid": "Birch"}), `"Birch" class="selected"`)
 	assert.Contains(t, c.act("succeeded", "click", args{"uid": "hint=watering"}), `class="active" clickable hint="#watering"`)
 	c.ok("click", args{"uid": "hint=.small"})
+	for _, value := range []bool{true, false, false} {
+		c.ok("fill", args{"uid": "hint=watering", "value": fmt.Sprint(value)})
+		c.holds("state.on", value)
+	}
 	c.act("succeeded", "fill", args{"uid": "Note", "value": "dry"})
 
 	help := c.uid(`button "Help"`)
@@ -133,6 +138,7 @@ func TestAnApplicationThatRedrawsItselfAndHasNoRoles(t *testing.T) {
 func TestWhatThePageHasPutBackOrOpenedIsNotHidden(t *testing.T) {
 	t.Parallel()
 	c := onPage(t, `<style>.tab {cursor: pointer}</style><h1>Settings</h1><div id="app"></div><button onclick="ask.showModal()">Rename</button><p>ann@example.org</p>
+		<div class="dropdown"><div class="tab" onclick="weights.hidden = false">Semi Bold</div><div id="weights" hidden onclick="hidden = true"><p class="tab">Semi Bold<p class="tab">Bold</div></div>
 		<dialog id="ask">New name?</dialog><script>
 		function draw() {
 			app.innerHTML = '<div>' + ['Mine', 'Team'].map(name => '<div class="tab' + (location.hash === '#' + name ? ' active' : '') + '">' + name + '</div>').join('') + '</div><label><input type="checkbox">Stubborn</label>';
@@ -140,7 +146,8 @@ func TestWhatThePageHasPutBackOrOpenedIsNotHidden(t *testing.T) {
 		app.onclick = ({target}) => { if (target.matches('.tab')) location.hash = target.textContent; draw() };
 		location.hash = 'Mine'; draw()</script>`)
 	mine := c.uid(`"Mine"`)
-	assert.Regexp(t, `## Changes\n\+ (uid=e\d+ )?checkbox "Stubborn"`, c.ok("click", args{"uid": `checkbox "Stubborn"`}))
+	assert.Regexp(t, `## Changes\n\+ (uid=e\d+ )?checkbox "Stubborn"`, c.act("uncertain", "click", args{"uid": `checkbox "Stubborn"`}))
+	assert.Contains(t, c.act("uncertain", "fill", args{"uid": "Semi Bold", "value": "Bold"}), `holds "Semi Bold"`)
 	c.ok("click", args{"uid": "Team"})
 	c.act("succeeded", "click", args{"uid": mine})
 	assert.Contains(t, c.ok("take_snapshot", args{"uid": "@example.org"}), "ann@example.org")

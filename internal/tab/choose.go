@@ -108,7 +108,7 @@ func (c *chooser) choose(ctx context.Context, value string) error {
 	}
 	_, isSelected := option.Attributes["selected"]
 	_, isChecked := option.Attributes["checked"]
-	if shown := c.shown(ctx); c.kind == "typed" || !isSelected && !isChecked || shown != nil && !holdsText(*shown, option.Name) { // a second click would take it out of a multiple choice
+	if shown := c.shown(ctx); c.kind == "typed" || !isSelected && !isChecked || shown != nil && !c.shows(*shown, option.Name) { // a second click would take it out of a multiple choice
 		err = c.did(t.Click(ctx, fmt.Sprint("e", option.UID), Press{}))
 	}
 	if err != nil || c.outcome != nil && c.outcome.NewDocument {
@@ -122,9 +122,19 @@ func (c *chooser) choose(ctx context.Context, value string) error {
 	}
 	c.outcome.Field, c.outcome.Focus, c.outcome.Chosen = nil, "", append(c.outcome.Chosen, option.Name)
 	if shown := c.shown(ctx); shown != nil {
-		c.outcome.Field = &Field{Matches: holdsText(*shown, option.Name) || holdsText(*shown, value), Holds: snapshot.Quote(text.Cut(*shown, 200, "…"))}
+		c.outcome.Field = &Field{Matches: c.shows(*shown, option.Name) || c.shows(*shown, value), Holds: snapshot.Quote(text.Cut(*shown, 200, "…"))}
 	}
 	return nil
+}
+
+// shows reports whether the widget's text has a name, other than inside a longer option's, as "Semi Bold" has "Bold".
+func (c *chooser) shows(shown, name string) bool {
+	for _, other := range c.seen {
+		if len(other) > len(name) && holdsText(other, name) {
+			shown = strings.ReplaceAll(shown, other, "")
+		}
+	}
+	return holdsText(shown, name)
 }
 
 func holdsText(whole, part string) bool {

@@ -1,4 +1,4 @@
-/* exported takesText, isTextField */
+/* exported expectToggling, takesText, isTextField */
 
 /** @typedef {{matches: boolean, holds: string}} FieldState A field's value after an action, and whether it is the requested one. */
 
@@ -152,7 +152,20 @@ const isNumber = value => /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value);
 /** @param {Element} toggle */
 function checkedState(toggle) {
   if (toggle instanceof HTMLInputElement) return toggle.indeterminate ? 'mixed' : String(toggle.checked);
-  return toggle.ariaChecked === 'mixed' ? 'mixed' : String(toggle.ariaChecked === 'true');
+  return toggle.ariaChecked === 'mixed' ? 'mixed' : String(toggle.ariaChecked === 'true' || stateClassOf(toggle) !== '');
+}
+
+/** Whether an element is a switch that only its classes describe. @param {Element} element */
+const isDrawnSwitch = element => /switch|toggle/i.test(attributeOf(element, 'class')) && !element.textContent.trim() && !takesText(element);
+
+/** Reports a clicked checkbox that the page has drawn again as it was. @param {Watch} watch @param {Element} clicked */
+function expectToggling(watch, clicked) {
+  const box = controlOf(clicked) ?? clicked;
+  if (!(box instanceof HTMLInputElement) || box.type !== 'checkbox') return;
+  const [name, before] = [nameOf(box), box.checked];
+  watch.checks.push(() => {
+    if (!box.isConnected && replacementOf(box, name)?.checked === before) watch.report.field = {matches: false, holds: `"${before}"`};
+  });
 }
 
 /** @param {Element} toggle @param {string} value @returns {Promise<FillPlan>} */
@@ -203,6 +216,7 @@ async function planFill({id, value, mayChoose}) {
     return {step: 'none'};
   }
   if (matchesSelector(field, 'input[type=checkbox i], input[type=radio i]') || TOGGLE_ROLES.includes(roleOf(field))) return planToggle(field, value);
+  if (!(field instanceof HTMLInputElement) && isDrawnSwitch(field) && /^(true|false)$/i.test(value.trim())) return planToggle(field, value);
   if (field instanceof HTMLInputElement && field.type in PICKED_INPUTS) {
     await pickValue(field, value);
     return {step: 'none'};

@@ -209,6 +209,7 @@ async function actionPoint({id, purpose, position}) {
   const mayBeReused = scrollsIntoView !== scrollsBefore && nameIfUnchanged(id) !== null;
   if (purpose === 'click') watch.guardClick(element, () => mayBeReused && nameIfUnchanged(id) === null);
   else watch.expectInput('pointermove', element);
+  if (purpose === 'click') expectToggling(watch, element);
   if (purpose === 'hover') watch.compareShown();
   if (purpose === 'drag') watch.expectDrag(element);
   return {...point, element: describe(element)};

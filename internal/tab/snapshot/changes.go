@@ -149,6 +149,16 @@ func (v *View) compare(was, now []entry) Changes {
 			changes.gone = append(changes.gone, slices.DeleteFunc(h.removed, func(e entry) bool { return stays[e.UID] })...)
 		}
 	}
+	// A new control among changed lines is news, even if one like it has gone elsewhere.
+	known := map[int]bool{}
+	for _, e := range was {
+		known[e.UID] = true
+	}
+	for i, e := range now {
+		if i > 0 && e.Control && !known[e.UID] && changes.changed[now[i-1].Node] {
+			changes.changed[e.Node] = true
+		}
+	}
 	// A menu's highlight moves with each change of view, and is news only by itself.
 	isRestyled := func(n *Node) bool {
 		return old[n.UID] != nil && old[n.UID].Name == n.Name && !sameExcept(old[n.UID], n) && sameExcept(old[n.UID], n, "bold", "color", "class") && !n.has("hint")
