@@ -131,7 +131,7 @@ func TestStatusStopAndTail(t *testing.T) {
 	url := serve(t, routes{"/": "<title>Red \x1b[31m</title>"}).URL + "/"
 	c := m.connect(t)
 	c.open(url)
-	assert.Regexp(t, fmt.Sprintf(`(?m)^s1 +%s +%s +%s +\d+s +new_page, \d+s ago +1: Red .*%s`, filepath.Base(c.dir), t.Name(), c.dir, url), m.run(t, "status").stdout)
+	assert.Regexp(t, fmt.Sprintf(`(?m)^s1 +%s +%s +%s +\d+s +\d+ MB +\d+%% +new_page, \d+s ago +1: Red .*%s`, filepath.Base(c.dir), t.Name(), c.dir, url), m.run(t, "status").stdout)
 	assert.NotContains(t, m.run(t, "status").stdout, "\x1b")
 	var status map[string]any
 	require.NoError(t, json.Unmarshal([]byte(m.run(t, "status", "--json").stdout), &status))

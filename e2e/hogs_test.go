@@ -27,9 +27,9 @@ func (c *client) start(script string) {
 	c.call("evaluate_script", args{"function": "() => { setTimeout(() => { " + script + " }) }", "waitForStableDom": false})
 }
 
-func (c *client) awaitState(page int, state wire.PageState) {
+func (c *client) awaitState(state wire.PageState) {
 	c.t.Helper()
-	eventually(c.t, fmt.Sprintf("page %d is %q", page, state), func() bool { return c.session().Pages[page-1].State == state })
+	eventually(c.t, fmt.Sprintf("the first page is %q", state), func() bool { return c.session().Pages[0].State == state })
 }
 
 func TestOnlyThePageThatPassesALimitIsClosed(t *testing.T) {
@@ -74,13 +74,13 @@ func TestStatusNamesTheHog(t *testing.T) {
 		sessions := m.status(t).Sessions
 		return sessions[0].MemoryBytes > 0 && sessions[0].MemoryBytes < 1e8 && sessions[1].MemoryBytes > 3e8 && sessions[2].CPUPercent > 10 && sessions[0].CPUPercent < 5
 	})
-	spinning.awaitState(1, wire.Busy)
+	spinning.awaitState(wire.Busy)
 	assert.Contains(t, spinning.ok("list_pages", nil), "[selected] [busy]")
 
 	raw := dialCDP(t, modest.cdpURL())
 	_, page := raw.firstPage()
 	raw.post(page, "Page.crash", nil)
-	modest.awaitState(1, wire.Crashed)
+	modest.awaitState(wire.Crashed)
 	assert.Contains(t, modest.ok("list_pages", nil), "[selected] [crashed]")
 	assert.Regexp(t, `(?s)MEMORY +CPU.*\[crashed\].* 3\d\d MB.*\[busy\]`, m.succeeds(t, "status"))
 	v := m.view(t)
@@ -108,25 +108,25 @@ func TestIdlePagesAreNotDrawnAndGoOnWorking(t *testing.T) {
 	isDrawn, isNotDrawn := func(frames int) bool { return frames > 10 }, func(frames int) bool { return frames <= 1 }
 	c, never := m.connect(t, "--idlePageTimeout=2s").at(site.URL), m.connect(t, "--idlePageTimeout=0").at("about:blank")
 	c.ok("click", args{"uid": "Open"})
-	c.awaitState(1, wire.Idle)
+	c.awaitState(wire.Idle)
 	awaitFrames("the page is not drawn", isNotDrawn)
 	assert.Contains(t, c.ok("list_pages", nil), "[selected] [idle]")
 	assert.NotContains(t, c.ok("list_pages", nil), "[idle]")
 
-	c.awaitState(1, wire.Idle)
+	c.awaitState(wire.Idle)
 	assert.Equal(t, 1280, picture(t, c.call("take_screenshot", nil)).Bounds().Dx())
 	assert.Equal(t, `""`, c.eval("events"), "the page has noticed nothing")
 
-	c.awaitState(1, wire.Idle)
+	c.awaitState(wire.Idle)
 	v := m.view(t)
-	c.awaitState(1, "")
+	c.awaitState("")
 	for range 4 { // longer than the timeout
 		awaitFrames("the watched page is drawn", isDrawn)
 	}
 	assert.Empty(t, c.session().Pages[0].State)
 	v.do("Page.navigate", args{"url": "about:blank"})
-	c.awaitState(1, wire.Idle)
+	c.awaitState(wire.Idle)
 	dialCDP(t, c.cdpURL())
-	c.awaitState(1, "")
+	c.awaitState("")
 	assert.Empty(t, never.session().Pages[0].State)
 }

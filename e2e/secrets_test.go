@@ -253,6 +253,6 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	outputs["after its removal"] = c.eval("kept")
 	for name, output := range outputs {
 		assert.Contains(t, output, "<secret:password>", name)
-		assert.Empty(t, regexp.MustCompile(`.{0,40}(`+passwordTraces+`).{0,40}`).FindString(output), name)
+		assert.Empty(t, regexp.MustCompile(passwordTraces).FindString(output), name)
 	}
 }

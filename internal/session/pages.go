@@ -114,13 +114,19 @@ func (p *Pages) All() (pages []*Page) {
 	return pages
 }
 
-// urls lists the open pages, and those whose loss the client has yet to be told.
+// urls lists the open pages, and those whose loss the client has yet to be told. As in the journal, typed text is masked.
 func (p *Pages) urls() (urls []string) {
 	for _, page := range p.All() {
-		urls = append(urls, p.contexts.session.Policy.Secrets.Mask(secrets.ShortURL(page.Tab.URL())))
+		urls = append(urls, secrets.ShortURL(page.Tab.URL()))
 	}
-	defer p.lock()()
-	return append(urls, p.lostURLs...)
+	unlock := p.lock()
+	urls = append(urls, p.lostURLs...)
+	unlock()
+	policy := p.contexts.session.Policy
+	for i, url := range urls {
+		urls[i] = policy.Typed.Scrub(policy.Secrets.Mask(url))
+	}
+	return urls
 }
 
 func (p *Pages) byTarget(id target.ID) *Page {

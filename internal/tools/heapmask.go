@@ -1,43 +1,33 @@
 package tools
 
-import (
-	"bytes"
-	"io"
-)
+import "io"
 
-// maxHeapLine is far more than V8 keeps of one string.
-const maxHeapLine = 1 << 20
+// maxHeapString is far more than V8 keeps of one string.
+const maxHeapString = 1 << 20
 
-// heapMasker masks the strings of a heap snapshot, each of which V8 writes on a line of its own.
-// The other lines are numbers, which may equal a PIN by chance. Call flush at the end.
+// heapMasker masks the strings of a heap snapshot. The rest is numbers, which may equal a PIN by chance.
 type heapMasker struct {
 	to   io.Writer
 	mask func(string) string
-	line []byte // the start of a line whose end is still to come
+
+	inString, isEscaped bool
+	unfinished          []byte // the start of a string whose end is still to come
 }
 
 func (h *heapMasker) Write(chunk []byte) (int, error) {
-	h.line = append(h.line, chunk...)
-	end := bytes.LastIndexByte(h.line, '\n') + 1
-	if len(h.line)-end > maxHeapLine {
-		end = len(h.line)
-	}
-	err := h.writeLines(h.line[:end])
-	h.line = append(h.line[:0], h.line[end:]...)
-	return len(chunk), err
-}
-
-func (h *heapMasker) flush() error { return h.writeLines(h.line) }
-
-func (h *heapMasker) writeLines(lines []byte) error {
-	masked := make([]byte, 0, len(lines))
-	for line := range bytes.Lines(lines) {
-		if isString := line[0] == '"' && (bytes.HasSuffix(line, []byte("\",\n")) || bytes.HasSuffix(line, []byte(`"]}`))); isString {
-			masked = append(masked, h.mask(string(line))...)
-		} else {
-			masked = append(masked, line...)
+	masked := make([]byte, 0, len(chunk))
+	for _, b := range chunk {
+		isQuote := b == '"' && !h.isEscaped
+		if h.isEscaped = b == '\\' && !h.isEscaped; h.inString && (isQuote || len(h.unfinished) == maxHeapString) {
+			masked, h.unfinished = append(masked, h.mask(string(h.unfinished))...), h.unfinished[:0]
 		}
+		if h.inString && !isQuote {
+			h.unfinished = append(h.unfinished, b)
+		} else {
+			masked = append(masked, b)
+		}
+		h.inString = h.inString != isQuote
 	}
 	_, err := h.to.Write(masked)
-	return err
+	return len(chunk), err
 }

@@ -39,8 +39,7 @@ func takeHeapSnapshot(ctx context.Context, c *call, args heapArguments) error {
 		if c.session.Policy.Secrets.Vault.IsEmpty() {
 			return writeHeap(ctx, c.tab, w)
 		}
-		masker := &heapMasker{to: w, mask: c.session.Policy.Secrets.Mask}
-		return cmp.Or(writeHeap(ctx, c.tab, masker), masker.flush())
+		return writeHeap(ctx, c.tab, &heapMasker{to: w, mask: c.session.Policy.Secrets.Mask})
 	})
 	if err != nil {
 		return err

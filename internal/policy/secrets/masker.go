@@ -14,6 +14,8 @@ type Value struct{ Name, Text string }
 // Masker replaces known values by <secret:NAME>, in whichever encoding they appear. It is immutable, and a nil one masks nothing.
 type Masker struct {
 	byFirstByte [256][]*pattern
+	// mayStart has the first two bytes of all patterns, which rules most places out at once.
+	mayStart [256][256]bool
 	// kept are the masks and references of the values. They stay whole, even if a value is "secret".
 	kept []string
 }
@@ -60,6 +62,9 @@ func (m *Masker) add(patterns ...*pattern) {
 			if listed := &m.byFirstByte[spelling[0]]; !slices.Contains(*listed, p) {
 				*listed = append(*listed, p)
 			}
+			for _, next := range p.characters[1] {
+				m.mayStart[spelling[0]][(spelling + next)[1]] = true
+			}
 		}
 	}
 }
@@ -71,7 +76,10 @@ func (m *Masker) Mask(text string) string {
 	}
 	var masked strings.Builder
 	copied := 0
-	for at := 0; at < len(text); at++ {
+	for at := 0; at < len(text)-1; at++ {
+		if first := text[at]; !m.mayStart[first][text[at+1]] && first != '<' && first != '{' {
+			continue
+		}
 		if n := m.keptLength(text[at:]); n > 0 {
 			at += n - 1
 			continue
