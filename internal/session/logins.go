@@ -109,7 +109,7 @@ func (l *Logins) Keeper(ctx context.Context) (keep func(*logins.Profile) (logins
 	var from *logins.Copy
 	if p := l.signInPage(); p != nil && p.logins.Copy().HasVisited() {
 		from, how.SignedInAt = p.logins.Copy(), p.logins
-	} else if l.lastLoaded.Load() != nil || p != nil {
+	} else if l.lastLoaded.Load() != nil || p != nil || s.checkpointer.isRestored {
 		main, err := s.Contexts.get(ctx, MainContext, false)
 		if err != nil {
 			return nil, err

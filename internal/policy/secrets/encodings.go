@@ -32,6 +32,9 @@ func escapesOf(r rune) spellings {
 		for _, unit := range utf16.AppendRune(nil, r) {
 			inJSON += fmt.Sprintf(`\u%04`+hex, unit)
 		}
+		if r <= unicode.MaxLatin1 { // a form in a page that is not UTF-8, and escape()
+			all = append(all, fmt.Sprintf("%%%02"+hex, r))
+		}
 		all = append(all, inURL, strings.ReplaceAll(inURL, "%", "%25"), inJSON, strings.ReplaceAll(inJSON, `\`, `\\`), fmt.Sprintf("&#x%"+hex+";", r))
 	}
 	return all

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"hash/crc32"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -54,18 +55,18 @@ func (c *Checkpoint) LeftOut() (things []string) {
 	return things
 }
 
-// usedSites returns a test for the keys of the sites that were visited, or have changed.
-func usedSites(places visited, states ...State) func(Key) bool {
+// sitesOf returns the sites of the places, and of the keys.
+func sitesOf(places visited, keys ...iter.Seq[Key]) map[string]bool {
 	sites := map[string]bool{}
 	for _, place := range places {
 		sites[place.key().site()] = true
 	}
-	for _, state := range states {
-		for key := range state {
+	for _, each := range keys {
+		for key := range each {
 			sites[key.site()] = true
 		}
 	}
-	return func(key Key) bool { return sites[key.site()] }
+	return sites
 }
 
 // restore replaces the used sites in a new replica's source, except those that are shared. The checkpoint may be nil.
@@ -73,11 +74,12 @@ func (c *Checkpoint) restore(r *replica) {
 	if c == nil {
 		return
 	}
-	isUsed, isShared := usedSites(c.visited, c.given, c.current), r.sharedKeys()
-	isOwn := func(key Key) bool { return !isShared(key) }
-	r.source = r.source.filter(func(key Key) bool { return !isUsed(key) || isShared(key) })
-	maps.Copy(r.source, c.current.filter(isOwn))
-	r.restored = diff(c.given, c.current).filter(isOwn)
+	r.checkpointSites = sitesOf(c.visited, maps.Keys(c.given), maps.Keys(c.current))
+	isShared := r.sharedKeys()
+	isUnshared := func(key Key) bool { return !isShared(key) }
+	r.source = r.source.filter(func(key Key) bool { return !r.checkpointSites[key.site()] || isShared(key) })
+	maps.Copy(r.source, c.current.filter(isUnshared))
+	r.restored = diff(c.given, c.current).filter(isUnshared)
 }
 
 // sinceFork adds the changes from before a restore to those since. The caller has the turn.
@@ -119,8 +121,9 @@ func (c *Copy) Checkpoint(ctx context.Context) (latest *Checkpoint, err error) {
 		})
 		if start != nil {
 			given := start.with(r.restored.undone())
-			changed := diff(given, now)
-			isUsed := usedSites(places, State{}.with(changed), State{}.with(changed.undone()))
+			used := sitesOf(places, maps.Keys(diff(given, now)))
+			maps.Copy(used, r.checkpointSites)
+			isUsed := func(key Key) bool { return used[key.site()] }
 			c.checkpoint = &Checkpoint{places, given.filter(isUsed), now.filter(isUsed)}
 		}
 		latest = c.checkpoint
@@ -159,7 +162,7 @@ func (c *Copy) Refresh(ctx context.Context, isLast bool) error {
 // refreshCookies reads all of many cookies only if those of an open page have changed, since that takes the browser long. The caller has the turn.
 func (r *replica) refreshCookies(ctx context.Context, tabs []*Tab) error {
 	var isDue bool
-	r.locked(func() { isDue, r.noted.hasReply = r.noted.hasReply || r.cookieCount <= eagerCookies, false })
+	r.locked(func() { isDue, r.noted.hasNewCookie = r.noted.hasNewCookie || r.cookieCount <= eagerCookies, false })
 	if !isDue {
 		var sum uint32
 		for _, t := range tabs {

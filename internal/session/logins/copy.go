@@ -55,6 +55,10 @@ func (p *Profile) Join(ctx context.Context, previous *Copy) (c *Copy, err error)
 			return err
 		}
 		c = p.own.newCopy(p)
+		if err := p.own.openWorkerPlaces(ctx); err != nil {
+			p.own.locked(func() { delete(p.own.copies, c) })
+			return err
+		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if p.sharers++; !p.polling {
@@ -188,6 +192,7 @@ func (c *Copy) leave() error {
 		r.locked(func() {
 			if delete(r.copies, c); isLast { // storage is again written only when a tab goes there
 				r.base, r.opened = r.base.filter(Key.isCookie), map[Place]State{}
+				clear(r.checkedForWorker)
 				r.usesShared.Store(false)
 				maps.DeleteFunc(r.watchers, func(_ Place, u *utilityPage) bool { u.close(); return true })
 			}

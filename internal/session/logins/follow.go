@@ -26,12 +26,12 @@ const (
 
 // noted is what a context's pages are known to have stored. Its replica's mutex guards it.
 type noted struct {
-	version  int     // counts the changes to it, and to the replica's base
-	entries  changes // only their after counts
-	bytes    int     // of the localStorage among them
-	cleared  map[Place]bool
-	unread   visited // the places that have changed in ways that no event has told
-	hasReply bool    // a response has set a cookie since they were read
+	version      int     // counts the changes to it, and to the replica's base
+	entries      changes // only their after counts
+	bytes        int     // of the localStorage among them
+	cleared      map[Place]bool
+	unread       visited // the places that have changed in ways that no event has told
+	hasNewCookie bool    // a response has set a cookie since they were read
 }
 
 func (n *noted) set(key Key, entry *Entry) {
@@ -118,7 +118,7 @@ func (t *Tab) resumeFollowing(ctx context.Context) {
 			cdp.Post(s, domstorage.Enable, cdptypes.Empty{})
 		}
 		for place, s := range t.shown() {
-			reads = append(reads, t.startRead(s, place))
+			reads = append(reads, t.startRead(s, place, false))
 		}
 	})
 	ctx, cancel := context.WithTimeout(ctx, tabPatience)

@@ -186,10 +186,14 @@ func (r *replica) open(ctx context.Context, u *utilityPage, place Place) (err er
 	if err != nil {
 		return err
 	}
-	r.rebase(diff(nil, start))
-	r.locked(func() { r.opened[place] = start.filter(func(key Key) bool { return key.kind == sessionItem }) })
-	if r.isOwn() {
+	if r.noteOpened(place, start); r.isOwn() {
 		r.profile.noteWritten(place)
 	}
 	return nil
+}
+
+// noteOpened records that a place has this storage. The caller has the turn.
+func (r *replica) noteOpened(place Place, start State) {
+	r.rebase(diff(nil, start))
+	r.locked(func() { r.opened[place] = start.filter(func(key Key) bool { return key.kind == sessionItem }) })
 }

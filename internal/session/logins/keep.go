@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"cdmcp-mux/internal/base/text"
 )
 
 // Keeping says what Copy.Keep may store.
@@ -47,7 +49,8 @@ func (c *Copy) Keep(ctx context.Context, p *Profile, how Keeping) (Report, error
 		_, err := p.add(ctx, func(State) changes { return diff(nil, whole) }, everySite, report)
 		return report, err
 	}
-	lost, err := p.add(ctx, func(State) changes { return changed }, how.SignedInAt.showsSite(), report)
+	isShown := how.SignedInAt.showsSite()
+	lost, err := p.add(ctx, func(saved State) changes { return changed.completed(all, saved, isShown) }, isShown, report)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +58,39 @@ func (c *Copy) Keep(ctx context.Context, p *Profile, how Keeping) (Report, error
 		isLost := func(key Key) bool { return slices.Contains(lost, key.site()) }
 		r.rebase(changed.filter(func(key Key) bool { return !isLost(key) }))
 		r.restored = r.restored.filter(isLost)
+		maps.Copy(r.checkpointSites, sitesOf(nil, maps.Keys(changed)))
 		return nil
 	})
+}
+
+// completed adds, from all that a context has, what its changes need and the saved state has lost, as by a logout.
+// That is a record's database, and the rest of the login for a shown site of which nothing is saved.
+func (c changes) completed(all, saved State, isShown func(site string) bool) changes {
+	set := c.filter(func(key Key) bool { return c[key].after != nil && !c[key].isRenewal() })
+	setSites, savedSites := sitesOf(nil, maps.Keys(set)), sitesOf(nil, maps.Keys(saved.WithoutExpired()))
+	needed := all.filter(func(key Key) bool { site := key.site(); return setSites[site] && !savedSites[site] && isShown(site) })
+	for key := range set {
+		database := Key{kind: databaseKind, place: key.place, database: key.database}
+		if schema := all.entry(database); key.kind == recordKind && schema != nil && saved.entry(database) == nil {
+			needed[database] = *schema
+		}
+	}
+	whole := maps.Clone(c)
+	maps.Copy(whole, diff(nil, needed))
+	return whole
+}
+
+// withoutUnseenRemovals drops the removal of cookies from a site that no page has shown, and that has set none.
+// Such a removal is rarely a sign-out: a CDP client has cleared all cookies, or Chrome has evicted or lost them.
+func (c changes) withoutUnseenRemovals(places visited, report Report) changes {
+	seen := sitesOf(places, maps.Keys(c.filter(func(key Key) bool { return c[key].after != nil })))
+	isSeen := func(key Key) bool { return key.isStorage() || seen[key.site()] }
+	unseen := slices.Sorted(maps.Keys(sitesOf(nil, maps.Keys(c.filter(func(key Key) bool { return !isSeen(key) })))))
+	if len(unseen) > 0 {
+		report.leaveOut(unseen[0], fmt.Sprintf("Not removed: the cookies that this session has lost of %s that it has not shown, such as %s. To remove a login, run cdmcp-mux logout SITE.",
+			text.Count(len(unseen), "site"), unseen[0]))
+	}
+	return c.filter(isSeen)
 }
 
 // readChanges returns all that the session has changed, and the sites that it has visited. The caller has the turn.
@@ -86,7 +120,10 @@ func (c *Copy) readChanges(ctx context.Context, how Keeping, report Report) (cha
 		maps.Copy(changed, here)
 		return nil
 	})
-	return r.sinceFork(changed), places.sites(), err
+	if changed = r.sinceFork(changed); !r.isOwn() {
+		changed = changed.withoutUnseenRemovals(places, report)
+	}
+	return changed, places.sites(), err
 }
 
 // Import adds logins. An origin's localStorage and each of its databases replace the saved ones.

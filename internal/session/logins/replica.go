@@ -31,6 +31,9 @@ type replica struct {
 	closed    bool
 	restored  changes   // what its pages had changed in an earlier browser, and has not been kept
 	nextRead  time.Time // see Refresh
+	// checkpointSites are the sites of its restored and kept logins. A checkpoint has them even if no page has shown them.
+	checkpointSites  map[string]bool
+	checkedForWorker map[Place]bool // see openWorkerPlaces
 	// See refreshCookies.
 	cookieCount  int
 	shownCookies uint32
@@ -48,7 +51,7 @@ type replica struct {
 func newReplica(jar Jar, profile *Profile) *replica {
 	return &replica{
 		jar: jar, profile: profile, base: State{}, watchers: map[Place]*utilityPage{}, opened: map[Place]State{}, copies: map[*Copy]bool{},
-		noted: noted{entries: changes{}, cleared: map[Place]bool{}},
+		checkpointSites: map[string]bool{}, checkedForWorker: map[Place]bool{}, noted: noted{entries: changes{}, cleared: map[Place]bool{}},
 	}
 }
 
@@ -81,6 +84,7 @@ func (r *replica) locked(f func()) {
 	f()
 }
 
+// isOwn reports whether this is the profile's default context, and not a fork or a blank one.
 func (r *replica) isOwn() bool { return r.profile != nil && r == r.profile.own }
 
 // sharedKeys returns a test for what belongs to the shared sites that the context takes part in.

@@ -39,17 +39,18 @@ func (t *Tab) handOverName() string { return handOverPrefix + t.id }
 func isHandOver(name string) bool { return strings.HasPrefix(name, handOverPrefix) }
 
 // dueAt returns the sessionStorage that the tab lacks at a place. The caller holds replica.mu.
+// The saved login comes with the session's changes, so that a new tab undoes no sign-out or change of user.
 func (t *Tab) dueAt(place Place) changes {
-	due := changes{}
-	if !t.given[place] {
-		due = diff(nil, t.copy.replica.opened[place])
+	due, isHere := changes{}, func(key Key) bool { return key.place == place }
+	if saved := t.copy.replica.opened[place]; !t.given[place] && len(saved) > 0 {
+		due = diff(nil, saved.with(t.copy.tabChanges.filter(isHere)))
 	}
-	maps.Copy(due, t.missed.filter(func(key Key) bool { return key.place == place }))
+	maps.Copy(due, t.missed.filter(isHere))
 	return due
 }
 
 func (t *Tab) needsHandOver(place Place) (needs bool) {
-	t.copy.replica.locked(func() { needs = len(t.dueAt(place)) > 0 })
+	t.copy.replica.locked(func() { needs = t.handsOver.Load() && len(t.dueAt(place)) > 0 })
 	return needs
 }
 
@@ -69,7 +70,7 @@ func (t *Tab) handOver(ctx context.Context, u *utilityPage, place Place) error {
 		t.given[place] = true
 		t.known.apply(due)
 	})
-	if len(items) == 0 {
+	if len(items) == 0 || !t.handsOver.Load() {
 		return nil
 	}
 	return u.write(ctx, place, diff(nil, State{{kind: localItem, place: place, name: t.handOverName()}: {value: encode(encode(items))}}))
@@ -125,7 +126,8 @@ func (t *Tab) note(changed changes) {
 }
 
 // startRead asks for a place's sessionStorage, and returns the function that records the answer.
-func (t *Tab) startRead(s *cdp.Session, place Place) (finish func(context.Context) error) {
+// With wins, its values replace those that other tabs have stored later.
+func (t *Tab) startRead(s *cdp.Session, place Place, wins bool) (finish func(context.Context) error) {
 	reply := cdp.Start(s, domstorage.GetDOMStorageItems, domstorage.GetDOMStorageItemsParams{
 		StorageID: &domstorage.StorageID{StorageKey: domstorage.SerializedStorageKey(place.storageKey())},
 	})
@@ -145,7 +147,13 @@ func (t *Tab) startRead(s *cdp.Session, place Place) (finish func(context.Contex
 		if size > maxSessionStorageBytes {
 			return fmt.Errorf("it is over the limit of %d MB", maxSessionStorageBytes>>20)
 		}
-		t.copy.replica.locked(func() { t.note(diff(t.known.at(place), now)) })
+		t.copy.replica.locked(func() {
+			changed := diff(t.known.at(place), now)
+			if wins {
+				maps.Copy(changed, diff(nil, now))
+			}
+			t.note(changed)
+		})
 		return nil
 	}
 }
@@ -162,7 +170,7 @@ func (c *Copy) readTabs(ctx context.Context, signedInAt *Tab, report Report) {
 		}
 		for _, t := range tabs {
 			for place, s := range t.shown() {
-				finish := t.startRead(s, place)
+				finish := t.startRead(s, place, t == signedInAt)
 				reads = append(reads, func() {
 					if err := finish(ctx); err != nil {
 						report.leaveOut(place.key().site(), fmt.Sprintf("Not read: the sessionStorage of %s, as %v.", place.Origin, err))

@@ -244,6 +244,9 @@ func (r *replica) receive(ctx context.Context) error {
 	for _, t := range r.tabs() {
 		t.pass(due.filter(r.sharedKeys()))
 	}
+	if err == nil && r.isOwn() {
+		err = r.openWorkerPlaces(ctx)
+	}
 	if err == nil {
 		r.received = version
 	}

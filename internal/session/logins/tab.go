@@ -227,7 +227,7 @@ func (t *Tab) Event(s *cdp.Session, event cdp.Event) {
 
 func (t *Tab) noteSetCookie() {
 	r := t.copy.replica
-	r.locked(func() { r.noted.hasReply = true })
+	r.locked(func() { r.noted.hasNewCookie = true })
 	if r.isOwn() || r.usesShared.Load() {
 		r.exchangeSoon()
 	}
