@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // spellings are the ways in which one character may be written.
@@ -32,8 +34,11 @@ func escapesOf(r rune) spellings {
 		for _, unit := range utf16.AppendRune(nil, r) {
 			inJSON += fmt.Sprintf(`\u%04`+hex, unit)
 		}
-		if r <= unicode.MaxLatin1 { // a form in a page that is not UTF-8, and escape()
-			all = append(all, fmt.Sprintf("%%%02"+hex, r))
+		// A form in a page that declares no encoding is sent in Windows-1252, with a character reference for all else.
+		if b, exists := charmap.Windows1252.EncodeRune(r); exists {
+			all = append(all, fmt.Sprintf("%%%02"+hex, b))
+		} else {
+			all = append(all, fmt.Sprintf("%%26%%23%d%%%"+hex, r, ';'))
 		}
 		all = append(all, inURL, strings.ReplaceAll(inURL, "%", "%25"), inJSON, strings.ReplaceAll(inJSON, `\`, `\\`), fmt.Sprintf("&#x%"+hex+";", r))
 	}

@@ -42,16 +42,17 @@ func TestAValueIsMaskedInEveryEncoding(t *testing.T) {
 }
 
 func TestMasking(t *testing.T) {
-	masker := NewMasker([]Value{{"short", "secret"}, {"long", "secret-horse"}, {"latin", "clé*secrète"}, {"spaced", "two  words "}})
+	masker := NewMasker([]Value{{"short", "secret"}, {"long", "secret-horse"}, {"latin", "clé*secrète"}, {"mixed", "5€-да"}, {"spaced", "two  words "}})
 	for text, want := range map[string]string{
-		"a secret-horse, a secret":          "a <secret:long>, a <secret:short>",
-		"{{secret:long}} <secret:short>":    "{{secret:long}} <secret:short>",
-		"cl%E9*secr%E8te":                   "<secret:latin>",
-		`clé\*secrète`:                      "<secret:latin>",
-		strconv.QuoteToASCII("clé*secrète"): `"<secret:latin>"`,
+		"a secret-horse, a secret":                                     "a <secret:long>, a <secret:short>",
+		"{{secret:long}} <secret:short>":                               "{{secret:long}} <secret:short>",
+		"5%80-%26%231076%3B%26%231072%3B":                              "<secret:mixed>",
+		"cl%E9*secr%E8te":                                              "<secret:latin>",
+		`clé\*secrète`:                                                 "<secret:latin>",
+		strconv.QuoteToASCII("clé*secrète"):                            `"<secret:latin>"`,
 		base64.StdEncoding.EncodeToString([]byte("cl\xe9*secr\xe8te")): "<secret:latin>=",
-		"<two words>":      "<<secret:spaced>>",
-		"secre… and secre": "secre… and secre",
+		"<two words>":                                                  "<<secret:spaced>>",
+		"secre… and secre":                                             "secre… and secre",
 	} {
 		assert.Equal(t, want, masker.Mask(text))
 	}
