@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -96,4 +97,23 @@ func TestASignInThroughARedirectOutlivesKeepsAndCrashes(t *testing.T) {
 		c.ok("list_pages", nil)
 	}
 	assert.Equal(t, []string{signedInAs("one"), "provider with no token"}, []string{c.whoIs(site.URL), c.whoIs(site.Other)})
+}
+
+func TestALoginIsKeptFromAPageThatClosedWhileItLoaded(t *testing.T) {
+	t.Parallel()
+	m, shown := newMux(t), make(chan struct{}, 1)
+	site := account(t, routes{"/signed-in": func(http.ResponseWriter, *http.Request) { shown <- struct{}{} }, "/slow": func(w http.ResponseWriter, r *http.Request) {
+		http.SetCookie(w, &http.Cookie{Name: "sid", Value: "one"})
+		html(`<script>fetch("/signed-in")</script>`)(w, r)
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	}})
+	c := m.connect(t, "--session=agent")
+	raw := dialCDP(t, c.cdpURL())
+	raw.send("", "Target.createTarget", args{"url": site.URL + "/slow"})
+	receive(t, shown)
+	for _, id := range regexp.MustCompile(`"targetId":"(\w+)"`).FindAllStringSubmatch(string(raw.send("", "Target.getTargets", nil).Result), -1) {
+		raw.send("", "Target.closeTarget", args{"targetId": id[1]})
+	}
+	assert.Contains(t, m.succeeds(t, "login", "--from", "agent"), "127.0.0.1: 1 cookie")
 }

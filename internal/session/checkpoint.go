@@ -28,11 +28,10 @@ const (
 
 // checkpointer saves a session's state in the background, from its first context until it closes.
 type checkpointer struct {
-	slot       *checkpoints.Slot // nil for a session without a key
-	isRestored bool              // an earlier session has left a checkpoint; set before the first call
-	due        chan struct{}
-	starting   sync.Once
-	stop       func() // ends the saving, and waits for it
+	slot     *checkpoints.Slot // nil for a session without a key
+	due      chan struct{}
+	starting sync.Once
+	stop     func() // ends the saving, and waits for it
 
 	// Only the saving goroutine uses these, and close after it.
 	last    *checkpoints.Checkpoint
@@ -73,7 +72,8 @@ func (s *Session) restore() error {
 		}
 		return nil
 	}
-	c.isRestored, s.Restarts = true, max(s.Restarts, earlier.Restarts+1)
+	s.Logins.hasHadPage.Store(true)
+	s.Restarts = max(s.Restarts, earlier.Restarts+1)
 	maps.Copy(s.Contexts.lost, earlier.Contexts)
 	for _, d := range earlier.Downloads {
 		removePartialDownload(d.File)

@@ -25,10 +25,12 @@ const catchUpTimeout = 5 * time.Second
 type Logins struct {
 	session    *Session
 	lastLoaded atomic.Pointer[Page] // the page that has loaded a document last
+	hasHadPage atomic.Bool          // also in the session that it was restored from
 }
 
 // serve has a new page's context give it its logins. It does not block.
 func (l *Logins) serve(p *Page, from *logins.Copy) {
+	l.hasHadPage.Store(true)
 	p.logins = from.NewTab(p.Tab, string(p.Tab.Target), p.Tab.URL())
 	p.Tab.Follow(tab.Follower{
 		Attached: p.logins.FrameAttached,
@@ -109,7 +111,7 @@ func (l *Logins) Keeper(ctx context.Context) (keep func(*logins.Profile) (logins
 	var from *logins.Copy
 	if p := l.signInPage(); p != nil && p.logins.Copy().HasVisited() {
 		from, how.SignedInAt = p.logins.Copy(), p.logins
-	} else if l.lastLoaded.Load() != nil || p != nil || s.checkpointer.isRestored {
+	} else if l.hasHadPage.Load() {
 		main, err := s.Contexts.get(ctx, MainContext, false)
 		if err != nil {
 			return nil, err
