@@ -72,6 +72,7 @@ func (s *Session) restore() error {
 		}
 		return nil
 	}
+	s.Logins.hasHadPage.Store(true)
 	s.Restarts = max(s.Restarts, earlier.Restarts+1)
 	maps.Copy(s.Contexts.lost, earlier.Contexts)
 	for _, d := range earlier.Downloads {
