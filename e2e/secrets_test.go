@@ -212,7 +212,7 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 				document.title = 'A title that is cut inside of the stored: ' + value;
 				history.pushState(0, '', '?said=' + encodeURIComponent(value));
 				console.log({value}, value);
-				fetch('/echo', {method: 'POST', body: new URLSearchParams({said: value}), headers: {'X-Who': btoa('ann:' + value)}});
+				fetch('/echo', {method: 'POST', body: new URLSearchParams({said: value}), headers: {'X-Who': btoa('ann:' + value)}}).then(reply => reply.text());
 			}</script>`,
 	})
 	c := m.connect(t, "--no-redactNetworkHeaders", "--debug")
