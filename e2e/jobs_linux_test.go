@@ -138,7 +138,7 @@ func TestAnAgentSignsInToGiteaWithSecretsForThreeOthers(t *testing.T) {
 	for _, post := range posts {
 		printed += signer.ok("get_network_request", args{"reqid": json.Number(post[1])})
 	}
-	assert.Contains(t, printed, "passcode=<secret:gitea-code>")
+	assert.Contains(t, printed, "asks for a second factor")
 	printed += m.succeeds(t, "login", "--from", "signer")
 
 	var working []<-chan result

@@ -91,3 +91,13 @@ func TestOnlyTheSessionThatCopiedMayPaste(t *testing.T) {
 	a.press("succeeded", "Control+v")
 	a.holds("to.value", "mine")
 }
+
+func TestAFormThatGuardsItsEditsLetsEnterSendIt(t *testing.T) {
+	t.Parallel()
+	c := onPage(t, `<form onkeyup="dirty = true" onsubmit="dirty = false"><input name="code" aria-label="Code"></form>
+		<script>var dirty; onbeforeunload = event => { if (dirty) event.preventDefault() }</script>`)
+	for _, code := range []string{"1", "2", "3"} {
+		c.ok("click", args{"uid": "Code"})
+		assert.Contains(t, c.act("succeeded", "type_text", args{"text": code, "submitKey": "Enter"}), "?code="+code)
+	}
+}

@@ -2,7 +2,9 @@ package tab
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 
@@ -116,7 +118,25 @@ func (a *action) findFocus(ctx context.Context, forText bool) (*document, error)
 
 // SendKeys dispatches a chord's key events. Unlike PressKey, it needs no turn and does not wait for effects.
 func (t *Tab) SendKeys(ctx context.Context, chord keys.Chord) error {
-	return cdp.All(ctx, t.startKeys(chord.Events())...)
+	events := chord.Events()
+	if enter := slices.IndexFunc(events, func(e input.DispatchKeyEventParams) bool { return e.Key == "Enter" }); enter >= 0 {
+		// Input overtakes other tasks, so a form would see the release before it has begun to leave, and may take that for an edit.
+		if err := cdp.All(ctx, t.startKeys(events[:enter+1])...); err != nil {
+			return err
+		}
+		t.letTasksRun(ctx)
+		events = events[enter+1:]
+	}
+	return cdp.All(ctx, t.startKeys(events)...)
+}
+
+// letTasksRun waits briefly for the tasks that the main frame has queued. One that starts a navigation holds the answer back.
+func (t *Tab) letTasksRun(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+	defer cancel()
+	if doc := read(t, func() *document { return t.main.doc }); doc != nil {
+		_, _ = isolatedworld.Call[struct{}](ctx, doc.world, "nextTask")
+	}
 }
 
 func (t *Tab) startKeys(events []input.DispatchKeyEventParams) (replies []cdp.Pending) {
