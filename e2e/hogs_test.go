@@ -116,6 +116,7 @@ func TestIdlePagesAreNotDrawnAndGoOnWorking(t *testing.T) {
 	c.awaitState(wire.Idle)
 	assert.Equal(t, 1280, picture(t, c.call("take_screenshot", nil)).Bounds().Dx())
 	assert.Equal(t, `""`, c.eval("events"), "the page has noticed nothing")
+	assert.Equal(t, `"finished"`, c.eval("document.body.animate({opacity: 0}, 50).finished.then(animation => animation.playState)"))
 
 	c.awaitState(wire.Idle)
 	v := m.view(t)

@@ -29,6 +29,7 @@ type browserContext struct {
 	isUnnamed bool
 	// showBlank un-minimises the blank tab's window in a spare context (see prepareSpare).
 	showBlank func(context.Context) error
+	prepared  logins.Preparation // of a spare
 
 	mu       sync.Mutex // guards the fields below; the CDP reader takes it, and nothing is called while it is held
 	session  *Session   // nil while the context is a spare; name and settings are fixed once it is set

@@ -56,6 +56,7 @@ func (b *browserState) newSpare() *browserContext {
 		c.Dispose()
 		return nil
 	}
+	c.prepared = b.profile.Prepare(c.Jar())
 	return c
 }
 

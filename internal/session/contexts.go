@@ -200,6 +200,7 @@ func (c *Contexts) create(ctx context.Context, name string, signedIn bool, from 
 		created.Dispose()
 		return nil, err
 	}
+	created.logins.Use(created.prepared)
 	return created, nil
 }
 

@@ -138,6 +138,9 @@ func (c *Copy) BeforeCall(ctx context.Context) error {
 
 // AfterCall starts the work that would have slowed the call down. It does not block.
 func (c *Copy) AfterCall() {
+	if unused := c.replica.prepared.Swap(nil); unused != nil {
+		unused.close()
+	}
 	c.copyOtherCookiesSoon()
 	if r := c.replica; r.usesShared.Load() {
 		r.locked(c.markShownDirty)

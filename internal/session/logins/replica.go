@@ -21,6 +21,7 @@ type replica struct {
 
 	usesShared   atomic.Bool // its pages have been to a shared site
 	willExchange atomic.Bool
+	prepared     atomic.Pointer[utilityPage]
 	busySince    atomic.Pointer[time.Time]
 
 	turns     fifo.Queue // guards the fields below, and is held across CDP calls. Order: turns, mu
@@ -130,8 +131,10 @@ func (r *replica) visit(ctx context.Context, places []Place, f func(*utilityPage
 	for _, place := range places {
 		u := r.watchers[place]
 		if u == nil && passing == nil {
-			if passing, err = r.jar.openUtilityPage(ctx, func() {}); err != nil {
-				return err
+			if passing = r.prepared.Swap(nil); passing == nil {
+				if passing, err = r.jar.openUtilityPage(ctx, func() {}); err != nil {
+					return err
+				}
 			}
 			defer passing.close()
 		}
