@@ -98,11 +98,17 @@ func (s *Schema) parse(raw string) any {
 	return parsed
 }
 
+// geminiArgument is one that Gemini CLI adds to every tool for its own scheduler, and sends along.
+const geminiArgument = "wait_for_previous"
+
 func (s *Schema) convertObject(field string, given map[string]any) (any, error) {
 	within := func(name string) string { return strings.TrimPrefix(field+"."+name, ".") }
 	converted := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		property := s.Properties[name]
+		if property == nil && field == "" && name == geminiArgument {
+			continue
+		}
 		if property == nil {
 			return nil, invalid(within(text.Cut(name, 100, "…")), "is not an argument. The arguments are: %s", strings.Join(s.order, ", "))
 		}

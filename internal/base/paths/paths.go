@@ -7,9 +7,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/adrg/xdg"
 )
@@ -90,7 +92,9 @@ var ErrNotListening = errors.New("nothing listens on the socket")
 
 // Dial connects to the socket, unless another user could have planted it. It creates nothing.
 func (s Socket) Dial() (*net.UnixConn, error) {
-	if _, err := os.Lstat(s.Path); err != nil {
+	if _, err := os.Lstat(s.Path); errors.Is(err, fs.ErrPermission) {
+		return nil, explainDial(err)
+	} else if err != nil {
 		return nil, ErrNotListening
 	}
 	if err := s.Prepare(); err != nil {
@@ -98,9 +102,22 @@ func (s Socket) Dial() (*net.UnixConn, error) {
 	}
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: s.Path, Net: "unix"})
 	if err != nil {
-		return nil, ErrNotListening
+		return nil, explainDial(err)
 	}
 	return conn, nil
+}
+
+// explainDial keeps a socket that cannot be reached from passing for one without a daemon.
+func explainDial(err error) error {
+	const windowsRefused = syscall.Errno(10061)
+	switch errno, _ := errors.AsType[syscall.Errno](err); {
+	case errors.Is(err, fs.ErrNotExist), errno == syscall.ECONNREFUSED, errno == windowsRefused, errno == syscall.ENOTSOCK, errno == syscall.ECONNRESET:
+		return ErrNotListening
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("this process may not use the daemon's socket (%w). If it runs in an agent's sandbox, run the command outside it, "+
+			"or allow the socket there. MCP servers run outside it: cdmcp-mux setup adds one", err)
+	}
+	return fmt.Errorf("the daemon's socket cannot be used (%w). Run cdmcp-mux doctor", err)
 }
 
 // Lock is the file that the socket's daemon keeps locked.

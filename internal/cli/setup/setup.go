@@ -62,7 +62,7 @@ func Clients() []Client {
 		{"claude", filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"), "mcpServers", "stdio", mergeJSON},
 		{"cursor", filepath.Join(home, ".cursor", "mcp.json"), "mcpServers", "", mergeJSON},
 		{"codex", filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"), "mcp_servers", "", mergeTOML},
-		{"gemini", filepath.Join(home, ".gemini", "settings.json"), "mcpServers", "", mergeJSON},
+		{"gemini", filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini", "settings.json"), "mcpServers", "", mergeJSON},
 		{"vscode", filepath.Join(settings, "Code", "User", "mcp.json"), "servers", "stdio", mergeJSON},
 	}
 }
