@@ -50,7 +50,7 @@ func TestNetworkList(t *testing.T) {
 	assert.Equal(t, []string{"GET http/hop [302]"}, listed(args{"pattern": `hop$`}))
 	assert.Equal(t, all[3:4], listed(args{"resourceTypes": []string{"fetch"}, "pageSize": 1, "pageIdx": 2}))
 	assert.Contains(t, c.ok("list_network_requests", args{"pattern": "absent"}), "No requests found.")
-	assert.Regexp(t, `### Redirect chain\nreqid=\d+ GET \S+/hop \[302\]`, c.detailsOf("404", nil))
+	assert.Regexp(t, `### Redirect chain\nreqid=\d+ GET \S+/hop \[302\]`, c.detailsOf("status/404", nil))
 	assert.Contains(t, c.detailsOf("nowhere", nil), "### Request failed with")
 	assert.Contains(t, c.detailsOf("socket", nil), "- upgrade:websocket")
 

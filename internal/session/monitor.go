@@ -129,8 +129,8 @@ func (m *monitor) run() {
 // sample gives each page its processes. It reports false if the browser has not answered.
 func (m *monitor) sample(ctx context.Context, sessions []*Session) bool {
 	renderers, err := m.readRenderers(ctx)
-	if err != nil {
-		return false
+	if err != nil || len(renderers) == 0 {
+		return err == nil
 	}
 	isAlive := func(pid int) bool { _, found := renderers[pid]; return found }
 	isActive := func(pid int) bool { return renderers[pid].cpu >= activeCPU || !isAlive(pid) }

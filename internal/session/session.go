@@ -73,6 +73,7 @@ type Session struct {
 func (h *Host) Open(client Client) (*Session, error) {
 	s := &Session{Client: client, Name: cmp.Or(client.Options.Name, filepath.Base(client.Environment.Dir)), host: h, started: time.Now(), closed: make(chan struct{})}
 	s.clientName.Store(new(""))
+	s.activity.lastHeld = s.started
 	s.scratch.dir = h.scratch.newFolder(s.Environment.TempDir)
 	s.downloads.byGUID = map[string]*download{}
 	s.Contexts = &Contexts{session: s, byName: map[string]*browserContext{}, lost: map[string]checkpoints.Context{}}

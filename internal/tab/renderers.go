@@ -62,27 +62,35 @@ func (t *Tab) Probe(isActive func(pid int) bool) {
 	}
 	for _, s := range t.frameSessions() {
 		if r := t.rendererOf(s); r.asked.IsZero() && (!r.committed.IsZero() || isActive(r.pid)) {
-			r.asked = time.Now()
-			committed := r.committed
-			safe.Go(func() { t.probe(s, r, committed) })
+			t.probe(s, r)
 		}
 	}
 }
 
-func (t *Tab) probe(s *cdp.Session, r *renderer, committed time.Time) {
-	var found dom.PerformSearchResult
-	if ctx := context.Background(); committed.IsZero() { // each wait ends with the session
-		_ = cdp.Do(ctx, s, runtime.GetIsolateID, cdptypes.Empty{}) // any answer will do
+// probe sends its question before it returns. The caller holds t.mu.
+func (t *Tab) probe(s *cdp.Session, r *renderer) {
+	committed := r.committed
+	var search *cdp.Reply[dom.PerformSearchResult]
+	var ping cdp.Pending
+	if r.asked = time.Now(); committed.IsZero() {
+		ping = cdp.Start(s, runtime.GetIsolateID, cdptypes.Empty{})
 	} else {
 		cdp.Post(s, dom.Enable, dom.EnableParams{})
-		found, _ = cdp.Call(ctx, s, dom.PerformSearch, dom.PerformSearchParams{Query: "<cdmcp-mux>"}) // the next probe tries again
-		cdp.Post(s, dom.DiscardSearchResults, dom.DiscardSearchResultsParams{SearchID: found.SearchID})
+		search = cdp.Start(s, dom.PerformSearch, dom.PerformSearchParams{Query: "<cdmcp-mux>"})
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if r.asked = (time.Time{}); r.committed.Equal(committed) {
-		r.learnFrom([]byte(found.SearchID))
-	}
+	safe.Go(func() { // each wait ends with the session
+		var found dom.PerformSearchResult
+		if ping != nil {
+			_ = ping.Err(context.Background()) // any answer will do
+		} else if found, _ = search.Wait(context.Background()); found.SearchID != "" { // otherwise the next probe tries again
+			cdp.Post(s, dom.DiscardSearchResults, dom.DiscardSearchResultsParams{SearchID: found.SearchID})
+		}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if r.asked = (time.Time{}); r.committed.Equal(committed) {
+			r.learnFrom([]byte(found.SearchID))
+		}
+	})
 }
 
 // IsBusy reports whether a script, or other work, has kept the page from answering a probe.

@@ -198,7 +198,7 @@ class DomChanges {
   #isContent({element, name, value}) {
     if (this.#oldTooltips && (TOOLTIP_ATTRIBUTES.test(name) && document.querySelector(TOOLTIP) || isTooltip(element))) return false;
     if (this.#drag && (!element.isConnected || name === 'style' && isInside(this.#drag.dragged, element) && !this.#drag.hasChanged())) return false;
-    if (name === 'class' && element.isConnected && stateClassOf(element) !== stateClassOf(element, value ?? '')) return true;
+    if (name === 'class' && element.isConnected && hasId(this.#redrawn.get(element) ?? element) && stateClassOf(element) !== stateClassOf(element, value ?? '')) return true;
     return CONTENT_ATTRIBUTES.test(name) || name === 'style' && hasMoved(element, value);
   }
 

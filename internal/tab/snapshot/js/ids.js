@@ -1,6 +1,6 @@
 // The ids by which Go refers to this document's lines. An id names what a snapshot showed: it follows its
 // element through a redraw, and leaves a node that the page has rewritten for another record.
-/* exported assignIds, nodeOf, idOf, idsUnder, lastCapturedNodes, nameIfUnchanged */
+/* exported assignIds, hasId, nodeOf, idOf, idsUnder, lastCapturedNodes, nameIfUnchanged */
 
 /**
  * @typedef {object} Seen A line as the last capture that had it saw it.
@@ -31,6 +31,9 @@ let lastNodeId = 0;
 let captureCount = 0;
 /** @type {Seen[]} Those of the last whole capture. */
 let headings = [];
+
+/** @param {Node} node */
+const hasId = node => idsByNode.has(node);
 
 /** @param {number} id @returns {Node | undefined} */
 function nodeOf(id) {

@@ -10,8 +10,8 @@ const MIN_ITEMS = 3;
 /** States that already explain why an item looks different. */
 const EXPLAINING_STATES = ['checked', 'class', 'current', 'disabled', 'pressed', 'selected'];
 const TICK_SELECTOR = ':is(svg, i, img, span:empty):is([class*=check i], [class*=tick i], [data-testid*=check i])';
-/** As in "active", "is-selected", "tab--current" or "Row_selected__x1", but not in "not-active" or "hover:active". */
-const STATE_CLASS = /(?:^|\s)(?:[\w-]*?(?<!\b(?:not?|non|un|in))[-_])?(active|selected|checked|current)(?:__[\w-]+)?(?=\s|$)/;
+/** As in "active", "is-selected", "tab--current" or "Row_selected__x1", but not in "not-active", "fade-enter-active" or "hover:active". */
+const STATE_CLASS = /(?:^|\s)(?:[\w-]*?(?<!\b(?:not?|non|un|in|appear|enter|exit|leave))[-_])?(active|selected|checked|current)(?:__[\w-]+)?(?=\s|$)/;
 
 /**
  * The word by which a class marks the chosen tab or row, or a switch that is on, where the page has no attribute for that.
