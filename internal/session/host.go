@@ -44,8 +44,8 @@ type Host struct {
 	registry    ownership.Registry[*Page]
 	scratch     *scratchFolders
 	checkpoints checkpoints.Store
-	end         context.CancelFunc // of its work in the background
-	browsers    sync.Map           // *upstream.Browser to *browserState
+	end         func()   // ends its work in the background, and waits for it
+	browsers    sync.Map // *upstream.Browser to *browserState
 
 	mu       sync.Mutex // guards the fields below; nothing waits while it is held
 	lastID   int
@@ -57,8 +57,12 @@ func NewHost(log *slog.Logger, calls *journal.Writer, socket paths.Socket, secre
 	h := &Host{Secrets: secrets, log: log, journal: calls, pool: upstream.NewPool(log), scratch: newScratchFolders(socket.Path)}
 	h.Sites, h.Extensions = sites.Open(paths.Sites(), h.applySites), h.pool.Extensions
 	life, end := context.WithCancel(context.Background())
-	h.end = end
-	safe.Go(func() { h.pruneCheckpoints(life) })
+	var pruning sync.WaitGroup
+	pruning.Go(safe.Func(func() { h.pruneCheckpoints(life) }))
+	h.end = func() {
+		end()
+		pruning.Wait()
+	}
 	return h
 }
 
