@@ -97,8 +97,9 @@ func newLogger(to io.Writer, debug bool, secrets *vault.Vault) *slog.Logger {
 	}
 	mask := func(_ []string, attribute slog.Attr) slog.Attr {
 		if kind := attribute.Value.Kind(); !secrets.IsEmpty() && (kind == slog.KindString || kind == slog.KindAny) {
-			if plain := attribute.Value.String(); secrets.Mask(plain) != plain {
-				return slog.String(attribute.Key, secrets.Mask(plain))
+			plain := attribute.Value.String()
+			if masked := secrets.Mask(plain); masked != plain {
+				return slog.String(attribute.Key, masked)
 			}
 		}
 		return attribute

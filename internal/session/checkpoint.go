@@ -39,7 +39,7 @@ type checkpointer struct {
 	failing bool
 }
 
-// storageOptions identifies the options that decide whose logins a session has. It is a hash, as an endpoint may hold a secret.
+// storageOptions identifies the options that decide whose logins a session has. Stored checkpoints have this hash, so it must not change.
 func storageOptions(o config.Options) string {
 	l := o.Launch
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []any{o.Storage, slices.Sorted(slices.Values(o.LoginSites)), l.Profile, l.UserDataDir, l.Channel, fmt.Sprint(l.IsExisting())}))

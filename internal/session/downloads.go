@@ -39,7 +39,6 @@ type download struct {
 	done      chan struct{}
 	finishing bool
 	announced bool // the client has been told that it is in progress
-	browser   *cdp.Session
 }
 
 // downloads holds each download until its end has been reported to the client.
@@ -56,7 +55,6 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 		return
 	}
 	t, d := pages[i].Tab, &download{Download: Download{Name: filepath.Base(cmp.Or(e.SuggestedFilename, "download"))}, done: make(chan struct{})}
-	d.browser = t.Session().Root()
 	if !t.InProfile() {
 		d.saved = filepath.Join(s.scratch.dir, e.GUID)
 	}
@@ -66,7 +64,7 @@ func (s *Session) downloadBegan(e *browser.EventDownloadWillBegin) {
 		s.Note(fmt.Sprintf("downloads beyond %d at a time were cancelled.", maxDownloads))
 		cdp.Post(t.Session().Root(), browser.CancelDownload, browser.CancelDownloadParams{GUID: e.GUID, BrowserContextID: t.ContextID})
 	default:
-		safe.Go(func() { s.downloads.failWithBrowser(e.GUID, d) })
+		safe.Go(func() { s.downloads.failWithBrowser(e.GUID, d, t.Session().Root()) })
 		t.DownloadBegan(tab.Download{Done: d.done, Saved: func() bool { return !d.Failed }})
 		for _, client := range s.Clients.list() {
 			client.DownloadBegan(pages[i], e, d.outcome)
@@ -84,10 +82,10 @@ func (all *downloads) add(guid string, d *download) (known, full bool) {
 }
 
 // failWithBrowser returns when the download or its browser has ended.
-func (all *downloads) failWithBrowser(guid string, d *download) {
+func (all *downloads) failWithBrowser(guid string, d *download, root *cdp.Session) {
 	select {
 	case <-d.done:
-	case <-d.browser.Done():
+	case <-root.Done():
 		all.progressed(&browser.EventDownloadProgress{GUID: guid, State: browser.DownloadProgressStateCanceled})
 	}
 }

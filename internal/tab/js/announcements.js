@@ -63,7 +63,10 @@ class Announcements {
     const outermost = candidates.filter(element => !candidates.some(other => other !== element && isInside(element, other)));
     const removed = records.flatMap(({removedNodes}) => removedNodes.length > MAX_TOAST_CANDIDATES ? [] : [...removedNodes]);
     const isRedrawn = (/** @type {Element} */ element) => removed.some(old => old !== element && element.isEqualNode(old));
-    return outermost.filter(element => !closestInTree(element, outer => matchesSelector(outer, LIVE_REGIONS)) && toastText(element) && !isRedrawn(element)).map(toastText);
+    return outermost.filter(element => !closestInTree(element, outer => matchesSelector(outer, LIVE_REGIONS))).flatMap(element => {
+      const text = toastText(element);
+      return text && !isRedrawn(element) ? [text] : [];
+    });
   }
 
   /** Call this after the DOM has changed. @param {boolean} byAction False for what the page was doing anyway. @param {MutationRecord[]} records */

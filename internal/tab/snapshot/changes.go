@@ -41,10 +41,7 @@ func (v *View) expect(uid int, isKnown bool) {
 
 // Misses reports whether the page has a dialog, or another layer in front, that the agent has not been shown.
 func (v *View) Misses(root *Node) (misses bool) {
-	seen := map[int]bool{}
-	for _, e := range v.lines() {
-		seen[e.UID] = true
-	}
+	seen := uidsIn(v.lines())
 	root.Walk(func(n *Node) {
 		misses = misses || !seen[n.UID] && (n.Front || n.Role == "dialog" || n.Role == "alertdialog")
 	})
@@ -79,6 +76,14 @@ func (v *View) Update(root *Node) Changes {
 	}
 	v.entries = now
 	return changes
+}
+
+func uidsIn(entries []entry) map[int]bool {
+	uids := make(map[int]bool, len(entries))
+	for _, e := range entries {
+		uids[e.UID] = true
+	}
+	return uids
 }
 
 func hasModal(entries []entry) bool {
@@ -150,10 +155,7 @@ func (v *View) compare(was, now []entry) Changes {
 		}
 	}
 	// A new control among changed lines is news, even if one like it has gone elsewhere.
-	known := map[int]bool{}
-	for _, e := range was {
-		known[e.UID] = true
-	}
+	known := uidsIn(was)
 	for i, e := range now {
 		if i > 0 && e.Control && !known[e.UID] && changes.changed[now[i-1].Node] {
 			changes.changed[e.Node] = true
